@@ -1,0 +1,1 @@
+"""The rules, and the machinery that runs them over the model."""

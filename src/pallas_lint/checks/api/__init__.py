@@ -1,0 +1,1 @@
+"""Rules for names and arguments across JAX versions (PAL6xx)."""

@@ -1,0 +1,74 @@
+"""What a rule is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar
+
+import libcst as cst
+
+from pallas_lint.settings import JaxVersion, Settings
+from pallas_lint.syntax.source import Source
+
+if TYPE_CHECKING:
+    from pallas_lint.syntax.editor import Editor
+
+Fixer = Callable[["Editor"], object]
+
+
+@dataclass
+class Claim:
+    """A finding before it has been confirmed and given a position."""
+
+    rule: Rule
+    node: cst.CSTNode
+    message: str
+    related: Sequence[tuple[cst.CSTNode, str]] = ()
+    fix: Fixer | None = None
+    once: Hashable = None
+    unless: Hashable = None
+
+
+@dataclass
+class Context:
+    """What the rules know of the file, and where their claims collect."""
+
+    source: Source
+    settings: Settings
+    jax: JaxVersion
+    claims: list[Claim] = field(default_factory=list)
+    refuted: set[Hashable] = field(default_factory=set)
+
+
+class Rule:
+    """A visitor. `visit_X` is called for each event of the model, or each libcst node, whose class is named X."""
+
+    code: ClassVar[str]
+    name: ClassVar[str]
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.strict = context.settings.strict
+        self.jax = context.jax
+
+    def report(
+        self,
+        node: cst.CSTNode,
+        message: str,
+        *,
+        related: Sequence[tuple[cst.CSTNode, str]] = (),
+        fix: Fixer | None = None,
+        once: Hashable = None,
+        unless: Hashable = None,
+    ) -> None:
+        """Report a mistake at the narrowest node that the user must edit.
+
+        `message` reads "What will happen; what to write instead". Of the claims that share a `once` key only the
+        first is kept. A claim of absence gives an `unless` key: it is dropped if any path calls `refute` with that
+        key, or if some paths were not explored.
+        """
+        self.context.claims.append(Claim(self, node, message, related, fix, once, unless))
+
+    def refute(self, key: Hashable) -> None:
+        self.context.refuted.add((self.name, key))

@@ -1,0 +1,1 @@
+"""Rules that hold on every backend (PAL2xx)."""

@@ -1,0 +1,1 @@
+"""Rules for Mosaic GPU kernels (PAL4xx)."""

@@ -1,0 +1,1 @@
+"""Rules for the recorded JAX errors (PAL1xx)."""

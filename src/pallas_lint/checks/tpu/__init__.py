@@ -1,0 +1,1 @@
+"""Rules for TPU kernels (PAL3xx)."""

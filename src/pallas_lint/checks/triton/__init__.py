@@ -1,0 +1,1 @@
+"""Rules for Triton kernels (PAL5xx)."""

@@ -1,0 +1,1 @@
+"""Tables of facts about JAX and devices, and their loaders."""

@@ -1,0 +1,30 @@
+"""From text to findings. Importing this module does not import libcst."""
+
+from __future__ import annotations
+
+import ast
+import os
+from pathlib import Path
+
+from pallas_lint.findings import Finding, Report
+from pallas_lint.settings import Settings
+from pallas_lint.syntax.gate import mentions_pallas
+
+
+def analyse(text: str, path: Path | None, settings: Settings, tree: ast.Module | None = None) -> Report:
+    """Check one module. `path` locates the project and its other files; the file itself is never read.
+
+    Raises SyntaxError if the text mentions Pallas and this Python cannot parse it.
+    """
+    if not mentions_pallas(text):
+        return Report()
+    from pallas_lint.checks.runner import run
+
+    return run(text, path, settings, tree)
+
+
+def check_source(
+    text: str, path: str | os.PathLike[str] | None = None, settings: Settings | None = None
+) -> list[Finding]:
+    """The findings for a module's text, in order of position. `# noqa` comments are not applied."""
+    return analyse(text, None if path is None else Path(path), settings or Settings()).findings

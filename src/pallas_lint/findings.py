@@ -1,0 +1,71 @@
+"""What a check returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    """A range of text. Lines count from 1, columns are characters from 0, and the end is excluded."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Text, with `\\n` line ends, that takes the place of a span."""
+
+    span: Span
+    text: str
+
+
+@dataclass(frozen=True)
+class Fix:
+    """Edits that are applied together or not at all. An unsafe fix may change what the program means."""
+
+    edits: tuple[Edit, ...]
+    safe: bool
+
+
+@dataclass(frozen=True)
+class Related:
+    """Another place in the same file that bears on a finding."""
+
+    span: Span
+    label: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    name: str
+    span: Span
+    message: str
+    related: tuple[Related, ...] = ()
+    fix: Fix | None = None
+
+    @property
+    def line(self) -> int:
+        return self.span.line
+
+    @property
+    def column(self) -> int:
+        return self.span.column
+
+    @property
+    def text(self) -> str:
+        """The finding as flake8 prints it after the position."""
+        return f"{self.code} {self.message} [pallas-lint explain {self.name}]"
+
+
+@dataclass
+class Report:
+    """The findings of one file in order of position, and how much was checked."""
+
+    findings: list[Finding] = field(default_factory=list)
+    launches: int = 0
+    launches_without_backend: int = 0

@@ -1,0 +1,1 @@
+"""The ways in: the flake8 plugin and the command."""

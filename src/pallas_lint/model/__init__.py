@@ -1,0 +1,1 @@
+"""An abstract interpreter that traces Pallas programs as JAX would, without JAX."""

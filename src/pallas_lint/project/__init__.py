@@ -1,0 +1,1 @@
+"""What the files around a module say about it."""

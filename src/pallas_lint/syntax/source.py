@@ -1,0 +1,180 @@
+"""A module's text, cut into statements that libcst parses only when they are needed."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import libcst as cst
+
+from pallas_lint.findings import Span
+from pallas_lint.syntax.limits import MAX_STATEMENT_CHARACTERS, LimitExceeded, NotAnalysed, check_nesting
+from pallas_lint.syntax.walk import children
+
+_WORD = re.compile(r"[^\W\d]\w*")
+_MEMBER_PREFIX = "if 1:\n"
+
+
+def parse_ast(text: str) -> ast.Module:
+    """Parse with the standard library, allowing top-level `await`. Raises SyntaxError."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            return ast.parse(text)
+        except (RecursionError, MemoryError) as error:
+            raise LimitExceeded("the file nests or chains too deeply for Python's own parser") from error
+        except ValueError as error:
+            raise SyntaxError(str(error)) from error
+
+
+class Chunk:
+    """Whole lines that hold one statement of the module or of a top-level class (several, if `;` joins them).
+
+    The chunk of a class holds only its header, with `pass` for a body; `members` holds the rest.
+    """
+
+    def __init__(self, source: Source, statements: list[ast.stmt], first: int, owner: Chunk | None) -> None:
+        self.source = source
+        self.statements = statements
+        self.owner = owner
+        self.first_line = first
+        self.last_line = statements[-1].end_lineno or first
+        self.members: list[Chunk] = []
+        self.failure: NotAnalysed | None = None
+        head = statements[0]
+        if owner is None and isinstance(head, ast.ClassDef):
+            start = source.first_line_of(head.body[0])
+            if source.starts_its_line(head.body[0]):
+                self.members = source.cut(head.body, start, self)
+                self.last_line = start - 1
+
+    @cached_property
+    def text(self) -> str:
+        offsets = self.source.offsets
+        return self.source.text[offsets[self.first_line - 1] : offsets[self.last_line]]
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """Every identifier in the text, and every word of its comments and strings."""
+        return frozenset(_WORD.findall(self.text))
+
+    @cached_property
+    def nodes(self) -> Sequence[cst.BaseStatement]:
+        """The statements as libcst nodes. Empty, with `failure` set, if they cannot be parsed."""
+        try:
+            self._module = self._parse()
+        except NotAnalysed as failure:
+            self.failure = failure
+            return ()
+        self.source.parsed.append(self)
+        if self.owner is None:
+            return self._module.body
+        return cst.ensure_type(cst.ensure_type(self._module.body[0], cst.If).body, cst.IndentedBlock).body
+
+    def _parse(self) -> cst.Module:
+        text = self.text
+        if len(text) > MAX_STATEMENT_CHARACTERS:
+            message = f"this statement is longer than {MAX_STATEMENT_CHARACTERS:,} characters"
+            raise LimitExceeded(message, self.first_line)
+        head = self.statements[0]
+        if self.members and isinstance(head, ast.ClassDef):
+            check_nesting([*head.decorator_list, *head.bases, *head.keywords], self.source.offsets)
+            text += " pass\n"
+        else:
+            check_nesting(self.statements, self.source.offsets)
+        try:
+            return cst.parse_module(_MEMBER_PREFIX + text if self.owner else text)
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # A panic in the native parser is no Exception.
+            cause = " ".join(str(getattr(error, "message", error)).split())[:160]
+            raise NotAnalysed(f"libcst cannot parse this statement ({cause})", self.first_line) from error
+
+    @cached_property
+    def parents(self) -> dict[cst.CSTNode, cst.CSTNode | None]:
+        parents: dict[cst.CSTNode, cst.CSTNode | None] = dict.fromkeys(self.nodes)
+        stack: list[cst.CSTNode] = list(self.nodes)
+        while stack:
+            node = stack.pop()
+            below = children(node)
+            parents.update(dict.fromkeys(below, node))
+            stack += below
+        return parents
+
+    @cached_property
+    def spans(self) -> dict[cst.CSTNode, Span]:
+        """Costs a code generation, so it is built only for a chunk with a finding."""
+        from libcst.metadata import MetadataWrapper, PositionProvider
+
+        shift = self.first_line - (2 if self.owner else 1)
+        ranges = MetadataWrapper(self._module, unsafe_skip_copy=True).resolve(PositionProvider)
+        return {
+            node: Span(at.start.line + shift, at.start.column, at.end.line + shift, at.end.column)
+            for node, at in ranges.items()
+        }
+
+
+class Source:
+    """A module's text with `\\n` line ends and no byte order mark. Raises SyntaxError."""
+
+    def __init__(self, text: str, path: Path | None = None, tree: ast.Module | None = None) -> None:
+        text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        self.text = text if text.endswith("\n") else text + "\n"
+        self.path = path
+        self.lines = self.text.split("\n")
+        self.offsets = [0, *itertools.accumulate(len(line) + 1 for line in self.lines)]
+        self.tree = tree or parse_ast(self.text)
+        self.parsed: list[Chunk] = []
+        self.chunks = self.cut(self.tree.body, 1, None)
+
+    def first_line_of(self, statement: ast.stmt) -> int:
+        decorators = getattr(statement, "decorator_list", None)
+        line: int = decorators[0].lineno if decorators else statement.lineno
+        while decorators and line > 1 and not self.lines[line - 1].lstrip().startswith("@"):
+            line -= 1
+        return line
+
+    def starts_its_line(self, statement: ast.stmt) -> bool:
+        return not self.lines[statement.lineno - 1].encode()[: statement.col_offset].strip()
+
+    def cut(self, statements: list[ast.stmt], first: int, owner: Chunk | None) -> list[Chunk]:
+        groups: list[list[ast.stmt]] = []
+        for statement in statements:
+            if groups and statement.lineno == groups[-1][-1].end_lineno:
+                groups[-1].append(statement)
+            else:
+                groups.append([statement])
+        chunks = []
+        for group in groups:
+            while self.lines[first - 1].lstrip()[:1] in ("", "#"):
+                first += 1
+            chunks.append(Chunk(self, group, first, owner))
+            first = (group[-1].end_lineno or first) + 1
+        return chunks
+
+    def all_chunks(self) -> Iterator[Chunk]:
+        for chunk in self.chunks:
+            yield chunk
+            yield from chunk.members
+
+    def chunk_of(self, node: cst.CSTNode) -> Chunk | None:
+        """The chunk that holds the node, or None if the node is from another file."""
+        return next((chunk for chunk in self.parsed if node in chunk.parents), None)
+
+    def span(self, node: cst.CSTNode) -> Span | None:
+        """Where the node is, without its own parentheses; None if it is from another file."""
+        chunk = self.chunk_of(node)
+        return chunk.spans.get(node) if chunk else None
+
+    def parent(self, node: cst.CSTNode) -> cst.CSTNode | None:
+        chunk = self.chunk_of(node)
+        return chunk.parents[node] if chunk else None
+
+    def text_of(self, span: Span) -> str:
+        start, end = self.offsets[span.line - 1] + span.column, self.offsets[span.end_line - 1] + span.end_column
+        return self.text[start:end]
