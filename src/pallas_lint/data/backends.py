@@ -1,0 +1,34 @@
+"""Defaults of Pallas that have changed between JAX releases."""
+
+from __future__ import annotations
+
+from typing import Literal, TypeVar
+
+from pallas_lint.settings import MOSAIC_GPU, TRITON, Version
+
+Semantics = Literal["Lane", "Warpgroup"]
+_Value = TypeVar("_Value")
+
+# Each value holds from the release beside it until the next entry.
+_GPU_BACKEND: dict[Version, str] = {(): TRITON, (0, 9, 0): MOSAIC_GPU, (0, 11, 2): TRITON}
+_LOWERING_SEMANTICS: dict[Version, Semantics] = {(): "Lane", (0, 11, 0): "Warpgroup"}
+_DROPS_UNUSED_VALUES: dict[Version, bool] = {(): False, (0, 9, 1): True}
+
+
+def _at(history: dict[Version, _Value], version: Version) -> _Value:
+    return history[max(since for since in history if since <= version)]
+
+
+def default_gpu_backend(version: Version) -> str:
+    """The backend that a `pallas_call` without compiler params gets on a GPU."""
+    return _at(_GPU_BACKEND, version)
+
+
+def default_lowering_semantics(version: Version) -> Semantics:
+    """The `lowering_semantics` of a Mosaic GPU kernel that does not choose any."""
+    return _at(_LOWERING_SEMANTICS, version)
+
+
+def drops_unused_values(version: Version) -> bool:
+    """Whether `pallas_call` removes a kernel's dead code before it lowers the kernel."""
+    return _at(_DROPS_UNUSED_VALUES, version)
