@@ -1,0 +1,249 @@
+#!/usr/bin/env python3
+"""Run Pallas cases through real JAX on a CPU and check each one's header.
+
+    python run_case.py [-v] FILE_OR_FOLDER...
+
+Run it with a Python that has JAX; `prove.py` picks one for each case and uses all cores.
+
+A case is ordinary user code under a comment header:
+
+    # target: tpu
+    # call: add_one(f32[256, 128], block=64)
+    # expect: error must return None
+
+target  tpu            trace and lower for a TPU v5e
+        tpu-compile    the same, then the real Mosaic compiler (needs jax[tpu])
+        tpu-interpret  execute in the TPU interpreter (bounds checks, NaN-filled memory)
+        mosaic-gpu     trace and lower for an H100
+        gpu-interpret  execute in the Mosaic GPU interpreter (race detection, NaN-filled memory)
+        triton         trace and lower for an H100
+call    a call of something that the file defines; f32[8, 128] stands for an array
+expect  ok | error REGEX | nan (unwritten memory reached the result)
+        | differs-from FUNCTION | same-as FUNCTION (a plain JAX reference in the file)
+device  optional: another device kind, such as "TPU v6 lite" or "NVIDIA B200" (tpu-compile: see TOPOLOGIES)
+flag    optional: a JAX config flag to switch on, such as jax_use_emit_pipeline_primitive
+jax     optional: the one JAX version that the header speaks of; any other skips the case
+tier    optional: `strict` if the linter finds the mistake only with that setting
+
+Exit status 1 if any case does something other than what its header says.
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import dataclasses
+import gc
+import importlib
+import json
+import multiprocessing
+import os
+import re
+import runpy
+import sys
+import warnings
+from pathlib import Path
+
+# libtpu must never look for a cloud host, and JAX must never look for a device.
+os.environ.update(
+    JAX_PLATFORMS="cpu",
+    TPU_SKIP_MDS_QUERY="1",
+    TPU_WORKER_HOSTNAMES="localhost",
+    TPU_ACCELERATOR_TYPE="v5litepod-4",
+    ENABLE_RUNTIME_UPTIME_TELEMETRY="0",
+    ALLOW_MULTIPLE_LIBTPU_LOAD="1",
+    TPU_LOG_DIR="disabled",
+)
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.experimental.pallas import tpu as pltpu
+
+from case_header import HeaderError, agrees, find_cases, read_header, shorten
+
+SECONDS_PER_CASE = 120
+TOPOLOGIES = {
+    "TPU v4": "v4:2x2x1",
+    "TPU v5 lite": "v5e:2x2",
+    "TPU v5": "v5p:2x2x1",
+    "TPU v6 lite": "v6e:2x2",
+    "TPU7x": "tpu7x:2x2x1",
+}
+PRELOADED = ()
+DTYPES = {
+    "f32": jnp.float32, "f16": jnp.float16, "bf16": jnp.bfloat16, "f8": jnp.float8_e4m3fn,
+    "i32": jnp.int32, "i16": jnp.int16, "i8": jnp.int8,
+    "u32": jnp.uint32, "u8": jnp.uint8, "b1": jnp.bool_,
+}  # fmt: skip
+
+
+@dataclasses.dataclass
+class ArrayMaker:
+    dtype: object
+
+    def __getitem__(self, shape):
+        shape = shape if isinstance(shape, tuple) else (shape,)
+        if jnp.issubdtype(self.dtype, jnp.floating):
+            return np.random.default_rng(0).uniform(0.5, 1.5, shape).astype(self.dtype)
+        return np.zeros(shape, self.dtype)
+
+
+def bind(call: str, scope: dict, other: str | None = None):
+    """Split `f(arrays and constants)` into a function of the arrays, and the arrays."""
+    callee, arguments = re.fullmatch(r"(.*)\(((?:[^()]|\([^()]*\))*)\)", call).groups()
+    names = {**scope, **{name: ArrayMaker(dtype) for name, dtype in DTYPES.items()}}
+    args, kwargs = eval(f"(lambda *a, **k: (a, k))({arguments})", names)
+    function = eval(other or callee, names)
+    slots = [i for i, arg in enumerate(args) if isinstance(arg, np.ndarray)]
+
+    def of_arrays(*arrays):
+        filled = list(args)
+        for slot, array in zip(slots, arrays, strict=True):
+            filled[slot] = array
+        return function(*filled, **kwargs)
+
+    return of_arrays, [args[i] for i in slots]
+
+
+def abstract_device(kind: str, platform: str):
+    fields = {"device_kind": kind, "num_cores": 1 if platform == "tpu" else None}
+    if "platform" in {f.name for f in dataclasses.fields(jax.sharding.AbstractDevice)}:
+        fields["platform"] = platform
+    mesh = jax.sharding.AbstractMesh((), (), abstract_device=jax.sharding.AbstractDevice(**fields))
+    return jax.sharding.use_abstract_mesh(mesh)
+
+
+def run(path: Path, header: dict[str, str]) -> str:
+    target = header["target"]
+    platform = "tpu" if target.startswith("tpu") else "cuda"
+    kind = header.get("device", "TPU v5 lite" if platform == "tpu" else "NVIDIA H100 80GB HBM3")
+    if "flag" in header:
+        jax.config.update(header["flag"], True)
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(abstract_device(kind, platform))
+        if target == "tpu-interpret":
+            stack.enter_context(pltpu.force_tpu_interpret_mode(pltpu.InterpretParams()))
+        if target == "gpu-interpret":
+            from jax.experimental.pallas import mosaic_gpu as plgpu
+
+            stack.enter_context(plgpu.force_gpu_interpret_mode(plgpu.InterpretGPUParams(detect_races=True)))
+        scope = runpy.run_path(str(path), run_name="case")
+        function, arrays = bind(header["call"], scope)
+        if target.endswith("-interpret"):
+            return execute(function, arrays, header, scope)
+        if target == "tpu-compile":
+            stack.close()
+            compile_for_tpu(function, arrays, kind)
+        else:
+            jax.jit(function).trace(*arrays).lower(lowering_platforms=(platform,))
+    return "ok"
+
+
+def compile_for_tpu(function, arrays, kind: str) -> None:
+    from jax.experimental import topologies
+
+    device = topologies.get_topology_desc(TOPOLOGIES[kind], "tpu").devices[0]
+    mesh = jax.sharding.Mesh([device], ("x",))
+    sharding = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec())
+    shapes = [jax.ShapeDtypeStruct(a.shape, a.dtype, sharding=sharding) for a in arrays]
+    with jax.sharding.use_abstract_mesh(mesh.abstract_mesh):
+        jax.jit(function, out_shardings=sharding).trace(*shapes).lower().compile()
+
+
+def execute(function, arrays, header: dict[str, str], scope: dict) -> str:
+    def leaves(f):
+        return [np.asarray(x, np.float32) for x in jax.tree.leaves(jax.jit(f)(*arrays))]
+
+    results = leaves(function)
+    if any(np.isnan(x).any() for x in results):
+        return "nan"
+    word, _, reference = header["expect"].partition(" ")
+    if word not in ("same-as", "differs-from"):
+        return "ok"
+    wanted = leaves(bind(header["call"], scope, reference)[0])
+    same = all(np.allclose(a, b, rtol=2e-2) for a, b in zip(results, wanted, strict=True))
+    return f"{'same-as' if same else 'differs-from'} {reference}"
+
+
+def child(path: Path, header: dict[str, str], pipe) -> None:
+    warnings.simplefilter("ignore")
+    for stream in (0, 1, 2):
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+    with contextlib.suppress(AttributeError, OSError):
+        os.unshare(os.CLONE_NEWNET)  # No case needs a network.
+    try:
+        pipe.send(run(path, header))
+    except BaseException as error:
+        pipe.send(f"error {type(error).__name__}: {error}")
+    os._exit(0)
+
+
+def outcome(path: Path, header: dict[str, str]) -> str:
+    """Each case gets a process: a failed kernel can crash, hang or poison JAX."""
+    if header["target"] == "tpu-compile" and header.get("device", "TPU v5 lite") not in TOPOLOGIES:
+        raise HeaderError(f"{path}: cannot compile for {header['device']!r}; choose from {', '.join(TOPOLOGIES)}")
+    context = multiprocessing.get_context("fork")
+    ours, theirs = context.Pipe(duplex=False)
+    process = context.Process(target=child, args=(path, header, theirs))
+    process.start()
+    theirs.close()
+    try:
+        return ours.recv() if ours.poll(SECONDS_PER_CASE) else "error Hang: no answer"
+    except EOFError:
+        return "error Crash: the process died"
+    finally:
+        process.kill()
+        process.join()
+
+
+def preload() -> None:
+    """Import once, before any fork, what JAX would import in each case. Only private modules: no public name appears."""
+    for name in PRELOADED:
+        with warnings.catch_warnings(), contextlib.suppress(ImportError):
+            warnings.simplefilter("ignore")
+            importlib.import_module(name)
+    gc.freeze()
+
+
+def serve() -> int:
+    """For each line of input, a path in JSON, write a line of JSON that holds the `outcome` or a header `fault`."""
+    for line in sys.stdin:
+        path = Path(json.loads(line))
+        try:
+            answer = {"outcome": outcome(path, read_header(path))}
+        except HeaderError as error:
+            answer = {"fault": str(error)}
+        print(json.dumps(answer), flush=True)
+    return 0
+
+
+def check(places: list[Path], verbose: bool) -> int:
+    headers = {path: read_header(path) for path in find_cases(places)}
+    ours = {path: header for path, header in headers.items() if header.get("jax", jax.__version__) == jax.__version__}
+    wrong = 0
+    for path, header in ours.items():
+        got = outcome(path, header)
+        good = agrees(header["expect"], got)
+        wrong += not good
+        if verbose or not good:
+            print(f"{'agrees ' if good else 'DIFFERS'} {path}: {shorten(got)}", flush=True)
+    print(f"jax {jax.__version__}: {len(ours) - wrong} of {len(ours)} cases do what their header says")
+    return int(bool(wrong) or not ours)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Run Pallas cases through this Python's JAX.")
+    parser.add_argument("places", nargs="*", type=Path, metavar="FILE_OR_FOLDER")
+    parser.add_argument("-v", "--verbose", action="store_true", help="also show the cases that agree")
+    parser.add_argument("--serve", action="store_true", help="take paths from standard input, for prove.py")
+    args = parser.parse_args()
+    preload()
+    try:
+        return serve() if args.serve else check(args.places, args.verbose)
+    except (OSError, HeaderError) as error:
+        parser.error(str(error))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
