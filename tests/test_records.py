@@ -6,10 +6,10 @@ import subprocess
 import sys
 
 import pytest
-from pallas_lint.checks.registry import all_rules
 
 import generate_docs
 from cases import ROOT, all_cases, bad_cases, good_cases
+from pallas_lint.checks.registry import all_rules
 from pallas_lint.records import RecordError, all_records, codes_by_name, find_record, read_record, records_folder
 
 SECTIONS = ["What it finds", "What happens", "Bad example", "Mended example", "Not flagged", "Fix"]

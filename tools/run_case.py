@@ -70,7 +70,6 @@ TOPOLOGIES = {
     "TPU v6 lite": "v6e:2x2",
     "TPU7x": "tpu7x:2x2x1",
 }
-PRELOADED = ()
 DTYPES = {
     "f32": jnp.float32, "f16": jnp.float16, "bf16": jnp.bfloat16, "f8": jnp.float8_e4m3fn,
     "i32": jnp.int32, "i16": jnp.int16, "i8": jnp.int8,
@@ -198,11 +197,9 @@ def outcome(path: Path, header: dict[str, str]) -> str:
 
 
 def preload() -> None:
-    """Import once, before any fork, what JAX would import in each case. Only private modules: no public name appears."""
-    for name in PRELOADED:
-        with warnings.catch_warnings(), contextlib.suppress(ImportError):
-            warnings.simplefilter("ignore")
-            importlib.import_module(name)
+    """Import once, before any fork, the largest part of what most cases would import. It holds no Pallas name."""
+    with contextlib.suppress(ImportError):
+        importlib.import_module("jax.experimental.mosaic.gpu")
     gc.freeze()
 
 

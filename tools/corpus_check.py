@@ -1,0 +1,199 @@
+#!/usr/bin/env python3
+"""Lint the corpus, and compare the findings with those in corpus_accepted.toml.
+
+    python tools/corpus_check.py [--all] [--toml] [--select PREFIX] [--package NAME] [--jobs N]
+
+Each package is linted under its own JAX version with no backend set, and again with the backend `tpu` for the files
+that import the TPU module. The corpus holds syntax of Python 3.12, so an older Python hands over to a newer one.
+
+Exit status 1 on a new or lost finding, a PAL0xx finding or a file that cannot be linted; 2 if the check cannot run.
+"""
+
+from __future__ import annotations
+
+import argparse
+import ast
+import json
+import os
+import re
+import subprocess
+import sys
+import tokenize
+import tomllib
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from fetch_corpus import Package, fetch_all, read_packages
+from jax_envs import NEW_PYTHON, SetupError, environment
+from pallas_lint.engine import analyse
+from pallas_lint.settings import TPU, Settings
+from pallas_lint.syntax.gate import mentions_pallas
+
+ROOT = Path(__file__).resolve().parents[1]
+ACCEPTED = ROOT / "tools" / "corpus_accepted.toml"
+TPU_MODULE = re.compile(r"jax(\.experimental)?\.pallas\.tpu\b")
+NO_BACKEND = "none"
+
+
+class Key(NamedTuple):
+    """A finding's place, and the backend setting under which it appears."""
+
+    file: str
+    line: int
+    code: str
+    backend: str
+
+
+@dataclass
+class Result:
+    """What linting one file gave. A failure is a PAL0xx finding or an exception, and can never be accepted."""
+
+    findings: dict[Key, str] = field(default_factory=dict)
+    failures: list[str] = field(default_factory=list)
+    launches: int = 0
+    imports_tpu: bool = False
+
+
+def linter_python() -> Path:
+    """A Python that can parse the corpus and has what the linter needs. Put `src` on its PYTHONPATH."""
+    if sys.version_info >= NEW_PYTHON:
+        return Path(sys.executable)
+    dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    return environment("linter", [*dependencies, "filelock"])
+
+
+def read_source(path: Path) -> str:
+    with tokenize.open(path) as file:
+        return file.read()
+
+
+def pallas_files(package: Package) -> list[Path]:
+    return [path for path in sorted(package.folder.rglob("*.py")) if mentions_pallas(read_source(path))]
+
+
+def imports_tpu(tree: ast.Module) -> bool:
+    return any(
+        TPU_MODULE.match(f"{node.module}.{alias.name}" if isinstance(node, ast.ImportFrom) else alias.name)
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias in node.names
+    )
+
+
+def lint(package: Package, path: Path) -> Result:
+    name, text, result = path.relative_to(package.folder.parent).as_posix(), read_source(path), Result()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(text)
+        result.imports_tpu = imports_tpu(tree)
+        for backend in (None, TPU) if result.imports_tpu else (None,):
+            report = analyse(text, path, Settings(backend=backend, jax_version=package.jax), tree)
+            result.launches = max(result.launches, report.launches)
+            for finding in report.findings:
+                if finding.code.startswith("PAL0"):
+                    result.failures.append(f"{name}:{finding.line}: {finding.text}")
+                else:
+                    result.findings[Key(name, finding.line, finding.code, backend or NO_BACKEND)] = finding.text
+    except Exception as error:
+        result.failures.append(f"{name}: {type(error).__name__}: {error}")
+    return result
+
+
+def lint_all(packages: list[Package], jobs: int | None) -> list[Result]:
+    owners = {path: package for package in packages for path in pallas_files(package)}
+    if empty := [package.name for package in packages if package not in owners.values()]:
+        raise SetupError(f"no file of {', '.join(empty)} mentions Pallas")
+    if jobs == 1:
+        return list(map(lint, owners.values(), owners))
+    with ProcessPoolExecutor(jobs) as pool:
+        return list(pool.map(lint, owners.values(), owners))
+
+
+def read_accepted(path: Path) -> dict[Key, str]:
+    """Each accepted finding, with its reason."""
+    accepted = {}
+    try:
+        for entry in tomllib.loads(path.read_text("utf-8")).get("finding", []):
+            if not entry["reason"].strip() or "\n" in entry["reason"] or not entry["backends"]:
+                raise SetupError(f"{path}: {entry['file']}:{entry['line']} needs backends and a reason of one line")
+            for backend in entry["backends"]:
+                accepted[Key(entry["file"], entry["line"], entry["code"], backend)] = entry["reason"]
+    except KeyError as error:
+        raise SetupError(f"{path}: a finding has no {error}") from error
+    except tomllib.TOMLDecodeError as error:
+        raise SetupError(f"{path}: {error}") from error
+    return accepted
+
+
+def by_place(keys: set[Key]) -> dict[Key, list[str]]:
+    """The first key of each place and code, with the backends of all that share them."""
+    groups: dict[tuple[str, int, str], list[Key]] = {}
+    for key in sorted(keys):
+        groups.setdefault(key[:3], []).append(key)
+    return {group[0]: [key.backend for key in group] for group in groups.values()}
+
+
+def compare(results: list[Result], found: dict[Key, str], accepted: dict[Key, str], args: argparse.Namespace) -> int:
+    """Print what differs, and a summary. Returns the exit status."""
+    new, lost = by_place(found.keys() - accepted.keys()), by_place(accepted.keys() - found.keys())
+    kept = by_place(found.keys() & accepted.keys())
+    failures = sorted({failure for result in results for failure in result.failures})
+    for label, places in [("accepted", kept if args.all else {}), ("NEW", new), ("LOST", lost)]:
+        for key, backends in places.items():
+            text = found.get(key) or f"{key.code} {accepted[key]}"
+            print(f"{label} ({', '.join(backends)}) {key.file}:{key.line}: {text}")
+    for failure in failures:
+        print(f"FAILED {failure}")
+    for key, backends in new.items() if args.toml else ():
+        entry = {"file": key.file, "line": key.line, "code": key.code, "backends": backends, "reason": ""}
+        print("\n[[finding]]", *(f"{name} = {json.dumps(value)}" for name, value in entry.items()), sep="\n")
+    print(
+        f"{len(results)} files mention Pallas ({sum(result.imports_tpu for result in results)} import the TPU module),"
+        f" {sum(result.launches for result in results)} launches:"
+        f" {len(kept)} accepted, {len(new)} new, {len(lost)} lost, {len(failures)} failed"
+    )
+    return int(bool(new or lost or failures))
+
+
+def check(args: argparse.Namespace, packages: list[Package], accepted: dict[Key, str]) -> int:
+    def chosen(findings: dict[Key, str]) -> dict[Key, str]:
+        return {
+            key: text
+            for key, text in findings.items()
+            if key.code.startswith(tuple(args.select or ["PAL"]))
+            and (not args.package or key.file.partition("/")[0] in args.package)
+        }
+
+    results = lint_all([package for package in packages if package.name in (args.package or [package.name])], args.jobs)
+    found = {key: text for result in results for key, text in result.findings.items()}
+    return compare(results, chosen(found), chosen(accepted), args)
+
+
+def make_parser(packages: list[Package]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description="Lint the corpus and compare with the accepted findings.")
+    parser.add_argument("--all", action="store_true", help="print the accepted findings too")
+    parser.add_argument("--toml", action="store_true", help="print an entry for each new finding, to be given a reason")
+    parser.add_argument("--select", action="append", type=str.upper, metavar="PREFIX", help="only such codes, as PAL3")
+    parser.add_argument("--package", action="append", choices=[package.name for package in packages], help="only this")
+    parser.add_argument("-j", "--jobs", type=int, help="processes (default: one for each core)")
+    return parser
+
+
+def main() -> int:
+    packages = read_packages()
+    args = make_parser(packages).parse_args()
+    if sys.version_info < NEW_PYTHON:
+        command = [linter_python(), __file__, *sys.argv[1:]]
+        return subprocess.run(command, env={**os.environ, "PYTHONPATH": str(ROOT / "src")}).returncode
+    return check(args, fetch_all(packages), read_accepted(ACCEPTED))
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except SetupError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
