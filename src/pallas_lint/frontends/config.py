@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -63,6 +64,10 @@ class Resolver:
                 selection = selection.updated(layer.select, layer.ignore)
         return Settings(**values), selection
 
+    def problems(self) -> list[str]:
+        """What is wrong with the files that were read so far."""
+        return [config.problem for config in self._by_file.values() if config and config.problem]
+
     def _load(self, path: str) -> Config | None:
         if path not in self._by_file:
             try:
@@ -71,6 +76,14 @@ class Resolver:
                 shown = path.removeprefix(os.path.join(os.getcwd(), ""))
                 self._by_file[path] = Config(problem=f"{shown}: {error}")
         return self._by_file[path]
+
+
+def resolver_for(arguments: argparse.Namespace) -> Resolver:
+    """With the command's flags. Raises SettingsError."""
+    flags = vars(arguments)
+    values = {name: flags[name] for name in ("backend", "jax_version", "device", "strict") if flags[name] is not None}
+    select, ignore = (to_prefixes(flags[name]) if flags.get(name) else None for name in ("select", "ignore"))
+    return Resolver(Layer(values, select, ignore or ()), arguments.isolated)
 
 
 def _read(path: str) -> Config | None:
@@ -110,7 +123,9 @@ def _layer(table: object, where: str, other_keys: tuple[str, ...]) -> Layer:
     values, rules = {}, {}
     for key, value in table.items():
         if key not in valid:
-            raise SettingsError(f"{where}: unknown key {key!r}{did_you_mean(key, valid)}; the keys are {', '.join(valid)}")
+            raise SettingsError(
+                f"{where}: unknown key {key!r}{did_you_mean(key, valid)}; the keys are {', '.join(valid)}"
+            )
         try:
             if key in ("select", "ignore"):
                 rules[key] = to_prefixes(_strings(value))
@@ -126,7 +141,7 @@ def _layer(table: object, where: str, other_keys: tuple[str, ...]) -> Layer:
 def _patterns(table: Mapping[str, object], key: str, where: str, folder: str) -> Patterns | None:
     try:
         lines = _strings(table.get(key, []))
-        return Patterns(folder, lines) if lines else None
+        return Patterns.from_settings(folder, lines) if lines else None
     except ValueError as error:
         raise SettingsError(f"{where}.{key}: {error}") from error
 

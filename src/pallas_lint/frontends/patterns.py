@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable
 
 
@@ -13,8 +14,16 @@ class Patterns:
         from pathspec import GitIgnoreSpec
 
         self._prefix = os.path.join(folder, "")
-        # `./build` is a common way to write what .gitignore spells `/build`.
-        self._spec = GitIgnoreSpec.from_lines([line[1:] if line.startswith("./") else line for line in lines])
+        try:
+            self._spec = GitIgnoreSpec.from_lines(lines)
+        except re.error as error:
+            raise ValueError(f"invalid pattern ({error.msg})") from error
+
+    @classmethod
+    def from_settings(cls, folder: str, lines: Iterable[str]) -> Patterns:
+        """Also takes `./build` and an absolute path inside the folder for what .gitignore spells `/build`."""
+        inside = os.path.join(folder, "")
+        return cls(folder, [re.sub(rf"^(\./|{re.escape(inside)})", "/", line) for line in lines])
 
     def verdict(self, path: str, is_folder: bool = False) -> bool | None:
         """True if an absolute path matches, False if a `!` pattern takes it back, None if no pattern speaks of it."""

@@ -1,0 +1,112 @@
+"""`pallas-lint check`."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import closing
+
+from pallas_lint.frontends.config import Resolver, resolver_for
+from pallas_lint.frontends.console import CLEAN, COULD_NOT_RUN, FINDINGS, InputError, Progress, print_error
+from pallas_lint.frontends.discovery import Discovery
+from pallas_lint.frontends.documents import Document
+from pallas_lint.frontends.patterns import Patterns
+from pallas_lint.frontends.reading import STDIN, read_document, read_stdin
+from pallas_lint.frontends.results import Run
+from pallas_lint.frontends.summary import summary
+from pallas_lint.frontends.task import Task
+from pallas_lint.frontends.workers import run_all
+from pallas_lint.syntax.gate import mentions_pallas
+
+# A file's name, and its content if that came from standard input.
+Input = tuple[str, bytes | None]
+
+
+def check(arguments: argparse.Namespace) -> int:
+    resolver = resolver_for(arguments)
+    try:
+        exclude = Patterns.from_settings(os.getcwd(), arguments.exclude) if arguments.exclude else None
+    except ValueError as error:
+        raise InputError(f"--exclude: {error}") from error
+    discovery = Discovery(resolver, exclude)
+    paths = arguments.paths or [STDIN if arguments.stdin_filename else os.curdir]
+    piped = None
+    if STDIN in paths:
+        if len(paths) > 1:
+            raise InputError("standard input (-) cannot be checked together with other paths")
+        name, piped = read_stdin(arguments.stdin_filename)
+        inputs: list[Input] = [(name, piped)] if discovery.admits(name) else []
+    else:
+        inputs = [(name, None) for name in discovery.files(paths)]
+
+    with closing(Progress(not arguments.quiet)) as progress:
+        run = _run(inputs, resolver, arguments, progress)
+    run.errors[:0] = [*resolver.problems(), *discovery.errors]
+    run.excluded = len(discovery.excluded)
+    _print(run, arguments, piped)
+    if run.errors:
+        return COULD_NOT_RUN
+    return FINDINGS if any(run.findings()) or (arguments.diff and run.fixed) else CLEAN
+
+
+def _run(inputs: Sequence[Input], resolver: Resolver, arguments: argparse.Namespace, progress: Progress) -> Run:
+    run = Run()
+    tasks = []
+    for done, (name, data) in enumerate(inputs):
+        progress.show("Reading files", done, len(inputs))
+        try:
+            document = read_document(name, data)
+        except InputError as error:
+            run.errors.append(str(error))
+            continue
+        if mentions_pallas(document.text) or document.problems:
+            tasks.append(_task(document, resolver, arguments, on_disk=data is None))
+        else:
+            run.files += 1
+    results = {}
+    for result in run_all(tasks, arguments.jobs):
+        results[result.document.name] = result
+        progress.show("Checking files that use Pallas", len(results), len(tasks))
+    run.results = [results[task.document.name] for task in tasks]
+    run.files += sum(result.checked for result in run.results)
+    run.errors += [error for result in run.results for error in result.errors]
+    return run
+
+
+def _task(document: Document, resolver: Resolver, arguments: argparse.Namespace, on_disk: bool) -> Task:
+    path = document.file.path
+    # Settings that could not be read may have excluded this file, or named another JAX: report, but change nothing.
+    trusted = not resolver.config_for(str(path.parent)).problem
+    return Task(
+        document,
+        *resolver.options_for(str(path)),
+        noqa=not arguments.disable_noqa,
+        fix=(arguments.fix or arguments.diff) and trusted,
+        unsafe=arguments.unsafe_fixes,
+        save=on_disk and not arguments.diff,
+    )
+
+
+def _print(run: Run, arguments: argparse.Namespace, piped: bytes | None) -> None:
+    """Standard output carries one thing only: a diff, the fixed text of standard input, or the findings."""
+    stream = sys.stdout
+    if arguments.diff:
+        from pallas_lint.frontends.diffs import print_diff
+
+        stream = sys.stderr
+        for result in run.results:
+            if result.original:
+                print_diff(result.original, result.document)
+    else:
+        if arguments.fix and piped is not None:
+            stream = sys.stderr
+            sys.stdout.buffer.write(run.results[0].document.file.data if run.results else piped)
+        importlib.import_module(f"pallas_lint.frontends.formats.{arguments.output_format}").write(run, stream)
+    sys.stdout.flush()
+    for error in run.errors:
+        print_error(error)
+    if not arguments.quiet:
+        print(*summary(run, arguments.diff), sep="\n", file=stream if arguments.output_format == "full" else sys.stderr)

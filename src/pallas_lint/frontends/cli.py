@@ -1,0 +1,67 @@
+"""The `pallas-lint` command. Each subcommand imports only what it needs."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from pallas_lint.frontends.arguments import build_parser
+from pallas_lint.frontends.console import CLEAN, COULD_NOT_RUN, InputError, print_error
+from pallas_lint.settings import SettingsError
+
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    arguments = build_parser().parse_args(argv)
+    try:
+        status = _run(arguments)
+        sys.stdout.flush()
+    except (SettingsError, InputError) as error:
+        print_error(str(error))
+        return COULD_NOT_RUN
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:  # The reader, such as `head`, has left. Python would flush once more at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return COULD_NOT_RUN
+    return status
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    if arguments.command == "check":
+        from pallas_lint.frontends.check import check
+
+        return check(arguments)
+    if arguments.command == "inspect":
+        return _inspect(arguments)
+    from pallas_lint.frontends.explain import explain, list_rules
+
+    return explain(arguments.query) if arguments.command == "explain" else list_rules(arguments.output_format)
+
+
+def _inspect(arguments: argparse.Namespace) -> int:
+    from pallas_lint.frontends.config import resolver_for
+    from pallas_lint.frontends.inspection import render
+    from pallas_lint.frontends.reading import STDIN, read_document, read_stdin
+    from pallas_lint.frontends.syntax_errors import syntax_problem
+
+    resolver = resolver_for(arguments)
+    name = arguments.path
+    document = read_document(*read_stdin(arguments.stdin_filename)) if name == STDIN else read_document(name)
+    path = document.file.path
+    settings, _ = resolver.options_for(str(path))
+    problems = [*resolver.problems(), *document.problems]
+    try:
+        print(document.reworded(render(document.text, path, settings, arguments.output_format == "json")).rstrip("\n"))
+    except SyntaxError as error:
+        problems.append(syntax_problem(document, error))
+    for problem in problems:
+        print_error(problem)
+    return COULD_NOT_RUN if problems else CLEAN

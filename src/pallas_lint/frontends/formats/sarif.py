@@ -1,0 +1,93 @@
+"""SARIF 2.1.0, for code scanning services."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any, TextIO
+from urllib.parse import quote
+
+from pallas_lint.findings import Finding, Span
+from pallas_lint.frontends.arguments import tool_version
+from pallas_lint.frontends.documents import Document
+from pallas_lint.frontends.results import Run
+from pallas_lint.records import find_record
+
+SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+
+
+def write(run: Run, stream: TextIO) -> None:
+    names = dict(sorted({(finding.code, finding.name) for _, finding in run.findings()}))
+    driver = {"name": "pallas-lint", "version": tool_version(), "rules": [_rule(*rule) for rule in names.items()]}
+    notifications = [{"level": "error", "message": _message(error)} for error in run.errors]
+    sarif_run = {
+        "tool": {"driver": driver},
+        "invocations": [{"executionSuccessful": not run.errors, "toolExecutionNotifications": notifications}],
+        "columnKind": "unicodeCodePoints",
+        "results": [
+            _result(document, finding, list(names).index(finding.code)) for document, finding in run.findings()
+        ],
+    }
+    print(json.dumps({"$schema": SCHEMA, "version": "2.1.0", "runs": [sarif_run]}, indent=2), file=stream)
+
+
+def _rule(code: str, name: str) -> dict[str, Any]:
+    rule: dict[str, Any] = {"id": code, "name": name}
+    if record := find_record(code):
+        rule["shortDescription"] = rule["fullDescription"] = {"text": record.summary}
+        rule["help"] = {"text": record.body, "markdown": record.body}
+    return rule
+
+
+def _result(document: Document, finding: Finding, rule_index: int) -> dict[str, Any]:
+    result = {
+        "ruleId": finding.code,
+        "ruleIndex": rule_index,
+        "level": "warning" if finding.code.startswith("PAL0") else "error",
+        **_placed(document, finding.span, finding.message),
+    }
+    result["locations"] = [{"physicalLocation": result.pop("physicalLocation")}]
+    if finding.related:
+        related = enumerate(finding.related, 1)
+        result["relatedLocations"] = [{"id": n, **_placed(document, each.span, each.label)} for n, each in related]
+    if finding.fix and finding.fix.safe and not document.is_notebook:
+        replacements = [
+            {"deletedRegion": _region(edit.span), "insertedContent": {"text": edit.text}} for edit in finding.fix.edits
+        ]
+        result["fixes"] = [
+            {"artifactChanges": [{"artifactLocation": _artifact(document), "replacements": replacements}]}
+        ]
+    return result
+
+
+def _placed(document: Document, span: Span, text: str) -> dict[str, Any]:
+    """In a notebook the region is lines of the JSON, and the text names the cell."""
+    region = _region(span)
+    if document.is_notebook:
+        cell, line = document.locate(span.line)
+        text = f"Cell {cell}, line {line}: {text}"
+        region = {"startLine": document.file_line(span.line), "endLine": document.file_line(span.end_line)}
+    return {"message": _message(text), "physicalLocation": {"artifactLocation": _artifact(document), "region": region}}
+
+
+def _region(span: Span) -> dict[str, int]:
+    return {
+        "startLine": span.line,
+        "startColumn": span.column + 1,
+        "endLine": span.end_line,
+        "endColumn": span.end_column + 1,
+    }
+
+
+def _artifact(document: Document) -> dict[str, str]:
+    name = document.portable_name
+    return {"uri": Path(name).as_uri() if os.path.isabs(name) else quote(os.fsencode(name))}
+
+
+def _message(text: str) -> dict[str, str]:
+    """In a message `{0}` is a placeholder and `[text](target)` a link."""
+    if "](" in text:
+        text = re.sub(r"[\[\]\\]", r"\\\g<0>", text)
+    return {"text": text.replace("{", "{{").replace("}", "}}")}

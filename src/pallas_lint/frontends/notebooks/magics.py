@@ -1,0 +1,70 @@
+"""A cell in IPython's syntax as Python, line for line and with each column of Python code in its place."""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+
+# Cell magics whose body is Python that runs in the notebook.
+_PYTHON_CELL_MAGICS = frozenset({"time", "timeit", "capture", "prun", "debug"})
+_CELL_MAGIC = re.compile(r"\s*%%(\w*)")
+_TIMED = re.compile(r"(%time(?:it)?\s+(?:-[nrp]\s*\d+\s+|-[oqtc]\s+)*)(.+)")
+_ASSIGNED = re.compile(r"([\w\s,.()\[\]*]+=)\s*[%!]")
+_ESCAPED = re.compile(
+    r"[%!?/,;]|[\w.*]+\?\??\s*$|(?:pip|conda|mamba|uv|cd|ls|cat|cp|mv|rm|mkdir|env|run|load_ext|matplotlib)\s+[^\s=(]"
+)
+# Stands for what a magic returns. The name is not defined, so its value is unknown.
+_RESULT = "get_ipython()"
+
+
+def as_python(header: str, lines: list[str]) -> list[str]:
+    """The header line, then one line for each of the cell's. Raises SyntaxError, with lines counted from the header.
+
+    Python's own parser says which lines are not Python, so a `%` or `!=` that continues an expression is left alone.
+    """
+    first = next((index for index, line in enumerate(lines) if line.strip()[:1] not in ("", "#")), None)
+    if first is None:
+        return [header, *lines]
+    if (magic := _CELL_MAGIC.match(lines[first])) and magic[1] not in _PYTHON_CELL_MAGICS:
+        return [header, *["#"] * len(lines)]
+    # IPython also runs a cell that is indented as a whole.
+    result = [f"if 1:  {header}" if not magic and lines[first][0] in " \t" else header, *lines]
+    if magic:
+        result[first + 1] = "#"
+    while error := _syntax_error("\n".join(result)):
+        index = (error.lineno or 0) - 1
+        if not 0 < index < len(result) or not _replace_magic(result, index):
+            raise error
+    return result
+
+
+def _replace_magic(lines: list[str], index: int) -> bool:
+    code = lines[index].lstrip()
+    indent = lines[index].removesuffix(code)
+    if (timed := _TIMED.match(code)) and not _syntax_error(kept := "if 1:".ljust(len(timed[1])) + timed[2]):
+        replacement = kept
+    elif assigned := _ASSIGNED.match(code):
+        replacement = f"{assigned[1]} {_RESULT}"
+    elif _ESCAPED.match(code):
+        replacement = "pass"
+    else:
+        return False
+    continued = lines[index].endswith("\\")
+    lines[index] = indent + replacement
+    while continued and (index := index + 1) < len(lines):
+        continued = lines[index].endswith("\\")
+        lines[index] = "#"
+    return True
+
+
+def _syntax_error(text: str) -> SyntaxError | None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            ast.parse(text + "\n")
+        except SyntaxError as error:
+            return error
+        except (ValueError, RecursionError, MemoryError) as error:
+            return SyntaxError(str(error) or "the cell nests too deeply")
+    return None

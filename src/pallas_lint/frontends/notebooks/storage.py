@@ -1,0 +1,82 @@
+"""A notebook's JSON. A changed cell is spliced into the text, so that every other byte stays as it was."""
+
+from __future__ import annotations
+
+import io
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+_SEPARATORS = re.compile(r"[\s,:]*")
+_DECODER = json.JSONDecoder()
+
+
+def code_cells(text: str) -> dict[int, str]:
+    """The source of each Python cell, by its number among all cells from 1. Raises ValueError."""
+    try:
+        notebook = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"it is not JSON ({error})") from error
+    cells = _get(notebook, "cells")
+    if not isinstance(cells, list):
+        raise ValueError("it has no list of cells, as notebook format 4 has")
+    metadata = _get(notebook, "metadata")
+    language = _get(metadata, "language_info", "name") or _get(metadata, "kernelspec", "language") or "python"
+    if "python" not in str(language).lower():
+        return {}
+    sources = {}
+    for number, cell in enumerate(cells, 1):
+        if _get(cell, "cell_type") is None:
+            raise ValueError(f"cell {number} has no cell_type")
+        if cell["cell_type"] == "code" and _get(cell, "metadata", "vscode", "languageId") in (None, "python"):
+            source = cell.get("source")
+            parts = source if isinstance(source, list) else [source]
+            if not all(isinstance(part, str) for part in parts):
+                raise ValueError(f"the source of cell {number} is not text")
+            sources[number] = "".join(parts)
+    return sources
+
+
+def _get(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def source_ranges(text: str) -> dict[int, tuple[int, int]]:
+    """Where each cell's `source` value starts and ends in the text of a valid notebook."""
+    cells = _members(text, text.index("{"))["cells"]
+    members = (_members(text, start) for _, start, _ in _values(text, cells[0]))
+    return {number: each["source"] for number, each in enumerate(members, 1) if "source" in each}
+
+
+def _values(text: str, start: int) -> Iterator[tuple[Any, int, int]]:
+    """Each value, with its range, directly inside the array or object that opens at `start`. Keys count as values."""
+    end = start + 1
+    while (gap := _SEPARATORS.match(text, end)) and text[gap.end()] not in "]}":
+        value, end = _DECODER.raw_decode(text, gap.end())
+        yield value, gap.end(), end
+
+
+def _members(text: str, start: int) -> dict[str, tuple[int, int]]:
+    values = _values(text, start)
+    return {key[0]: value[1:] for key, value in zip(values, values, strict=True)}
+
+
+def with_sources(text: str, sources: Mapping[int, str]) -> str:
+    """The notebook with new sources for some cells, each laid out as the old one was."""
+    ranges = source_ranges(text)
+    for number in sorted(sources, reverse=True):
+        start, end = ranges[number]
+        text = text[:start] + _dump(sources[number], text[start:end]) + text[end:]
+    return text
+
+
+def _dump(source: str, old: str) -> str:
+    if not old.startswith("["):
+        return json.dumps(source, ensure_ascii=old.isascii())
+    inside = old[1:-1]
+    before, after = inside[: len(inside) - len(inside.lstrip())], inside[len(inside.rstrip()) :]
+    lines = (json.dumps(line, ensure_ascii=old.isascii()) for line in io.StringIO(source, newline=""))
+    return f"[{before}{(',' + (before or ' ')).join(lines)}{after}]"

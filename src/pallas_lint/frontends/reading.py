@@ -1,0 +1,34 @@
+"""From a name to a document, or to one line that says why not."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+
+from pallas_lint.fixes.files import FileError, SourceFile, decode_source, read_source
+from pallas_lint.frontends.console import InputError
+from pallas_lint.frontends.documents import Document
+
+STDIN = "-"
+
+
+def read_stdin(shown_as: str | None) -> tuple[str, bytes]:
+    return shown_as or "stdin", sys.stdin.buffer.read()
+
+
+def read_document(name: str, data: bytes | None = None) -> Document:
+    """The file of this name, or the given content under this name. Raises InputError."""
+    path = Path(os.path.abspath(name))
+    try:
+        file = read_source(path) if data is None else SourceFile(path, *decode_source(data), data)
+    except FileError as error:
+        raise InputError(f"{name}: {error}") from error
+    if not name.endswith(".ipynb"):
+        return Document(name, file)
+    from pallas_lint.frontends.notebooks.document import Notebook
+
+    try:
+        return Notebook(name, file)
+    except ValueError as error:
+        raise InputError(f"{name}: not a valid notebook: {error}") from error

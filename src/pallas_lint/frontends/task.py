@@ -1,0 +1,82 @@
+"""Checking, and perhaps fixing, one file that mentions Pallas."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from pallas_lint.engine import analyse
+from pallas_lint.findings import Finding, Report
+from pallas_lint.fixes import fix_text
+from pallas_lint.fixes.files import FileError, write_source
+from pallas_lint.frontends.documents import Document
+from pallas_lint.frontends.noqa import silences_file, without_silenced
+from pallas_lint.frontends.reading import read_document
+from pallas_lint.frontends.results import Result
+from pallas_lint.frontends.selection import Selection
+from pallas_lint.frontends.syntax_errors import syntax_problem
+from pallas_lint.settings import Settings
+
+
+@dataclass(frozen=True)
+class Task:
+    """With `fix` the result holds the fixed content, and with `save` the file gets it too."""
+
+    document: Document
+    settings: Settings
+    selection: Selection
+    noqa: bool = True
+    fix: bool = False
+    unsafe: bool = False
+    save: bool = False
+
+    def run(self) -> Result:
+        try:
+            return self._run()
+        except Exception as error:  # One file must not cost the others their findings.
+            return self.failure(f"internal error: {type(error).__name__}: {error}")
+
+    def _run(self) -> Result:
+        if self.noqa and silences_file(self.document.text):
+            return Result(self.document)
+        try:
+            report = self._check(self.document.text)
+        except SyntaxError as error:
+            return Result(self.document, errors=[syntax_problem(self.document, error)], checked=False)
+        result = Result(self.document, report)
+        if self.fix and any(finding.fix for finding in report.findings):
+            try:
+                result = self._fixed(report)
+            except FileError as error:
+                result.errors.append(f"{self.document.name}: {error}")
+        result.errors += self.document.problems
+        reword = result.document.reworded
+        result.report.findings = [replace(each, message=reword(each.message)) for each in result.report.findings]
+        return result
+
+    def failure(self, cause: str) -> Result:
+        return Result(self.document, errors=[f"{self.document.name}: {cause}"], checked=False)
+
+    def _check(self, text: str) -> Report:
+        report = analyse(text, self.document.file.path, self.settings)
+        findings = [self._savable(finding, text) for finding in report.findings if self.selection.wants(finding.code)]
+        return replace(report, findings=without_silenced(findings, text) if self.noqa else findings)
+
+    def _savable(self, finding: Finding, text: str) -> Finding:
+        return replace(finding, fix=None) if finding.fix and not self.document.accepts(finding.fix, text) else finding
+
+    def _fixed(self, report: Report) -> Result:
+        """Raises FileError."""
+        old = self.document
+        outcome = fix_text(
+            old.text, lambda text: (report if text == old.text else self._check(text)).findings, self.unsafe
+        )
+        if not outcome.fixed:
+            return Result(old, report)
+        try:
+            content = old.content_for(outcome.text)
+            new = read_document(old.name, content.encode(old.file.encoding))
+        except ValueError as error:
+            raise FileError(f"not fixed: {error}") from error
+        if self.save:
+            write_source(old.file, content)
+        return Result(new, replace(report, findings=outcome.remaining), fixed=outcome.fixed, original=old)

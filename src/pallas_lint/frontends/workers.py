@@ -1,0 +1,57 @@
+"""Running the files that use Pallas, in several processes when there is enough work to pay for them."""
+
+from __future__ import annotations
+
+import os
+import signal
+from collections.abc import Iterator, Sequence
+
+from pallas_lint.frontends.results import Result
+from pallas_lint.frontends.task import Task
+
+CHARACTERS_PER_PROCESS = 100_000
+
+
+def run_all(tasks: Sequence[Task], jobs: int | None) -> Iterator[Result]:
+    """The results, in no fixed order."""
+    work = sum(len(task.document.text) for task in tasks)
+    processes = min(jobs or _cores(), len(tasks), work // CHARACTERS_PER_PROCESS)
+    if processes < 2:
+        return map(Task.run, tasks)
+    return _in_processes(sorted(tasks, key=lambda task: -len(task.document.text)), processes)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _in_processes(tasks: Sequence[Task], processes: int) -> Iterator[Result]:
+    """A process that dies takes its pool along. Halving what was lost finds the file, and spares the others."""
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
+
+    try:
+        pool = ProcessPoolExecutor(processes, initializer=_leave_interrupts_to_parent)
+    except (OSError, NotImplementedError):  # Some sandboxes have no semaphores.
+        yield from run_all(tasks, 1)
+        return
+    finished = set()
+    try:
+        futures = {pool.submit(task.run): index for index, task in enumerate(tasks)}
+        for future in as_completed(futures):
+            if not isinstance(future.exception(), BrokenExecutor):
+                finished.add(futures[future])
+                yield future.result()
+    except BrokenExecutor:
+        pass  # Raised by `submit`: all that is not finished is run again below.
+    finally:
+        pool.shutdown(cancel_futures=True)
+    lost = [task for index, task in enumerate(tasks) if index not in finished]
+    if len(tasks) == 1 and lost:
+        yield lost[0].failure("the process that checked it died")
+        return
+    for half in filter(None, (lost[::2], lost[1::2])):
+        yield from _in_processes(half, min(processes, len(half)))
+
+
+def _leave_interrupts_to_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
