@@ -34,7 +34,7 @@ class Config(NamedTuple):
     problem: str | None = None
 
     def excludes(self, path: str, is_folder: bool = False) -> bool:
-        return bool(self.exclude and self.exclude.verdict(path, is_folder))
+        return bool(self.exclude and self.exclude.covers(path, is_folder))
 
 
 class Resolver:
@@ -59,7 +59,7 @@ class Resolver:
         values: dict[str, Any] = {}
         selection = Selection()
         for layer in (*self.config_for(os.path.dirname(path)).layers, self._flags):
-            if layer.paths is None or layer.paths.verdict(path):
+            if layer.paths is None or layer.paths.covers(path):
                 values.update(layer.values)
                 selection = selection.updated(layer.select, layer.ignore)
         return Settings(**values), selection

@@ -45,7 +45,7 @@ class Discovery:
         return True
 
     def _is_excluded(self, path: str, is_folder: bool) -> bool:
-        if self._exclude and self._exclude.verdict(path, is_folder):
+        if self._exclude and self._exclude.covers(path, is_folder):
             return True
         return self._resolver.config_for(os.path.dirname(path)).excludes(path, is_folder)
 

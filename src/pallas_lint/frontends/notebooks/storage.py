@@ -76,6 +76,8 @@ def with_sources(text: str, sources: Mapping[int, str]) -> str:
 def _dump(source: str, old: str) -> str:
     if not old.startswith("["):
         return json.dumps(source, ensure_ascii=old.isascii())
+    if not source:
+        return "[]"
     inside = old[1:-1]
     before, after = inside[: len(inside) - len(inside.lstrip())], inside[len(inside.rstrip()) :]
     lines = (json.dumps(line, ensure_ascii=old.isascii()) for line in io.StringIO(source, newline=""))

@@ -1,0 +1,59 @@
+"""flake8 and the command print the same lines."""
+
+import os
+import subprocess
+from collections import defaultdict
+
+import pytest
+from samples import write
+
+from cases import ROOT, all_cases, bad_cases
+from corpus_check import linter_python, pallas_files
+from fetch_corpus import fetch_all, read_packages
+
+# Under another Python the package is not installed, so flake8 takes the plugin from its config.
+LOCAL_PLUGIN = "[flake8:local-plugins]\nextension = PAL = pallas_lint.frontends.flake8_plugin:Plugin\n"
+
+
+def compare(cases, check, flake8):
+    """Returns the findings."""
+    groups = defaultdict(list)
+    for case in cases:
+        groups[case.settings()].append(write(f"{case}.py", case.source))
+    found = []
+    for settings, paths in groups.items():
+        flags = [f"backend={settings.backend}", f"device={settings.device}", f"jax-version={settings.jax_version}"]
+        flags += ["strict"] * settings.strict
+        ours = check(*(f"--{flag}" for flag in flags), *paths)
+        theirs = flake8(*(f"--pallas-{flag}" for flag in flags), *paths)
+        assert (ours.status, ours.lines) == (theirs.status, theirs.lines)
+        found += ours.lines
+    return found
+
+
+def test_on_one_fixture_of_each_area(check, flake8):
+    assert compare({case.area: case for case in bad_cases()}.values(), check, flake8)
+
+
+@pytest.mark.integration
+def test_on_every_fixture(check, flake8):
+    assert len(compare(all_cases(), check, flake8)) > len(bad_cases()) // 2
+
+
+@pytest.mark.integration
+def test_on_the_corpus():
+    python = linter_python()
+    installed = "pallas-lint" in subprocess.check_output([python, "-m", "flake8", "--version"], text=True)
+    write(".flake8", "[flake8]\n" if installed else f"[flake8]\n{LOCAL_PLUGIN}")
+
+    def lines(*arguments):
+        environment = {**os.environ, "PYTHONPATH": str(ROOT / "src")}
+        run = subprocess.run([python, "-m", *arguments], env=environment, capture_output=True, text=True)
+        assert (run.returncode, run.stderr) == (int(bool(run.stdout)), "")
+        return run.stdout.splitlines()
+
+    # One JAX release for all packages, and strict, so that there are findings to compare.
+    paths = [path for package in fetch_all(read_packages()) for path in pallas_files(package)]
+    found = lines("pallas_lint", "check", "-q", "--output-format=concise", "--strict", "--jax-version=0.12.1", *paths)
+    assert found
+    assert found == lines("flake8", "--select=PAL,E9", "--pallas-strict", "--pallas-jax-version=0.12.1", *paths)
