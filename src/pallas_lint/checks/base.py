@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import libcst as cst
 
@@ -28,6 +28,7 @@ class Claim:
     fix: Fixer | None = None
     once: Hashable = None
     unless: Hashable = None
+    event: Any = None  # What the rule was visiting.
 
 
 @dataclass
@@ -42,15 +43,19 @@ class Context:
 
 
 class Rule:
-    """A visitor. `visit_X` is called for each event of the model, or each libcst node, whose class is named X."""
+    """A visitor. `visit_X` is called for each event of the model whose class is named X; each carries its libcst node."""
 
     code: ClassVar[str]
     name: ClassVar[str]
+    calls: ClassVar[Collection[str] | None] = None  # The library functions that `visit_Call` is for; None for all.
 
     def __init__(self, context: Context) -> None:
         self.context = context
         self.strict = context.settings.strict
         self.jax = context.jax
+
+    def wants(self, function: str) -> bool:
+        return self.calls is None or function in self.calls
 
     def report(
         self,

@@ -13,7 +13,11 @@ PALLAS_MODULES = {
     ".fuser": "fuser",
 }
 SHORT_NAMES = {
-    **{root + tail: short for root in ("jax.experimental.pallas", "jax.pallas") for tail, short in PALLAS_MODULES.items()},
+    **{
+        root + tail: short
+        for root in ("jax.experimental.pallas", "jax.pallas")
+        for tail, short in PALLAS_MODULES.items()
+    },
     "jax.numpy": "jnp",
     "jax.lax": "lax",
     "numpy": "np",

@@ -45,3 +45,34 @@ def walk(node: cst.CSTNode, skip: tuple[type, ...] = ()) -> Iterator[cst.CSTNode
 def code(node: cst.CSTNode) -> str:
     """The node's text on one line, for messages."""
     return " ".join(cst.Module([]).code_for_node(node).split())
+
+
+def last_name(node: cst.CSTNode) -> str:
+    """`raises` for `pytest.raises(ValueError)`; empty if the expression is no dotted name or call of one."""
+    if type(node) is cst.Call:
+        node = node.func
+    return node.attr.value if type(node) is cst.Attribute else node.value if type(node) is cst.Name else ""
+
+
+def assigned_names(block: cst.CSTNode) -> dict[str, str]:
+    """The names that the statements assign, each marked "augmented" if only `+=` and the like do so."""
+    names: dict[str, str] = {}
+    stack = [block]
+    while stack:
+        node = stack.pop()
+        kind = type(node)
+        targets: list[cst.CSTNode] = []
+        if isinstance(node, cst.Assign):
+            targets += [target.target for target in node.targets]
+        elif kind in (cst.AnnAssign, cst.AugAssign, cst.For):
+            targets.append(getattr(node, "target", node))
+        for target in targets:
+            if type(target) is cst.Name and not (kind is cst.AugAssign and target.value in names):
+                names[target.value] = "augmented" if kind is cst.AugAssign else "assigned"
+            elif isinstance(target, cst.Tuple | cst.List):
+                targets += [element.value for element in target.elements]
+        if kind is not cst.FunctionDef and kind is not cst.ClassDef:
+            for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+                below = getattr(node, field, None) or ()
+                stack += below if isinstance(below, tuple | list) else [below]
+    return names

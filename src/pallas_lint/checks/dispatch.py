@@ -1,0 +1,48 @@
+"""Handing events to the rules that visit them, without letting one rule's fault cost the others' findings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import libcst as cst
+
+from pallas_lint.checks.base import Claim, Context, Rule
+from pallas_lint.checks.registry import all_rules
+from pallas_lint.model.events import Call
+
+Visitor = tuple[Rule, Callable[[Any], object]]
+
+
+class Dispatcher:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.faults: dict[str, tuple[Exception, cst.CSTNode]] = {}  # The first of each rule.
+        self._visitors: dict[str, list[Visitor]] = {}
+        self._by_call: dict[str, list[Visitor]] = {}
+        for cls in all_rules():
+            rule = cls(context)
+            for name in dir(cls):
+                if name.startswith("visit_"):
+                    self._visitors.setdefault(name[6:], []).append((rule, getattr(rule, name)))
+
+    def _for(self, event: object) -> list[Visitor]:
+        if type(event) is not Call:
+            return self._visitors.get(type(event).__name__, [])
+        if event.name not in self._by_call:
+            every = self._visitors.get("Call", [])
+            self._by_call[event.name] = [(rule, visit) for rule, visit in every if rule.wants(event.name)]
+        return self._by_call[event.name]
+
+    def claims(self, events: Iterable[Any]) -> list[Claim]:
+        claims = self.context.claims = []
+        for event in events:
+            for rule, visit in self._for(event):
+                before = len(claims)
+                try:
+                    visit(event)
+                except Exception as error:
+                    self.faults.setdefault(rule.name, (error, getattr(event, "node", event)))
+                for claim in claims[before:]:
+                    claim.event = event
+        return claims

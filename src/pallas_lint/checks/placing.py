@@ -1,0 +1,101 @@
+"""Turning confirmed claims into findings: one for each mistake, at a position in the file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import libcst as cst
+
+from pallas_lint.checks.base import Claim, Context
+from pallas_lint.checks.supersedes import IN_THE_LAUNCH, ON_THE_LINE
+from pallas_lint.findings import Finding, Fix, Related, Span
+from pallas_lint.model.events import Event
+from pallas_lint.model.launches import Launch
+from pallas_lint.model.program import Program
+from pallas_lint.syntax.editor import Editor
+
+
+def _launches(claim: Claim) -> list[Launch]:
+    """The launches that a claim is about, innermost first."""
+    event = claim.event
+    if not isinstance(event, Event):
+        return []
+    launch: Launch | None = getattr(event, "owner", None) or getattr(event, "built", None) or event.launch
+    found = []
+    while launch is not None:
+        found.append(launch)
+        launch = launch.parent
+    return found
+
+
+def _ways_in(claim: Claim) -> Iterator[cst.CSTNode]:
+    """Where this file may lead to a mistake that lies in another file: its launch, or a call inside its kernel."""
+    event = claim.event
+    if isinstance(event, Event):
+        launches = _launches(claim)
+        frame = event.frame if event.in_kernel else None
+        while frame is not None and not any(
+            launch.operands and frame.call is launch.operands.node for launch in launches
+        ):
+            yield frame.call
+            frame = frame.caller
+        for launch in launches:
+            yield launch.kernel.node
+
+
+def _place(claim: Claim, context: Context, program: Program) -> tuple[Span, str] | None:
+    if span := context.source.span(claim.node):
+        return span, claim.message
+    span = next(filter(None, map(context.source.span, _ways_in(claim))), None)
+    for other, _ in program.others.values():
+        if span and other.path and (there := other.span(claim.node)):
+            return span, f"In {other.path.name}, line {there.line}: {claim.message}"
+    return None
+
+
+def _fix(claim: Claim, context: Context) -> Fix | None:
+    if claim.fix is None or context.source.span(claim.node) is None:
+        return None
+    editor = Editor(context.source, context.jax, near=claim.node)
+    claim.fix(editor)
+    return editor.result()
+
+
+def _related(claim: Claim, span: Span, context: Context) -> tuple[Related, ...]:
+    places = [*claim.related, *((launch.node, "launched here") for launch in _launches(claim)[-1:])]
+    found = [Related(at, label) for node, label in places if (at := context.source.span(node))]
+    return tuple(
+        place
+        for place in found
+        if not place.span.line <= span.line <= place.span.end_line or place.label != "launched here"
+    )
+
+
+def findings(
+    claims: list[Claim], context: Context, program: Program, faults: dict[str, tuple[Exception, cst.CSTNode]]
+) -> list[Finding]:
+    placed = [(claim, *place) for claim in claims if (place := _place(claim, context, program))]
+    redundant: set[tuple[str, object]] = set()
+    for claim, span, _ in placed:
+        name = claim.rule.name
+        redundant.update((other, span.line) for other in ON_THE_LINE.get(name, ()))
+        redundant.update((other, launch.node) for other in IN_THE_LAUNCH.get(name, ()) for launch in _launches(claim))
+    result = []
+    seen: set[tuple[str, object]] = set()
+    for claim, span, message in placed:
+        name = claim.rule.name
+        if any((name, place) in redundant for place in (span.line, *(launch.node for launch in _launches(claim)))):
+            continue
+        # Repeats on a line are dropped, but not those that each bring a fix or a message of their own.
+        keys = {(name, claim.node), (name, (span.line, message) if claim.fix is None else span)}
+        keys |= {(name, ("once", claim.once))} if claim.once is not None else set()
+        if seen.isdisjoint(keys):
+            try:
+                fix = _fix(claim, context)
+            except Exception as error:
+                fix = None
+                faults.setdefault(name, (error, claim.node))
+            text = " ".join(message.split())
+            result.append(Finding(claim.rule.code, name, span, text, _related(claim, span, context), fix))
+        seen |= keys
+    return result

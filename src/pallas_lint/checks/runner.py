@@ -1,0 +1,170 @@
+"""Checking one file: trace it, show the rules what happened, and collect what they report."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import gc
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from pallas_lint.checks import placing
+from pallas_lint.checks.base import Claim, Context
+from pallas_lint.checks.confirm import confirmed, identity
+from pallas_lint.checks.dispatch import Dispatcher
+from pallas_lint.findings import Finding, Report, Span
+from pallas_lint.model.entries import entries
+from pallas_lint.model.events import Launched
+from pallas_lint.model.explorer import Explorer, Run
+from pallas_lint.model.program import Program
+from pallas_lint.model.tracer import MAX_STEPS, OutOfSteps
+from pallas_lint.project.jax_version import find_jax_version
+from pallas_lint.settings import BACKENDS, Settings
+from pallas_lint.syntax.limits import MAX_FILE_CHARACTERS, LimitExceeded, NotAnalysed
+from pallas_lint.syntax.source import Source
+
+RECURSION_LIMIT = 6000
+STEPS_FOR_REPEATS = 4000  # While a file has taken fewer, functions with callers are also traced on their own.
+MAX_RUNAWAYS = 3  # Entry points that may run out of steps before the rest of the file is given up.
+
+_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*pallas-lint:[ \t]*(.*?)[ \t]*$", re.MULTILINE)
+_OWN = {
+    "PAL001": "file-not-analysed",
+    "PAL002": "internal-error",
+    "PAL003": "limit-exceeded",
+    "PAL004": "invalid-directive",
+}
+
+
+def _about_the_linter(code: str, line: int, message: str) -> Finding:
+    return Finding(code, _OWN[code], Span(line, 0, line, 0), " ".join(message.split()))
+
+
+def _not_analysed(failure: NotAnalysed) -> Finding:
+    code = "PAL003" if isinstance(failure, LimitExceeded) else "PAL001"
+    return _about_the_linter(code, failure.line, f"Not checked, because {failure}; split or simplify it")
+
+
+def _fault(what: str, error: Exception, line: int) -> Finding:
+    cause = f"{type(error).__name__}: {str(error)[:200]}"
+    return _about_the_linter(
+        "PAL002", line, f"{what} failed here ({cause}), so findings may be missing; please report it"
+    )
+
+
+def open_program(source: Source, settings: Settings) -> tuple[Program, list[Finding]]:
+    """The file under its settings and its own `# pallas-lint:` comment, and what is wrong with that comment."""
+    backend, reason = settings.backend, "the backend setting"
+    problems = []
+    for match in _DIRECTIVE.finditer(source.text) if "pallas-lint:" in source.text else ():
+        key, _, value = (part.strip() for part in match[1].partition("#")[0].partition("="))
+        if key == "backend" and value in BACKENDS:
+            backend, reason = value, "the file's `# pallas-lint: backend=` comment"
+        else:
+            valid = ", ".join(f"backend={name}" for name in BACKENDS)
+            line = source.text.count("\n", 0, match.start()) + 1
+            problems.append(_about_the_linter("PAL004", line, f"This comment is ignored; write one of {valid}"))
+    return Program(source, find_jax_version(source.path, settings), backend, reason), problems
+
+
+def traces(program: Program) -> Iterator[tuple[Explorer, Run]]:
+    """Every path through the file."""
+    steps = runaways = 0
+    for entry in entries(program):
+        if runaways >= MAX_RUNAWAYS or (entry.is_repeat and steps > STEPS_FOR_REPEATS):
+            break
+        explorer = Explorer(program, entry)
+        for run in explorer.runs():
+            runaways += isinstance(run.failure, OutOfSteps)
+            yield explorer, run
+        steps += explorer.steps
+
+
+@contextlib.contextmanager
+def room_to_work() -> Iterator[None]:
+    """Deep trees need a deep stack, and collecting garbage among their many nodes would take a third of the time."""
+    limit, collecting = sys.getrecursionlimit(), gc.isenabled()
+    sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
+    gc.disable()
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+        if collecting:
+            gc.enable()
+
+
+def _traced_claims(program: Program, dispatcher: Dispatcher, report: Report) -> list[Claim]:
+    kept: dict[object, tuple[Claim, Explorer]] = {}
+    backends: dict[object, bool] = {}
+    for explorer, run in traces(program):
+        line = explorer.entry.chunk.first_line
+        if isinstance(run.failure, OutOfSteps | RecursionError):
+            cause = (
+                f"takes more than {MAX_STEPS:,} steps" if isinstance(run.failure, OutOfSteps) else "nests too deeply"
+            )
+            report.findings.append(_not_analysed(LimitExceeded(f"tracing this code {cause}", line)))
+        elif run.failure:
+            report.findings.append(_fault("Tracing", run.failure, line))
+        for event in run.events:
+            if type(event) is Launched and not event.owner.is_pipeline:
+                key = event.node, event.owner.kernel.node
+                backends[key] = backends.get(key, False) or event.body.backend is not None
+        fresh = [c for c in dispatcher.claims(run.events) if (identity(c), c.unless) not in kept]
+        fresh = [claim for claim in fresh if (claim.rule.name, claim.unless) not in dispatcher.context.refuted]
+        for claim in fresh if run.failure else confirmed(fresh, run, explorer, dispatcher):
+            kept.setdefault((identity(claim), claim.unless), (claim, explorer))
+    report.launches, report.launches_without_backend = len(backends), list(backends.values()).count(False)
+    refuted = dispatcher.context.refuted
+    return [
+        claim
+        for claim, explorer in kept.values()
+        if claim.unless is None or (explorer.is_exhaustive and (claim.rule.name, claim.unless) not in refuted)
+    ]
+
+
+def _untraced_events(program: Program) -> Iterator[object]:
+    try:
+        from pallas_lint.model.api import api_events
+    except ImportError:
+        return
+    yield from api_events(program.source, program.jax)
+
+
+def _check(source: Source, settings: Settings) -> Report:
+    program, problems = open_program(source, settings)
+    report = Report(problems)
+    context = Context(source, settings, program.jax)
+    dispatcher = Dispatcher(context)
+    claims: list[Claim] = []
+    for what, collect in (
+        ("Checking names", lambda: dispatcher.claims(_untraced_events(program))),
+        ("Tracing", lambda: _traced_claims(program, dispatcher, report)),
+    ):
+        try:
+            claims += collect()
+        except Exception as error:
+            report.findings.append(_fault(what, error, 1))
+    report.findings += placing.findings(claims, context, program, dispatcher.faults)
+    for name, (fault, node) in dispatcher.faults.items():
+        span = source.span(node)
+        report.findings.append(_fault(f"The rule {name}", fault, span.line if span else 1))
+    report.findings += [_not_analysed(chunk.failure) for chunk in source.all_chunks() if chunk.failure]
+    report.findings = sorted(set(report.findings), key=lambda finding: (finding.span, finding.code, finding.message))
+    return report
+
+
+def run(text: str, path: Path | None, settings: Settings, tree: ast.Module | None) -> Report:
+    try:
+        if len(text) > MAX_FILE_CHARACTERS:
+            raise LimitExceeded(f"the file is longer than {MAX_FILE_CHARACTERS:,} characters")
+        source = Source(text, path, tree)
+    except NotAnalysed as failure:
+        return Report([_not_analysed(failure)])
+    with room_to_work():
+        try:
+            return _check(source, settings)
+        except Exception as error:
+            return Report([_fault("Checking this file", error, 1)])

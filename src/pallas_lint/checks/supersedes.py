@@ -1,0 +1,46 @@
+"""Which rule's finding makes which others redundant, so that one mistake gives one finding."""
+
+from __future__ import annotations
+
+_UNWRITTEN = "output-never-written accumulator-not-initialized grid-misses-output output-partly-written"
+_OVERRUNS = "grid-overruns-array grid-rounds-up slice-overruns-ref"
+_BLOCKS = (
+    f"{_OVERRUNS} {_UNWRITTEN} block-shape-not-tile-aligned stored-shape-mismatch output-block-revisited "
+    "reduction-axis-marked-parallel unmasked-ragged-reduction"
+)
+
+
+def _table(rows: dict[str, str]) -> dict[str, frozenset[str]]:
+    return {name: frozenset(others.split()) for names, others in rows.items() for name in names.split()}
+
+
+# Anywhere in the same launch, its pipelines included.
+IN_THE_LAUNCH = _table(
+    {
+        "kernel-returns-value pipeline-body-returns-value control-flow-body-returns-value": _UNWRITTEN,
+        "ref-rebound-instead-of-written when-not-used-as-decorator array-update-dropped": _UNWRITTEN,
+        "ref-at-update-unsupported item-assignment-on-array ref-used-as-value": _UNWRITTEN,
+        "async-copy-never-started async-copy-never-awaited": _UNWRITTEN,
+        "python-branch-on-traced-value": f"{_UNWRITTEN} {_OVERRUNS} kernel-captures-array",
+        "spec-count-mismatch grid-with-grid-spec out-shape-without-dtype": "kernel-arity-mismatch",
+        "grid-with-grid-spec": "kernel-arity-mismatch index-map-arity-mismatch program-id-axis-out-of-range",
+        "index-map-returns-element-offset index-map-returns-float": _BLOCKS,
+        "block-rank-mismatch index-map-result-length-mismatch": _BLOCKS,
+        "grid-overruns-array": "grid-misses-output output-partly-written slice-overruns-ref",
+        "grid-rounds-up": "slice-overruns-ref",
+        "grid-misses-output slice-overruns-ref": "output-partly-written",
+        "program-id-outside-kernel value-escapes-control-flow-body": "kernel-captures-array",
+        "scan-extensive-output": "scan-extensive-input",
+    }
+)
+
+# On the same line.
+ON_THE_LINE = _table(
+    {
+        "array-update-dropped": "scatter-into-value value-indexed-on-triton op-unsupported-on-mosaic-gpu",
+        "ref-at-update-unsupported ref-rebound-instead-of-written": "ref-used-as-value",
+        "scalar-stored-to-block": "stored-shape-mismatch stored-dtype-mismatch",
+        "traced-slice-bounds": "value-indexed-on-triton dynamic-slice-of-value",
+        "kernel-captures-array": "gather-with-index-array",
+    }
+)

@@ -1,0 +1,157 @@
+"""Looking into symbolic sizes: substitution, the grid indices that they depend on, and their text."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from pallas_lint.model import conditions
+from pallas_lint.model.symbols import Atom, Axis, Size, Unknown, extreme, floordiv, item, mod, of, symbol
+
+MISSING: Any = object()
+
+_REBUILD: dict[str, Callable[..., Any]] = {
+    "//": floordiv,
+    "%": mod,
+    "min": lambda a, b: extreme("min", a, b),
+    "max": lambda a, b: extreme("max", a, b),
+    "==0": lambda a: conditions.equal(a, 0),
+    "<0": lambda a: conditions.less(a, 0),
+    "not": lambda a: conditions.negate(conditions.as_condition(a)),
+    "and": lambda *parts: conditions.all_of(map(conditions.as_condition, parts)),
+    "truth": conditions.as_condition,
+    "where": lambda c, a, b: symbol("where", c, a, b) if isinstance(c, Unknown) else a if c else b,
+}
+
+
+def rewrite(value: Any, lookup: Callable[[Atom], Any], memo: dict[Atom, Any] | None = None) -> Any:
+    """Replace each atom for which `lookup` gives other than MISSING, inside out, and simplify."""
+    if type(value) is not Unknown:
+        return value
+    memo = {} if memo is None else memo
+    if value.atom:
+        return _rewrite_atom(value.atom, lookup, memo)
+    total: Size = 0
+    for monomial, factor in value.terms.items():
+        term: Size = factor
+        for atom in monomial:
+            new = _rewrite_atom(atom, lookup, memo)
+            term = term * (new if isinstance(new, int | Unknown) else of(atom))
+        total = total + term
+    return total
+
+
+def _rewrite_atom(atom: Atom, lookup: Callable[[Atom], Any], memo: dict[Atom, Any]) -> Any:
+    if atom in memo:
+        return memo[atom]
+    result = memo[atom] = of(atom)  # Ends a cycle of equalities.
+    found = lookup(atom)
+    if found is not MISSING:
+        result = rewrite(found, lookup, memo)
+    else:
+        args = tuple([rewrite(arg, lookup, memo) for arg in atom.args])
+        if args != atom.args:
+            result = _rebuild(atom, args)
+            if type(result) is Unknown and result.atom and (found := lookup(result.atom)) is not MISSING:
+                result = rewrite(found, lookup, memo)
+    memo[atom] = result
+    return result
+
+
+def _rebuild(atom: Atom, args: tuple[Any, ...]) -> Any:
+    if atom.op in _REBUILD:
+        numbers = all(isinstance(arg, int | Unknown) for arg in args)
+        return _REBUILD[atom.op](*args) if numbers else of(atom)
+    if atom.op == "[]" and type(args[0]) is Unknown:
+        return item(*args)
+    if atom.op == "is" and Unknown not in map(type, args):
+        return bool(args[0] == args[1])
+    if atom.op in (".", "[]", "len", "is") and type(args[0]) is not Unknown:
+        return of(atom)
+    return symbol(atom.op, *args, kind=atom.kind, murky=atom.murky)
+
+
+def substitute(size: Size, values: Mapping[Any, Size]) -> Size:
+    """The size with these atoms (usually `Axis` indices) replaced. A condition comes back as a bool if it is decided."""
+    result: Size = rewrite(size, lambda atom: values.get(atom, MISSING))
+    return result
+
+
+def atoms(*values: object) -> set[Atom]:
+    """Every atom in the values, at any depth."""
+    found: set[Atom] = set()
+    stack = list(values)
+    while stack:
+        value = stack.pop()
+        if type(value) is Unknown:
+            for atom in itertools.chain.from_iterable(value.terms):
+                if atom not in found:
+                    found.add(atom)
+                    stack += atom.args
+    return found
+
+
+def axes(*values: object) -> list[Axis]:
+    """The grid and loop indices that the values visibly depend on. Ask `is_exact` before claiming there are no more."""
+    return sorted((atom for atom in atoms(*values) if isinstance(atom, Axis)), key=lambda axis: axis.args)
+
+
+def is_exact(*values: object) -> bool:
+    """Whether the values are functions of their axes and of static sizes alone: nothing loaded, nothing lost."""
+    return not any(type(value) is Unknown and value.murky for value in values)
+
+
+def corners(over: Iterable[Axis]) -> Iterator[dict[Axis, Size]]:
+    """The points at which each axis is at its first or its last step (at most 256)."""
+    chosen = list(over)
+    ends: list[tuple[Size, Size]] = [(0, axis.count - 1) for axis in chosen]
+    return (dict(zip(chosen, point, strict=True)) for point in itertools.islice(itertools.product(*ends), 256))
+
+
+def points(over: Iterable[Axis], limit: int = 1024) -> list[dict[Axis, Size]] | None:
+    """Every point in the order of execution, or None if a count is unknown or there are more than `limit`."""
+    chosen = list(over)
+    counts = [axis.count for axis in chosen if isinstance(axis.count, int)]
+    if len(counts) < len(chosen) or math.prod(counts) > limit or any(count > limit for count in counts):
+        return None
+    return [dict(zip(chosen, point, strict=True)) for point in itertools.product(*map(range, counts))]
+
+
+def show(value: object, depth: int = 6) -> str:
+    """A size, or a tuple of sizes, in the user's own names. What has no name is `?`."""
+    if type(value) is tuple or type(value) is list:
+        return f"({', '.join(show(part, depth) for part in value)}{',' * (len(value) == 1)})"
+    if not isinstance(value, Unknown):
+        return str(value) if isinstance(value, int | float | str | None) else "?"
+    if not depth:
+        return "?"
+    parts = []
+    for monomial, factor in sorted(value.terms.items(), key=lambda term: (not term[0], term[1] < 0)):
+        alone = len(monomial) == 1 and abs(factor) == 1
+        factors = [_show_atom(atom, depth - 1, alone) for atom in monomial]
+        if abs(factor) != 1 or not monomial:
+            factors.append(str(abs(factor)))
+        parts.append(f"{'-' if factor < 0 else '+'} {' * '.join(factors)}")
+    text = " ".join(parts)
+    return text[2:] if text[0] == "+" else "-" + text[2:]
+
+
+def _show_atom(atom: Atom, depth: int, alone: bool) -> str:
+    if isinstance(atom, Axis):
+        return atom.label
+    if atom.op not in ("name", ".", "[]", "len", "min", "max", "//", "%", "/"):
+        return "?"
+    shown = [show(arg, depth) for arg in atom.args]
+    match atom.op:
+        case "name":
+            return shown[0]
+        case ".":
+            return "?" if shown[0] == "?" else ".".join(shown)
+        case "[]":
+            return "?" if "?" in shown else f"{shown[0]}[{shown[1]}]"
+        case "len" | "min" | "max":
+            return f"{atom.op}({', '.join(shown)})"
+    text = f" {atom.op} ".join(f"({part})" if " " in part else part for part in shown)
+    return text if alone else f"({text})"

@@ -1,0 +1,113 @@
+"""Which backend a kernel is for, and what follows from that."""
+
+from __future__ import annotations
+
+from pallas_lint.data.backends import default_gpu_backend, default_lowering_semantics, drops_unused_values
+from pallas_lint.model import events
+from pallas_lint.model.conditions import as_condition
+from pallas_lint.model.jax.memory import kind_of
+from pallas_lint.model.jax.wiring import DEFAULT_SPACE
+from pallas_lint.model.launches import GPU_KERNEL, PALLAS_CALL, TPU_PIPELINE, Launch, Trace
+from pallas_lint.model.library import backend_of
+from pallas_lint.model.program import Program
+from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.traced import Buffer
+from pallas_lint.settings import MOSAIC_GPU, TPU, TRITON
+
+_KEYWORD = {"mosaic_tpu": TPU, "mosaic_gpu": MOSAIC_GPU, "triton": TRITON}
+_PLATFORM_WORDS = {
+    TPU: ("tpu", "mosaic_tpu"),
+    MOSAIC_GPU: ("gpu", "cuda", "mosaic_gpu"),
+    TRITON: ("gpu", "cuda", "rocm", "triton"),
+}
+
+
+def _shown_by(launch: Launch) -> dict[str, str]:
+    """The backends that a launch's own arguments show, each with the reason."""
+    shown = [(MOSAIC_GPU if launch.kind == GPU_KERNEL else None, launch.kind)]
+    named = launch.args.keywords.get("backend")
+    shown.append((_KEYWORD.get(named.value) if named and type(named.value) is str else None, "its `backend` argument"))
+    parts = [launch.get("compiler_params"), launch.mesh, launch.grid_spec, launch.get("interpret")]
+    for buffer in launch.buffers:
+        spec = buffer.window and buffer.window.spec
+        parts += [buffer.origin.value, spec, spec and spec.get("memory_space")]
+    shown += [(backend_of(kind), kind) for kind in map(kind_of, parts)]
+    return {backend: reason for backend, reason in reversed(shown) if backend}
+
+
+def _is_ruled_out(trace: Trace, backend: str) -> bool:
+    """Whether this path took a branch that is meant for another platform."""
+    own = _PLATFORM_WORDS[backend]
+    others = {"cpu", *(word for words in _PLATFORM_WORDS.values() for word in words)} - set(own)
+    words = trace.facts.words
+    return any(words.get(word) for word in others) or (False in map(words.get, own) and not any(map(words.get, own)))
+
+
+def _choose(trace: Trace, program: Program) -> tuple[str | None, str]:
+    launch = trace.launch
+    shown = {backend: "a call in the kernel" for backend in trace.shown} | (_shown_by(launch) if launch else {})
+    interpret = launch.get("interpret") if launch else None
+    if type(interpret) is Unknown and trace.facts.holds(as_condition(interpret)):
+        return None, "on this path it runs in the interpreter"
+    if len(shown) > 1:
+        return None, f"it shows several: {', '.join(sorted(shown))}"
+    if shown:
+        ((backend, reason),) = shown.items()
+        return backend, f"shown by {reason}"
+    backend, reason = program.default_backend
+    if backend is None:
+        return None, reason
+    if interpret is True and program.backend_setting is None:
+        return None, "it has interpret=True, and no backend is set"
+    if _is_ruled_out(trace, backend):
+        return None, f"this path is not for {backend}"
+    if backend != TPU and launch and launch.kind == PALLAS_CALL and launch.get("compiler_params") is None:
+        default = default_gpu_backend(program.jax.number)
+        if default != backend and (program.jax.assumed or program.backend_setting is None):
+            return None, f"a plain pallas_call goes to {default} in {program.jax}, not to {backend}"
+        if default != backend:
+            return default, f"the default on a GPU in {program.jax}"
+    return backend, reason
+
+
+def _default_space(buffer: Buffer, trace: Trace) -> str | None:
+    launch = buffer.launch
+    if launch is None or trace.backend is None:
+        return None
+    if launch.is_pipeline:
+        return "vmem" if launch.kind == TPU_PIPELINE and trace.tensorcore else None if trace.backend == TPU else "smem"
+    if launch.kind != PALLAS_CALL:
+        return "hbm" if trace.backend == TPU else "gmem"
+    return {TPU: "vmem" if trace.tensorcore else None, MOSAIC_GPU: "smem", TRITON: "gmem"}[trace.backend]
+
+
+def settle(trace: Trace, program: Program) -> None:
+    """Fill in a kernel's backend, now that all of it has been seen."""
+    launch = trace.launch
+    if trace.is_kernel and not trace.is_index_map:
+        trace.backend, trace.backend_reason = _choose(trace, program)
+    if trace.backend == TPU:
+        if launch is None or launch.kind == PALLAS_CALL:
+            kernel_type = launch and kind_of(launch.get("compiler_params")) and launch.param("kernel_type")
+            uses_sparsecore = any(call.name.startswith("plsc.") for call in trace.of_type(events.Call))
+            trace.tensorcore = not (kernel_type or uses_sparsecore or (launch is None and program.mentions_sparsecore))
+        else:
+            trace.tensorcore = kind_of(launch.mesh) == "pltpu.TensorCoreMesh"
+    if trace.backend == MOSAIC_GPU:
+        chosen = launch.param("lowering_semantics") if launch else None
+        if chosen is not None:
+            name = kind_of(chosen.value)
+            trace.semantics = name.rpartition(".")[2] if name.startswith("plgpu.LoweringSemantics.") else None
+        elif launch is not None or not program.mentions("lowering_semantics"):
+            trace.semantics, trace.semantics_assumed = (
+                default_lowering_semantics(program.jax.number),
+                program.jax.assumed,
+            )
+    trace.drops_unused = launch is None or (launch.kind == PALLAS_CALL and drops_unused_values(program.jax.number))
+    for allocation in trace.of_type(events.Allocation):
+        buffer = allocation.buffer
+        if buffer.space == DEFAULT_SPACE:
+            buffer.space = _default_space(buffer, trace)
+        elif buffer.space == "hbm" and trace.backend in (MOSAIC_GPU, TRITON):
+            buffer.space = "gmem"
+        buffer.dims = trace.facts.expand(buffer.dims)

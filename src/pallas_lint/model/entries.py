@@ -1,0 +1,106 @@
+"""Where tracing starts: top-level statements, and the functions and methods that no traced code calls."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import libcst as cst
+
+from pallas_lint.model.program import Program, launches, names_of
+from pallas_lint.model.python.functions import make_function
+from pallas_lint.model.python.modules import Module
+from pallas_lint.model.tracer import Tracer
+from pallas_lint.model.values import Args, Class, Instance, Scope
+from pallas_lint.syntax.source import Chunk
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+class Entry(NamedTuple):
+    chunk: Chunk
+    start: Callable[[Tracer], object]
+    is_repeat: bool = False  # A function that its callers have already run, now with any arguments.
+
+
+def _callers_first(program: Program, chunks: list[Chunk]) -> list[Chunk]:
+    """An order in which a function comes after those that mention it, as far as cycles allow."""
+    by_name: dict[str, list[Chunk]] = {}
+    for chunk in chunks:
+        for name in names_of(chunk):
+            by_name.setdefault(name, []).append(chunk)
+    finished: list[Chunk] = []
+    seen: set[Chunk] = set()
+    stack = [(chunk, False) for chunk in chunks]
+    while stack:
+        chunk, done = stack.pop()
+        if done:
+            finished.append(chunk)
+        elif chunk not in seen:
+            seen.add(chunk)
+            stack.append((chunk, True))
+            stack += [(used, False) for name in sorted(chunk.words & by_name.keys()) for used in by_name[name]]
+    return finished[::-1]
+
+
+def _module(t: Tracer) -> Module:
+    program = t.program
+    module = t.modules[program.source] = Module(t, program.source, program.bindings)
+    return module
+
+
+def _statement(position: int) -> Callable[[Tracer], object]:
+    def start(t: Tracer) -> None:
+        t.trace.launches = True  # Top-level code is no kernel.
+        t.escape([arg.value for arg in _module(t).run(position).names.values()])
+
+    return start
+
+
+def _function(chunk: Chunk, position: int, node: cst.FunctionDef) -> Callable[[Tracer], object]:
+    def start(t: Tracer) -> None:
+        module, name = _module(t), node.name.value
+        top = names_of(chunk.owner or chunk)[0]
+        # If a later statement takes its name, it can only have been called before that.
+        later = [
+            p
+            for p in t.program.bindings.positions[top]
+            if p > position and isinstance(module.source.chunks[p].statements[0], (*_FUNCTIONS, ast.ClassDef))
+        ]
+        module.position = later[0] if later else module.position
+        t.program.entered.discard(node)
+        owner = module.run(position).names.get(top)
+        args = Args.unknown(node.name)
+        if owner and chunk.owner is None:
+            t.escape(t.call(owner.value, args))
+        elif owner and type(owner.value) is Class:
+            instance = Instance(owner.value, {}, t.named("self"))
+            method = t.attribute(instance, name, node.name)
+            t.escape(method if node in t.program.entered else t.call(method, args))
+        if node not in t.program.entered:  # Its decorators are out of sight.
+            t.escape(t.call(make_function(t, node, Scope(None, module, chunk)), args))
+
+    return start
+
+
+def entries(program: Program) -> Iterator[Entry]:
+    """The entry points. Ask for each only after tracing the one before, since that may have covered it."""
+    positions = {chunk: position for position, chunk in enumerate(program.source.chunks)}
+    relevant = [chunk for chunk in program.source.all_chunks() if program.is_relevant(chunk) and not chunk.members]
+    repeats = []
+    for chunk in _callers_first(program, relevant):
+        position = positions[chunk.owner or chunk]
+        if not isinstance(chunk.statements[0], _FUNCTIONS):
+            if chunk.owner is None:
+                yield Entry(chunk, _statement(position))
+            continue
+        node = chunk.nodes[0] if chunk.nodes else None
+        if not isinstance(node, cst.FunctionDef) or node in program.wrong_on_purpose:
+            continue
+        entry = Entry(chunk, _function(chunk, position, node), node in program.entered)
+        if not entry.is_repeat:
+            yield entry
+        elif launches(chunk) and (not node.name.value.startswith("_") or node.name.value == "__call__"):
+            repeats.append((node, entry))
+    yield from (entry for node, entry in repeats if node not in program.wrong_on_purpose)

@@ -1,0 +1,334 @@
+"""What the tracer tells the rules. A rule's `visit_X` gets each event of class X, after the whole path has run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import libcst as cst
+
+from pallas_lint.model.facts import Facts
+from pallas_lint.model.launches import Launch, Region, Trace, Window
+from pallas_lint.model.traced import Array, Buffer, Indexing, Ref
+from pallas_lint.model.values import Arg, Args, Function, Obj, Value
+
+
+class Frame(NamedTuple):
+    """A call of one of the user's functions that is under way."""
+
+    call: cst.CSTNode
+    function: Function
+    caller: Frame | None
+    first: Value  # Its first argument.
+
+
+@dataclass(eq=False, slots=True)
+class Event:
+    node: cst.CSTNode
+    trace: Trace = field(init=False)
+    region: Region | None = field(init=False)
+    frame: Frame | None = field(init=False)
+
+    @property
+    def facts(self) -> Facts:
+        return self.trace.facts
+
+    @property
+    def in_kernel(self) -> bool:
+        return self.trace.is_kernel
+
+    @property
+    def regions(self) -> list[Region]:
+        """The traced bodies around the event, innermost first."""
+        return list(self.region.chain()) if self.region else []
+
+    @property
+    def launch(self) -> Launch | None:
+        """The innermost pipeline or launch that the event is in."""
+        return next((region.launch for region in self.regions if region.launch), self.trace.launch)
+
+    def is_lowered(self, result: Value) -> bool:
+        """Whether the backend must lower the operation that gave `result`, or may drop it as unused."""
+        if not self.trace.is_kernel:
+            return False
+        parts = result if type(result) in (tuple, list) else (result,)
+        if any(isinstance(part, Array) and part.used for part in parts):
+            return True
+        if self.trace.launch is None:
+            return False
+        return not self.trace.drops_unused or any(region.kind in ("scoped", "pipeline") for region in self.regions)
+
+
+@dataclass(eq=False, slots=True)
+class Call(Event):
+    """A library function is called. Array methods and operators come as their `jnp` function, with `spelling` set."""
+
+    name: str
+    args: Args
+    spelling: str = "call"  # Or "method", "operator".
+    result: Value = None
+
+
+@dataclass(eq=False, slots=True)
+class Load(Event):
+    """`ref[index]`, or a function such as `plgpu.load` (then `via` is its Call). `view` is the part that is read."""
+
+    ref: Ref
+    view: Ref
+    indexing: Indexing
+    result: Array
+    via: Call | None = None
+    masked: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Store(Event):
+    """`ref[index] = value`, or a function such as `ref.set`. For `+=` a Load comes first, and `value` is the sum."""
+
+    ref: Ref
+    view: Ref
+    indexing: Indexing
+    value: Arg
+    via: Call | None = None
+    masked: bool = False
+    augmented: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Effect(Event):
+    """A library function acts on a Ref: `action` is "read", "write", "update" (both) or "sync"."""
+
+    ref: Ref
+    action: str
+    via: str
+
+
+@dataclass(eq=False, slots=True)
+class Allocation(Event):
+    """A buffer of a launch, a pipeline or `run_scoped` comes into being."""
+
+    buffer: Buffer
+
+
+@dataclass(eq=False, slots=True)
+class Scoped(Event):
+    """`pl.run_scoped` or `pl.with_scoped` is about to run its body."""
+
+    body: Region
+    collective_axes: Arg | None
+
+
+@dataclass(eq=False, slots=True)
+class ValueIndex(Event):
+    """An array, not a Ref, is indexed."""
+
+    array: Array
+    indexing: Indexing
+    result: Array
+
+
+@dataclass(eq=False, slots=True)
+class ValueUpdate(Event):
+    """`array.at[index].set(...)`, or `add`, `max` and so on."""
+
+    array: Array
+    indexing: Indexing
+    method: str
+    result: Array
+
+
+@dataclass(eq=False, slots=True)
+class ItemAssignment(Event):
+    """`target[index] = value` where the target is an Array, or the `At` of a Ref or an array."""
+
+    target: Value
+
+
+@dataclass(eq=False, slots=True)
+class Branch(Event):
+    """Python needs the truth of an array, a Ref or a library's callable. `node` is that expression."""
+
+    value: Value
+
+
+@dataclass(eq=False, slots=True)
+class Coercion(Event):
+    """Python needs an array as a plain value: `by` is "range", "index", "int", "float", "slice" (a bound
+    of a slice; `target` is what is sliced), or the name of a `math` or NumPy function."""
+
+    value: Array
+    by: str
+    target: Value = None
+
+
+@dataclass(eq=False, slots=True)
+class Formatted(Event):
+    """An array is a field of an f-string. `node` is the field's expression."""
+
+    value: Array
+    has_format_spec: bool
+
+
+@dataclass(eq=False, slots=True)
+class UsedAsArray(Event):
+    """A Ref, or a launch that was built but not called, stands where an array is needed.
+
+    `by` is a function's name, "operator", "store", "index", "jit" (returned from it), or `.name` for an attribute.
+    """
+
+    value: Value
+    by: str
+
+
+@dataclass(eq=False, slots=True)
+class Capture(Event):
+    """A kernel computes with an array that was made outside it, or with a NumPy array."""
+
+    value: Array
+
+
+@dataclass(eq=False, slots=True)
+class Leak(Event):
+    """An array that a traced body made is used after that body has ended."""
+
+    value: Array
+    body: Region
+
+
+@dataclass(eq=False, slots=True)
+class Discard(Event):
+    """An expression is a statement of its own."""
+
+    value: Value
+
+
+@dataclass(eq=False, slots=True)
+class Rebind(Event):
+    """A name that held a Ref, in this function or one around it, is assigned. `node` is the statement."""
+
+    name: str
+    ref: Ref
+    value: Arg
+
+
+@dataclass(eq=False, slots=True)
+class BadCall(Event):
+    """Something is called that cannot be: the `Ran` that a control-flow decorator left."""
+
+    value: Value
+
+
+@dataclass(eq=False, slots=True)
+class Enter(Event):
+    """`with value:` on a library's callable."""
+
+    value: Value
+
+
+@dataclass(eq=False, slots=True)
+class Arity(Event):
+    """JAX calls one of the user's functions. `node` is its `def` name or its lambda.
+
+    `caller` is "kernel", "pipeline", "index_map", or a control-flow function's name. `least` and `most` count the
+    positional arguments that the function accepts once `partial` has had its share; `most` is None with `*args`.
+    `unpacked` says that they come from a statement that unpacks `*refs`, which is then the `node`.
+    """
+
+    caller: str
+    function: Function
+    given: int
+    least: int
+    most: int | None
+    site: Arg  # The function as it was handed to JAX.
+    owner: Launch | None = None
+    unpacked: bool = False
+    missing_keywords: tuple[str, ...] = ()
+
+    @property
+    def fits(self) -> bool:
+        return self.least <= self.given and (self.most is None or self.given <= self.most) and not self.missing_keywords
+
+
+@dataclass(eq=False, slots=True)
+class Return(Event):
+    """A function that JAX called has returned. `node` is the `return` statement, a lambda's body, or else its name."""
+
+    caller: str  # As for Arity.
+    function: Function
+    value: Arg
+    owner: Launch | None = None
+    carries: bool | None = False  # JAX expects a carry back; None if that is unknown.
+
+
+@dataclass(eq=False, slots=True)
+class IndexMap(Event):
+    """A BlockSpec's index map has been traced, for a launch or, with `owner` None, on its own."""
+
+    window: Window
+    returned: Arg
+    owner: Launch | None
+
+
+@dataclass(eq=False, slots=True)
+class ProgramId(Event):
+    """`pl.program_id` or `pl.num_programs`. `owner` has the grid that it speaks of, if that is known."""
+
+    name: str
+    axis: Arg
+    owner: Launch | None
+
+
+@dataclass(eq=False, slots=True)
+class Scan(Event):
+    """`lax.scan` or `lax.map`. `slices` are the leaves of `xs` as the body gets them, `stacked` those of the result."""
+
+    name: str
+    xs: Arg | None
+    slices: list[Array]
+    stacked: list[Array]
+
+
+@dataclass(eq=False, slots=True)
+class Build(Event):
+    """A launcher is called with its kernel. The grid is known by now, the operands are not."""
+
+    built: Launch
+
+
+@dataclass(eq=False, slots=True)
+class SpecTrees(Event):
+    """Specs are matched with the operands or outputs (`role`). `mismatch` holds the first parts that differ."""
+
+    owner: Launch
+    role: str
+    specs: Arg
+    values: Value
+    mismatch: tuple[Value, Value] | None
+
+
+@dataclass(eq=False, slots=True)
+class Launched(Event):
+    """A launch or pipeline has run. `body` is its kernel's trace; a pipeline shares that of the kernel around it."""
+
+    owner: Launch
+    body: Trace
+
+
+@dataclass(eq=False, slots=True)
+class Differentiated(Event):
+    """Reverse-mode differentiation reaches a launch's operand with no custom rule between. `node` is the `grad`."""
+
+    owner: Launch
+    by: str
+
+
+@dataclass(eq=False, slots=True)
+class Construct(Event):
+    """A library object is made: every Obj, such as a BlockSpec, a transform or `plgpu.TMEM(...)`."""
+
+    obj: Obj
+
+
+@dataclass(eq=False, slots=True)
+class Opaque(Event):
+    """A kernel calls code that the model cannot follow."""

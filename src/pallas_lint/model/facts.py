@@ -1,0 +1,161 @@
+"""What is known on one path: from branches taken, asserts passed and guards that did not raise."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pallas_lint.model.algebra import MISSING, atoms, rewrite
+from pallas_lint.model.conditions import Condition, equal, less, negate, same
+from pallas_lint.model.symbols import Atom, Axis, Size, Unknown, item, length, mod, of
+
+MAX_RANK = 16
+
+_INFINITY = float("inf")
+
+
+class Facts:
+    def __init__(self) -> None:
+        self.values: dict[Atom, Any] = {}
+        self.present: set[Unknown] = set()  # Known not to be None.
+        self.arrays: set[Unknown] = set()  # Asked for a shape or dtype, so no tuple or dict.
+        self.words: dict[str, bool] = {}  # Strings that some unknown value was found equal or unequal to.
+        self._bounds: dict[Size, tuple[float, float]] = {}
+        self._not_all: list[tuple[Unknown, ...]] = []
+        self._memo: dict[Atom, Any] = {}
+
+    def _lookup(self, atom: Atom) -> Any:
+        found = self.values.get(atom, MISSING)
+        if found is MISSING and atom.op == "[]" and type(index := atom.args[1]) is int and index < 0:
+            rank = self.rank(atom.args[0])
+            if rank is not None and rank + index >= 0:
+                return item(atom.args[0], rank + index)
+        return found
+
+    def resolve(self, value: Any) -> Any:
+        """The value, or tuple of values, with all that is known put in."""
+        if type(value) is tuple:
+            return tuple([self.resolve(part) if type(part) is Unknown else part for part in value])
+        if type(value) is not Unknown or not self.values:
+            return value
+        return rewrite(value, self._lookup, self._memo)
+
+    def rank(self, sequence: Unknown) -> int | None:
+        """The length of an unknown sequence, if a guard or an unpacking showed it."""
+        found = self.resolve(length(sequence)) if self.values else None
+        return found if isinstance(found, int) and 0 <= found <= MAX_RANK else None
+
+    def expand(self, sequence: Any) -> Any:
+        """An unknown sequence of known length as a tuple of its items; anything else as it is."""
+        sequence = self.resolve(sequence)
+        if type(sequence) is not Unknown or (rank := self.rank(sequence)) is None:
+            return sequence
+        return tuple([self.resolve(item(sequence, index)) for index in range(rank)])
+
+    def bounds(self, size: Size) -> tuple[float, float]:
+        """Limits that the size stays within. They need not be reached."""
+        if isinstance(size, int):
+            return size, size
+        low, high = self._bounds.get(size - size.constant, (-_INFINITY, _INFINITY))
+        if all(factor > 0 and all(map(_is_natural, monomial)) for monomial, factor in size.terms.items() if monomial):
+            positive = (m for m in size.terms if m and all(atom.kind == "size" for atom in m))
+            low = max(low, sum(size.terms[monomial] for monomial in positive))
+        return low + size.constant, high + size.constant
+
+    def holds(self, condition: Condition) -> bool | None:
+        """Whether the condition is true, or None if it may be either."""
+        resolved = self.resolve(condition)
+        if not isinstance(resolved, Unknown):
+            return bool(resolved)
+        args = resolved.atom.args if resolved.atom else ()
+        match resolved.op:
+            case "not":
+                inner = self.holds(args[0])
+                return None if inner is None else not inner
+            case "and":
+                parts = [self.holds(part) for part in args]
+                return False if False in parts else None if None in parts else True
+            case "<0":
+                low, high = self.bounds(args[0])
+                return True if high < 0 else False if low >= 0 else None
+            case "==0":
+                low, high = self.bounds(args[0])
+                return False if high < 0 or low > 0 else None
+            case "is" if args[1] is None and args[0] in self.present:
+                return False
+        return None
+
+    def assume(self, condition: Condition, outcome: bool = True) -> None:
+        self._assume(self.resolve(condition), outcome)
+        for parts in list(self._not_all):
+            undecided = [part for part in parts if self.holds(part) is not True]
+            if len(undecided) == 1 and parts in self._not_all:
+                self._not_all.remove(parts)
+                self.assume(undecided[0], False)
+
+    def _assume(self, condition: Any, outcome: bool) -> None:
+        if not isinstance(condition, Unknown) or condition.atom is None:
+            return
+        op, args = condition.op, condition.atom.args
+        if op == "not":
+            return self._assume(args[0], not outcome)
+        self._learn(condition.atom, outcome)
+        if op == "and" and outcome:
+            for part in args:
+                self._assume(self.resolve(part), True)
+        elif op == "and":
+            self._not_all.append(args)
+        elif op == "<0":
+            core, edge = args[0] - args[0].constant, -args[0].constant
+            low, high = self._bounds.get(core, (-_INFINITY, _INFINITY))
+            self._bounds[core] = (low, min(high, edge - 1)) if outcome else (max(low, edge), high)
+        elif op == "==0" and outcome:
+            self._solve(args[0])
+        elif op == "truth" and outcome:
+            self.present.add(args[0])
+        elif op == "is":
+            if type(args[1]) is str:
+                self.words[args[1]] = outcome or self.words.get(args[1], False)
+            if outcome and args[0].atom and args[0].atom not in atoms(args[1]):
+                self._learn(args[0].atom, args[1])
+
+    def _learn(self, atom: Atom, value: Any) -> None:
+        self.values[atom] = value
+        self._memo = {}
+
+    def _solve(self, zero: Unknown) -> None:
+        """Learn one atom's value from `zero == 0`: a dimension if there is one, as sizes are told by other names."""
+        lone = [m[0] for m, factor in zero.terms.items() if len(m) == 1 and abs(factor) == 1]
+        for atom in sorted(lone, key=lambda atom: (atom.op in ("//", "%"), atom.kind != "size", atom.key)):
+            sign = zero.terms[(atom,)]
+            rest = (zero - of(atom) * sign) * -sign
+            if atom not in atoms(rest):
+                return self._learn(atom, rest)
+
+    def equal(self, a: Size, b: Size) -> bool | None:
+        return self.holds(equal(self.resolve(a), self.resolve(b)))
+
+    def less(self, a: Size, b: Size) -> bool | None:
+        return self.holds(less(self.resolve(a), self.resolve(b)))
+
+    def is_none(self, value: Unknown) -> bool | None:
+        return self.holds(same(value, None))
+
+    def divides(self, divisor: Size, size: Size) -> bool | None:
+        """Whether `size` is a multiple of `divisor`, or None if it may be either."""
+        divisor, size = self.resolve(divisor), self.resolve(size)
+        if not isinstance(divisor, int | Unknown) or not isinstance(size, int | Unknown):
+            return None
+        verdict = self.equal(mod(size, divisor), 0)
+        if verdict is not None:
+            return verdict
+        if self.holds(negate(equal(size // divisor * divisor, size))) is False:
+            return True
+        bare = rewrite(size, lambda a: a.args[0] if a.op == "%" and a.args[1] == divisor else MISSING)
+        if mod(bare, divisor) == 0:  # Padding, as in `n + -n % b`.
+            return True
+        larger = (a.args[1] for a, v in self.values.items() if a.op == "%" and v == 0 and a.args[0] == size)
+        return True if any(mod(multiple, divisor) == 0 for multiple in larger) else None
+
+
+def _is_natural(atom: Atom) -> bool:
+    return atom.kind == "size" or atom.op in ("len", "%") or isinstance(atom, Axis)

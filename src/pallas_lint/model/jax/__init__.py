@@ -1,0 +1,7 @@
+"""What JAX's and Pallas's functions do. Importing this registers them with the tracer."""
+
+import importlib
+import pkgutil
+
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")

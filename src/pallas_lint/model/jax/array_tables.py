@@ -1,0 +1,87 @@
+"""Which array functions behave alike, by short name."""
+
+from __future__ import annotations
+
+
+def _names(**modules: str) -> list[str]:
+    prefixes = {"nn": "jax.nn", "special": "jax.scipy.special"}
+    return [f"{prefixes.get(module, module)}.{name}" for module, names in modules.items() for name in names.split()]
+
+
+# Elementwise functions: how many leading arguments are operands, and the result's dtype. That is "same" (the operands'
+# promoted type), "float" (likewise, but integers become float32), "bool", or "select" (as "same", but for the first).
+ELEMENTWISE: dict[str, tuple[int, str]] = {
+    **dict.fromkeys(
+        _names(
+            jnp="negative positive abs absolute sign square invert bitwise_not round rint floor ceil trunc nan_to_num "
+            "copy conj real tril triu flip roll sort cumsum cumprod",
+            lax="neg abs sign square bitwise_not floor ceil round stop_gradient integer_pow population_count clz rev "
+            "cumsum cumprod cummax cummin",
+            nn="relu relu6",
+            pl="reciprocal",
+            pltpu="reciprocal roll",
+            plgpu="layout_cast",
+            pltriton="max_contiguous approx_tanh",
+        ),
+        (1, "same"),
+    ),
+    **dict.fromkeys(
+        _names(
+            jnp="exp exp2 expm1 log log2 log10 log1p sqrt cbrt sin cos tan sinh cosh tanh arcsin arccos arctan arcsinh "
+            "arccosh arctanh reciprocal sinc",
+            lax="exp exp2 expm1 log log1p sqrt rsqrt cbrt sin cos tan tanh logistic erf erfc erf_inv lgamma digamma",
+            nn="sigmoid silu swish gelu tanh softplus log_sigmoid leaky_relu elu selu celu mish softmax log_softmax",
+            special="erf erfc erfinv expit logit gammaln",
+        ),
+        (1, "float"),
+    ),
+    **dict.fromkeys(
+        _names(
+            jnp="add subtract multiply floor_divide mod remainder fmod power pow maximum minimum fmax fmin bitwise_and "
+            "bitwise_or bitwise_xor left_shift right_shift",
+            lax="add sub mul div rem max min pow bitwise_and bitwise_or bitwise_xor shift_left shift_right_logical "
+            "shift_right_arithmetic",
+        ),
+        (2, "same"),
+    ),
+    **dict.fromkeys(_names(jnp="divide true_divide arctan2 hypot logaddexp copysign"), (2, "float")),
+    **dict.fromkeys(_names(jnp="isnan isinf isfinite logical_not signbit", lax="is_finite"), (1, "bool")),
+    **dict.fromkeys(
+        _names(
+            jnp="equal not_equal less less_equal greater greater_equal logical_and logical_or logical_xor isclose",
+            lax="eq ne lt le gt ge",
+        ),
+        (2, "bool"),
+    ),
+    **dict.fromkeys(_names(jnp="clip", lax="clamp"), (3, "same")),
+    **dict.fromkeys(_names(jnp="where", lax="select"), (3, "select")),
+}
+
+# Reductions over `axis`, with the result's dtype as above; "sum" widens small integers, and "index" is int32.
+REDUCTIONS: dict[str, str] = {
+    **dict.fromkeys(_names(jnp="max min amax amin nanmax nanmin"), "same"),
+    **dict.fromkeys(_names(jnp="sum prod nansum"), "sum"),
+    **dict.fromkeys(_names(jnp="mean var std median nanmean", nn="logsumexp", special="logsumexp"), "float"),
+    **dict.fromkeys(_names(jnp="any all"), "bool"),
+    **dict.fromkeys(_names(jnp="argmax argmin count_nonzero"), "index"),
+}
+
+# Functions under `jnp`, `lax` and the like that give no array.
+NOT_ARRAYS = frozenset(
+    _names(
+        jnp="issubdtype result_type promote_types can_cast isdtype isscalar iterable finfo iinfo broadcast_shapes "
+        "array_repr array_str ndindex vectorize frompyfunc iscomplexobj isrealobj einsum_path save load printoptions",
+        lax="broadcast_shapes axis_size psum dtype",
+    )
+)
+
+# NumPy functions that hand a JAX array to its own method, and so do not convert it.
+NUMPY_DEFERS = frozenset(
+    "sum max min amax amin mean prod std var any all argmax argmin cumsum cumprod transpose swapaxes reshape squeeze "
+    "round around take repeat argsort real imag".split()
+)
+NUMPY_CONVERTS = frozenset(
+    "array asarray dot matmul einsum outer tensordot concatenate stack vstack hstack zeros_like ones_like full_like "
+    "empty_like broadcast_to expand_dims tile pad median arange".split()
+) | {name[4:] for name in ELEMENTWISE if name.startswith("jnp.")} - NUMPY_DEFERS - {"flip"}
+NUMPY_MAKES = frozenset("array asarray arange linspace zeros ones full eye tri empty identity".split())

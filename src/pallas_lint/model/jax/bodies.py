@@ -1,0 +1,49 @@
+"""Calling the functions that the user hands to JAX."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.model import events
+from pallas_lint.model.launches import Launch
+from pallas_lint.model.python.functions import parameters_of
+from pallas_lint.model.tracer import Tracer
+from pallas_lint.model.values import SPREAD, Arg, Args, Value, function_of
+
+
+def check_arity(t: Tracer, caller: str, site: Arg, args: Args, owner: Launch | None = None) -> bool:
+    """Tell the rules how the arguments meet the function's parameters. False if they surely do not fit."""
+    parameters = parameters_of(site.value)
+    if parameters is None or not parameters.is_exact:
+        return True
+    function = parameters.function
+    positional = [p for p in parameters.positional if p.name.value not in args.keywords]
+    given = sum(arg.value is not SPREAD for arg in args.positional)
+    most = None if parameters.has_varargs else len(positional)
+    if not args.is_closed and (most is None or given <= most):
+        return True
+    least = sum(parameter.default is None for parameter in positional)
+    missing = tuple(p.name.value for p in parameters.keyword_only if not (p.default or p.name.value in args.keywords))
+    node = function.node.name if isinstance(function.node, cst.FunctionDef) else function.node
+    return t.emit(events.Arity(node, caller, function, given, least, most, site, owner, False, missing)).fits
+
+
+def call_body(
+    t: Tracer,
+    caller: str,
+    site: Arg,
+    args: Args,
+    owner: Launch | None = None,
+    carries: bool | None = False,
+    checked: bool = False,
+) -> Value:
+    """Call a function as JAX would. If the arguments do not fit, it is traced with unknown ones."""
+    if not checked and not check_arity(t, caller, site, args, owner):
+        t.trace.partial = True
+        t.escape(args.values)
+        args = Args.unknown(args.node)
+    t.returned = None
+    result = t.call(site.value, args)
+    if function_of(site.value) is not None and (returned := t.last_return()) and returned[2].value is result:
+        t.emit(events.Return(returned[1], caller, returned[0], returned[2], owner, carries))
+    return result

@@ -1,0 +1,200 @@
+"""Elementwise functions and reductions, and the symbolic values of traced scalars."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from pallas_lint.model import conditions, dtypes, symbols
+from pallas_lint.model.conditions import as_condition
+from pallas_lint.model.dtypes import BOOL, FLOAT32, INT32, DType, ElementType
+from pallas_lint.model.events import Call
+from pallas_lint.model.jax.array_tables import ELEMENTWISE, REDUCTIONS
+from pallas_lint.model.jax.operands import as_dtype, axis_list, broadcast, consume, dims_of, dtype_of, scalar_term
+from pallas_lint.model.library import unknown_call
+from pallas_lint.model.symbols import Unknown, symbol
+from pallas_lint.model.traced import Array, Dims
+from pallas_lint.model.tracer import Tracer, models
+from pallas_lint.model.values import SPREAD, Value
+
+
+def _logical(combine: Callable[..., Any]) -> Callable[..., Any]:
+    def term(*parts: Any) -> Any:
+        is_logical = all(type(part) is bool or getattr(part, "kind", "") == "bool" for part in parts)
+        return combine(parts) if is_logical else None
+
+    return term
+
+
+_TERMS: dict[str, Callable[..., Any]] = {
+    name: function
+    for names, function in {
+        "add": operator.add,
+        "subtract sub": operator.sub,
+        "multiply mul": operator.mul,
+        "negative neg": operator.neg,
+        "floor_divide div": symbols.floordiv,
+        "mod remainder rem": symbols.mod,
+        "minimum min": partial(symbols.extreme, "min"),
+        "maximum max": partial(symbols.extreme, "max"),
+        "clip": lambda x, low, high: symbols.extreme("min", symbols.extreme("max", x, low), high),
+        "clamp": lambda low, x, high: symbols.extreme("min", symbols.extreme("max", x, low), high),
+        "where select": lambda c, a, b: symbol("where", as_condition(c), a, b, kind="int"),
+        "equal eq": partial(conditions.compare, "=="),
+        "not_equal ne": partial(conditions.compare, "!="),
+        "less lt": partial(conditions.compare, "<"),
+        "less_equal le": partial(conditions.compare, "<="),
+        "greater gt": partial(conditions.compare, ">"),
+        "greater_equal ge": partial(conditions.compare, ">="),
+        "bitwise_and logical_and": _logical(conditions.all_of),
+        "bitwise_or logical_or": _logical(conditions.any_of),
+        "invert logical_not": _logical(lambda parts: conditions.negate(parts[0])),
+    }.items()
+    for name in names.split()
+}
+
+
+def result_of(t: Tracer, call: Call, dims: Dims, dtype: ElementType, operands: list[Value]) -> Array:
+    result = t.array(dims, dtype, call.node, operands)
+    result.event = call
+    return result
+
+
+def _term(t: Tracer, name: str, operands: list[Value]) -> Any:
+    function = _TERMS.get(name.rpartition(".")[2])
+    if function is None or any(type(x) not in (int, bool, Unknown, Array) for x in operands):
+        return None
+    return function(*[scalar_term(t, x) if type(x) is Array else x for x in operands])
+
+
+def promoted(t: Tracer, operands: list[Value]) -> tuple[ElementType, bool]:
+    dtype, weak = dtype_of(t, operands[0])
+    for operand in operands[1:]:
+        other, other_weak = dtype_of(t, operand)
+        if type(dtype) is Unknown and other_weak and other == INT32:
+            continue  # An integer literal changes no numeric type.
+        dtype, weak = dtypes.promote(dtype, weak, other, other_weak)
+    return dtype, weak
+
+
+def _floating(dtype: ElementType) -> ElementType:
+    if not isinstance(dtype, DType):
+        return None
+    return dtype if dtype.kind == "float" else FLOAT32 if dtype.bits <= 32 and dtype.kind != "complex" else None
+
+
+def _stays_numpy(call: Call, operands: list[Value]) -> bool:
+    arrays = [x for x in operands if type(x) is Array]
+    return call.spelling != "call" and bool(arrays) and all(array.numpy for array in arrays)
+
+
+def numpy_result(t: Tracer, call: Call, dims: Dims, operands: list[Value]) -> Value:
+    """NumPy's own arithmetic, which nothing traces."""
+    if not dims or any(type(x) is Unknown and x.murky for x in operands):
+        return t.fresh(murky=False) if dims == () else t.unknown(operands)
+    result = result_of(t, call, dims, None, operands)
+    result.numpy = True
+    return result
+
+
+@models(" ".join(ELEMENTWISE))
+def _elementwise(t: Tracer, call: Call) -> Value:
+    count, rule = ELEMENTWISE[call.name]
+    args = list(call.args)
+    if not args or (rule == "select" and len(args) < 3) or any(arg.value is SPREAD for arg in args):
+        return any_function(t, call)
+    if _stays_numpy(call, values := [arg.value for arg in args[:count]]):
+        return numpy_result(t, call, broadcast(t, [dims_of(t, x) for x in values]), values)
+    by = call.name if call.spelling == "call" else "operator"
+    operands = [consume(t, arg, by) for arg in args[:count] if arg.value is not None]
+    if not operands:
+        return t.fresh()
+    dims = broadcast(t, [dims_of(t, x) for x in operands])
+    if rule == "bool":
+        dtype: ElementType = BOOL
+        weak = False
+    else:
+        dtype, weak = promoted(t, operands[1:] if rule == "select" else operands)
+        if rule == "float" or (dtype == BOOL and "cum" in call.name) or "dtype" in call.args.keywords:
+            dtype = _floating(dtype) if rule == "float" else None
+    result = result_of(t, call, dims, dtype, [*operands, *(arg.value for arg in args[count:])])
+    result.weak = weak
+    is_integer = not isinstance(dtype, DType) or dtype.kind != "float"
+    if is_integer and len(operands) == count and (dims == () or any(getattr(x, "term", None) for x in operands)):
+        if dims == () or (type(dims) is not tuple and all(type(x) is not Array or x.term for x in operands)):
+            result.term = _term(t, call.name, operands)
+    return result
+
+
+@models(" ".join(REDUCTIONS))
+def _reduction(t: Tracer, call: Call) -> Value:
+    source = call.args.arg("a", 0)
+    if source is None or _stays_numpy(call, [source.value]):
+        return t.unknown(call.args.values)
+    x = consume(t, source, call.name)
+    axis, keep = call.args.get("axis", 1), call.args.get("keepdims", None, False)
+    dims, shape = None, dims_of(t, x)
+    if len(call.args.positional) <= 2 and type(keep) is bool:
+        if axis is None and not keep:
+            dims = ()
+        elif type(shape) is tuple and (
+            axes := list(range(len(shape))) if axis is None else axis_list(axis, len(shape))
+        ):
+            dims = tuple(1 if i in axes else size for i, size in enumerate(shape) if keep or i not in axes)
+    dtype, weak = dtype_of(t, x)
+    rule = REDUCTIONS[call.name]
+    if call.args.arg("dtype"):
+        dtype = as_dtype(t, call.args.get("dtype"))
+    elif rule in ("bool", "index"):
+        dtype = BOOL if rule == "bool" else INT32
+    elif weak or (rule == "sum" and not (isinstance(dtype, DType) and (dtype.kind == "float" or dtype.bits == 32))):
+        dtype = INT32 if dtype == BOOL else None
+    elif rule == "float":
+        dtype = _floating(dtype)
+    return result_of(t, call, dims, dtype, [arg.value for arg in call.args])
+
+
+@models("pl.cdiv pl.align_to")
+def _cdiv(t: Tracer, call: Call) -> Value:
+    operands = [arg.value for arg in call.args]
+    if len(operands) != 2 or any(type(x) not in (int, Unknown, Array) for x in operands):
+        return t.unknown(operands)
+    a, b = (scalar_term(t, x) if type(x) is Array else x for x in operands)
+    term = t.facts.resolve(symbols.cdiv(a, b) * (b if call.name == "pl.align_to" else 1))
+    if Array not in map(type, operands):
+        return term
+    result = result_of(t, call, broadcast(t, [dims_of(t, x) for x in operands]), INT32, operands)
+    result.term = term
+    return result
+
+
+@models("pl.multiple_of")
+def _multiple_of(t: Tracer, call: Call) -> Value:
+    x = call.args.get("x", 0)
+    if type(x) is not Array:
+        return x if type(x) is int else t.unknown(x)
+    result = result_of(t, call, x.dims, x.dtype, [x])
+    result.term = scalar_term(t, x)
+    return result
+
+
+@models("pl.next_power_of_2")
+def _next_power_of_2(t: Tracer, call: Call) -> Value:
+    x = call.args.get("x", 0)
+    if type(x) is int:
+        return 1 << max(x - 1, 0).bit_length()
+    return symbol("next_power_of_2", x, kind="int") if type(x) is Unknown else t.unknown(x)
+
+
+def any_function(t: Tracer, call: Call) -> Value:
+    """A function that gives an array, or a tuple of them, of a shape that the model does not follow."""
+    operands: list[Value] = []
+    for arg in call.args:
+        for part in arg.items() if type(arg.value) in (tuple, list) else [arg]:
+            if type(part.value) is Array:
+                operands.append(consume(t, part, call.name))
+            elif t.escape(part.value):
+                unknown_call(t, t.fresh(), call.args, known=True)
+    return result_of(t, call, None, None, operands)

@@ -1,0 +1,278 @@
+"""`pallas_call`, `pl.kernel`, `plgpu.kernel` and `core_map`: building a launch, and tracing its kernel."""
+
+from __future__ import annotations
+
+import dataclasses
+
+import libcst as cst
+
+from pallas_lint.model import events
+from pallas_lint.model.dtypes import DType
+from pallas_lint.model.events import Call
+from pallas_lint.model.jax.bodies import call_body, check_arity
+from pallas_lint.model.jax.control_flow import body_of
+from pallas_lint.model.jax.grids import read_grid, read_mesh
+from pallas_lint.model.jax.memory import allocate, name_refs
+from pallas_lint.model.jax.objects import BLOCK_SPECS, GRID_SPECS, construct
+from pallas_lint.model.jax.operands import dims_of, dtype_of
+from pallas_lint.model.jax.transforms import note_differentiation
+from pallas_lint.model.jax.trees import is_surely_leaf, leaves, map_leaves
+from pallas_lint.model.jax.wiring import Wiring
+from pallas_lint.model.launches import CORE_MAP, GPU_KERNEL, PALLAS_CALL, PL_KERNEL, Launch, Region, Trace
+from pallas_lint.model.python.functions import parameters_of
+from pallas_lint.model.python.sequences import items
+from pallas_lint.model.symbols import Unknown, is_shape
+from pallas_lint.model.traced import Array, Buffer, Ref, is_obj
+from pallas_lint.model.tracer import Tracer, models
+from pallas_lint.model.values import SPREAD, Arg, Args, Instance, Lib, Native, Obj, Partial, Value, is_closed
+
+_KEYWORDS = frozenset(
+    "kernel f body out_shape out_type grid_spec grid in_specs out_specs scratch_shapes scratch_types mesh grid_names "
+    "cluster cluster_names num_threads thread_name kernel_name input_output_aliases debug interpret name metadata "
+    "compiler_params cost_estimate backend".split()
+)
+
+
+@models(" ".join(GRID_SPECS))
+def _grid_spec(t: Tracer, call: Call) -> Value:
+    spec = construct(t, call.name, call.args)
+
+    def trace_alone() -> None:
+        """No launch in sight took it, but its index maps must fit its grid all the same."""
+        launch = Launch(PALLAS_CALL, Args(call.node, [], open=True), Arg(t.fresh(), call.node), grid_spec=spec)
+        _read_grid_spec(t, launch)
+        t.emit(events.Build(call.node, launch))
+        wiring = Wiring(
+            t, launch, "unknown", [SPREAD] if launch.prefetch is None else _any_refs(t, launch, launch.prefetch)
+        )
+        for name in ("in_specs", "out_specs"):
+            wiring.trace_unmatched(launch.arg(name) or Arg(None, call.node))
+
+    if not t.muted:
+        t.pending.insert(0, lambda: spec in t.mapped or trace_alone())
+    return spec
+
+
+def _read_grid_spec(t: Tracer, launch: Launch) -> None:
+    read_grid(t, launch, launch.arg("grid"))
+    count = t.facts.resolve(launch.get("num_scalar_prefetch", 0) if launch.grid_spec is not None else 0)
+    launch.prefetch = int(count) if isinstance(count, int) and 0 <= count < 64 else None
+
+
+@models(f"{PALLAS_CALL} {PL_KERNEL} {GPU_KERNEL}")
+def _launcher(t: Tracer, call: Call) -> Value:
+    args = call.args
+    kernel = args.arg("kernel" if call.name == PALLAS_CALL else "body", 0) or args.arg("f")
+    if kernel is None or (args.open and not args.positional and call.name != PALLAS_CALL):
+        return Partial(Lib(call.name), args) if call.name != PALLAS_CALL else t.unknown([arg.value for arg in args])
+    if args.keywords.keys() - _KEYWORDS:  # A misspelt keyword may be meant for any of them.
+        args = Args(args.node, args.positional, args.keywords, True)
+    if t.trace.launch is None:
+        t.trace.launches, t.trace.is_kernel = True, False
+    launch = Launch(call.name, args, kernel, t.trace.launch, in_named_axes=t.axis_scopes > 0)
+    if call.name == PALLAS_CALL:
+        launch.grid_spec = args.keywords["grid_spec"].value if "grid_spec" in args.keywords else None
+        if launch.grid_spec is None and args.open and not args.keywords.keys() & {"grid", "in_specs", "out_specs"}:
+            launch.grid_spec = t.fresh()
+        if type(launch.grid_spec) is Obj:
+            t.mapped[launch.grid_spec] = None
+        _read_grid_spec(t, launch)
+    else:
+        read_mesh(t, launch)
+    t.emit(events.Build(call.node, launch))
+    calls: list[Args] = []
+
+    def run(operands: Args) -> Value:
+        calls.append(operands)
+        return _run(t, dataclasses.replace(launch, buffers=[], counts={}), operands)
+
+    if not t.muted:
+        t.pending.insert(0, lambda: calls or _run(t, launch, None))
+    return Native(call.name, call.node, run)
+
+
+@models(f"{CORE_MAP} plgpu.warp_map")
+def _core_map(t: Tracer, call: Call) -> Value:
+    def decorator(args: Args) -> None:
+        body = body_of(t, args)
+        if t.trace.is_kernel:  # Warps inside a GPU kernel.
+            with t.inside(Region("warps", call.name, call.node)):
+                t.call(body.value, Args.of(args.node, *[t.fresh()] * (call.name != CORE_MAP)))
+            return
+        t.trace.launches = True
+        launch = Launch(CORE_MAP, call.args, body, in_named_axes=t.axis_scopes > 0)
+        read_mesh(t, launch)
+        t.emit(events.Build(call.node, launch))
+        _run(t, launch, Args(args.node, []))
+
+    if call.name != CORE_MAP:
+        t.trace.is_kernel = True
+        return decorator(call.args)  # type: ignore[func-returns-value]
+    return Native(call.name, call.node, decorator)
+
+
+def _any_refs(t: Tracer, launch: Launch, count: int) -> list[Value]:
+    """Arguments of which nothing is known but that each is a Ref, a tree of Refs or None."""
+    refs = []
+    for _ in range(count):
+        ref = Ref.whole(Buffer("unknown", launch.kernel, launch, sure=False))
+        ref.sure, ref.source = False, t.fresh()
+        refs.append(ref)
+    return list(refs)
+
+
+def _inputs(t: Tracer, launch: Launch, operands: Args | None) -> tuple[list[Value], list[Value]]:
+    """The kernel's arguments for the scalar-prefetch operands and for the others."""
+    given = operands.positional if operands else [Arg(SPREAD, launch.node)]
+    specs, count = launch.arg("in_specs") if launch.kind == PALLAS_CALL else None, launch.prefetch
+    if count is None and specs and is_closed(specs.value) and all(arg.value is not SPREAD for arg in given):
+        count = len(given) - len(specs.value) if len(given) >= len(specs.value) else None
+    scalars = Wiring(t, launch, "prefetch", [])
+    if count is None:
+        launch.all_buffers_known = False
+        prefetched: list[Value] = [SPREAD]
+        t.escape([arg.value for arg in given])
+        given = [Arg(SPREAD, launch.node)]
+    else:
+        gap = next((i for i, arg in enumerate(given[:count]) if arg.value is SPREAD), None)
+        if gap is not None:
+            t.escape([arg.value for arg in given[gap:]])
+            given = [*given[:gap], *(Arg(t.fresh(), launch.node) for _ in range(count - gap)), given[gap]]
+        prefetched = [scalars.one(arg, Arg(Lib("pl.no_block_spec"), arg.node)) for arg in given[:count]]
+        prefetched += _any_refs(t, launch, count - len(prefetched))
+        given = given[count:]
+    wiring = Wiring(t, launch, "input", prefetched)
+    wiring.leaves = None if count is None else scalars.leaves
+    if specs and is_obj(specs.value, *BLOCK_SPECS):
+        wiring.mismatch = (specs.value, [arg.value for arg in given])
+    inputs = wiring.wire(given, specs)
+    launch.counts["operand leaves"] = wiring.leaves
+    if specs:
+        t.emit(events.SpecTrees(specs.node, launch, "input", specs, [arg.value for arg in given], wiring.mismatch))
+    return prefetched, inputs
+
+
+def _outputs(t: Tracer, launch: Launch, prefetched: list[Value]) -> list[Value]:
+    shape = launch.arg("out_shape") if launch.kind != CORE_MAP else None
+    specs = launch.arg("out_specs") if launch.kind == PALLAS_CALL else None
+    wiring = Wiring(t, launch, "output", prefetched)
+    value = () if shape is None else t.facts.resolve(shape.value)
+    node = shape.node if shape else launch.node
+    is_invalid = any(
+        type(x) in (int, DType) or (type(x) is Unknown and (x.kind or is_shape(x))) for x in leaves(t, value)
+    )
+    if is_invalid or (shape is None and launch.kind == PALLAS_CALL):
+        value, shape = t.fresh(), None
+    spec_list = specs is not None and type(specs.value) in (tuple, list)
+    if shape and specs and is_obj(specs.value, *BLOCK_SPECS) and type(value) not in (tuple, list):
+        outputs = [wiring.one(shape, specs)]
+    elif shape and type(value) is Instance and value.cls.kind == "namedtuple":
+        outputs = items(t, wiring.one(shape, specs or Arg(Lib("pl.no_block_spec"), node)), node)
+    elif (
+        shape and type(value) not in (tuple, list) and (type(value) not in (Unknown, Array) or is_surely_leaf(t, value))
+    ):
+        outputs = [wiring.one(shape, specs or Arg(Lib("pl.no_block_spec"), node))]
+    else:
+        given = shape.items() if shape and type(value) in (tuple, list) else [Arg(SPREAD, node)] * (value != ())
+        if specs and not spec_list and type(specs.value) is not Unknown and specs.value != Lib("pl.no_block_spec"):
+            wiring.mismatch = (specs.value, value) if type(value) in (tuple, list) else None
+            wiring.trace_unmatched(specs)
+        outputs = wiring.wire(given, specs)
+    launch.counts["output leaves"] = wiring.leaves
+    if specs and shape:
+        t.emit(events.SpecTrees(specs.node, launch, "output", specs, value, wiring.mismatch))
+    aliases = launch.get("input_output_aliases", {}) if launch.kind == PALLAS_CALL else {}
+    is_known = is_closed(aliases) and type(aliases) is dict and all(type(x) is int for x in aliases.values())
+    for buffer in launch.with_role("output"):
+        buffer.aliased = not is_known or (bool(aliases) and buffer.position in (None, *aliases.values()))
+    return outputs
+
+
+def _scratch(t: Tracer, launch: Launch) -> tuple[list[Value], dict[str, Arg], bool]:
+    """The positional arguments, the keyword arguments, and whether there may be more keywords."""
+    declared = launch.arg("scratch_shapes")
+    if declared is None or (launch.kind == GPU_KERNEL and type(declared.value) in (Obj, Lib)):
+        return [], {}, False
+    refs = (
+        allocate(t, declared, "scratch", launch, launch.buffers)
+        if type(declared.value) not in (Unknown, Obj, Lib)
+        else SPREAD
+    )
+    if type(refs) is dict:
+        keywords = {key: Arg(ref, declared.node) for key, ref in refs.items() if type(key) is str}
+        return [], keywords, SPREAD in refs
+    values = [SPREAD] if refs is SPREAD else [] if refs is None else items(t, refs, declared.node)
+    launch.all_buffers_known = launch.all_buffers_known and SPREAD not in values
+    return values, {}, refs is SPREAD and launch.grid_spec is None and type(declared.value) is Unknown
+
+
+def _filled(t: Tracer, launch: Launch, args: Args) -> Args:
+    """Where the number of arguments is unknown, each parameter that must be filled still gets a Ref."""
+    parameters, values = parameters_of(launch.kernel.value), args.values
+    if parameters is None or not parameters.is_exact or SPREAD not in values:
+        return args
+    head, tail = values[: values.index(SPREAD)], values[len(values) - values[::-1].index(SPREAD) :]
+    required = [p for p in parameters.positional if not p.default and p.name.value not in args.keywords]
+    is_fixed = not parameters.has_varargs and len(required) == len(parameters.positional) and not args.open
+    tail = tail if is_fixed else []
+    t.escape(values[len(head) : len(values) - len(tail)])
+    middle = _any_refs(t, launch, max(len(required) - len(head) - len(tail), 0))
+    filled = Args.of(args.node, *head, *middle, *tail, *[SPREAD] * (not is_fixed))
+    return Args(args.node, filled.positional, args.keywords, args.open)
+
+
+def _run(t: Tracer, launch: Launch, operands: Args | None) -> Value:
+    node = operands.node if operands else launch.node
+    launch.operands = operands
+    if operands:
+        note_differentiation(t, launch, operands)
+    trace = Trace(t.facts, launch, is_kernel=True)
+    prefetched, inputs = _inputs(t, launch, operands)
+    outputs = _outputs(t, launch, prefetched)
+    saved = t.pending, t.starred, t.matters
+    try:
+        with t.tracing(trace):
+            t.pending, t.matters = [], True
+            for buffer in launch.buffers:
+                t.emit(events.Allocation(buffer.origin.node, buffer))
+            scratch, keywords, is_open = _scratch(t, launch)
+            for role, values in (
+                ("prefetch", prefetched),
+                ("input", inputs),
+                ("output", outputs),
+                ("scratch", scratch),
+            ):
+                launch.counts[role] = None if SPREAD in values else len(values)
+            args = Args(node, Args.of(node, *prefetched, *inputs, *outputs, *scratch).positional, keywords, is_open)
+            _enter(t, launch, args)
+            t.finish()
+    finally:
+        t.pending, t.starred, t.matters = saved
+        t.emit(events.Launched(launch.node, launch, trace))
+    return _results(t, launch, operands, node)
+
+
+def _enter(t: Tracer, launch: Launch, args: Args) -> None:
+    kernel = launch.kernel
+    if type(kernel.value) in (tuple, list):  # One body for each of several meshes.
+        t.escape(kernel.value, args.values)
+        return
+    launch.entered = check_arity(t, "kernel", kernel, args, launch)
+    if not launch.entered:
+        t.escape([arg.value for arg in args])
+        args = Args.unknown(args.node)
+    t.starred = len(args.positional), args.values
+    args = _filled(t, launch, args)
+    name_refs(kernel.value, args)
+    call_body(t, "kernel", kernel, args, launch, checked=True)
+
+
+def _results(t: Tracer, launch: Launch, operands: Args | None, node: cst.CSTNode) -> Value:
+    parents = leaves(t, operands.values) if operands else []
+
+    def result(declared: Value) -> Value:
+        if type(declared) not in (Obj, Array) and not (type(declared) is Unknown and declared in t.facts.arrays):
+            return t.fresh()
+        return t.array(dims_of(t, declared), dtype_of(t, declared)[0], node, parents)
+
+    return map_leaves(t, result, launch.get("out_shape", ()) if launch.kind != CORE_MAP else None)

@@ -1,0 +1,129 @@
+"""Reading the arguments of array functions: as arrays, shapes, dtypes and symbolic scalars."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.model import dtypes, events
+from pallas_lint.model.dtypes import BOOL, FLOAT32, INT32, DType, ElementType
+from pallas_lint.model.symbols import Size, Unknown, attribute, symbol
+from pallas_lint.model.traced import Array, Dims, Ref
+from pallas_lint.model.tracer import Tracer
+from pallas_lint.model.values import SPREAD, Arg, Lib, Native, Obj, Value
+
+_PYTHON_TYPES = {"builtins.float": FLOAT32, "builtins.int": INT32, "builtins.bool": BOOL}
+_SCALAR_TYPES = {float: FLOAT32, int: INT32, bool: BOOL}
+
+
+def consume(t: Tracer, arg: Arg, by: str) -> Value:
+    """Note that a function computes with this argument, and whether JAX would take it."""
+    value = arg.value
+    kind = type(value)
+    if kind is Array:
+        if value.trace is not t.trace or value.numpy:
+            if t.in_launch and not (value.numpy and not value.shape):
+                t.emit(events.Capture(arg.node, value))
+        elif value.region is not None and value.region.closed:
+            t.emit(events.Leak(arg.node, value, value.region))
+    elif kind is Ref or kind is Native:
+        t.emit(events.UsedAsArray(arg.node, value, by))
+        t.escape(value)
+    elif kind not in (int, float, bool, Unknown):
+        t.escape(value)
+    return value
+
+
+def dims_of(t: Tracer, value: Value) -> Dims:
+    kind = type(value)
+    if kind is Array or kind is Ref:
+        if type(value.dims) is not tuple:
+            value.dims = t.facts.expand(value.dims or attribute(t.fresh(), "shape"))
+        dims: Dims = t.facts.resolve(value.dims)
+        return dims
+    if kind is Unknown:
+        # What a kernel takes from outside is a number: an array would be a mistake of another kind.
+        is_number = value.kind is not None or t.in_launch
+        return () if is_number and not value.murky else as_dims(t, attribute(value, "shape"))
+    if kind is Obj and (shape := value.arg("shape")):
+        return as_dims(t, shape.value)
+    return () if kind in _SCALAR_TYPES else None
+
+
+def dtype_of(t: Tracer, value: Value) -> tuple[ElementType, bool]:
+    """The element type, and whether it is weak."""
+    kind = type(value)
+    if kind is Array:
+        return t.facts.resolve(value.dtype), value.weak
+    if kind is Ref:
+        return t.facts.resolve(value.dtype), False
+    if kind is Unknown:
+        if value.kind in ("int", "size") and not value.murky:
+            return INT32, True
+        return (None if value.kind or t.in_launch else as_dtype(t, attribute(value, "dtype"))), False
+    if kind is Obj:
+        return as_dtype(t, value.get("dtype")), False
+    return _SCALAR_TYPES.get(kind), kind is not bool
+
+
+def as_size(t: Tracer, value: Value) -> Size:
+    if type(value) is int or type(value) is Unknown:
+        size: Size = t.facts.resolve(value)
+        return size if isinstance(size, int | Unknown) else t.fresh("int")
+    return scalar_term(t, value) if type(value) is Array else t.fresh("int")
+
+
+def as_dims(t: Tracer, value: Value) -> Dims:
+    """A `shape` argument."""
+    value = t.facts.expand(value)
+    if type(value) is tuple or type(value) is list:
+        return None if SPREAD in value else tuple([as_size(t, size) for size in value])
+    if type(value) is int or (type(value) is Unknown and (value.kind or value.op in ("+", "//", "min", "max"))):
+        return (value,)
+    return value if type(value) is Unknown else None
+
+
+def as_dtype(t: Tracer, value: Value) -> ElementType:
+    """A `dtype` argument."""
+    value = t.facts.resolve(value)
+    if type(value) is DType or type(value) is Unknown:
+        return value
+    if type(value) is Lib:
+        return _PYTHON_TYPES.get(value.name)
+    return dtypes.named(value) if type(value) is str else None
+
+
+def scalar_term(t: Tracer, array: Array) -> Size:
+    """The array's value as a symbol. One that was loaded, or computed in ways not followed, is murky."""
+    if array.term is None:
+        t.serial += 1
+        array.term = symbol("traced", t.serial, kind="bool" if array.dtype == BOOL else "int", murky=True)
+    return array.term
+
+
+def scalar(t: Tracer, term: Size | None, node: cst.CSTNode, *parents: Value) -> Array:
+    """A traced int32 scalar."""
+    result = t.array((), INT32, node, parents)
+    result.term = term
+    return result
+
+
+def broadcast(t: Tracer, shapes: list[Dims]) -> Dims:
+    """The shape of an elementwise result. Of two different sizes, a symbolic one may be 1, and so gives way."""
+    shapes = [dims for dims in shapes if dims != ()]
+    if not shapes or all(dims == shapes[0] for dims in shapes[1:]):
+        return shapes[0] if shapes else ()
+    known = [dims for dims in shapes if type(dims) is tuple]
+    if len(known) < len(shapes):
+        return None
+    result: list[Size] = []
+    for position in range(-max(map(len, known)), 0):
+        sizes = {dims[position] for dims in known if len(dims) >= -position} - {1}
+        numbers = {size for size in sizes if isinstance(size, int)} or sizes
+        result.append(1 if not numbers else numbers.pop() if len(numbers) == 1 else t.fresh("size"))
+    return tuple(result)
+
+
+def axis_list(axis: Value, rank: int) -> list[int] | None:
+    """An `axis` argument as positions from the front; None if it is unknown or out of range."""
+    axes = list(axis) if type(axis) in (tuple, list, range) and len(axis) <= rank else [axis]
+    return [a % rank for a in axes] if all(type(a) is int and -rank <= a < rank for a in axes) else None

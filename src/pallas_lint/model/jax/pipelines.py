@@ -1,0 +1,133 @@
+"""The three `emit_pipeline`s: launches inside a kernel."""
+
+from __future__ import annotations
+
+import dataclasses
+
+from pallas_lint.model import events
+from pallas_lint.model.events import Call
+from pallas_lint.model.jax.bodies import call_body
+from pallas_lint.model.jax.control_flow import body_of, carry_through
+from pallas_lint.model.jax.grids import read_grid
+from pallas_lint.model.jax.memory import name_refs
+from pallas_lint.model.jax.objects import BLOCK_SPECS
+from pallas_lint.model.jax.operands import scalar
+from pallas_lint.model.jax.refs import act_on
+from pallas_lint.model.jax.wiring import Wiring
+from pallas_lint.model.launches import GPU_PIPELINE, PIPELINES, TPU_PIPELINE, WARP_PIPELINE, Launch, Region
+from pallas_lint.model.python.sequences import items
+from pallas_lint.model.symbols import Unknown, of
+from pallas_lint.model.traced import is_obj
+from pallas_lint.model.tracer import Tracer, models
+from pallas_lint.model.values import SPREAD, Arg, Args, Lib, Native, Partial, Value
+
+
+@models(" ".join(PIPELINES))
+def _emit_pipeline(t: Tracer, call: Call) -> Value:
+    if call.args.arg("body", 0) is None:
+        return Partial(Lib(call.name), call.args)
+    launch = Launch(call.name, call.args, body_of(t, call.args, "body"), t.trace.launch)
+    read_grid(t, launch, launch.arg("grid"))
+    t.emit(events.Build(call.node, launch))
+    calls: list[Args] = []
+
+    def run(operands: Args) -> Value:
+        calls.append(operands)
+        return _run(t, call, dataclasses.replace(launch, buffers=[], counts={}), operands)
+
+    def run_unseen() -> None:
+        t.trace.partial = True
+        _run(t, call, launch, Args.unknown(call.node))
+
+    if not t.muted:
+        t.pending.insert(0, lambda: calls or run_unseen())
+    return Native(call.name, call.node, run)
+
+
+def _specs(t: Tracer, launch: Launch, name: str) -> Arg:
+    given = launch.arg(name) or Arg((), launch.node)
+    if type(given.value) in (tuple, list):
+        return given
+    is_single = is_obj(given.value, *BLOCK_SPECS) or type(given.value) is not Unknown
+    return Arg((given.value,) if is_single else t.fresh(), given.node)
+
+
+def _refs(t: Tracer, launch: Launch, operands: Args) -> list[Value]:
+    """The body's argument for each of the pipeline's operands."""
+    given = operands.positional
+    inputs, outputs = _specs(t, launch, "in_specs"), _specs(t, launch, "out_specs")
+    is_counted = type(inputs.value) in (tuple, list) and SPREAD not in inputs.value
+    anything = [Arg(SPREAD, operands.node)]
+    if operands.arg("allocations") is not None and operands.get("allocations") is not None:
+        inputs, outputs, is_counted = Arg(t.fresh(), inputs.node), Arg(t.fresh(), outputs.node), False
+    if is_counted and SPREAD not in operands.values[: len(inputs.value)]:
+        groups = given[: len(inputs.value)], given[len(inputs.value) :]
+    else:
+        t.escape(operands.values)
+        groups = anything, anything
+    refs: list[Value] = []
+    for role, group, specs in (("input", groups[0], inputs), ("output", groups[1], outputs)):
+        wiring = Wiring(t, launch, role, [])
+        made = wiring.wire(group, specs)
+        t.emit(events.SpecTrees(specs.node, launch, role, specs, [arg.value for arg in group], wiring.mismatch))
+        launch.counts[role] = None if SPREAD in made else len(made)
+        refs += made
+        if SPREAD in made or wiring.mismatch:
+            t.escape([arg.value for arg in group])
+    if SPREAD in refs and operands.is_closed:
+        return [t.fresh() for _ in given]
+    return refs
+
+
+def _extras(t: Tracer, launch: Launch, operands: Args) -> tuple[list[Value], list[Value]]:
+    """What the body gets before and after the Refs, but for a carry."""
+    indices = tuple(scalar(t, of(axis), launch.node) for axis in launch.axes) if launch.grid is not None else t.fresh()
+    if launch.kind == TPU_PIPELINE:
+        explicit = launch.get("_explicit_indices", False)
+        before = [] if explicit is False else [t.fresh() if explicit is True else SPREAD]
+        return before, items(t, operands.get("scratches") or (), operands.node)
+    after: list[Value] = []
+    for flag in ("manual_produced_barriers", "manual_consumed_barriers"):
+        wanted, count = launch.get(flag, False), launch.counts["input"]
+        if launch.kind == WARP_PIPELINE and wanted is not False:
+            after += [t.fresh() for _ in range(count)] if wanted is True and count is not None else [SPREAD]
+    return [indices], after
+
+
+def _run(t: Tracer, call: Call, launch: Launch, operands: Args) -> Value:
+    launch.operands = operands
+    refs = _refs(t, launch, operands)
+    t.escape([arg.value for name, arg in operands.keywords.items() if name != "scratches"])
+    for buffer in launch.buffers:
+        if buffer.role == "input" and buffer.window:
+            act_on(t, buffer.window.backing, "read", launch.kind, operands.node)
+
+    def steps(start: Value, carries: bool | None) -> Value:
+        def turn(carry: Value) -> Value:
+            for buffer in launch.buffers:
+                t.emit(events.Allocation(buffer.origin.node, buffer))
+            before, after = _extras(t, launch, operands)
+            args = Args.of(operands.node, *before, *refs, *after, *([SPREAD] if carries is None else [carry] * carries))
+            name_refs(launch.kernel.value, args)
+            was_partial, t.trace.partial = t.trace.partial, False
+            result = call_body(t, "pipeline", launch.kernel, args, launch, carries)
+            launch.entered, t.trace.partial = not t.trace.partial, was_partial or t.trace.partial
+            return result
+
+        region = Region("pipeline", launch.kind, launch.node, axes=launch.axes, launch=launch)
+        return carry_through(t, call, region, start, turn)
+
+    context = launch.get("compute_context") if launch.kind == WARP_PIPELINE else None
+    start = launch.get("init_carry") if launch.kind == GPU_PIPELINE else None
+    if context is None:
+        result = steps(start, None if type(start) is Unknown else start is not None)
+    elif type(context) is Unknown:
+        result = steps(t.fresh(), None)
+    else:
+        t.apply(context, operands.node, Native("pipeline", call.node, lambda args: steps(args.get("", 0), True)))
+        result = None
+    for buffer in launch.buffers:
+        if buffer.role == "output" and buffer.window:
+            act_on(t, buffer.window.backing, "write", launch.kind, operands.node)
+    t.emit(events.Launched(launch.node, launch, t.trace))
+    return result

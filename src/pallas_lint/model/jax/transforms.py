@@ -1,0 +1,254 @@
+"""`jit`, `vmap`, `shard_map`, differentiation and the other wrappers of functions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import libcst as cst
+
+from pallas_lint.model import events
+from pallas_lint.model.dtypes import DType
+from pallas_lint.model.events import Call
+from pallas_lint.model.jax.operands import dims_of, dtype_of
+from pallas_lint.model.jax.trees import leaves, map_leaves
+from pallas_lint.model.launches import Launch
+from pallas_lint.model.python.functions import parameters_of, unknown_argument
+from pallas_lint.model.symbols import Unknown, symbol
+from pallas_lint.model.traced import Array, Dims
+from pallas_lint.model.tracer import Tracer, models
+from pallas_lint.model.values import SPREAD, Arg, Args, Lib, Native, Partial, Value, is_closed
+from pallas_lint.settings import TPU
+
+
+def _wrapper(call: Call, wrap: Callable[[Value, Args], Value]) -> Value:
+    """The wrapped function, or a decorator if the call did not give one."""
+    given = call.args.arg("fun", 0) or call.args.arg("f")
+    if given is None:
+        return Partial(Lib(call.name), call.args)
+    return Native(call.name, call.node, lambda args: wrap(given.value, args), (given.value,))
+
+
+def _spelt_out(t: Tracer, function: Value, args: Args) -> Args:
+    """Wholly unknown arguments as one unknown value for each parameter that has no default."""
+    parameters = parameters_of(function)
+    if parameters is None or not args.open or args.values != [SPREAD] or parameters.has_varargs:
+        return args
+    required = [unknown_argument(t, p) for p in parameters.positional if not p.default]
+    return Args(
+        args.node,
+        required,
+        {p.name.value: unknown_argument(t, p) for p in parameters.keyword_only if not p.default} | args.keywords,
+        True,
+    )
+
+
+def _as_tracer(t: Tracer, leaf: Value, node: cst.CSTNode) -> Value:
+    if type(leaf) is Unknown and not t.in_launch:
+        traced = t.stand_in(leaf, node)
+        if leaf.kind:
+            traced.dims, traced.dtype, traced.sure = (), None, True
+        return traced
+    if type(leaf) in (int, float, bool) or (type(leaf) is Array and leaf.numpy):
+        dtype, weak = dtype_of(t, leaf)
+        traced = t.array(dims_of(t, leaf), None if getattr(dtype, "bits", 0) > 32 else dtype, node)
+        traced.weak = weak
+        return traced
+    return leaf
+
+
+def _listed(value: Value, kind: type) -> list[Value] | None:
+    values = [] if value is None else list(value) if type(value) in (tuple, list, range) else [value]
+    return values if all(type(part) is kind for part in values) else None
+
+
+@models("jax.jit")
+def _jit(t: Tracer, call: Call) -> Value:
+    numbers, names = _listed(call.args.get("static_argnums"), int), _listed(call.args.get("static_argnames"), str)
+
+    def run(function: Value, args: Args) -> Value:
+        parameters = parameters_of(function)
+        if (
+            numbers is not None
+            and names is not None
+            and min(numbers, default=0) >= 0
+            and (parameters or not (numbers or names))
+        ):
+            args = _spelt_out(t, function, args)
+            order = [p.name.value for p in parameters.positional] if parameters else []
+            static = {*numbers, *names, *(i for i, name in enumerate(order) if name in names)}
+            static |= {name for i, name in enumerate(order) if i in numbers}
+
+            def traced(key: object, arg: Arg) -> Arg:
+                if key in static or (type(key) is int and SPREAD in args.values[: key + 1]):
+                    return arg
+                return Arg(map_leaves(t, lambda x: _as_tracer(t, x, arg.node), arg.value), arg.node, arg.scope)
+
+            positional = [traced(position, arg) for position, arg in enumerate(args.positional)]
+            args = Args(args.node, positional, {key: traced(key, arg) for key, arg in args.keywords.items()}, args.open)
+        result = t.call(function, args)
+        if type(result) is Native and (returned := t.last_return()):
+            t.emit(events.UsedAsArray(returned[2].node, result, "jit"))
+        return result
+
+    wrapped = _wrapper(call, run)
+    if type(wrapped) is Native:
+        staged = Native(call.name, call.node, lambda args: t.unknown(wrapped.call(args)), wrapped.holds)
+        wrapped.attributes.update(lower=staged, trace=staged, eval_shape=staged)
+    return wrapped
+
+
+def _reshaped(t: Tracer, tree: Value, node: cst.CSTNode, change: Callable[[Dims], Dims]) -> Value:
+    def leaf(value: Value) -> Value:
+        if type(value) is not Array:
+            return t.unknown(value) if type(value) is Unknown else value
+        result = t.array(change(dims_of(t, value)), value.dtype, node, [value])
+        result.sure, result.weak = value.sure, value.weak
+        return result
+
+    return map_leaves(t, leaf, tree)
+
+
+@models("jax.vmap")
+def _vmap(t: Tracer, call: Call) -> Value:
+    def run(function: Value, args: Args) -> Value:
+        axes = call.args.get("in_axes", 1, 0)
+        per_argument = list(axes) if is_closed(axes) and len(axes) == len(args.positional) else None
+
+        def mapped(axis: Value, arg: Arg) -> Arg:
+            def drop(dims: Dims) -> Dims:
+                if type(dims) is not tuple or type(axis) is not int or not -len(dims) <= axis < len(dims):
+                    return None
+                return tuple(size for i, size in enumerate(dims) if i != axis % len(dims))
+
+            return arg if axis is None else Arg(_reshaped(t, arg.value, arg.node, drop), arg.node)
+
+        positional = [mapped(per_argument[i] if per_argument else axes, arg) for i, arg in enumerate(args.positional)]
+        inner = Args(args.node, positional, {key: mapped(0, arg) for key, arg in args.keywords.items()}, args.open)
+        result = _with_axis_names(t, function, inner) if call.args.arg("axis_name", 3) else t.call(function, inner)
+        return _reshaped(t, result, args.node, lambda _: None)
+
+    return _wrapper(call, run)
+
+
+def _with_axis_names(t: Tracer, function: Value, args: Args) -> Value:
+    t.axis_scopes += 1
+    try:
+        return t.call(function, args)
+    finally:
+        t.axis_scopes -= 1
+
+
+@models("jax.shard_map jax.pmap")
+def _shard_map(t: Tracer, call: Call) -> Value:
+    def shard(dims: Dims) -> Dims:
+        return tuple(t.fresh("size") for _ in dims) if type(dims) is tuple and call.name != "jax.pmap" else None
+
+    def run(function: Value, args: Args) -> Value:
+        inner = [Arg(_reshaped(t, arg.value, arg.node, shard), arg.node) for arg in args.positional]
+        result = _with_axis_names(t, function, Args(args.node, inner, args.keywords, args.open))
+        return _reshaped(t, result, args.node, shard)
+
+    return _wrapper(call, run)
+
+
+@models("jax.checkpoint jax.remat jax.named_call jax.ad_checkpoint.checkpoint")
+def _transparent(t: Tracer, call: Call) -> Value:
+    return _wrapper(call, t.call)
+
+
+@models("jax.named_scope")
+def _named_scope(t: Tracer, call: Call) -> Value:
+    return Lib("functools.cache")
+
+
+@models("jax.block_until_ready jax.device_put")
+def _identity(t: Tracer, call: Call) -> Value:
+    return map_leaves(t, lambda leaf: _as_tracer(t, leaf, call.node), call.args.get("x", 0))
+
+
+@models("jax.default_backend")
+def _default_backend(t: Tracer, call: Call) -> Value:
+    backend = t.program.backend_setting
+    return symbol("name", "jax.default_backend()") if backend is None else "tpu" if backend == TPU else "gpu"
+
+
+@models("jax.custom_vjp jax.custom_jvp jax.custom_gradient jax.custom_batching.custom_vmap")
+def _custom_rule(t: Tracer, call: Call) -> Value:
+    def run(function: Value, args: Args) -> Value:
+        saved, t.differentiating = t.differentiating, None
+        try:
+            return t.call(function, args)
+        finally:
+            t.differentiating = saved
+
+    def register(args: Args) -> Value:
+        t.escape([arg.value for arg in args])
+        return args.get("", 0)
+
+    wrapped = _wrapper(call, run)
+    if type(wrapped) is Native:
+        for name in ("defvjp", "defjvp", "defjvps", "def_vmap"):
+            wrapped.attributes[name] = Native(name, call.node, register)
+    return wrapped
+
+
+def _differentiate(t: Tracer, call: Call, function: Value, args: Args, positions: list[Value] | None) -> Value:
+    args = _spelt_out(t, function, args)
+    inputs: set[Array] = set()
+
+    def tangent(leaf: Value) -> Value:
+        leaf = _as_tracer(t, leaf, args.node)
+        if type(leaf) is Array:
+            inputs.add(leaf)
+        return leaf
+
+    positional = [
+        Arg(map_leaves(t, tangent, arg.value), arg.node) if i in (positions or ()) else arg
+        for i, arg in enumerate(args.positional)
+    ]
+    saved, t.differentiating = t.differentiating, (call, inputs)
+    try:
+        t.escape(t.call(function, Args(args.node, positional, args.keywords, args.open)))
+    finally:
+        t.differentiating = saved
+    return t.fresh(murky=True)
+
+
+@models("jax.grad jax.value_and_grad")
+def _grad(t: Tracer, call: Call) -> Value:
+    positions = _listed(call.args.get("argnums", 1, 0), int)
+    called: list[Args] = []
+
+    def run(function: Value, args: Args) -> Value:
+        called.append(args)
+        return _differentiate(t, call, function, args, positions)
+
+    wrapped = _wrapper(call, run)
+    if type(wrapped) is Native and not t.trace.is_kernel:
+        t.pending.append(lambda: called or wrapped.call(Args.unknown(call.node)))
+    return wrapped
+
+
+@models("jax.vjp")
+def _vjp(t: Tracer, call: Call) -> Value:
+    primals = Args(call.node, call.args.positional[1:])
+    return _differentiate(t, call, call.args.get("fun", 0), primals, list(range(len(primals.positional))))
+
+
+def note_differentiation(t: Tracer, launch: Launch, operands: Args) -> None:
+    """Tell the rules if a gradient would have to flow through this launch."""
+    if t.differentiating is None:
+        return
+    call, inputs = t.differentiating
+    stack = [leaf for leaf in leaves(t, operands.values) if type(leaf) is Array]
+    seen = set(stack)
+    while stack:
+        array = stack.pop()
+        stops = isinstance(array.event, Call) and array.event.name == "lax.stop_gradient"
+        if stops or (isinstance(array.dtype, DType) and array.dtype.kind != "float"):
+            continue
+        if array in inputs:
+            t.emit(events.Differentiated(call.node, launch, call.name))
+            return
+        stack += [parent for parent in array.parents if parent not in seen]
+        seen.update(array.parents)

@@ -1,0 +1,108 @@
+"""BlockSpecs: the blocks that they cut, and their index maps."""
+
+from __future__ import annotations
+
+import contextlib
+
+from pallas_lint.model import events
+from pallas_lint.model.events import Call
+from pallas_lint.model.jax.bodies import call_body
+from pallas_lint.model.jax.memory import kind_of
+from pallas_lint.model.jax.objects import BLOCK_SPECS, construct, is_malformed
+from pallas_lint.model.jax.operands import as_size, scalar
+from pallas_lint.model.launches import BlockDim, Launch, Region, Trace, Window
+from pallas_lint.model.python.functions import parameters_of
+from pallas_lint.model.symbols import Unknown, is_shape, of
+from pallas_lint.model.traced import Array, Dims
+from pallas_lint.model.tracer import PathEnds, Tracer, models
+from pallas_lint.model.values import SPREAD, Arg, Args, Obj, Value
+
+_SIZED = {"pl.Blocked": "blocked", "pl.Element": "element"}
+
+
+@models(" ".join(BLOCK_SPECS))
+def _block_spec(t: Tracer, call: Call) -> Value:
+    spec = construct(t, call.name, call.args)
+    if is_malformed(spec):
+        return t.fresh()
+    if spec.get("index_map") is not None and not t.muted:
+        t.pending.append(lambda: spec in t.mapped or cut(t, None, Arg(spec, call.node), None, []))
+    return spec
+
+
+def _block_dim(t: Tracer, entry: Value) -> BlockDim:
+    entry = t.facts.resolve(entry)
+    kind = kind_of(entry)
+    if entry is None or kind in ("pl.Squeezed", "pl.squeezed"):
+        return BlockDim("squeezed", 1)
+    if type(entry) is int or (
+        type(entry) is Unknown and (entry.kind or not (entry.murky or entry.op in ("call", "fresh")))
+    ):
+        return BlockDim("blocked", entry)
+    if kind in _SIZED and type(entry) is Obj and entry.get("padding") is None:
+        return BlockDim(_SIZED[kind], as_size(t, entry.get("block_size")))
+    return BlockDim("other", t.fresh("size")) if type(entry) is Obj else BlockDim("unknown", None)
+
+
+def block_dims(t: Tracer, window: Window) -> Dims:
+    """The shape of the Ref that the kernel gets."""
+    if window.whole:
+        return window.array
+    if window.block is None:
+        given = window.spec and window.spec.get("block_shape")
+        return given if type(given) is Unknown and is_shape(given) else None
+    sizes = [dim.size for dim in window.block if dim.kind != "squeezed"]
+    return None if None in sizes else tuple(size for size in sizes if size is not None)
+
+
+def cut(t: Tracer, launch: Launch | None, site: Arg, array: Dims, prefetched: list[Value]) -> Window:
+    """The window of a BlockSpec onto an array. `prefetched` is what its index map gets after the grid's indices."""
+    spec: Obj = site.value
+    window = Window(spec, site, array)
+    shape = t.facts.expand(spec.get("block_shape"))
+    if shape is None:
+        window.whole = True
+    elif type(shape) in (tuple, list) and SPREAD not in shape:
+        window.block = tuple(_block_dim(t, entry) for entry in shape)
+        if isinstance(array, Unknown):
+            window.array = t.assume_rank(array, len(window.block))
+    index_map = spec.arg("index_map")
+    if index_map is None or index_map.value is None:
+        window.indices = None if window.block is None else (0,) * len(window.block)
+        return window
+    earlier = t.mapped.get(spec)
+    if earlier is not None and earlier[0] is launch:
+        window.indices, window.results = earlier[1].indices, earlier[1].results
+        return window
+    t.mapped[spec] = launch, window
+    is_inner = launch is not None and launch.is_pipeline
+    with contextlib.nullcontext() if is_inner else t.tracing(Trace(t.facts, is_kernel=True, is_index_map=True)):
+        with contextlib.suppress(PathEnds) if launch is None else contextlib.nullcontext():
+            with t.inside(Region("index_map", spec.kind, spec.node, launch=launch)):
+                _trace_index_map(t, launch, window, index_map, prefetched)
+    return window
+
+
+def _trace_index_map(t: Tracer, launch: Launch | None, window: Window, index_map: Arg, prefetched: list[Value]) -> None:
+    node = index_map.node
+    if launch is None or launch.grid is None:
+        parameters = parameters_of(index_map.value)
+        values = [t.fresh(murky=True) for _ in range(parameters.least if parameters else 0)] + [SPREAD]
+    else:
+        values = [*(scalar(t, of(axis), node) for axis in launch.axes), *prefetched]
+    result = t.facts.expand(call_body(t, "index_map", index_map, Args.of(node, *values), launch, carries=None))
+    last = t.last_return()
+    returned = last[2] if last and last[2].value is result else Arg(result, node)
+    if type(result) in (tuple, list):
+        window.results = returned.items()
+    elif type(result) in (int, float) or (type(result) is Array and result.shape == ()):
+        window.results = [returned]
+    else:
+        t.escape(result)
+        return
+    t.escape(result)
+    if all(arg.value is not SPREAD for arg in window.results):
+        known = (int, Unknown, Array)
+        sizes = (as_size(t, a.value) if type(a.value) in known else t.fresh("int", True) for a in window.results)
+        window.indices = tuple(sizes)
+        t.emit(events.IndexMap(returned.node, window, returned, launch))

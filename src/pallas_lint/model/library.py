@@ -1,0 +1,164 @@
+"""Names of library modules as values, and calls of their functions."""
+
+from __future__ import annotations
+
+import functools
+import math
+
+import libcst as cst
+
+from pallas_lint.model import dtypes, events
+from pallas_lint.model.symbols import Unknown, symbol
+from pallas_lint.model.tracer import ATTRIBUTES, CALLABLES, LIBRARY, SUBSCRIPTS, Tracer, handles
+from pallas_lint.model.values import SPREAD, Arg, Args, Function, Lib, Value
+from pallas_lint.settings import MOSAIC_GPU, TPU, TRITON, show_version
+from pallas_lint.syntax.names import shorten
+
+PALLAS = ("pl.", "pltpu.", "plsc.", "plgpu.", "pltriton.")
+MODELLED_PACKAGES = frozenset(
+    "jax numpy math functools dataclasses typing itertools operator collections enum contextlib builtins pytest types "
+    "copy abc".split()
+)
+
+# Older and longer spellings, as prefixes.
+_SPELLINGS = {
+    "pltpu.TPUMemorySpace.": "pltpu.",
+    "pltpu.MemorySpace.": "pltpu.",
+    "pltpu.GridDimensionSemantics.": "pltpu.",
+    "plgpu.GPUMemorySpace.": "plgpu.",
+    "plgpu.MemorySpace.": "plgpu.",
+    "pl.MemorySpace.": "pl.",
+    "jax.tree_util.tree_": "jax.tree.",
+    "pl.gpu.": "pltriton.",
+}
+_SYNONYMS = {
+    "pltpu.ANY": "pl.ANY",
+    "pl.dslice": "pl.ds",
+    "pltpu.TPUCompilerParams": "pltpu.CompilerParams",
+    "pltriton.TritonCompilerParams": "pltriton.CompilerParams",
+    "plgpu.GPUCompilerParams": "plgpu.CompilerParams",
+    "plgpu.GPUBlockSpec": "plgpu.BlockSpec",
+    "plgpu.GPUMesh": "plgpu.Mesh",
+    "plgpu.WGMMAAccumulatorRef": "plgpu.ACC",
+    "pltpu.create_tensorcore_mesh": "pltpu.TensorCoreMesh",
+    "pltpu.run_scoped": "pl.run_scoped",
+    "pltpu.semaphore_signal": "pl.semaphore_signal",
+    "pltpu.semaphore_wait": "pl.semaphore_wait",
+    "pltpu.semaphore_read": "pl.semaphore_read",
+    "jax.experimental.shard_map.shard_map": "jax.shard_map",
+    "jax.experimental.pjit.pjit": "jax.jit",
+    "jax.ref.new_ref": "jax.new_ref",
+    "jax.tree_util.Partial": "functools.partial",
+}
+_CONSTANTS = {"inf": math.inf, "nan": math.nan, "pi": math.pi, "e": math.e, "newaxis": None}
+
+# Only code that runs inside a kernel calls these.
+KERNEL_ONLY = frozenset(
+    "pl.program_id pl.num_programs pl.when pl.loop pl.run_scoped pl.semaphore_signal pl.semaphore_wait pl.debug_print "
+    "pltpu.make_async_copy pltpu.async_copy pltpu.sync_copy pltpu.make_async_remote_copy pltpu.async_remote_copy "
+    "pltpu.emit_pipeline pltpu.get_barrier_semaphore pltpu.roll pltpu.prng_seed pltpu.prng_random_bits pltpu.load "
+    "pltpu.store plgpu.emit_pipeline plgpu.emit_pipeline_warp_specialized plgpu.copy_gmem_to_smem plgpu.barrier_wait "
+    "plgpu.copy_smem_to_gmem plgpu.wait_smem_to_gmem plgpu.commit_smem plgpu.barrier_arrive plgpu.wgmma plgpu.load "
+    "plgpu.layout_cast plgpu.tcgen05_mma plgpu.broadcasted_iota plgpu.async_load_tmem plgpu.async_store_tmem "
+    "pltriton.load pltriton.store pltriton.atomic_add plsc.parallel_loop plsc.load_gather plsc.store_scatter".split()
+)
+_BACKEND_OF = {"pltpu": TPU, "plsc": TPU, "plgpu": MOSAIC_GPU, "pltriton": TRITON}
+
+
+def backend_of(name: str) -> str | None:
+    return _BACKEND_OF.get(name.partition(".")[0])
+
+
+@functools.lru_cache(maxsize=4096)
+def lib(dotted: str) -> Value:
+    """The value of a library's name: a Lib, or the dtype or number that it stands for."""
+    name = shorten(dotted)
+    for prefix, short in _SPELLINGS.items():
+        if name.startswith(prefix):
+            name = short + name[len(prefix) :]
+    name = _SYNONYMS.get(name, name)
+    module, _, last = name.rpartition(".")
+    if module in ("jnp", "np", "math") and last in _CONSTANTS:
+        return _CONSTANTS[last]
+    if module in ("jnp", "np", "jax.dtypes") and (dtype := dtypes.named(last)):
+        return dtype
+    return False if name == "typing.TYPE_CHECKING" else Lib(name)
+
+
+def as_unknown(value: Lib) -> Unknown:
+    return symbol("name", value.name)
+
+
+@handles(ATTRIBUTES, Lib)
+def _attribute(t: Tracer, owner: Lib, name: str, node: cst.CSTNode) -> Value:
+    if owner.name == "jax" and name in ("__version__", "__version_info__"):
+        jax = t.program.jax
+        if jax.assumed:
+            return symbol("name", name)
+        return show_version(jax.number) if name == "__version__" else jax.number
+    if name.startswith("__") and name != "__setattr__":
+        return symbol("name", f"{owner.name}.{name}")
+    return lib(f"{owner.name}.{name}")
+
+
+@handles(SUBSCRIPTS, Lib)
+def _subscript(t: Tracer, owner: Lib, index: Arg, node: cst.CSTNode) -> Value:
+    if owner.name in ("np.s_", "jnp.s_"):
+        return index.value
+    return owner if owner.name == "typing.Generic" else t.unknown(index.value)
+
+
+def call_library(t: Tracer, name: str, args: Args, spelling: str = "call") -> Value:
+    call = t.emit(events.Call(args.node, name, args, spelling))
+    if name.startswith(PALLAS):
+        if name in KERNEL_ONLY and not t.trace.launches:
+            t.trace.is_kernel = True
+        if t.trace.is_kernel and (backend := backend_of(name)) and "tpu_" not in name and "_info" not in name:
+            t.trace.shown.setdefault(backend, args.node)
+    model = LIBRARY.get(name) or LIBRARY.get(name.partition(".")[0] + ".*")
+    call.result = model(t, call) if model else unknown_call(t, symbol("name", name), args, known=True)
+    return call.result
+
+
+@handles(CALLABLES, Lib)
+def _call(t: Tracer, callee: Lib, args: Args) -> Value:
+    name = callee.name
+    if name.startswith(("builtins.", "functools.")) and name != "builtins.print" and name in LIBRARY:
+        return LIBRARY[name](t, events.Call(args.node, name, args))  # No rule looks at these.
+    return call_library(t, name, args)
+
+
+_PLAIN = (int, float, str, bool, type(None), Unknown, Lib, dtypes.DType, tuple)
+
+
+@handles(CALLABLES, Unknown)
+def unknown_call(t: Tracer, callee: Value, args: Args, known: bool = False) -> Value:
+    """Call code that the model cannot follow. With plain arguments, the same call gives the same unknown value.
+
+    `known` says that it is a library's function, which changes no list and does nothing to a kernel by itself.
+    """
+    values = [arg.value for arg in args]
+    method = callee.atom.args[1] if type(callee) is Unknown and callee.atom and callee.op == "." else ""
+    if method.startswith("assertRaises") and len(args.positional) > 1:
+        with t.mute():
+            start = next((i for i, value in enumerate(args.values) if type(value) is Function), len(values))
+            t.escape(*values[start:])
+    traced = t.escape(callee, *values)
+    if not known:
+        if t.trace.is_kernel:
+            t.trace.opaque = True
+            t.emit(events.Opaque(args.node))
+        for value in values:
+            forget_contents(value)
+    if traced or type(callee) is not Unknown or not args.is_closed or any(type(v) not in _PLAIN for v in values):
+        return t.fresh(murky=traced or None)
+    return symbol("call", callee, *values, *args.keywords, murky=t.in_launch)
+
+
+def forget_contents(container: Value) -> None:
+    """Unknown code may have changed a list or a dict."""
+    if type(container) is list:
+        container[:] = [SPREAD]
+    elif type(container) is dict:
+        container.clear()
+        container[SPREAD] = SPREAD

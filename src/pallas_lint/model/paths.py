@@ -1,0 +1,69 @@
+"""Paths through static branches.
+
+The tracer never merges states. It runs an entry point once for each path, and a `Path` answers every test that the
+facts leave open. Since an answer becomes a fact, code that grows under one flag stays consistent.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import libcst as cst
+
+Site = tuple[cst.CSTNode, int]  # A test, and how often the path had met it before.
+
+
+class Decision(NamedTuple):
+    site: Site
+    condition: int
+    outcome: bool
+    matters: bool  # Whether the other outcome is worth a path of its own.
+
+
+@dataclass
+class Coverage:
+    """What the paths of one entry point have tried."""
+
+    taken: set[tuple[cst.CSTNode, bool]] = field(default_factory=set)
+    fatal: set[tuple[cst.CSTNode, bool]] = field(default_factory=set)
+    best: dict[cst.CSTNode, tuple[int, bool]] = field(default_factory=dict)  # The outcome on the longest path.
+
+    def suggest(self, test: cst.CSTNode, first: bool, matters: bool) -> bool:
+        options = [outcome for outcome in (first, not first) if (test, outcome) not in self.fatal] or [first]
+        for outcome in options:
+            if matters and (test, outcome) not in self.taken:
+                return outcome
+        best = self.best.get(test, (0, first))[1]
+        return best if best in options else options[0]
+
+    def record(self, decisions: list[Decision], steps: int) -> None:
+        for (test, _), _, outcome, _ in decisions:
+            self.taken.add((test, outcome))
+            if steps > self.best.get(test, (0, True))[0]:
+                self.best[test] = (steps, outcome)
+
+
+class Path:
+    """Follows a plan of earlier decisions, and where that says nothing, heads for what is not yet covered."""
+
+    def __init__(self, plan: list[Decision], coverage: Coverage) -> None:
+        self.decisions: list[Decision] = []
+        self._by_site = {decision.site: decision.outcome for decision in plan}
+        self._by_condition = {decision.condition: decision.outcome for decision in plan}
+        self._visits: dict[cst.CSTNode, int] = {}
+        self._coverage = coverage
+
+    def choose(self, test: cst.CSTNode, condition: int, first: bool, matters: bool) -> bool:
+        visit = self._visits[test] = self._visits.get(test, -1) + 1
+        outcome = self._by_site.get((test, visit), self._by_condition.get(condition))
+        if outcome is None:
+            outcome = self._coverage.suggest(test, first, matters)
+        self.decisions.append(Decision((test, visit), condition, outcome, matters))
+        return outcome
+
+
+def flipped(decisions: list[Decision], position: int) -> list[Decision]:
+    """The same plan with one outcome reversed."""
+    changed = decisions[position]._replace(outcome=not decisions[position].outcome)
+    return [*decisions[:position], changed, *decisions[position + 1 :]]

@@ -1,0 +1,122 @@
+"""One file to be traced: its settings, and which of its code is worth tracing."""
+
+from __future__ import annotations
+
+import ast
+import re
+from functools import cached_property
+from pathlib import Path
+
+import libcst as cst
+
+from pallas_lint.model.library import backend_of
+from pallas_lint.model.values import Function
+from pallas_lint.project.jax_version import project_backend
+from pallas_lint.settings import JaxVersion
+from pallas_lint.syntax.bindings import Bindings, names_changed_by
+from pallas_lint.syntax.names import PALLAS_MODULES, shorten
+from pallas_lint.syntax.source import Chunk, Source
+
+SMALL_FUNCTION = 40  # Lines. Outside kernels, only functions this short are entered for their result alone.
+SMALL_CALLER = 120  # Lines. Code that only calls Pallas code is traced for the shapes it gives, if it is this short.
+
+_IMPORTS_PALLAS = re.compile(r"jax\.(?:experimental\.)?pallas\b|import +pallas\b")
+_LAUNCHERS = frozenset({"pallas_call", "core_map", "emit_pipeline", "emit_pipeline_warp_specialized"})
+_SHORT_NAMES = frozenset(PALLAS_MODULES.values())
+
+
+def size_of(chunk: Chunk) -> int:
+    return chunk.last_line - chunk.first_line + 1
+
+
+def launches(chunk: Chunk) -> bool:
+    return not chunk.words.isdisjoint(_LAUNCHERS) or ".kernel" in chunk.text
+
+
+class Program:
+    def __init__(self, source: Source, jax: JaxVersion, backend: str | None, backend_reason: str) -> None:
+        self.source = source
+        self.jax = jax
+        self.backend_setting = backend
+        self._backend_reason = backend_reason
+        self.bindings = Bindings(source)
+        self.resolved_path = source.path.resolve() if source.path else None
+        self.others: dict[Path, tuple[Source, Bindings]] = {}
+        self.entered: set[cst.CSTNode] = set()  # The functions that some path has run.
+        self.wrong_on_purpose: set[cst.CSTNode] = set()
+        self._sites: dict[object, cst.CSTNode] = {}
+        pallas = [(name, shorten(imported.dotted)) for name, imported in self.bindings.imports]
+        self.aliases = {
+            name for name, short in pallas if short.partition(".")[0] in _SHORT_NAMES or name in _SHORT_NAMES
+        }
+        self._imported_backends = {backend for _, short in pallas if (backend := backend_of(short))}
+
+    def site(self, node: cst.CSTNode | None, number: int) -> cst.CSTNode:
+        """A stand-in node for one of several decisions that share a place in the source."""
+        return self._sites.setdefault((node, number), cst.Name("_"))
+
+    def mentions(self, text: str) -> bool:
+        return text in self.source.text
+
+    @cached_property
+    def mentions_sparsecore(self) -> bool:
+        return re.search(r"tpu_sc|plsc|[Ss]ubcore|[Ss]parse_?[Cc]ore", self.source.text) is not None
+
+    @cached_property
+    def default_backend(self) -> tuple[str | None, str]:
+        """The backend of a launch that shows none, and why."""
+        if self.backend_setting:
+            return self.backend_setting, self._backend_reason
+        if len(self._imported_backends) == 1:
+            return next(iter(self._imported_backends)), "the only backend that the file imports"
+        if not self._imported_backends and (backend := project_backend(self.source.path)):
+            return backend, "the project's only accelerator extra of JAX"
+        return None, "the launch shows none, and none is set"
+
+    def uses_pallas(self, chunk: Chunk) -> bool:
+        if "*" in self.aliases or not self.aliases.isdisjoint(chunk.words):
+            return True
+        return "pallas" in chunk.words and _IMPORTS_PALLAS.search(chunk.text) is not None
+
+    @cached_property
+    def _relevant(self) -> set[Chunk]:
+        """The chunks that use Pallas, and the short ones that use those."""
+        if not self.aliases and not _IMPORTS_PALLAS.search(self.source.text):
+            return set()
+        code = [c for c in self.source.all_chunks() if not isinstance(c.statements[0], ast.Import | ast.ImportFrom)]
+        relevant = {chunk for chunk in code if self.uses_pallas(chunk)}
+        users: dict[str, list[Chunk]] = {}
+        defined = {name for chunk in code for name in names_of(chunk)}
+        for chunk in code:
+            if chunk not in relevant and size_of(chunk) <= SMALL_CALLER:
+                for word in chunk.words & defined:
+                    users.setdefault(word, []).append(chunk)
+        queue = list(relevant)
+        for chunk in queue:
+            for name in names_of(chunk):
+                fresh = [user for user in users.pop(name, ()) if user not in relevant]
+                relevant.update(fresh)
+                queue += fresh
+        return relevant
+
+    def is_relevant(self, chunk: Chunk) -> bool:
+        return chunk in self._relevant
+
+    def is_worth_entering(self, function: Function, gets_kernel_parts: bool) -> bool:
+        """Whether to follow a call outside any kernel. Other files' launches are checked with those files."""
+        chunk = function.scope.chunk
+        if gets_kernel_parts or function.scope.parent is not None or chunk in self._relevant:
+            return True
+        if chunk.source is self.source:
+            return size_of(chunk) <= SMALL_CALLER
+        if "BlockSpec" in chunk.words or "partial" in chunk.words or "def" in chunk.text.partition("def ")[2].split():
+            return not launches(chunk)  # It may make specs or a kernel.
+        return size_of(chunk) <= SMALL_FUNCTION and not launches(chunk)
+
+
+def names_of(chunk: Chunk) -> list[str]:
+    """The names by which other code reaches the chunk."""
+    names = list(names_changed_by(chunk.statements))
+    if chunk.owner and names in (["__call__"], ["__init__"], ["__post_init__"]):
+        return names_of(chunk.owner)
+    return names

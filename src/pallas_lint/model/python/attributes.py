@@ -1,0 +1,107 @@
+"""Attributes and items of unknown values, functions and constants."""
+
+from __future__ import annotations
+
+import contextlib
+
+import libcst as cst
+
+from pallas_lint.model import events
+from pallas_lint.model.symbols import Unknown, attribute, item
+from pallas_lint.model.traced import Array, is_obj
+from pallas_lint.model.tracer import ATTRIBUTES, SUBSCRIPTS, PathEnds, Tracer, handles
+from pallas_lint.model.values import Arg, Args, Function, Native, Partial, Value
+
+_ARRAY_FACTS = ("shape", "dtype", "ndim", "size")
+_STRING_METHODS = ("lower", "upper", "strip", "split", "startswith", "endswith", "removeprefix", "removesuffix")
+_PLAIN_INDEX = (int, str, bool, Unknown)
+
+# Methods that only arrays and Refs have, and that give the same kind of thing as their owner.
+ARRAY_METHODS = frozenset(
+    "astype reshape sum max min mean prod std var any all argmax argmin cumsum cumprod transpose swapaxes squeeze "
+    "ravel flatten round clip dot take repeat sort argsort view".split()
+)
+_SURE_METHODS = ("astype", "reshape")
+
+
+@handles(ATTRIBUTES, Unknown)
+def _unknown_attribute(t: Tracer, owner: Unknown, name: str, node: cst.CSTNode) -> Value:
+    if not t.peeking:
+        t.facts.present.add(owner)
+        if name in _ARRAY_FACTS or name in _SURE_METHODS:
+            t.facts.arrays.add(owner)
+    if name == "ndim":
+        return t.apply(t.builtin("len"), node, attribute(owner, "shape"))
+    if name in _SURE_METHODS and not t.trace.is_kernel and not owner.murky and t.trace.launch is None:
+        return t.attribute(t.stand_in(owner, node), name, node)
+    found = t.facts.resolve(attribute(owner, name))
+    return t.facts.expand(found) if name == "shape" else found
+
+
+@handles(SUBSCRIPTS, Unknown)
+def _unknown_item(t: Tracer, owner: Unknown, index: Arg, node: cst.CSTNode) -> Value:
+    known = t.facts.expand(owner)
+    if type(known) is not Unknown:
+        return t.subscript(known, index, node)
+    key = index.value
+    if not t.peeking:
+        t.facts.present.add(owner)
+    if type(key) in _PLAIN_INDEX:
+        return t.facts.resolve(item(owner, key))
+    if type(key) is slice and all(x is None or type(x) in _PLAIN_INDEX for x in (key.start, key.stop, key.step)):
+        return item(owner, key)
+    parts = key if type(key) is tuple else (key,)
+    by_array = any(type(part) is Array or is_obj(part, "pl.ds") for part in parts)
+    if owner.op != "." or (owner.atom and owner.atom.args[1] != "at"):
+        # A Ref or an array, whichever it is, gives an array.
+        if t.trace.is_kernel or t.trace is t.outside and not t.trace.launches:
+            if by_array or (... in parts and owner.op == "name"):
+                t.escape(key)
+                result = t.array(None, attribute(owner, "dtype"), node)
+                result.sure = False
+                return result
+    return t.unknown(key)
+
+
+@handles(ATTRIBUTES, type(None))
+@handles(SUBSCRIPTS, type(None))
+def _of_none(t: Tracer, owner: None, what: object, node: cst.CSTNode) -> Value:
+    raise PathEnds
+
+
+@handles(ATTRIBUTES, Function, Partial)
+def _function_attribute(t: Tracer, owner: Function | Partial, name: str, node: cst.CSTNode) -> Value:
+    if isinstance(owner, Function) and name == "__name__":
+        return owner.name
+    return t.fresh() if name.startswith("__") else t.unknown(owner)
+
+
+@handles(ATTRIBUTES, Native)
+def _native_attribute(t: Tracer, owner: Native, name: str, node: cst.CSTNode) -> Value:
+    if name in owner.attributes:
+        return owner.attributes[name]
+    if name in ARRAY_METHODS or name in (*_ARRAY_FACTS, "T", "at", "block_until_ready"):
+        t.emit(events.UsedAsArray(node, owner, f".{name}"))
+    return t.fresh() if name.startswith("__") else t.unknown(owner)
+
+
+@handles(SUBSCRIPTS, Native)
+def _native_item(t: Tracer, owner: Native, index: Arg, node: cst.CSTNode) -> Value:
+    t.emit(events.UsedAsArray(node, owner, "index"))
+    return t.unknown(index.value)
+
+
+@handles(ATTRIBUTES, str)
+def _string_method(t: Tracer, owner: str, name: str, node: cst.CSTNode) -> Value:
+    def call(args: Args) -> Value:
+        if name in _STRING_METHODS and not args.keywords and all(type(value) is str for value in args.values):
+            with contextlib.suppress(TypeError, ValueError):
+                return getattr(owner, name)(*args.values)
+        return t.fresh()
+
+    return Native(f"str.{name}", node, call)
+
+
+@handles(ATTRIBUTES, slice, range)
+def _bound(t: Tracer, owner: slice | range, name: str, node: cst.CSTNode) -> Value:
+    return getattr(owner, name) if name in ("start", "stop", "step") else t.unknown(owner)

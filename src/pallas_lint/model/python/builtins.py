@@ -1,0 +1,299 @@
+"""Python's built-in functions."""
+
+from __future__ import annotations
+
+import functools
+
+from pallas_lint.data import api
+from pallas_lint.model import conditions, dtypes, events, symbols
+from pallas_lint.model.conditions import Condition
+from pallas_lint.model.events import Call
+from pallas_lint.model.library import PALLAS, call_library
+from pallas_lint.model.python import containers
+from pallas_lint.model.python.operators import binary
+from pallas_lint.model.python.sequences import items
+from pallas_lint.model.python.truth import CONSTANTS, truth
+from pallas_lint.model.symbols import Unknown, symbol
+from pallas_lint.model.traced import Array, Ref
+from pallas_lint.model.tracer import Tracer, models
+from pallas_lint.model.values import (
+    SPREAD,
+    Arg,
+    Class,
+    Count,
+    Cursor,
+    Function,
+    Instance,
+    Lib,
+    Native,
+    Obj,
+    Partial,
+    Value,
+    is_closed,
+)
+
+_TYPES = {"int": (int, bool), "float": (float,), "bool": (bool,), "str": (str,), "tuple": (tuple,), "list": (list,)}
+_TYPES |= {"dict": (dict,), "slice": (slice,), "Sequence": (tuple, list, str), "Mapping": (dict,)}
+
+
+def _first(t: Tracer, call: Call) -> Value:
+    values = call.args.values
+    return t.facts.expand(values[0]) if values and values[0] is not SPREAD else t.fresh()
+
+
+def _items(t: Tracer, call: Call) -> list[Value]:
+    return items(t, _first(t, call), call.node) if call.args.positional else []
+
+
+def coerce(t: Tracer, call: Call, by: str) -> bool:
+    """Note each array among the arguments of a function that needs plain numbers. Returns whether there was one."""
+    arrays = [arg for arg in call.args if type(arg.value) is Array]
+    for arg in arrays:
+        t.emit(events.Coercion(call.node, arg.value, by))
+        arg.value.mark_used()
+    return bool(arrays)
+
+
+@models("builtins.len")
+def _len(t: Tracer, call: Call) -> Value:
+    value = _first(t, call)
+    if is_closed(value) or type(value) is str or (type(value) is range and not value[2**32 :]):
+        return len(value)
+    if type(value) is Unknown:
+        return t.facts.resolve(symbols.length(value))
+    if type(value) in (Array, Ref) and value.shape:
+        return value.shape[0]
+    if type(value) is Instance and value.cls.kind == "namedtuple":
+        return len(value.cls.all_fields)
+    return value.length if type(value) is Count else t.fresh("int")
+
+
+@models("builtins.range")
+def _range(t: Tracer, call: Call) -> Value:
+    values = call.args.values
+    coerce(t, call, "range")
+    if 0 < len(values) < 4 and all(type(value) is int for value in values) and values[2:] != [0]:
+        return range(*values)
+    return Count(values[0] if len(values) == 1 and type(values[0]) is Unknown else t.fresh("int"))
+
+
+@models("builtins.int builtins.float builtins.round builtins.abs")
+def _number(t: Tracer, call: Call) -> Value:
+    name, value = call.name.removeprefix("builtins."), _first(t, call)
+    if name in ("abs", "round") and type(value) in (Array, Ref):
+        return call_library(t, f"jnp.{name}", call.args, "operator")
+    if coerce(t, call, name) or len(call.args.positional) != 1:
+        return t.fresh("int" if name == "int" else None)
+    if type(value) in (int, float, bool) or (type(value) is str and len(value) < 40):
+        try:
+            result = {"int": int, "float": float, "round": round, "abs": abs}[name](value)  # type: ignore[operator]
+        except (TypeError, ValueError, OverflowError):
+            return t.fresh()
+        return result if type(result) is float or abs(result) < symbols.MAX_INTEGER else t.fresh("int")
+    if type(value) is not Unknown:
+        return t.unknown(value)
+    if name == "int" and value.kind != "float":
+        return value
+    if name == "int" and value.atom and value.op in ("/", "ceil", "floor"):
+        return round_quotient(
+            "ceil" if value.op == "ceil" else "floor", value if value.op == "/" else value.atom.args[0]
+        )
+    return symbol(name, value, kind={"abs": value.kind, "float": "float"}.get(name, "int"))
+
+
+def round_quotient(direction: str, value: Unknown) -> Value:
+    """The "ceil" or "floor" of an unknown number as an integer, exactly if it is a quotient of integers."""
+    args = value.atom.args if value.atom and value.op == "/" else ()
+    if args and all(type(x) is int or (type(x) is Unknown and x.kind != "float") for x in args):
+        return (symbols.cdiv if direction == "ceil" else symbols.floordiv)(*args)
+    return symbol("int" + direction, value, kind="int")
+
+
+@models("builtins.bool")
+def _bool(t: Tracer, call: Call) -> Value:
+    return truth(t, _first(t, call), call.node) if call.args.positional else False
+
+
+@models("builtins.min builtins.max")
+def _extreme(t: Tracer, call: Call) -> Value:
+    name = call.name[-3:]
+    values = call.args.values if len(call.args.positional) > 1 else _items(t, call)
+    if len(values) > 1 and (array := next((value for value in values if type(value) is Array), None)):
+        truth(t, array, call.node)
+    if values and not call.args.keywords:
+        if all(type(value) in (int, float) for value in values):
+            return min(values) if name == "min" else max(values)
+        if all(type(value) in (int, Unknown) for value in values):
+            return functools.reduce(functools.partial(symbols.extreme, name), values)
+    return t.unknown(values, call.args.get("key"))
+
+
+@models("builtins.sum")
+def _sum(t: Tracer, call: Call) -> Value:
+    values = _items(t, call)
+    if SPREAD in values:
+        return t.unknown(values)
+    total = call.args.get("start", 1, 0)
+    for value in values:
+        total = binary(t, "+", Arg(total, call.node), Arg(value, call.node), call.node)
+    return total
+
+
+@models("builtins.divmod")
+def _divmod(t: Tracer, call: Call) -> Value:
+    if len(call.args.positional) != 2:
+        return t.unknown(call.args.values)
+    return tuple(binary(t, sign, *call.args.positional, call.node) for sign in ("//", "%"))  # type: ignore[call-arg]
+
+
+@models("builtins.all builtins.any")
+def _all_or_any(t: Tracer, call: Call) -> Value:
+    parts = [t.fresh("bool") if value is SPREAD else truth(t, value, call.node) for value in _items(t, call)]
+    return conditions.all_of(parts) if call.name.endswith("all") else conditions.any_of(parts)
+
+
+@models("builtins.tuple builtins.list builtins.reversed builtins.iter")
+def _collect(t: Tracer, call: Call) -> Value:
+    name = call.name.removeprefix("builtins.")
+    if name == "tuple" and type(value := _first(t, call)) is Unknown and call.args.positional:
+        return value
+    values = _items(t, call)
+    if name == "iter":
+        return t.made(Cursor(values))
+    return tuple(values) if name == "tuple" else t.made(values[::-1] if name == "reversed" else values)
+
+
+@models("builtins.next")
+def _next(t: Tracer, call: Call) -> Value:
+    source = _first(t, call)
+    left = source.holds if type(source) is Cursor else source if type(source) is list else [SPREAD]
+    if left[:1] == [SPREAD] or t.changes_repeatedly(source):
+        result = t.unknown(source, left)
+        left[:] = [SPREAD]
+        return result
+    return left.pop(0) if left else call.args.get("default", 1, t.fresh())
+
+
+@models("builtins.dict")
+def _dict(t: Tracer, call: Call) -> Value:
+    result: dict[Value, Value] = t.made({})
+    containers.update(t, result, call.args)
+    return result
+
+
+@models("builtins.enumerate")
+def _enumerate(t: Tracer, call: Call) -> Value:
+    values, start = _items(t, call), call.args.get("start", 1, 0)
+    known = values.index(SPREAD) if SPREAD in values else len(values)
+    t.escape(values[known:])
+    pairs = [(start + i if type(start) is int else t.fresh("int"), value) for i, value in enumerate(values[:known])]
+    return t.made(pairs + [SPREAD] * (known < len(values)))
+
+
+def _rows(t: Tracer, call: Call, sources: list[Value]) -> list[Value]:
+    columns = [items(t, source, call.node) for source in sources]
+    if not any(SPREAD in column for column in columns):
+        return list(zip(*columns, strict=False))
+    t.escape(columns)
+    return [SPREAD]
+
+
+@models("builtins.zip")
+def _zip(t: Tracer, call: Call) -> Value:
+    return t.made(_rows(t, call, call.args.values))
+
+
+@models("builtins.map")
+def _map(t: Tracer, call: Call) -> Value:
+    function = _first(t, call)
+    rows = _rows(t, call, call.args.values[1:])
+    if SPREAD in rows:
+        t.escape(function)
+    return t.made([row if row is SPREAD else t.apply(function, call.node, *row) for row in rows])
+
+
+@models("builtins.slice")
+def _slice(t: Tracer, call: Call) -> Value:
+    return (
+        slice(*call.args.values)
+        if call.args.is_closed and 0 < len(call.args.values) < 4
+        else t.unknown(call.args.values)
+    )
+
+
+@models("builtins.print builtins.repr builtins.str builtins.type builtins.id builtins.hash")
+def _inspect(t: Tracer, call: Call) -> Value:
+    if call.name == "builtins.print":
+        return None
+    value = _first(t, call)
+    return symbol(call.name, value) if type(value) in (Unknown, int, str, dtypes.DType) else t.fresh()
+
+
+@models("builtins.callable")
+def _callable(t: Tracer, call: Call) -> Value:
+    kind = type(_first(t, call))
+    if kind in (*CONSTANTS, tuple, list, dict, Array, Ref):
+        return False
+    return kind in (Function, Partial, Native, Class) or t.fresh("bool")
+
+
+@models("builtins.isinstance")
+def _isinstance(t: Tracer, call: Call) -> Value:
+    value, wanted = _first(t, call), call.args.get("", 1)
+    return conditions.any_of([_is_a(t, value, cls) for cls in (wanted if type(wanted) is tuple else (wanted,))])
+
+
+def _is_a(t: Tracer, value: Value, cls: Value) -> Condition:
+    kind = type(value)
+    name = cls.name.rpartition(".")[2] if type(cls) is Lib else ""
+    if kind is Unknown:
+        if value.kind in ("int", "size") and not value.murky and name in (*_TYPES, "Array"):
+            return name == "int"
+        is_set = conditions.negate(conditions.same(value, None))
+        label = cls.name if type(cls) in (Lib, Class) else cls if type(cls) is Unknown else t.fresh()
+        return conditions.all_of([is_set, symbol("isinstance", value, label, kind="bool")])
+    if kind in (Array, Ref) and not value.sure and name not in ("int", "float", "bool", "str"):
+        return _is_a(t, value.source, cls) if value.source else t.fresh("bool")
+    if kind is Instance:
+        if type(cls) is Class and (cls in value.cls.lineage() or value.unknown is None):
+            return cls in value.cls.lineage()
+        return t.fresh("bool") if value.unknown or name in ("", "tuple", "Sequence") else False
+    if kind is Lib or (kind is Obj and type(cls) is Lib and name not in _TYPES):
+        return (kind is Obj and value.kind == cls.name) or t.fresh("bool")
+    if name in _TYPES:
+        return kind in _TYPES[name]
+    if name == "Array" and kind is not Ref:
+        return kind is Array and not value.numpy
+    return False if value is None or type(cls) is Class else t.fresh("bool")
+
+
+def _has(t: Tracer, owner: Value, name: Value) -> Condition:
+    kind = type(owner)
+    if type(name) is str and kind is Lib and (owner.name + ".").startswith(PALLAS) and not t.program.jax.assumed:
+        known = api.exists(f"{owner.name}.{name}", t.program.jax.number)
+        if known is not None:
+            return known
+    if type(name) is str and kind is Instance and (name in owner.attributes or owner.cls.find(name)):
+        return True
+    if kind in (Array, Ref) and owner.sure and name in ("shape", "dtype", "ndim", "at"):
+        return True
+    if owner is None:
+        return False
+    return symbol("hasattr", owner, name, kind="bool") if kind in (Lib, Unknown) else t.fresh("bool")
+
+
+@models("builtins.hasattr")
+def _hasattr(t: Tracer, call: Call) -> Value:
+    return _has(t, _first(t, call), call.args.get("", 1))
+
+
+@models("builtins.getattr")
+def _getattr(t: Tracer, call: Call) -> Value:
+    owner, name, default = _first(t, call), call.args.get("", 1), call.args.arg("", 2)
+    if type(name) is not str:
+        return t.unknown(call.args.values)
+    if default is not None and type(owner) is Unknown:
+        return symbol("getattr", owner, name)
+    if default is None or t.decide(_has(t, owner, name), call.node):
+        return t.attribute(owner, name, call.node)
+    return default.value

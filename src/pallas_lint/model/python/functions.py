@@ -1,0 +1,228 @@
+"""Defining and calling the user's functions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import libcst as cst
+
+from pallas_lint.model import events
+from pallas_lint.model.library import unknown_call
+from pallas_lint.model.python.statements import Signal
+from pallas_lint.model.symbols import symbol
+from pallas_lint.model.traced import Ref
+from pallas_lint.model.tracer import CALLABLES, EXPRESSIONS, STATEMENTS, PathEnds, Tracer, handles
+from pallas_lint.model.values import SPREAD, Arg, Args, Function, Native, Obj, Partial, Ran, Scope, Value
+from pallas_lint.syntax.walk import last_name, walk
+
+MAX_CALL_DEPTH = 40
+MAX_RECURSION = 4
+
+# Decorators, by their last name, that leave a function's arguments and result as they are.
+TRANSPARENT = frozenset(
+    "named_scope named_call wraps cache lru_cache jaxtyped beartype typechecked override abstractmethod final "
+    "annotate_function no_type_check".split()
+)
+
+
+class Parameters(NamedTuple):
+    """The parameters that a call has still to fill, once `partial` and `self` have taken theirs."""
+
+    function: Function
+    positional: list[cst.Param]
+    keyword_only: list[cst.Param]
+    has_varargs: bool
+    is_exact: bool  # No `*` or `**` of unknown content was bound.
+
+    @property
+    def least(self) -> int:
+        return sum(parameter.default is None for parameter in self.positional)
+
+
+def parameters_of(callee: Value) -> Parameters | None:
+    bound = None
+    while type(callee) is Partial:
+        bound = callee.args if bound is None else bound.after(callee.args)
+        callee = callee.function
+    if type(callee) is not Function:
+        return None
+    spec = callee.node.params
+    positional = [*spec.posonly_params, *spec.params][len(bound.positional) if bound else 0 :]
+    keywords = bound.keywords if bound else {}
+    # Positional arguments cannot reach past a parameter that is bound by keyword.
+    cut = next((i for i, parameter in enumerate(positional) if parameter.name.value in keywords), len(positional))
+    named = [p for p in (*positional[cut:], *spec.kwonly_params) if p.name.value not in keywords]
+    varargs = isinstance(spec.star_arg, cst.Param) and cut == len(positional)
+    return Parameters(callee, positional[:cut], named, varargs, bound is None or bound.is_closed)
+
+
+def make_function(t: Tracer, node: cst.FunctionDef | cst.Lambda, scope: Scope) -> Function:
+    spec = node.params
+    every = (*spec.posonly_params, *spec.params, *spec.kwonly_params)
+    return Function(node, scope, {p.name.value: t.arg(p.default, scope) for p in every if p.default})
+
+
+@handles(EXPRESSIONS, cst.Lambda)
+def _lambda(t: Tracer, node: cst.Lambda, scope: Scope) -> Value:
+    return make_function(t, node, scope)
+
+
+def decorate(t: Tracer, value: Value, decorators: Sequence[cst.Decorator], at: cst.Name, scope: Scope) -> Value:
+    wrappers = [(d, t.eval(d.decorator, scope)) for d in decorators if last_name(d.decorator) not in TRANSPARENT]
+    for decorator, wrapper in reversed(wrappers):
+        value = t.call(wrapper, Args(decorator.decorator, [Arg(value, at)]))
+        if value is None and type(wrapper) is Native:
+            value = Ran(wrapper.name, at)
+    return value
+
+
+@handles(STATEMENTS, cst.FunctionDef)
+def _define(t: Tracer, node: cst.FunctionDef, scope: Scope) -> None:
+    t.tick()
+    value = decorate(t, make_function(t, node, scope), node.decorators, node.name, scope)
+    scope.names[node.name.value] = Arg(value, node, scope)
+
+
+def unknown_argument(t: Tracer, parameter: cst.Param) -> Arg:
+    """Any value that a caller may pass. A plain `int` annotation is believed."""
+    annotation = parameter.annotation and parameter.annotation.annotation
+    kind = annotation.value if type(annotation) is cst.Name and annotation.value in ("int", "bool") else None
+    may_be_none = type(parameter.default) is cst.Name and parameter.default.value == "None"
+    return Arg(t.named(parameter.name.value, None if may_be_none else kind), parameter)
+
+
+def _bind_positional(
+    t: Tracer, parameters: list[cst.Param], args: Args, names: dict[str, Arg], varargs: bool
+) -> list[Arg]:
+    """Fill the positional parameters, and return what is left over."""
+    given = args.positional
+    gap = next((i for i, arg in enumerate(given) if arg.value is SPREAD), len(given))
+    for parameter, arg in zip(parameters, given[:gap], strict=False):
+        names[parameter.name.value] = arg
+    if gap == len(given) or gap >= len(parameters):
+        return given[len(parameters) :]
+    unfilled = [p for p in parameters[gap:] if p.name.value not in args.keywords]
+    tail = given[gap + 1 :]
+    if not varargs and len(tail) <= len(unfilled) and all(a.value is not SPREAD for a in tail):
+        if not any(parameter.default for parameter in unfilled):
+            names.update({p.name.value: arg for p, arg in zip(reversed(unfilled), reversed(tail), strict=False)})
+            tail = []
+    t.escape([arg.value for arg in tail])
+    for parameter in unfilled:
+        names.setdefault(parameter.name.value, unknown_argument(t, parameter))
+    return [given[gap]] if varargs else []
+
+
+def _bind(t: Tracer, function: Function, args: Args) -> Scope:
+    """The scope of a call. The path ends if Python would raise TypeError."""
+    outer = function.scope
+    scope = Scope(outer, outer.module, outer.chunk)
+    spec, names = function.node.params, scope.names
+    positional = [*spec.posonly_params, *spec.params]
+    varargs = spec.star_arg if isinstance(spec.star_arg, cst.Param) else None
+    extra = _bind_positional(t, positional, args, names, varargs is not None)
+    if varargs:
+        names[varargs.name.value] = Arg(tuple([arg.value for arg in extra]), varargs)
+    elif any(arg.value is not SPREAD for arg in extra):
+        raise PathEnds
+    keywords = dict(args.keywords)
+    for parameter in (*positional, *spec.kwonly_params):
+        name = parameter.name.value
+        if name in names:
+            continue
+        if name in keywords:
+            names[name] = keywords.pop(name)
+        elif args.open:
+            names[name] = unknown_argument(t, parameter)
+        elif (default := function.defaults.get(name)) is not None:
+            names[name] = default
+        else:
+            raise PathEnds
+    if spec.star_kwarg:
+        rest: dict[Value, Value] = {name: arg.value for name, arg in keywords.items()}
+        if args.open:
+            rest[SPREAD] = SPREAD
+        names[spec.star_kwarg.name.value] = Arg(t.made(rest), spec.star_kwarg)
+        scope.forwarded = rest, keywords
+    elif keywords:
+        raise PathEnds
+    return scope
+
+
+def _is_too_deep(t: Tracer, function: Function) -> bool:
+    frame, repeats = t.frame, 0
+    while frame is not None:
+        repeats += frame.function.node is function.node
+        frame = frame.caller
+    return t.depth > MAX_CALL_DEPTH or repeats >= MAX_RECURSION
+
+
+def _is_generator(function: Function) -> bool:
+    if "yield" not in function.scope.chunk.text:
+        return False
+    return any(type(node) is cst.Yield for node in walk(function.node, skip=(cst.FunctionDef, cst.Lambda)))
+
+
+@handles(CALLABLES, Function)
+def call_function(t: Tracer, function: Function, args: Args) -> Value:
+    node, program = function.node, t.program
+    if _is_too_deep(t, function):
+        t.trace.partial = True
+        return unknown_call(t, t.fresh(), args)
+    if not t.trace.is_kernel and not program.is_worth_entering(function, _carries_kernel_parts(args)):
+        return unknown_call(t, symbol("name", function.name, function.scope.chunk.first_line), args)
+    scope = _bind(t, function, args)
+    program.entered.add(node)
+    if t.muted:
+        program.wrong_on_purpose.add(node)
+    saved = t.frame, t.matters
+    t.frame = events.Frame(args.node, function, t.frame, args.positional[0].value if args.positional else None)
+    t.matters = t.in_launch or program.is_relevant(scope.chunk) or (t.matters and _carries_kernel_parts(args))
+    t.depth += 1
+    try:
+        if isinstance(node, cst.Lambda):
+            result, at = t.arg(node.body, scope), node.body
+        else:
+            scope.yields = t.made([]) if _is_generator(function) else None
+            signal = t.run(node.body.body, scope)
+            at = signal.node if isinstance(signal, Signal) else node.name
+            result = (signal and signal.value) or Arg(None, at)
+    finally:
+        t.depth -= 1
+        t.frame, t.matters = saved
+    if not _passes_on(t, node, result):
+        t.returned = function, at, result
+    if scope.yields is None:
+        return result.value
+    t.trace.partial = True  # A generator's effects interleave with its caller's.
+    return scope.yields
+
+
+def _passes_on(t: Tracer, node: cst.CSTNode, result: Arg) -> bool:
+    """Whether the function is a mere wrapper that returns what the function it called returned."""
+    if not isinstance(result.node, cst.Call) or t.returned is None or t.returned[2].value is not result.value:
+        return False
+    return result.value is not None and (isinstance(node, cst.Lambda) or any(arg.star for arg in result.node.args))
+
+
+def _carries_kernel_parts(args: Args) -> bool:
+    return any(type(arg.value) in (Function, Partial, Ref, Obj) for arg in args)
+
+
+@handles(CALLABLES, Partial)
+def _call_partial(t: Tracer, callee: Partial, args: Args) -> Value:
+    return t.call(callee.function, args.after(callee.args))
+
+
+@handles(CALLABLES, Native)
+def _call_native(t: Tracer, callee: Native, args: Args) -> Value:
+    return callee.call(args)
+
+
+@handles(CALLABLES, Ran, type(None))
+def _call_none(t: Tracer, callee: Ran | None, args: Args) -> Value:
+    if callee is None:
+        raise PathEnds
+    t.emit(events.BadCall(args.node, callee))
+    return None

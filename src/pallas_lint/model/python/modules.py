@@ -1,0 +1,210 @@
+"""Global names and imports. A top-level statement runs only when something needs a name that it binds."""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import functools
+import sys
+import tokenize
+from dataclasses import dataclass
+from pathlib import Path
+
+import libcst as cst
+
+from pallas_lint.model.library import MODELLED_PACKAGES, lib
+from pallas_lint.model.symbols import symbol
+from pallas_lint.model.tracer import ATTRIBUTES, LIBRARY, STATEMENTS, PathEnds, Tracer, handles
+from pallas_lint.model.values import Arg, Lib, Scope, Value
+from pallas_lint.project.imports import find_module, locate
+from pallas_lint.syntax.bindings import Bindings, Import, is_main_guard
+from pallas_lint.syntax.limits import MAX_FILE_CHARACTERS, NotAnalysed
+from pallas_lint.syntax.names import shorten
+from pallas_lint.syntax.source import Source
+from pallas_lint.syntax.walk import code
+
+MAX_DEPTH = 60
+
+_NOWHERE = cst.Name("_")
+
+
+@dataclass(frozen=True, slots=True)
+class ProjectModule:
+    """Another file of the project, or the folder of a namespace package. It is read when it is first looked into."""
+
+    path: Path
+
+
+@functools.lru_cache(maxsize=24)
+def _read(path: Path, stamp: tuple[int, int]) -> tuple[Source, Bindings] | None:
+    try:
+        with tokenize.open(path) as file:
+            source = Source(file.read(), path)
+    except (OSError, ValueError, SyntaxError, NotAnalysed):
+        return None
+    return source, Bindings(source)
+
+
+class Module:
+    """A file's globals on one path, as they stand before the chunk at `position`."""
+
+    def __init__(self, t: Tracer, source: Source, bindings: Bindings) -> None:
+        self.t = t
+        self.source = source
+        self.bindings = bindings
+        self.position = len(source.chunks)
+        self.is_foreign = source is not t.program.source
+        self._scopes: dict[int, Scope] = {}
+        self._found: dict[tuple[str, int], Arg] = {}
+        self._resolving: set[str] = set()
+
+    def run(self, position: int) -> Scope:
+        """Run a chunk, unless it has run already."""
+        if position not in self._scopes:
+            chunk = self.source.chunks[position]
+            scope = self._scopes[position] = Scope(None, self, chunk)
+            saved, self.position = self.position, position
+            try:
+                self.t.run(chunk.nodes, scope)
+            finally:
+                self.position = saved
+        return self._scopes[position]
+
+    def _run_aside(self, position: int) -> Scope:
+        """Run a chunk as if at import time, whatever is being traced now."""
+        t = self.t
+        if position not in self._scopes:
+            saved = t.trace, t.region, t.frame, t.repeated, t.differentiating, t.peeking, t.matters
+            t.trace, t.region, t.frame, t.repeated, t.differentiating = t.imported, None, None, [], None
+            t.peeking, t.matters = 0, t.matters and not self.is_foreign
+            t.depth += 1
+            try:
+                with contextlib.suppress(PathEnds):
+                    self.run(position)
+            finally:
+                t.depth -= 1
+                t.trace, t.region, t.frame, t.repeated, t.differentiating, t.peeking, t.matters = saved
+        return self._scopes[position]
+
+    def evaluated(self, name: str) -> Arg | None:
+        return next((arg for (known, _), arg in self._found.items() if known == name), None)
+
+    def lookup(self, name: str) -> Value:
+        found = self._found.get((name, self.position))
+        if found is None:
+            running = self._scopes.get(self.position)
+            if running is not None and name in running.names:
+                return running.names[name].value
+            found = self._found[name, self.position] = self._resolve(name)
+        return found.value
+
+    def _resolve(self, name: str) -> Arg:
+        unknown = Arg(symbol("name", name, str(self.source.path)), _NOWHERE)
+        if name in self.bindings.declared_global or self.t.depth > MAX_DEPTH:
+            return unknown
+        positions = self.bindings.positions.get(name)
+        for position in reversed(positions or ()):
+            chunk = self.source.chunks[position]
+            if position >= self.position or is_main_guard(chunk.statements[0]):
+                continue
+            if imported := self.bindings.plain_imports.get((position, name)):
+                return Arg(self.resolve(imported), _NOWHERE)
+            found = self._run_aside(position).names.get(name)
+            if chunk.failure:
+                return unknown
+            if found is not None:
+                is_container = type(found.value) in (list, dict)
+                is_open = is_container and (not found.value or self.bindings.is_changed_in_a_block(name))
+                return unknown if is_open and self.position == len(self.source.chunks) else found
+        return unknown if positions else Arg(self._unbound(name, unknown.value), _NOWHERE)
+
+    def _unbound(self, name: str, unknown: Value) -> Value:
+        if name == "__name__":
+            return "__imported__" if self.is_foreign else "__main__"
+        if hasattr(builtins, name) and not name.startswith("_"):
+            return Lib(f"builtins.{name}")
+        for bound, imported in self.bindings.imports:
+            if bound == "*":
+                owner = self.resolve(imported._replace(name=None))
+                if type(owner) is ProjectModule and (other := _open(self.t, owner)):
+                    if name in other.bindings.positions:
+                        return other.export(name)
+                elif type(owner) is Lib and (found := lib(f"{owner.name}.{name}")) != Lib(name):
+                    if type(found) is not Lib or found.name in LIBRARY:
+                        return found
+        return unknown
+
+    def export(self, name: str) -> Value:
+        """A global as another module sees it."""
+        if name in self._resolving:  # An import cycle.
+            return self.t.fresh()
+        self._resolving.add(name)
+        saved, self.position = self.position, len(self.source.chunks)
+        try:
+            return self.lookup(name)
+        finally:
+            self.position = saved
+            self._resolving.discard(name)
+
+    def resolve(self, imported: Import) -> Value:
+        top = imported.module.partition(".")[0]
+        if not imported.level and top in MODELLED_PACKAGES and not shorten(imported.dotted).startswith("pl.ops."):
+            return lib(imported.dotted)
+        if imported.dotted in ("flax.struct", "flax.struct.dataclass", "flax.struct.field"):
+            return Lib(imported.dotted)
+        path = None
+        if self.source.path and (imported.level or top not in sys.stdlib_module_names):
+            path = find_module(self.source.path, imported.module, imported.level)
+        if path is None:
+            return symbol("name", imported.dotted)
+        module = ProjectModule(path)
+        return module if imported.name is None else _member(self.t, module, imported.name, _NOWHERE)
+
+
+def _open(t: Tracer, module: ProjectModule) -> Module | None:
+    if module.path == t.program.resolved_path:
+        return t.modules[t.program.source]
+    try:
+        status = module.path.stat()
+    except OSError:
+        return None
+    if module.path.suffix != ".py" or status.st_size > MAX_FILE_CHARACTERS:
+        return None
+    read = t.program.others.get(module.path) or _read(module.path, (status.st_mtime_ns, status.st_size))
+    if read is None:
+        return None
+    t.program.others[module.path] = read
+    if read[0] not in t.modules:
+        t.modules[read[0]] = Module(t, *read)
+    return t.modules[read[0]]
+
+
+@handles(ATTRIBUTES, ProjectModule)
+def _member(t: Tracer, owner: ProjectModule, name: str, node: cst.CSTNode) -> Value:
+    folder = owner.path.parent if owner.path.name == "__init__.py" else owner.path
+    below = None if folder.suffix == ".py" else locate(folder / name)
+    if (
+        below is None
+        and (module := _open(t, owner))
+        and (name in module.bindings.positions or "*" in module.bindings.positions)
+    ):
+        return module.export(name)
+    return ProjectModule(below) if below else symbol("name", name, str(owner.path))
+
+
+@handles(STATEMENTS, cst.Import)
+def _import(t: Tracer, node: cst.Import, scope: Scope) -> None:
+    for alias in node.names:
+        dotted = code(alias.name)
+        top = dotted.partition(".")[0]
+        value = scope.module.resolve(Import(dotted if alias.asname else top))
+        scope.names[code(alias.asname.name) if alias.asname else top] = Arg(value, alias)
+
+
+@handles(STATEMENTS, cst.ImportFrom)
+def _import_from(t: Tracer, node: cst.ImportFrom, scope: Scope) -> None:
+    if not isinstance(node.names, cst.ImportStar):
+        for alias in node.names:
+            imported = Import(code(node.module) if node.module else "", code(alias.name), len(node.relative))
+            name = code(alias.asname.name if alias.asname else alias.name)
+            scope.names[name] = Arg(scope.module.resolve(imported), alias)

@@ -1,0 +1,81 @@
+"""Assignment to names, attributes, items and patterns of them."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.model import events
+from pallas_lint.model.python.expressions import index_of
+from pallas_lint.model.python.sequences import unpack
+from pallas_lint.model.traced import Ref
+from pallas_lint.model.tracer import PathEnds, Tracer
+from pallas_lint.model.values import SPREAD, Arg, Instance, Scope, is_closed
+
+
+def bind(t: Tracer, name: str, value: Arg, scope: Scope, statement: cst.CSTNode | None = None) -> None:
+    """Bind a name. With a `statement`, it is a plain assignment, which may be meant as a store."""
+    if statement is not None and t.trace.is_kernel and type(value.value) is not Ref:
+        before = scope.find(name)
+        if before is not None and type(before.value) is Ref:
+            t.emit(events.Rebind(statement, name, before.value, value))
+    if name in scope.outer:
+        owner = scope.parent
+        while owner is not None and name not in owner.names:
+            owner = owner.parent
+        scope = owner or scope.parent or scope
+        if t.repeated or (t.region is not None and t.region.kind == "unknown"):
+            value = Arg(t.unknown(value.value), value.node)
+    scope.names[name] = value
+
+
+def assign(t: Tracer, target: cst.CSTNode, value: Arg, scope: Scope, statement: cst.CSTNode | None = None) -> None:
+    if type(target) is cst.Name:
+        bind(t, target.value, value, scope, statement)
+    elif type(target) is cst.Subscript:
+        t.set_item(t.eval(target.value, scope), index_of(t, target, scope), value, target)
+    elif type(target) is cst.Attribute:
+        set_attribute(t, t.eval(target.value, scope), target.attr.value, value)
+    elif isinstance(target, cst.Tuple | cst.List):
+        _destructure(t, target, value, scope, statement)
+
+
+def set_attribute(t: Tracer, owner: object, name: str, value: Arg) -> None:
+    if type(owner) is Instance:
+        owner.attributes[name] = t.unknown(value.value) if t.repeated else value.value
+    else:
+        t.escape(value.value)
+
+
+def _destructure(t: Tracer, target: cst.Tuple | cst.List, value: Arg, scope: Scope, at: cst.CSTNode | None) -> None:
+    elements = target.elements
+    star = next((i for i, element in enumerate(elements) if type(element) is cst.StarredElement), None)
+    parts = unpack(t, value.value, len(elements), star, target)
+    if parts is None:
+        _report_misfit(t, target, value, len(elements), star)
+        raise PathEnds
+    if star is None and type(value.node) in (cst.Tuple, cst.List) and is_closed(value.value):
+        args = value.items()
+    else:
+        args = [Arg(part, value.node) for part in parts]
+    for element, arg in zip(elements, args, strict=True):
+        if type(arg.value) is Ref and type(element.value) is cst.Name and arg.value.buffer.parameter is None:
+            arg.value.buffer.name_as(element.value)
+        assign(t, element.value, arg, scope, at)
+
+
+def _report_misfit(t: Tracer, target: cst.CSTNode, value: Arg, count: int, star: int | None) -> None:
+    """A kernel that takes `*refs` shows how many it expects where it unpacks them."""
+    launch, refs = t.trace.launch, value.value
+    if launch is None or t.frame is None or not is_closed(refs) or t.starred is None:
+        return
+    given, passed = t.starred
+    tail = passed[len(passed) - len(refs) :]
+    if (
+        SPREAD not in passed
+        and refs
+        and len(tail) == len(refs)
+        and all(a is b for a, b in zip(tail, refs, strict=True))
+    ):
+        least = given - len(refs) + count - (star is not None)
+        most = least if star is None else None
+        t.emit(events.Arity(target, "kernel", t.frame.function, given, least, most, launch.kernel, launch, True))

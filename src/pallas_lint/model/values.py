@@ -1,0 +1,282 @@
+"""The model's Python values.
+
+Known numbers, strings, None, tuples, lists, dicts, slices and ranges are themselves. What is not known is an `Unknown`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import libcst as cst
+
+from pallas_lint.model.symbols import Unknown, symbol
+
+if TYPE_CHECKING:
+    from pallas_lint.model.python.modules import Module
+    from pallas_lint.syntax.source import Chunk
+
+Value: TypeAlias = Any
+
+
+class Spread:
+    """Stands in a tuple, a list or a call for any number of unknown items, and in a dict as the key of such."""
+
+    def __repr__(self) -> str:
+        return "..."
+
+
+SPREAD = Spread()
+MAX_ITEMS = 4096
+
+
+def is_closed(value: Value) -> bool:
+    """Whether it is a tuple, list or dict whose length is known."""
+    return type(value) in (tuple, list, dict) and SPREAD not in value
+
+
+class Lib(NamedTuple):
+    """Something imported, by its short name: `pl.when`, `jnp.sum`, `pltpu.VMEM`, `builtins.len`."""
+
+    name: str
+
+
+class Scope:
+    __slots__ = ("chunk", "forwarded", "module", "names", "outer", "owner", "parent", "yields")
+
+    def __init__(self, parent: Scope | None, module: Module, chunk: Chunk) -> None:
+        self.parent = parent
+        self.module = module
+        self.chunk = chunk
+        self.names: dict[str, Arg] = {}
+        self.outer: frozenset[str] = frozenset()  # Declared nonlocal.
+        self.yields: list[Value] | None = None
+        self.owner: Class | None = None  # For the scope that a class's member is defined in.
+        self.forwarded: tuple[Value, dict[str, Arg]] | None = None  # The `**kwargs` dict, and what went into it.
+
+    def passed_on(self, mapping: Value) -> dict[str, Arg]:
+        """The caller's own arguments, if the mapping is the `**kwargs` of this function or one around it."""
+        scope: Scope | None = self
+        while scope is not None and (scope.forwarded is None or scope.forwarded[0] is not mapping):
+            scope = scope.parent
+        return scope.forwarded[1] if scope and scope.forwarded else {}
+
+    def find(self, name: str) -> Arg | None:
+        """The binding of a name in this function or one around it. Globals are the module's business."""
+        scope: Scope | None = self
+        while scope is not None:
+            found = scope.names.get(name)
+            if found is not None:
+                return found
+            scope = scope.parent
+        return None
+
+
+class Arg:
+    """A value and the expression that gave it."""
+
+    __slots__ = ("node", "scope", "value")
+
+    def __init__(self, value: Value, node: cst.CSTNode, scope: Scope | None = None) -> None:
+        self.value = value
+        self.node = node
+        self.scope = scope
+
+    def origin(self) -> Arg:
+        """Where the value was written out: followed back through variables and parameters."""
+        arg = self
+        for _ in range(16):
+            if type(arg.node) is not cst.Name or arg.scope is None:
+                break
+            found = arg.scope.find(arg.node.value) or arg.scope.module.evaluated(arg.node.value)
+            if found is None or found is arg or found.scope is None or type(found.node) in (cst.Param, cst.FunctionDef):
+                break
+            if found.value is not arg.value and type(found.value) is not Unknown and found.value != arg.value:
+                break
+            arg = found
+        return arg
+
+    def items(self) -> list[Arg]:
+        """The items of a tuple or list, each with its own expression if the literal is in sight, else with this one."""
+        source = self.origin()
+        elements = source.node.elements if isinstance(source.node, cst.Tuple | cst.List) else ()
+        if len(elements) == len(self.value) and all(type(element) is cst.Element for element in elements):
+            return [Arg(value, e.value, source.scope) for value, e in zip(self.value, elements, strict=True)]
+        return [Arg(value, self.node) for value in self.value]
+
+
+class Args:
+    """The arguments of a call. With `open`, there may be keywords beyond those listed."""
+
+    __slots__ = ("keywords", "node", "open", "positional")
+
+    def __init__(
+        self, node: cst.CSTNode, positional: list[Arg], keywords: dict[str, Arg] | None = None, open: bool = False
+    ) -> None:
+        self.node = node
+        self.positional = positional
+        self.keywords = keywords or {}
+        self.open = open
+
+    @classmethod
+    def of(cls, node: cst.CSTNode, *values: Value) -> Args:
+        return cls(node, [Arg(value, node) for value in values])
+
+    @classmethod
+    def unknown(cls, node: cst.CSTNode) -> Args:
+        return cls(node, [Arg(SPREAD, node)], open=True)
+
+    def arg(self, name: str, position: int | None = None) -> Arg | None:
+        """The argument, None if it is surely absent, or an unknown one if `*` or `**` may hide it."""
+        found = self.keywords.get(name)
+        if found is not None:
+            return found
+        hidden = self.open
+        if position is not None:
+            for index, arg in enumerate(self.positional[: position + 1]):
+                if arg.value is SPREAD:
+                    hidden = True
+                    break
+                if index == position:
+                    return arg
+        return Arg(symbol("hidden", name, id(self.node), murky=True), self.node) if hidden else None
+
+    def get(self, name: str, position: int | None = None, default: Value = None) -> Value:
+        found = self.arg(name, position)
+        return default if found is None else found.value
+
+    @property
+    def values(self) -> list[Value]:
+        """The positional values."""
+        return [arg.value for arg in self.positional]
+
+    @property
+    def is_closed(self) -> bool:
+        return not self.open and all(arg.value is not SPREAD for arg in self.positional)
+
+    def __iter__(self) -> Iterator[Arg]:
+        yield from self.positional
+        yield from self.keywords.values()
+
+    def after(self, first: Args) -> Args:
+        """These arguments as a `partial` over `first` passes them on."""
+        positional = first.positional + self.positional
+        return Args(self.node, positional, {**first.keywords, **self.keywords}, self.open or first.open)
+
+
+@dataclass(eq=False, slots=True)
+class Function:
+    node: cst.FunctionDef | cst.Lambda
+    scope: Scope
+    defaults: dict[str, Arg]
+
+    @property
+    def name(self) -> str:
+        return self.node.name.value if isinstance(self.node, cst.FunctionDef) else "<lambda>"
+
+
+@dataclass(eq=False, slots=True)
+class Partial:
+    """A `functools.partial`, or a bound method."""
+
+    function: Value
+    args: Args
+
+
+@dataclass(eq=False, slots=True)
+class Native:
+    """A callable that a library call made, such as the result of `pl.when(c)` or `jax.jit(f)`.
+
+    `name` is that call's. `holds` lists the values inside it, which escape if it does.
+    """
+
+    name: str
+    node: cst.CSTNode
+    call: Callable[[Args], Value]
+    holds: tuple[Value, ...] = ()
+    attributes: dict[str, Value] = field(default_factory=dict)
+
+
+@dataclass(eq=False, slots=True)
+class Class:
+    name: str
+    bases: list[Value]
+    member: Callable[[str], Arg | None]  # Looks in this class alone.
+    fields: list[str]  # Annotated names, without those of the bases.
+    kind: str = "plain"  # Or "dataclass", "namedtuple", "enum".
+    is_tree: bool = False  # Registered as a pytree, field by field.
+    static: list[Value] = field(default_factory=list)  # The fields that the registration calls static.
+
+    def lineage(self) -> list[Class]:
+        """This class, then its bases that are in sight."""
+        found = [self]
+        for cls in found:
+            found += [base for base in cls.bases if type(base) is Class and base not in found]
+        return found
+
+    def find(self, name: str) -> Arg | None:
+        return next(filter(None, (cls.member(name) for cls in self.lineage())), None)
+
+    @property
+    def all_fields(self) -> list[str]:
+        return list(dict.fromkeys(name for cls in reversed(self.lineage()) for name in cls.fields))
+
+
+@dataclass(eq=False, slots=True)
+class Instance:
+    """An object of a class in sight. With `unknown`, its unset attributes are unknown, not absent."""
+
+    cls: Class
+    attributes: dict[str, Value]
+    unknown: Unknown | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Obj:
+    """What a library's constructor made: a BlockSpec, CompilerParams, `pltpu.VMEM(shape, dtype)`, a layout.
+
+    `kind` is the constructor's short name. Positional arguments are also filed under their parameters' names.
+    """
+
+    kind: str
+    args: Args
+    unknown: Unknown  # Its identity, for the attributes that were not passed.
+
+    @property
+    def node(self) -> cst.CSTNode:
+        return self.args.node
+
+    def arg(self, name: str) -> Arg | None:
+        return self.args.arg(name)
+
+    def get(self, name: str, default: Value = None) -> Value:
+        return self.args.get(name, None, default)
+
+
+@dataclass(eq=False, slots=True)
+class Cursor:
+    """The result of `iter()`: the items that are left."""
+
+    holds: list[Value]
+
+
+class Count(NamedTuple):
+    """A `range` whose bounds are not all known."""
+
+    length: Unknown
+
+
+@dataclass(eq=False, slots=True)
+class Ran:
+    """The None that `@pl.when(c)` or `@pl.loop(a, b)` leaves in a function's name."""
+
+    decorator: str
+    definition: cst.Name
+
+
+def function_of(value: Value) -> Function | None:
+    """The function behind partials, bound methods and transparent wrappers."""
+    while type(value) is Partial or (type(value) is Native and value.holds):
+        value = value.function if type(value) is Partial else value.holds[0]
+    return value if type(value) is Function else None
