@@ -1,0 +1,40 @@
+"""An argument that the project's JAX has removed, or has deprecated."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from pallas_lint.checks.api import wording
+from pallas_lint.checks.api.rewrites.arguments import mend_argument, new_keyword
+from pallas_lint.checks.base import Rule
+from pallas_lint.data.api import State
+from pallas_lint.model.api.events import ApiArgument
+from pallas_lint.settings import show_version
+
+
+class _OutdatedArgument(Rule):
+    state: State
+    outcome: str
+
+    def visit_ApiArgument(self, event: ApiArgument) -> None:
+        if event.status.state is not self.state:
+            return
+        new = new_keyword(event.callee, event.keyword, self.jax.number)
+        advice = f"write `{new}=`" if new else wording.advice(f"{event.callee}({event.keyword}=)", "leave it out")
+        outcome = self.outcome.format(since=show_version(event.status.since), jax=self.jax)
+        message = f"The `{event.keyword}` argument of `{event.callee}` {outcome}; {advice}"
+        self.report(event.node, message, fix=partial(mend_argument, event=event))
+
+
+class RemovedArgument(_OutdatedArgument):
+    code = "PAL602"
+    name = "removed-argument"
+    state = State.REMOVED
+    outcome = "was removed in JAX {since}, so the call fails in {jax}"
+
+
+class DeprecatedArgument(_OutdatedArgument):
+    code = "PAL607"
+    name = "deprecated-argument"
+    state = State.DEPRECATED
+    outcome = "is deprecated since JAX {since}: {jax} warns, and a later release will remove it"

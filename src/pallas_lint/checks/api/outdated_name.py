@@ -1,0 +1,46 @@
+"""A module, name or enum member that the project's JAX has removed, or has deprecated."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from pallas_lint.checks.api import wording
+from pallas_lint.checks.api.rewrites.calls import rewrite_call
+from pallas_lint.checks.api.rewrites.names import rename, successor_of
+from pallas_lint.checks.base import Rule
+from pallas_lint.data.api import State
+from pallas_lint.model.api.events import ApiName
+from pallas_lint.settings import show_version
+
+
+class _OutdatedName(Rule):
+    state: State
+    outcome: str
+    otherwise: str
+
+    def visit_ApiName(self, event: ApiName) -> None:
+        if event.status.state is not self.state:
+            return
+        outcome = self.outcome.format(since=show_version(event.status.since), jax=self.jax, error=wording.error(event))
+        message = f"`{wording.written(event)}` {outcome}"
+        if new := successor_of(event, self.jax.number):
+            self.report(event.node, f"{message}; write `{new.shown}`", fix=partial(rename, event=event, new=new))
+        else:
+            advice = wording.advice(event.symbol, self.otherwise.format(since=show_version(event.status.since)))
+            self.report(event.node, f"{message}; {advice}", fix=partial(rewrite_call, event=event))
+
+
+class RemovedName(_OutdatedName):
+    code = "PAL601"
+    name = "removed-name"
+    state = State.REMOVED
+    outcome = "was removed in JAX {since} and raises {error} in {jax}"
+    otherwise = "no replacement is known, so do without it or require jax<{since}"
+
+
+class DeprecatedName(_OutdatedName):
+    code = "PAL606"
+    name = "deprecated-name"
+    state = State.DEPRECATED
+    outcome = "is deprecated since JAX {since}: {jax} warns, and a later release will remove it"
+    otherwise = "no replacement is known, so plan to do without it"

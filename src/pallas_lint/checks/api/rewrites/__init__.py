@@ -1,0 +1,1 @@
+"""The fixes that the API rules share."""

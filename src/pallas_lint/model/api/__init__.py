@@ -1,0 +1,33 @@
+"""Every use of Pallas in a file, called or not, compared with the API of one JAX version.
+
+This pass does not trace. It resolves names on the standard library's tree, and asks for libcst nodes only where the
+table marks a use as suspect.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from pallas_lint.data import api
+from pallas_lint.model.api.calls import CallScan
+from pallas_lint.model.api.guards import Guards
+from pallas_lint.model.api.index import Index
+from pallas_lint.model.api.locate import Locator
+from pallas_lint.model.api.names import NameScan
+from pallas_lint.model.api.resolve import Resolver
+from pallas_lint.settings import JaxVersion
+from pallas_lint.syntax.source import Source
+
+
+def api_events(source: Source, jax: JaxVersion) -> Iterable[object]:
+    """The events of `model/api/events.py`: the unguarded uses that fail or warn in this version."""
+    if jax.number < api.releases()[0]:
+        return []
+    index = Index(source.tree)
+    if not any(path.partition(".")[0] == "jax" for path in index.imported):
+        return []
+    resolver = Resolver(index, jax.number)
+    guards, locator = Guards(resolver), Locator(source)
+    calls = CallScan(resolver, guards, locator)
+    events = list(calls.events())
+    return [*NameScan(resolver, guards, locator, calls.covered).events(), *events]

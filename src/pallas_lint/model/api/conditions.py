@@ -1,0 +1,194 @@
+"""Whether a condition tests JAX's version or features, and if so, how it comes out."""
+
+from __future__ import annotations
+
+import ast
+import enum
+import re
+from collections.abc import Callable
+
+from pallas_lint.data import api
+from pallas_lint.model.api.index import Binding, Region, last_name
+from pallas_lint.model.api.paths import is_pallas, path_status
+from pallas_lint.model.api.resolve import MAX_BINDINGS, MAX_DEPTH, Resolver, Written, string
+from pallas_lint.model.api.versions import compare_versions
+from pallas_lint.syntax.names import shorten
+
+# What cannot be followed, such as a flag from another file, counts as a test of JAX if its name sounds like one.
+_SOUNDS_LIKE_A_TEST = re.compile(
+    r"version|jax|pallas|legacy|compat|at_?least|(^|_)(api|has|have|supports?|supported|new|old|newer|older)(_|$)",
+    re.IGNORECASE,
+)
+_REFLECTION = frozenset(
+    {"hasattr", "getattr", "dir", "vars", "signature", "getfullargspec", "fields", "find_spec", "import_module"}
+)
+_REFLECTIVE_ATTRIBUTES = frozenset(
+    {"__dataclass_fields__", "__members__", "__dict__", "__code__", "__annotations__", "__all__", "_fields"}
+)
+
+
+class Verdict(enum.Enum):
+    PLAIN = enum.auto()  # No test of JAX: it can come out either way.
+    TRUE = enum.auto()
+    FALSE = enum.auto()
+    UNSURE = enum.auto()  # A test of JAX whose outcome is not known.
+
+    @staticmethod
+    def of(truth: bool | None) -> Verdict:
+        return Verdict.UNSURE if truth is None else Verdict.TRUE if truth else Verdict.FALSE
+
+    def negated(self) -> Verdict:
+        return Verdict.FALSE if self is Verdict.TRUE else Verdict.TRUE if self is Verdict.FALSE else self
+
+
+def conjunction(verdicts: list[Verdict]) -> Verdict:
+    return next((v for v in (Verdict.FALSE, Verdict.UNSURE, Verdict.PLAIN) if v in verdicts), Verdict.TRUE)
+
+
+class Conditions:
+    def __init__(self, resolver: Resolver, reach: Callable[[Region], Verdict]) -> None:
+        """`reach` says whether tests of JAX let a region run."""
+        self._resolver = resolver
+        self._reach = reach
+        self._verdicts: dict[ast.AST, Verdict] = {}
+        self._tainted: dict[Binding, bool] = {}
+        self._depth = 0
+
+    def verdict(self, test: ast.expr, region: Region) -> Verdict:
+        if test not in self._verdicts:
+            self._verdicts[test] = Verdict.PLAIN  # For a condition that depends on itself.
+            self._depth += 1
+            self._verdicts[test] = self._evaluate(test, region) if self._depth < MAX_DEPTH else Verdict.UNSURE
+            self._depth -= 1
+        return self._verdicts[test]
+
+    def _evaluate(self, test: ast.expr, region: Region) -> Verdict:
+        match test:
+            case ast.UnaryOp(op=ast.Not(), operand=operand):
+                return self.verdict(operand, region).negated()
+            case ast.BoolOp(op=ast.And(), values=values):
+                return conjunction([self.verdict(value, region) for value in values])
+            case ast.BoolOp(values=values):
+                return conjunction([self.verdict(value, region).negated() for value in values]).negated()
+            case ast.Name(id="TYPE_CHECKING") | ast.Attribute(attr="TYPE_CHECKING"):
+                return Verdict.FALSE
+        if not self.tests_jax(test, region):
+            return Verdict.PLAIN
+        found = self._resolver.resolve(test, region)
+        if isinstance(test, ast.Name) and isinstance(found, Written) and isinstance(found.node, ast.expr):
+            if isinstance(found.node, ast.Constant):
+                return Verdict.of(bool(found.node.value))
+            inner = self.verdict(found.node, found.region)
+            return Verdict.UNSURE if inner is Verdict.PLAIN else inner
+        truth = self._feature(test, region)
+        return Verdict.of(compare_versions(test, region, self._resolver) if truth is None else truth)
+
+    def _feature(self, test: ast.AST, region: Region) -> bool | None:
+        """Whether the name or keyword that the test asks for is there."""
+        match test:
+            case ast.Call(func=ast.Name(id="hasattr"), args=[owner, name]):
+                return self._has(owner, name, region)
+            case ast.Call(func=ast.Name(id="getattr"), args=[owner, name, ast.Constant(value=None | False)]):
+                return self._has(owner, name, region)
+            case ast.Compare(left=left, ops=[ast.Is() | ast.IsNot() as op], comparators=[ast.Constant(value=None)]):
+                found = self._resolver.resolve(left, region)
+                if isinstance(found, Written) and isinstance(found.node, ast.Call):
+                    truth = self._feature(*found) if last_name(found.node.func) == "getattr" else None
+                else:
+                    truth = True if isinstance(found, str) and is_pallas(found) else None
+                return None if truth is None else truth == isinstance(op, ast.IsNot)
+            case ast.Compare(left=name, ops=[ast.In() | ast.NotIn() as op], comparators=[collection]):
+                truth = self._lists(collection, name, region)
+                return None if truth is None else truth == isinstance(op, ast.In)
+        return None
+
+    def _has(self, owner: ast.expr, name: ast.expr, region: Region) -> bool | None:
+        module, version = self._resolver.resolve(owner, region), self._resolver.version
+        path = f"{module}.{string(name)}"
+        if not isinstance(module, str) or not string(name) or self._resolver.is_patched(path):
+            return None
+        found = path_status(path, version)
+        if found is None or (found.works and api.kind(shorten(path)) in ("module", "opaque")):
+            return None  # A submodule is an attribute only once something has imported it.
+        return found.works if api.covers(version) or found.state is not api.State.DEPRECATED else None
+
+    def _lists(self, collection: ast.expr, name: ast.expr, region: Region) -> bool | None:
+        match collection:
+            case ast.Attribute(attr="parameters", value=ast.Call(func=function, args=[owner])):
+                is_signature = last_name(function) == "signature"
+            case ast.Attribute(attr="__dataclass_fields__", value=owner):
+                is_signature = True
+            case _:
+                return None
+        symbol, keyword, version = self._resolver.symbol(owner, region), string(name), self._resolver.version
+        # `plgpu.kernel` takes keywords that its signature does not show, so only a keyword's absence is sure.
+        if not (is_signature and symbol and keyword and api.covers(version)):
+            return None
+        found = api.signature(symbol, version)
+        if found is None or (keyword in found.keywords and symbol == "plgpu.kernel"):
+            return None
+        return keyword in found.keywords
+
+    def tests_jax(self, test: ast.AST, region: Region) -> bool:
+        """Whether the expression, or anything in the file that it depends on, asks for JAX's version or features."""
+        for node in ast.walk(test):
+            if isinstance(node, ast.Call) and last_name(node.func) in _REFLECTION and node.args:
+                if self._reflects(node, region):
+                    return True
+            elif isinstance(node, ast.Attribute):
+                if self._attribute_tests_jax(node, region):
+                    return True
+            elif isinstance(node, ast.Name) and self._name_tests_jax(node, region):
+                return True
+        return False
+
+    def _is_of_jax(self, node: ast.expr, region: Region) -> bool:
+        while isinstance(node, ast.Attribute):
+            node = node.value
+        found = string(node) or self._resolver.resolve(node, region)
+        return isinstance(found, str) and found.partition(".")[0] in ("jax", "jaxlib")
+
+    def _reflects(self, call: ast.Call, region: Region) -> bool:
+        owner = call.args[0]
+        if self._is_of_jax(owner, region):
+            return True
+        if isinstance(self._resolver.resolve(owner, region), str):
+            return False
+        if last_name(call.func) not in ("hasattr", "getattr") or len(call.args) < 2:
+            return True
+        name = string(call.args[1])
+        return name is None or any(symbol.endswith(f".{name}") for symbol in api.symbols())
+
+    def _attribute_tests_jax(self, node: ast.Attribute, region: Region) -> bool:
+        if node.attr in _REFLECTIVE_ATTRIBUTES or "version" in node.attr.lower():
+            return True
+        if self._is_of_jax(node, region):
+            return False
+        assigned = [at for target, at in self._resolver.index.assigned_attributes if target.attr == node.attr]
+        is_guarded = any(self._reach(at) is not Verdict.PLAIN for at in assigned[:MAX_BINDINGS])
+        return is_guarded or bool(_SOUNDS_LIKE_A_TEST.search(node.attr))
+
+    def _name_tests_jax(self, node: ast.Name, region: Region) -> bool:
+        found = self._resolver.bindings(node, region)
+        if not found:
+            return bool(_SOUNDS_LIKE_A_TEST.search(node.id))
+        return any(self._binding_tests_jax(node.id, each, len(found) > 1) for each in found[:MAX_BINDINGS])
+
+    def _binding_tests_jax(self, name: str, binding: Binding, has_rivals: bool) -> bool:
+        if binding not in self._tainted:
+            self._tainted[binding] = False
+            self._depth += 1
+            self._tainted[binding] = self._depth > MAX_DEPTH or self._value_tests_jax(name, binding)
+            self._depth -= 1
+        return self._tainted[binding] or (has_rivals and self._reach(binding.region) is not Verdict.PLAIN)
+
+    def _value_tests_jax(self, name: str, binding: Binding) -> bool:
+        value = binding.value
+        if value is None:  # A parameter such as `has_bias` is the caller's choice, not JAX's.
+            return bool(re.search("version|jax|legacy|api", name, re.IGNORECASE))
+        if isinstance(value, str):
+            is_library = value.partition(".")[0] == "jax" and "version" not in value
+            return not is_library and bool(_SOUNDS_LIKE_A_TEST.search(value.rpartition(".")[2]))
+        if isinstance(value, ast.FunctionDef) and any(isinstance(node, ast.Try) for node in ast.walk(value)):
+            return True
+        return self.tests_jax(value, binding.region)

@@ -1,0 +1,168 @@
+"""How a file spells a library name at some line, and the import to add if it cannot yet."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from pallas_lint.findings import Edit, Span
+from pallas_lint.syntax.names import PALLAS_MODULES, SHORT_NAMES, shorten
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_SCOPES = (*_FUNCTIONS, *_COMPREHENSIONS, ast.ClassDef)
+_PALLAS = frozenset(PALLAS_MODULES.values())
+
+
+@dataclass(frozen=True)
+class _Binding:
+    """`target` is the short name of what an import binds, and `spelling` how to reach it."""
+
+    name: str
+    scope: range | None
+    conditional: bool = False
+    statement: ast.stmt | None = None
+    target: str = ""
+    spelling: str = ""
+
+    def visible_at(self, line: int | None) -> bool:
+        return self.scope is None or line is None or line in self.scope
+
+
+def _imported(statement: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, str]]:
+    """Pairs of a local spelling and the path that it stands for."""
+    for alias in statement.names:
+        prefix = f"{'.' * statement.level}{statement.module or ''}." if isinstance(statement, ast.ImportFrom) else ""
+        yield alias.asname or alias.name, prefix + alias.name
+
+
+def _bound_name(node: ast.AST) -> str | None:
+    if isinstance(node, ast.Name):
+        return None if isinstance(node.ctx, ast.Load) else node.id
+    name = node.arg if isinstance(node, ast.arg) else getattr(node, "name", None) or getattr(node, "rest", None)
+    return name if isinstance(name, str) else None
+
+
+class Spellings:
+    """The names that a module binds, and where each is visible."""
+
+    def __init__(self, tree: ast.Module, lines: Sequence[str]) -> None:
+        self._tree = tree
+        self._lines = lines
+        self._bindings: dict[str, list[_Binding]] = {}
+        self._imports: list[_Binding] = []
+        self.words: set[str] = set()
+        self._uses_jax_pallas = False
+        stack: list[tuple[ast.AST, range | None, bool]] = [(node, None, False) for node in reversed(tree.body)]
+        while stack:
+            stack += reversed(self._visit(*stack.pop()))
+
+    def _visit(self, node: ast.AST, scope: range | None, conditional: bool) -> list[tuple[ast.AST, range | None, bool]]:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for spelling, path in _imported(node):
+                binding = _Binding(spelling.partition(".")[0], scope, conditional, node, shorten(path), spelling)
+                self._add(binding)
+                self._imports.append(binding)
+                self._uses_jax_pallas |= path.startswith("jax.pallas")
+            return []
+        if conditional and isinstance(node, ast.Assign) and getattr(node.value, "value", ...) is None:
+            self.words.update(target.id for target in node.targets if isinstance(target, ast.Name))
+            return []  # `pl = None`, where an optional import failed.
+        if isinstance(node, ast.Name):
+            self.words.add(node.id)
+        if name := _bound_name(node):
+            self._add(_Binding(name, scope))
+        below = list(ast.iter_child_nodes(node))
+        if isinstance(node, _SCOPES):
+            start = len(self._imports)
+            inner = range(node.lineno, (node.end_lineno or node.lineno) + 1)
+            if isinstance(node, ast.ClassDef):  # What a class body imports is not visible in its methods.
+                for statement in [s for s in below if isinstance(s, ast.Import | ast.ImportFrom)]:
+                    self._visit(statement, inner, False)
+                    below.remove(statement)
+                del self._imports[start:]
+            return [(child, inner, False) for child in below]
+        if isinstance(node, ast.If) and "TYPE_CHECKING" in (getattr(node.test, a, "") for a in ("id", "attr")):
+            hidden = [s for s in node.body if isinstance(s, ast.Import | ast.ImportFrom)]
+            self.words.update(spelling for statement in hidden for spelling, _ in _imported(statement))
+            below = list(node.orelse)
+        return [(child, scope, conditional or hasattr(node, "body") or hasattr(node, "cases")) for child in below]
+
+    def _add(self, binding: _Binding) -> None:
+        self._bindings.setdefault(binding.name, []).append(binding)
+        self.words.add(binding.name)
+
+    def _rivals(self, binding: _Binding, line: int | None) -> list[_Binding]:
+        """The other bindings of the same name that could be in force at the line."""
+        others = [b for b in self._bindings[binding.name] if b is not binding and b.visible_at(line)]
+        if line is not None and binding.scope is not None:
+            return [b for b in others if b.scope is not None and len(b.scope) <= len(binding.scope)]
+        return others
+
+    def _usable(self, binding: _Binding, line: int | None) -> bool:
+        if binding.statement is None or (binding.scope is not None and (line is None or line not in binding.scope)):
+            return False
+        if line is not None and binding.statement.lineno > line:
+            return False
+        return all(
+            (other.target, other.spelling) == (binding.target, binding.spelling)
+            # `import jax` and `import jax.numpy` bind the same thing.
+            or (other.statement is not None and binding.name == "jax")
+            for other in self._rivals(binding, line)
+        )
+
+    def fresh(self, base: str) -> str:
+        """`base`, or a variant of it, that the file does not use."""
+        name, number = base, 1
+        while name in self.words:
+            number += 1
+            name = f"{base}{number}"
+        return name
+
+    def spell(self, short: str, line: int | None, has_jax_pallas: bool) -> tuple[str, Edit | None]:
+        """The spelling of a short name at the line (or at any line, for None), and the import that it needs."""
+        module, dot, rest = short.partition(".")
+        found = [b for b in self._imports if f"{short}.".startswith(f"{b.target}.") and self._usable(b, line)]
+        if found:
+            best = min(found, key=lambda b: len(b.spelling) - len(b.target))
+            return best.spelling + short[len(best.target) :], None
+        if module == "lax" and any(b.target == "jax" == b.spelling and self._usable(b, line) for b in self._imports):
+            return f"jax.{short}", None
+        local = self.fresh(module)
+        paths = [path for path, name in SHORT_NAMES.items() if name == module] or [module]
+        path = paths[-1] if has_jax_pallas and self._uses_jax_pallas and module != "pltriton" else paths[0]
+        package, _, leaf = path.rpartition(".")
+        if package and module != "jnp":
+            statement = f"from {package} import {leaf}" + (f" as {local}" if local != leaf else "")
+        else:
+            statement = f"import {path}" + (f" as {local}" if local != path else "")
+        return local + dot + rest, self._insert(statement, module, line)
+
+    def _alone(self, statement: ast.stmt) -> bool:
+        before = self._lines[statement.lineno - 1].encode()[: statement.col_offset]
+        after = self._lines[(statement.end_lineno or 1) - 1].encode()[statement.end_col_offset :]
+        return not before.strip() and after.strip()[:1] in (b"", b"#")
+
+    def _insert(self, text: str, module: str, line: int | None) -> Edit:
+        """Put the import beside its kin, so that a lazy or optional import of JAX stays one."""
+        before = line or next((s.lineno for s in self._tree.body if isinstance(s, _SCOPES)), len(self._lines) + 1)
+        ranked: list[tuple[bool, bool, bool, int, ast.stmt]] = []
+        for binding in self._imports:
+            statement, root = binding.statement, binding.target.partition(".")[0]
+            of_jax = root == "jax" or (root in SHORT_NAMES.values() and root != "np")
+            if statement is None or (statement.end_lineno or 0) >= before or not self._alone(statement):
+                continue
+            plain = binding.scope is None and not binding.conditional
+            if plain or (of_jax and self._usable(binding, line) and not self._rivals(binding, line)):
+                kin = (root in _PALLAS) == (module in _PALLAS)
+                ranked.append((of_jax, kin, plain, statement.lineno, statement))
+        anchor = max(ranked, key=lambda row: row[:4])[4] if ranked else None
+        if anchor is None and ast.get_docstring(self._tree) is not None and self._alone(self._tree.body[0]):
+            anchor = self._tree.body[0]
+        if anchor is None:
+            first = next((n for n, row in enumerate(self._lines, 1) if row.strip()[:1] not in ("", "#")), 1)
+            return Edit(Span(first, 0, first, 0), text + "\n")
+        last = anchor.end_lineno or anchor.lineno
+        end = len(self._lines[last - 1])
+        return Edit(Span(last, end, last, end), f"\n{self._lines[anchor.lineno - 1][: anchor.col_offset]}{text}")

@@ -1,0 +1,63 @@
+"""Write src/pallas_lint/data/api.tsv from the wheels of JAX's releases. Needs Python 3.12 or later, as JAX does.
+
+python tools/generate_api_table.py --add 0.12.2    also read a new release
+python tools/generate_api_table.py --check         fail if the table is not what the wheels and the notes give
+"""
+
+from __future__ import annotations
+
+import argparse
+import difflib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(ROOT / "src"))
+
+from api_table.release import read_release  # noqa: E402
+from api_table.rows import read_notes, table  # noqa: E402
+from api_table.wheel import Wheel  # noqa: E402
+from pallas_lint.data.api import releases  # noqa: E402
+from pallas_lint.settings import show_version  # noqa: E402
+
+TABLE = ROOT / "src/pallas_lint/data/api.tsv"
+NOTES = ROOT / "tools/api_table/notes.tsv"
+WHEELS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pallas-lint/wheels"
+
+
+def wheel_of(version: str, folder: Path) -> Path:
+    pattern = f"jax-{version}-*.whl"
+    if not any(folder.glob(pattern)):
+        print(f"downloading jax {version}", file=sys.stderr)
+        options = ["--quiet", "--no-deps", "--only-binary=:all:", "--dest", str(folder)]
+        subprocess.run([sys.executable, "-m", "pip", "download", *options, f"jax=={version}"], check=False)
+    return next(folder.glob(pattern), None) or sys.exit(f"pip could not download the wheel of jax {version}")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--add", nargs="+", default=[], metavar="VERSION", help="releases that the table lacks")
+    parser.add_argument("--check", action="store_true", help="compare, and write nothing")
+    parser.add_argument("--wheels", type=Path, default=WHEELS, help="where the wheels are kept")
+    options = parser.parse_args()
+    versions = {*map(show_version, releases()), *options.add}
+    try:
+        apis = {version: read_release(Wheel(wheel_of(version, options.wheels))) for version in sorted(versions)}
+        new = table(apis, read_notes(NOTES))
+    except SyntaxError as error:
+        sys.exit(f"this Python cannot parse JAX's source ({error.msg}); run the tool with a newer one")
+    except ValueError as error:
+        sys.exit(str(error))
+    if not options.check:
+        TABLE.write_text(new, encoding="utf-8", newline="\n")
+        print(f"wrote {TABLE.relative_to(ROOT)} from {len(versions)} releases")
+        return 0
+    old = TABLE.read_text(encoding="utf-8")
+    sys.stdout.writelines(difflib.unified_diff(old.splitlines(True), new.splitlines(True), "committed", "generated"))
+    return int(old != new)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
