@@ -34,7 +34,8 @@ class Facts:
     def resolve(self, value: Any) -> Any:
         """The value, or tuple of values, with all that is known put in."""
         if type(value) is tuple:
-            return tuple([self.resolve(part) if type(part) is Unknown else part for part in value])
+            parts = tuple([self.resolve(part) if type(part) is Unknown else part for part in value])
+            return value if parts == value else parts
         if type(value) is not Unknown or not self.values:
             return value
         return rewrite(value, self._lookup, self._memo)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 import libcst as cst
 
 from pallas_lint.model.facts import Facts
-from pallas_lint.model.symbols import Axis, Size
+from pallas_lint.model.symbols import Axis, Size, Unknown, is_shape
 from pallas_lint.model.traced import Buffer, Dims, Ref, Shape
 from pallas_lint.model.values import Arg, Args, Obj, Value, function_of
 
@@ -23,6 +23,15 @@ TPU_PIPELINE, GPU_PIPELINE = "pltpu.emit_pipeline", "plgpu.emit_pipeline"
 WARP_PIPELINE = "plgpu.emit_pipeline_warp_specialized"
 PIPELINES = (TPU_PIPELINE, GPU_PIPELINE, WARP_PIPELINE)
 GRID_SPEC_FIELDS = ("grid", "in_specs", "out_specs", "scratch_shapes", "num_scalar_prefetch")
+
+
+def holds_a_bare_size(out_shape: Value, depth: int = 4) -> bool:
+    """Whether an integer or a shape stands where a shape with a dtype belongs."""
+    if type(out_shape) in (tuple, list, dict):
+        parts = out_shape.values() if type(out_shape) is dict else out_shape
+        return depth > 0 and any(holds_a_bare_size(part, depth - 1) for part in parts)
+    is_unknown = type(out_shape) is Unknown
+    return type(out_shape) is int or (is_unknown and (out_shape.kind in ("int", "size") or is_shape(out_shape)))
 
 
 class BlockDim(NamedTuple):

@@ -97,6 +97,19 @@ class Arg:
             arg = found
         return arg
 
+    def passed(self) -> Arg:
+        """Where the caller wrote it, if it only arrives here as a parameter of a wrapper."""
+        arg = self
+        for _ in range(16):
+            name, scope = getattr(arg.node, "value", None), arg.scope
+            while scope is not None and name not in scope.names:
+                scope = scope.parent
+            found = scope.names[name] if scope is not None and type(arg.node) is cst.Name and name else None
+            if found is None or found.scope in (None, scope) or found.value is not arg.value:
+                break
+            arg = found
+        return arg
+
     def items(self) -> list[Arg]:
         """The items of a tuple or list, each with its own expression if the literal is in sight, else with this one."""
         source = self.origin()

@@ -81,8 +81,6 @@ def _grid_owner(t: Tracer) -> Launch | None:
             return None
         if region.launch and (region.kind == "index_map" or region.launch.kind == TPU_PIPELINE):
             return region.launch if region.launch.get("_explicit_indices", False) is False else None
-        if region.launch:
-            return None
     return t.trace.launch
 
 

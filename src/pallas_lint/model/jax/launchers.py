@@ -7,7 +7,6 @@ import dataclasses
 import libcst as cst
 
 from pallas_lint.model import events
-from pallas_lint.model.dtypes import DType
 from pallas_lint.model.events import Call
 from pallas_lint.model.jax.bodies import call_body, check_arity
 from pallas_lint.model.jax.control_flow import body_of
@@ -18,10 +17,19 @@ from pallas_lint.model.jax.operands import dims_of, dtype_of
 from pallas_lint.model.jax.transforms import note_differentiation
 from pallas_lint.model.jax.trees import is_surely_leaf, leaves, map_leaves
 from pallas_lint.model.jax.wiring import Wiring
-from pallas_lint.model.launches import CORE_MAP, GPU_KERNEL, PALLAS_CALL, PL_KERNEL, Launch, Region, Trace
+from pallas_lint.model.launches import (
+    CORE_MAP,
+    GPU_KERNEL,
+    PALLAS_CALL,
+    PL_KERNEL,
+    Launch,
+    Region,
+    Trace,
+    holds_a_bare_size,
+)
 from pallas_lint.model.python.functions import parameters_of
 from pallas_lint.model.python.sequences import items
-from pallas_lint.model.symbols import Unknown, is_shape
+from pallas_lint.model.symbols import Unknown
 from pallas_lint.model.traced import Array, Buffer, Ref, is_obj
 from pallas_lint.model.tracer import Tracer, models
 from pallas_lint.model.values import SPREAD, Arg, Args, Instance, Lib, Native, Obj, Partial, Value, is_closed
@@ -95,7 +103,7 @@ def _launcher(t: Tracer, call: Call) -> Value:
 def _core_map(t: Tracer, call: Call) -> Value:
     def decorator(args: Args) -> None:
         body = body_of(t, args)
-        if t.trace.is_kernel:  # Warps inside a GPU kernel.
+        if t.trace.is_kernel or is_obj(call.args.get("mesh", 0), "plgpu.WarpMesh"):  # Warps inside a GPU kernel.
             with t.inside(Region("warps", call.name, call.node)):
                 t.call(body.value, Args.of(args.node, *[t.fresh()] * (call.name != CORE_MAP)))
             return
@@ -158,10 +166,7 @@ def _outputs(t: Tracer, launch: Launch, prefetched: list[Value]) -> list[Value]:
     wiring = Wiring(t, launch, "output", prefetched)
     value = () if shape is None else t.facts.resolve(shape.value)
     node = shape.node if shape else launch.node
-    is_invalid = any(
-        type(x) in (int, DType) or (type(x) is Unknown and (x.kind or is_shape(x))) for x in leaves(t, value)
-    )
-    if is_invalid or (shape is None and launch.kind == PALLAS_CALL):
+    if holds_a_bare_size(value) or (shape is None and launch.kind == PALLAS_CALL):
         value, shape = t.fresh(), None
     spec_list = specs is not None and type(specs.value) in (tuple, list)
     if shape and specs and is_obj(specs.value, *BLOCK_SPECS) and type(value) not in (tuple, list):

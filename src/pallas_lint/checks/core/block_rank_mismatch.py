@@ -1,0 +1,30 @@
+"""A block shape of another rank than its array."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.wording import counted
+from pallas_lint.model.algebra import show
+from pallas_lint.model.events import Launched
+from pallas_lint.model.launches import PALLAS_CALL
+
+
+class BlockRankMismatch(Rule):
+    code, name = "PAL206", "block-rank-mismatch"
+
+    def visit_Launched(self, event: Launched) -> None:
+        for buffer in event.owner.buffers:
+            window = buffer.window
+            if window is None or window.spec is None or window.block is None or window.array_shape is None:
+                continue
+            missing = len(window.array_shape) - len(window.block)
+            if missing == 0 or (event.owner.kind != PALLAS_CALL and event.owner.arg("tiling")):
+                continue
+            advice = "drop the extra dimension from the block and its index map, or reshape the array"
+            if missing > 0:
+                advice = "add `None` for each dimension that is taken one at a time, and its index to the index map"
+            self.report(
+                (window.spec.arg("block_shape") or window.site).passed().node,
+                f"The block has {counted(len(window.block), 'dimension')} but the {buffer.role} of shape "
+                f"{show(window.array_shape)} has {len(window.array_shape)}, so JAX raises an error; {advice}",
+            )

@@ -1,0 +1,41 @@
+"""A grid size that is a float."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.model.events import Build
+from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.values import Arg
+from pallas_lint.syntax.editor import Editor
+from pallas_lint.syntax.walk import code, last_name
+
+
+class FloatGrid(Rule):
+    code, name = "PAL211", "float-grid"
+
+    def visit_Build(self, event: Build) -> None:
+        for size in event.built.grid_items:
+            if type(size.value) is float or (type(size.value) is Unknown and size.value.kind == "float"):
+                written = size.origin()
+                self.report(
+                    written.node,
+                    f"The grid size `{code(written.node)}` is a float, even when it is whole, so JAX raises an error; "
+                    "write `pl.cdiv(size, block)`",
+                    fix=lambda edit, size=size: _round_up(edit, size),  # type: ignore[misc]
+                )
+
+
+def _round_up(edit: Editor, size: Arg) -> None:
+    written = size.origin().node
+    rounds = isinstance(written, cst.Call) and last_name(written) == "ceil" and len(written.args) == 1
+    quotient = written.args[0].value if isinstance(written, cst.Call) and rounds else written
+    if not (isinstance(quotient, cst.BinaryOperation) and isinstance(quotient.operator, cst.Divide)):
+        return
+    if isinstance(quotient.left, cst.Float) or isinstance(quotient.right, cst.Float):
+        return
+    edit.replace(written, f"{edit.name('pl.cdiv')}({edit.bare(quotient.left)}, {edit.bare(quotient.right)})")
+    is_exact = rounds or (type(size.value) is float and size.value.is_integer())
+    if not is_exact or written is not size.node:  # Other code may use the variable as a float.
+        edit.unsafe()

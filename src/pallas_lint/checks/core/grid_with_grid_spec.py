@@ -1,0 +1,49 @@
+"""`grid`, specs or scratch given beside a `grid_spec`."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.model.events import Build
+from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.values import SPREAD, Arg, Lib, Obj
+from pallas_lint.syntax.editor import Editor
+
+
+def _conflicts(name: str, given: Arg) -> bool:
+    value = given.value
+    if type(value) in (Unknown, Lib):
+        return False
+    if name in ("in_specs", "out_specs"):
+        return True
+    return any(part is not SPREAD for part in value) if type(value) in (tuple, list, dict) else bool(value)
+
+
+class GridWithGridSpec(Rule):
+    code, name = "PAL210", "grid-with-grid-spec"
+
+    def visit_Build(self, event: Build) -> None:
+        launch = event.built
+        if type(launch.grid_spec) is not Obj:
+            return
+        for name in ("grid", "in_specs", "out_specs", "scratch_shapes"):
+            given = launch.args.keywords.get(name)
+            if given is not None and _conflicts(name, given):
+                self.report(
+                    given.node,
+                    f"`{name}` is given beside `grid_spec`, so pallas_call raises ValueError; pass it only to the "
+                    "grid spec",
+                    fix=lambda edit, name=name: _move(edit, event, name),  # type: ignore[misc]
+                )
+
+
+def _move(edit: Editor, event: Build, name: str) -> None:
+    """Only where the grid spec is built in the call and lacks the argument."""
+    launch, spec = event.built, event.built.grid_spec
+    if not isinstance(launch.node, cst.Call) or not isinstance(spec.node, cst.Call) or spec.arg(name) is not None:
+        return
+    written = {arg.keyword.value: arg for arg in launch.node.args if arg.keyword}
+    if name in written and "grid_spec" in written and written["grid_spec"].value is spec.node:
+        edit.add_argument(spec.node, f"{name}={edit.text(written[name].value)}")
+        edit.remove(written[name])

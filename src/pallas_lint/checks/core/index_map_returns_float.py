@@ -1,0 +1,42 @@
+"""An index map with a floating-point result."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.model.events import Call, IndexMap
+from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.traced import Array
+from pallas_lint.model.values import Value
+from pallas_lint.syntax.editor import Editor
+from pallas_lint.syntax.walk import code
+
+
+def is_float(value: Value) -> bool:
+    if type(value) is Array:
+        is_quotient = isinstance(value.event, Call) and value.event.name == "jnp.divide"
+        return is_quotient or (value.known_dtype is not None and value.known_dtype.kind == "float")
+    return type(value) is float or (type(value) is Unknown and value.kind == "float")
+
+
+class IndexMapReturnsFloat(Rule):
+    code, name = "PAL237", "index-map-returns-float"
+
+    def visit_IndexMap(self, event: IndexMap) -> None:
+        for entry in event.window.results:
+            if is_float(entry.value):
+                self.report(
+                    entry.node,
+                    f"The block index `{code(entry.node)}` is a float, so JAX raises ValueError; divide with `//`, "
+                    "here and in what it is made from",
+                    fix=lambda edit, entry=entry: _floor(edit, entry.node, entry.value),  # type: ignore[misc]
+                )
+
+
+def _floor(edit: Editor, node: cst.CSTNode, value: Value) -> None:
+    made_by = value.event if type(value) is Array else None
+    if not (isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.Divide)):
+        return
+    if isinstance(made_by, Call) and not any(map(is_float, made_by.args.values)):
+        edit.replace_between(node.left, node.right, " // ")

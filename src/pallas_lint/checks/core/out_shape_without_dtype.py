@@ -1,0 +1,38 @@
+"""An `out_shape` that is a bare shape."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.model.dtypes import DType
+from pallas_lint.model.events import Build
+from pallas_lint.model.launches import CORE_MAP, holds_a_bare_size
+from pallas_lint.model.symbols import Unknown
+from pallas_lint.syntax.editor import Editor
+from pallas_lint.syntax.walk import code, last_name
+
+
+class OutShapeWithoutDtype(Rule):
+    code, name = "PAL236", "out-shape-without-dtype"
+
+    def visit_Build(self, event: Build) -> None:
+        launch = event.built
+        given = None if launch.is_pipeline or launch.kind == CORE_MAP else launch.arg("out_shape")
+        if given is None or not holds_a_bare_size(given.value):
+            return
+        node, value = given.passed().node, given.value
+
+        def fix(edit: Editor) -> None:
+            if isinstance(node, cst.Tuple) and len(node.elements) == 2 == len(value):
+                shape, dtype = (element.value for element in node.elements)
+                if type(value[1]) is DType or (type(value[1]) is Unknown and last_name(dtype) == "dtype"):
+                    struct = edit.name("jax.ShapeDtypeStruct")
+                    edit.replace_with_parentheses(node, f"{struct}({edit.bare(shape)}, {edit.bare(dtype)})")
+
+        self.report(
+            node,
+            f"`{code(node)[:60]}` holds plain sizes where JAX needs a shape with a dtype, so the call raises "
+            "ValueError; write `jax.ShapeDtypeStruct(shape, dtype)`",
+            fix=fix,
+        )

@@ -1,0 +1,33 @@
+"""`program_id` or `num_programs` of an axis that the grid does not have."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.wording import counted
+from pallas_lint.model.events import ProgramId
+from pallas_lint.model.launches import GPU_KERNEL, PALLAS_CALL, PL_KERNEL
+from pallas_lint.settings import TPU
+
+# On a TensorCore mesh there is no grid. These releases and later ones say so.
+_REFUSED_ON_A_MESH = {"pl.program_id": (0, 10, 2), "pl.num_programs": (0, 12, 1)}
+
+
+class ProgramIdAxisOutOfRange(Rule):
+    code, name = "PAL208", "program-id-axis-out-of-range"
+
+    def visit_ProgramId(self, event: ProgramId) -> None:
+        launch, axis = event.owner, event.axis.value
+        if launch is None or launch.grid is None or type(axis) is not int:
+            return
+        rank = len(launch.grid)
+        if launch.kind not in (PALLAS_CALL, GPU_KERNEL) and not launch.is_pipeline:
+            if launch.kind == PL_KERNEL and not rank and self.jax.number >= _REFUSED_ON_A_MESH[event.name]:
+                message = f"`{event.name}` needs a grid, and pl.kernel has none, so tracing raises AssertionError"
+                self.report(event.node, f"{message}; use `lax.axis_index` with the mesh's axis name")
+        elif axis >= rank:
+            grid = f"the grid of `{launch.name}` has {counted(rank, 'axis', 'axes')}"
+            advice = f"use an axis from 0 to {rank - 1}, or extend the grid" if rank else "give the launch a grid"
+            self.report(event.node, f"Axis {axis} does not exist: {grid}, so tracing raises an error; {advice}")
+        elif axis < 0 and event.name == "pl.program_id" and launch.kind == PALLAS_CALL and event.trace.backend == TPU:
+            advice = f"write {axis + rank}" if axis + rank >= 0 else "count axes from 0"
+            self.report(event.node, f"A negative axis fails when the kernel is lowered for TPU; {advice}")

@@ -1,0 +1,49 @@
+"""Specs that do not pair off with the operands or the outputs."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.wording import counted
+from pallas_lint.model.events import SpecTrees
+from pallas_lint.model.values import SPREAD, Obj, Value
+from pallas_lint.syntax.editor import Editor
+
+
+def _describe(value: Value, noun: str) -> str:
+    if type(value) in (tuple, list, dict):
+        return f"{'at least ' * (SPREAD in value)}{counted(len(value) - (SPREAD in value), noun)}"
+    return "None" if value is None else f"a bare {noun}"
+
+
+class SpecCountMismatch(Rule):
+    code, name = "PAL207", "spec-count-mismatch"
+
+    def visit_SpecTrees(self, event: SpecTrees) -> None:
+        if event.mismatch is None:
+            return
+        specs, values = event.mismatch
+        node = event.specs.passed().node
+        is_whole = specs is event.specs.value
+        must_wrap = is_whole and type(specs) is Obj and type(values) in (tuple, list) and len(values) == 1
+        must_unwrap = is_whole and type(specs) in (tuple, list) and len(specs) == 1 and type(values) is Obj
+
+        def fix(edit: Editor) -> None:
+            if must_wrap and SPREAD not in values and not event.owner.is_pipeline:
+                edit.replace(node, f"[{edit.bare(node)}]")
+            elif must_unwrap and isinstance(node, cst.List | cst.Tuple) and type(node.elements[0]) is cst.Element:
+                edit.replace_with_parentheses(node, edit.bare(node.elements[0].value))
+
+        keyword, noun = ("in_specs", "operand") if event.role == "input" else ("out_specs", "output")
+        advice = f"give exactly one spec for each {noun}, in the same nesting"
+        if must_wrap or must_unwrap:
+            advice = "put the spec in a list" if must_wrap else "pass the spec without the list"
+        elif event.role == "input" and event.owner.prefetch:
+            advice += " (scalar-prefetch operands take none)"
+        self.report(
+            node,
+            f"`{keyword}` has {_describe(specs, 'spec')} where the launch has {_describe(values, noun)}, so JAX raises "
+            f"ValueError; {advice}",
+            fix=fix,
+        )

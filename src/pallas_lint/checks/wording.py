@@ -1,0 +1,18 @@
+"""Small pieces of English for messages."""
+
+from __future__ import annotations
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(parts: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def between(least: int, most: int | None, noun: str) -> str:
+    """How many arguments a function takes."""
+    if most is None:
+        return f"at least {counted(least, noun)}"
+    return counted(most, noun) if least == most else f"{least} to {counted(most, noun)}"
