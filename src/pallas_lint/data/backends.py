@@ -13,6 +13,7 @@ _Value = TypeVar("_Value")
 _GPU_BACKEND: dict[Version, str] = {(): TRITON, (0, 9, 0): MOSAIC_GPU, (0, 11, 2): TRITON}
 _LOWERING_SEMANTICS: dict[Version, Semantics] = {(): "Lane", (0, 11, 0): "Warpgroup"}
 _DROPS_UNUSED_VALUES: dict[Version, bool] = {(): False, (0, 9, 1): True}
+_SMALLEST_TRITON_DOT: dict[Version, int] = {(): 16, (0, 9, 2): 1}
 
 
 def _at(history: dict[Version, _Value], version: Version) -> _Value:
@@ -32,3 +33,8 @@ def default_lowering_semantics(version: Version) -> Semantics:
 def drops_unused_values(version: Version) -> bool:
     """Whether `pallas_call` removes a kernel's dead code before it lowers the kernel."""
     return _at(_DROPS_UNUSED_VALUES, version)
+
+
+def smallest_triton_dot(version: Version) -> int:
+    """The least size that Triton's lowering takes for each dimension of a product's right operand."""
+    return _at(_SMALLEST_TRITON_DOT, version)

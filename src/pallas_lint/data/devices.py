@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 KIB = 1024
 MIB = 1024 * KIB
+SUBLANES, LANES = 8, 128  # The 32-bit elements of one vector register, on every chip that the compiler was run for.
 
 
 class Device(NamedTuple):

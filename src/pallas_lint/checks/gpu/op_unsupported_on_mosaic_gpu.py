@@ -1,0 +1,25 @@
+"""A kernel does something to an array that Mosaic GPU's lowering has no rule for."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.operations.base import LoweringRule
+from pallas_lint.checks.operations.indices import ref_behind
+from pallas_lint.model.events import Call, ValueIndex, ValueUpdate
+from pallas_lint.settings import MOSAIC_GPU
+
+
+class OpUnsupportedOnMosaicGpu(LoweringRule):
+    code = "PAL406"
+    name = "op-unsupported-on-mosaic-gpu"
+    backend = MOSAIC_GPU
+
+    def visit_Call(self, event: Call) -> None:
+        self.check_call(event)
+
+    def visit_ValueUpdate(self, event: ValueUpdate) -> None:
+        self.check_update(event)
+
+    def visit_ValueIndex(self, event: ValueIndex) -> None:
+        cut, failure = self.failing_cut(event)
+        if cut and failure:
+            self.refuse(event, cut.phrase, failure, f"load the part that you need from {ref_behind(event.array)}")

@@ -1,0 +1,1 @@
+"""What the rules on operations that a backend cannot lower have in common."""

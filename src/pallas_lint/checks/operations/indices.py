@@ -1,0 +1,107 @@
+"""What an index does to an array, in the terms of the table of operations."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from pallas_lint.model.dtypes import BOOL
+from pallas_lint.model.events import Event, Load
+from pallas_lint.model.facts import Facts
+from pallas_lint.model.traced import Array, Indexing, Pick, Ref, Shape
+
+# In the order in which they decide what JAX turns the whole index into.
+PHRASES = {
+    "index array": "an array indexed by another array",
+    "reversal": "a slice of an array with a step",
+    "stride": "a slice of an array with a step",
+    "traced integer": "an array indexed by a traced value",
+    "negative integer": "an array indexed by a negative integer",
+    "integer": "an array indexed by an integer",
+    "slice": "a slice of an array",
+}
+
+
+class Cut(NamedTuple):
+    """One dimension's index. It may be one of the table's variants in `spared_as`, or with `surely_spared` it is."""
+
+    kind: str
+    pick: Pick
+    spared_as: frozenset[str] = frozenset()
+    surely_spared: bool = False
+
+    @property
+    def phrase(self) -> str:
+        return PHRASES[self.kind]
+
+
+def shape_of(value: object, event: Event) -> Shape | None:
+    """The shape of an array or a Ref, with all that the path knows put in."""
+    shape = event.facts.expand(value.dims) if isinstance(value, Array | Ref) else None
+    return shape if type(shape) is tuple else None
+
+
+def is_traced_here(array: Array, event: Event) -> bool:
+    """Whether it is surely a JAX array that the kernel loaded or computed."""
+    return (array.sure or array.source in event.facts.arrays) and not array.numpy and array.trace is event.trace
+
+
+def ref_behind(array: Array) -> str:
+    """For a message: the Ref that the array was loaded from."""
+    return f"the Ref `{array.event.ref.name}`" if isinstance(array.event, Load) else "a Ref"
+
+
+def is_index_array(pick: Pick) -> bool:
+    """Whether it gathers by integers. A Boolean mask fails in another way."""
+    value = pick.written.value if pick.written else None
+    if not isinstance(value, Array) or value.dtype == BOOL:
+        return False
+    loaded = value.event.indexing.picks if isinstance(value.event, Load) else ()
+    return pick.kind == "array" or (value.sure and any(each.kind in ("slice", "ds") for each in loaded))
+
+
+def cuts_of(indexing: Indexing, facts: Facts) -> list[Cut]:
+    cuts = filter(None, (_cut(pick, facts) for pick in indexing.picks if pick.written))
+    return sorted(cuts, key=lambda cut: list(PHRASES).index(cut.kind))
+
+
+def _cut(pick: Pick, facts: Facts) -> Cut | None:
+    if is_index_array(pick):
+        return Cut("index array", pick)
+    if pick.kind in ("int", "ds") and pick.traced:
+        return Cut("traced integer", pick)
+    if pick.kind == "int":
+        return _integer(pick, facts)
+    if pick.kind != "slice" or pick.traced or not isinstance(step := facts.resolve(pick.step), int):
+        return None
+    if step != 1:
+        return Cut("stride" if step > 0 else "reversal", pick) if step else None
+    return _slice(pick, facts)
+
+
+def _integer(pick: Pick, facts: Facts) -> Cut:
+    index = facts.resolve(pick.written.value) if pick.written else None
+    kind = "negative integer" if isinstance(index, int) and index < 0 else "integer"
+    is_unit = None if pick.extent is None else facts.equal(pick.extent, 1)
+    if is_unit is False or (isinstance(index, int) and index not in (0, -1)):
+        return Cut(kind, pick)
+    return Cut(kind, pick, frozenset({"unit"}), bool(is_unit))
+
+
+def _slice(pick: Pick, facts: Facts) -> Cut | None:
+    written = pick.written.value if pick.written else None
+    if not isinstance(written, slice) or (written.start in (None, 0) and written.stop is None):
+        return None
+    start, stop = facts.resolve(written.start), facts.resolve(written.stop)
+    is_shorter = None if pick.size is None or pick.extent is None else facts.less(pick.size, pick.extent)
+    drops_an_end = (isinstance(start, int) and start > 0) or (isinstance(stop, int) and stop < 0)
+    if drops_an_end or is_shorter or _is_fraction(stop, pick.extent, facts):
+        return Cut("slice", pick)
+    return Cut("slice", pick, frozenset({"noop"}), is_shorter is False)
+
+
+def _is_fraction(stop: object, extent: object, facts: Facts) -> bool:
+    """Whether the stop is `extent // k`, which is less than the extent whatever that is."""
+    atom = getattr(stop, "atom", None)
+    if atom is None or atom.op != "//" or extent is None:
+        return False
+    return bool(atom.args[0] == facts.resolve(extent) and isinstance(atom.args[1], int) and atom.args[1] > 1)

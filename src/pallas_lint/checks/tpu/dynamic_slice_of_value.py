@@ -1,0 +1,26 @@
+"""A loaded array is cut at a traced position, which on a TPU only a Ref can be."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.operations.base import LoweringRule
+from pallas_lint.checks.operations.indices import ref_behind
+from pallas_lint.model.events import Call, ValueIndex
+from pallas_lint.settings import TPU
+
+DYNAMIC_SLICES = ("lax.dynamic_slice", "lax.dynamic_slice_in_dim", "lax.dynamic_index_in_dim")
+
+
+class DynamicSliceOfValue(LoweringRule):
+    code = "PAL303"
+    name = "dynamic-slice-of-value"
+    backend = TPU
+    calls = DYNAMIC_SLICES
+
+    def visit_Call(self, event: Call) -> None:
+        self.check_call(event)
+
+    def visit_ValueIndex(self, event: ValueIndex) -> None:
+        cut, failure = self.failing_cut(event, "traced integer", "negative integer")
+        if cut and failure:
+            advice = f"index {ref_behind(event.array)} instead" if cut.pick.traced else "count from the front"
+            self.refuse(event, cut.phrase, failure, advice)

@@ -1,0 +1,56 @@
+"""A kernel makes a range of floats, but the TPU's iota has integers only."""
+
+from __future__ import annotations
+
+import functools
+
+import libcst as cst
+
+from pallas_lint.checks.operations.base import LoweringRule
+from pallas_lint.model.events import Call
+from pallas_lint.model.traced import Array
+from pallas_lint.model.values import Arg
+from pallas_lint.settings import TPU
+from pallas_lint.syntax.editor import Editor
+
+_DTYPE_POSITIONS = {"jnp.arange": 3, "lax.iota": 0, "lax.broadcasted_iota": 0}
+
+
+class FloatingPointIota(LoweringRule):
+    code = "PAL318"
+    name = "floating-point-iota"
+    backend = TPU
+    calls = ("jnp.linspace", *_DTYPE_POSITIONS)
+
+    def visit_Call(self, event: Call) -> None:
+        if event.name == "jnp.linspace":
+            count = event.args.get("num", 2, 50)
+            if count not in (0, 1) and self.lowers(event, event.result):
+                self._refuse(event, "`jnp.linspace`", "scale an integer `jnp.arange`", None)
+        elif self.lowers(event, event.result):
+            dtype = event.result.known_dtype if isinstance(event.result, Array) else None
+            if dtype and dtype.kind == "float":
+                advice = f"make it with int32 and add `.astype(jnp.{dtype})`"
+                given = event.args.arg("dtype", _DTYPE_POSITIONS[event.name])
+                self._refuse(event, f"`{event.name}` of {dtype}", advice, given if _counts_integers(event) else None)
+
+    def _refuse(self, event: Call, subject: str, advice: str, dtype: Arg | None) -> None:
+        fix = functools.partial(_cast_afterwards, event.node, dtype.node) if dtype else None
+        for failure in self.failures(event, event.name):
+            self.refuse(event, f"{subject}, as its iota has integers only", failure, advice, fix)
+
+
+def _counts_integers(event: Call) -> bool:
+    """Whether the same call with an integer dtype gives the same numbers."""
+    if event.name != "jnp.arange":
+        return True
+    start, stop, step = (event.args.get(name, place) for place, name in enumerate(("start", "stop", "step")))
+    if stop is None and step is None:
+        return type(start) is not float
+    return type(start) is int and type(stop) is int and (step is None or type(step) is int)
+
+
+def _cast_afterwards(call: cst.CSTNode, dtype: cst.CSTNode, edit: Editor) -> None:
+    if isinstance(call, cst.Call) and any(arg.value is dtype and not arg.star for arg in call.args):
+        edit.suffix(call, f".astype({edit.bare(dtype)})")
+        edit.replace(dtype, edit.name("jnp.int32"))

@@ -1,0 +1,73 @@
+"""Elements are picked by an array of indices, which a TPU does only within one vector register."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.operations.base import LoweringRule
+from pallas_lint.checks.operations.indices import is_index_array, is_traced_here, shape_of
+from pallas_lint.data.devices import LANES, SUBLANES, tpu_refuses
+from pallas_lint.model.events import Call, Load, Store, ValueIndex
+from pallas_lint.model.traced import Array
+from pallas_lint.settings import TPU
+
+_ADVICE = "use `pl.ds(start, size)` on a Ref for a contiguous range, or loop over indices that are held in SMEM"
+
+
+class GatherWithIndexArray(LoweringRule):
+    code = "PAL317"
+    name = "gather-with-index-array"
+    backend = TPU
+    calls = ("jnp.take", "jnp.take_along_axis")
+
+    def visit_Load(self, event: Load) -> None:
+        if self.lowers(event, event.result):
+            self._check_access(event)
+
+    def visit_Store(self, event: Store) -> None:
+        if self.on_backend(event):
+            self._check_access(event)
+
+    def _check_access(self, event: Load | Store) -> None:
+        index = next((pick.written for pick in event.indexing.picks if is_index_array(pick)), None)
+        if index:
+            message = f"TPU cannot lower the Ref `{event.ref.name}` indexed by an array; {_ADVICE}"
+            self.report(event.node, message, once=index.origin().node)
+
+    def visit_ValueIndex(self, event: ValueIndex) -> None:
+        cut, failure = self.failing_cut(event, "index array")
+        if cut and failure and cut.pick.written:
+            dimensions = sum(pick.kind != "new" for pick in event.indexing.picks)
+            if dimensions > 1 or len(shape_of(cut.pick.written.value, event) or ()) > 1:
+                self.refuse(event, cut.phrase, failure, _ADVICE)
+
+    def visit_Call(self, event: Call) -> None:
+        if not self.lowers(event, event.result):
+            return
+        operand = event.args.get("a" if event.name == "jnp.take" else "arr", 0)
+        if isinstance(operand, Array) and is_traced_here(operand, event):
+            (self._check_take if event.name == "jnp.take" else self._check_width)(event, operand)
+
+    def _check_take(self, event: Call, operand: Array) -> None:
+        """Only a vector taken from a vector lowers."""
+        indices, axis = event.args.get("indices", 1), event.args.get("axis", 2)
+        index_shape = () if type(indices) is int else shape_of(indices, event)
+        from_matrix = type(axis) is int and (axis not in (0, -1) or len(shape_of(operand, event) or ()) > 1)
+        if from_matrix or (index_shape is not None and len(index_shape) != 1):
+            for failure in self.failures(event, event.name):
+                self.refuse(event, "`jnp.take`", failure, _ADVICE)
+
+    def _check_width(self, event: Call, operand: Array) -> None:
+        shape, axis = shape_of(operand, event), event.args.get("axis", 2, -1)
+        if not shape or type(axis) is not int or not -len(shape) <= axis < len(shape):
+            return
+        width, after = shape[axis], shape[axis:][1:]
+        # JAX squeezes trailing dimensions of size 1, and packs narrow types into fewer sublanes.
+        across_sublanes = any(isinstance(size, int) and size > 1 for size in after)
+        packing = max(32 // operand.known_dtype.bits, 1) if operand.known_dtype else 4
+        limit = SUBLANES * packing if across_sublanes else LANES
+        device = self.context.settings.device
+        if isinstance(width, int) and width > limit and tpu_refuses("gather-across-registers", device):
+            self.report(
+                event.node,
+                f"The TPU compiler rejects `jnp.take_along_axis` over {width} elements, more than one vector register "
+                "holds along that axis; compare an iota with the indices, and sum what `jnp.where` selects",
+            )

@@ -1,0 +1,48 @@
+"""Matrix products whose operands Triton's lowering does not take."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.operations.base import LoweringRule
+from pallas_lint.checks.operations.products import PRODUCTS, product_of
+from pallas_lint.data.backends import smallest_triton_dot
+from pallas_lint.model.events import Call
+from pallas_lint.settings import TRITON
+
+
+class DotOperandNot2d(LoweringRule):
+    code = "PAL504"
+    name = "dot-operand-not-2d"
+    backend = TRITON
+    calls = PRODUCTS
+
+    def visit_Call(self, event: Call) -> None:
+        if not self.on_backend(event) or not (product := product_of(event)) or not event.is_lowered(event.result):
+            return
+        sides = {"left": product.left, "right": product.right}
+        wrong = next(((side, len(shape)) for side, shape in sides.items() if shape and len(shape) != 2), None)
+        if wrong is None and not product.batched:
+            return
+        problem = f"the {wrong[0]} operand has rank {wrong[1]}" if wrong else "this product has a batch dimension"
+        advice = "multiply the elements and take `jnp.sum`"
+        if wrong and wrong[1] > 2:
+            advice = "drop a block's batch dimension with `None` in its block shape, or reshape the operand"
+        self.report(event.node, f"Triton multiplies only two matrices, but {problem}; {advice}")
+
+
+class DotOperandTooSmall(LoweringRule):
+    code = "PAL507"
+    name = "dot-operand-too-small"
+    backend = TRITON
+    calls = PRODUCTS
+
+    def visit_Call(self, event: Call) -> None:
+        least = smallest_triton_dot(self.jax.number)
+        if least == 1 or not self.lowers(event, event.result) or not (product := product_of(event)):
+            return
+        small = [size for size in product.right or () if isinstance(size, int) and size < least]
+        if small and len(product.right or ()) == 2:
+            self.report(
+                event.node,
+                f"In {self.jax} Triton needs at least {least} elements along each dimension of a product's right "
+                f"operand, but one has {small[0]}; pad it, multiply the elements and take `jnp.sum`, or upgrade JAX",
+            )

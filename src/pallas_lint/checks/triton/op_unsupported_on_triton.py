@@ -1,0 +1,16 @@
+"""A kernel calls a function that Triton's lowering has no rule for."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.operations.base import LoweringRule
+from pallas_lint.model.events import Call
+from pallas_lint.settings import TRITON
+
+
+class OpUnsupportedOnTriton(LoweringRule):
+    code = "PAL503"
+    name = "op-unsupported-on-triton"
+    backend = TRITON
+
+    def visit_Call(self, event: Call) -> None:
+        self.check_call(event)

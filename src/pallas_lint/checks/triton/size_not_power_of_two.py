@@ -1,0 +1,53 @@
+"""A kernel loads, stores or counts out a number of elements that is not a power of two."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.operations.base import LoweringRule
+from pallas_lint.checks.operations.indices import shape_of
+from pallas_lint.model.algebra import show
+from pallas_lint.model.events import Call, Event, Load, Store
+from pallas_lint.model.symbols import Size
+from pallas_lint.model.traced import Array, Indexing, Ref
+from pallas_lint.settings import TRITON
+
+
+class SizeNotPowerOfTwo(LoweringRule):
+    code = "PAL501"
+    name = "size-not-power-of-two"
+    backend = TRITON
+    calls = ("jnp.arange", "lax.iota", "lax.broadcasted_iota")
+
+    def visit_Load(self, event: Load) -> None:
+        if self.lowers(event, event.result):
+            self._check(event, event.view, f"a load from `{event.ref.name}`")
+
+    def visit_Store(self, event: Store) -> None:
+        if self.on_backend(event):
+            self._check(event, event.view, f"a store to `{event.ref.name}`")
+
+    def visit_Call(self, event: Call) -> None:
+        if isinstance(event.result, Array) and self.lowers(event, event.result):
+            self._check(event, event.result, f"`{event.name}`")
+
+    def _check(self, event: Event, moved: Array | Ref, subject: str) -> None:
+        shape = shape_of(moved, event)
+        sizes = event.facts.resolve(_window_sizes(moved)) if shape is None else shape
+        size = next((size for size in sizes if isinstance(size, int) and size > 0 and size & (size - 1)), None)
+        if size is None:
+            return
+        window = moved.buffer.window if isinstance(moved, Ref) else None
+        cuts_the_block = window and window.spec and any(dim.size == size for dim in window.block or ())
+        self.report(
+            event.node,
+            f"Triton cannot lower {subject}{f' of shape {show(shape)}' if shape else ''}, "
+            f"as {size} is not a power of two; step by a smaller power of two, or use a window of {1 << size.bit_length()} with a mask",
+            related=[(window.site.node, "the block is chosen here")] if window and cuts_the_block else (),
+            once=(event.launch.node if event.launch else event.trace, size),
+        )
+
+
+def _window_sizes(moved: Array | Ref) -> tuple[Size | None, ...]:
+    """The sizes that `pl.ds` gives a view whose rank is unknown."""
+    steps = moved.steps if isinstance(moved, Ref) else ()
+    last = next((step for step in reversed(steps) if not isinstance(step, Indexing) or step.picks), None)
+    return tuple(pick.size for pick in last.picks if pick.kind == "ds") if isinstance(last, Indexing) else ()

@@ -1,0 +1,48 @@
+"""A loaded array is indexed or updated in part, which on Triton only a Ref can be."""
+
+from __future__ import annotations
+
+import functools
+
+import libcst as cst
+
+from pallas_lint.checks.operations.base import LoweringRule
+from pallas_lint.checks.operations.indices import ref_behind
+from pallas_lint.model.events import Load, ValueIndex, ValueUpdate
+from pallas_lint.model.traced import Pick
+from pallas_lint.settings import TRITON
+from pallas_lint.syntax.editor import Editor
+
+
+class ValueIndexedOnTriton(LoweringRule):
+    code = "PAL502"
+    name = "value-indexed-on-triton"
+    backend = TRITON
+
+    def visit_ValueUpdate(self, event: ValueUpdate) -> None:
+        self.check_update(event)
+
+    def visit_ValueIndex(self, event: ValueIndex) -> None:
+        cut, failure = self.failing_cut(event)
+        if cut and failure:
+            condition = ", unless that keeps every element" if cut.spared_as & failure.spares else ""
+            advice = f"load the part that you need from {ref_behind(event.array)}"
+            self.refuse(event, cut.phrase + condition, failure, advice, functools.partial(_index_the_ref, event))
+
+
+def _index_the_ref(event: ValueIndex, edit: Editor) -> None:
+    """`x_ref[...][:64]` becomes `x_ref[:64]`."""
+    node, load = event.node, event.array.event
+    if not (isinstance(node, cst.Subscript) and isinstance(node.value, cst.Subscript) and isinstance(load, Load)):
+        return
+    is_whole = all(pick.written is None or pick.written.value == slice(None) for pick in load.indexing.picks)
+    if load.node is node.value and is_whole and all(map(_means_the_same_on_a_ref, event.indexing.picks)):
+        edit.replace(node.value, edit.text(node.value.value))
+
+
+def _means_the_same_on_a_ref(pick: Pick) -> bool:
+    if pick.written is None:
+        return True
+    if pick.kind == "int":
+        return type(pick.written.value) is int and pick.written.value >= 0
+    return pick.kind == "slice" and pick.step == 1
