@@ -36,7 +36,7 @@ def render(output_format, text, span, name="k.py", message="Wrong; mend it", str
 
 def test_full_shows_the_span_related_places_and_the_rewrite():
     text = "import a\ndef f(o):\n    return 1\n" + "\n" * 6 + "launch(\n    f)\n"
-    fix = Fix((Edit(Span(3, 4, 3, 10), "o[...] ="), Edit(Span(2, 0, 2, 0), "import b\n")), safe=False)
+    fix = Fix((Edit(Span(3, 4, 3, 10), "o[...] ="), Edit(Span(1, 0, 1, 0), "import b\n")), safe=False)
     related = (Related(Span(10, 0, 11, 6), "launched here"),)
     assert render("full", text, Span(3, 4, 3, 12), message="Lost; write `a; b`", related=related, fix=fix) == (
         "k.py:3:5: PAL101 Lost\n"
@@ -48,7 +48,7 @@ def test_full_shows_the_span_related_places_and_the_rewrite():
         "    | ------- launched here\n"
         "    |\n"
         "    = help: write `a; b`\n"
-        "    = fix: --fix --unsafe-fixes writes\n"
+        "    = fix: unsafe, with --fix --unsafe-fixes\n"
         "    + import b\n"
         "    -     return 1\n"
         "    +     o[...] = 1\n"
@@ -71,6 +71,11 @@ def test_full_shows_the_span_related_places_and_the_rewrite():
 def test_the_underline_is_under_the_span(text, span, rows):
     lines = render("full", text, span).split("\n")
     assert [line.partition("| ")[2] for line in lines if "| " in line] == rows
+
+
+def test_edits_on_neighbouring_lines_are_one_change():
+    fix = Fix((Edit(Span(1, 2, 1, 3), "b"), Edit(Span(2, 2, 2, 3), "a")), safe=True)
+    assert "   - f(a,\n   -   b)\n   + f(b,\n   +   a)\n" in render("full", "f(a,\n  b)", Span(1, 2, 1, 3), fix=fix)
 
 
 def test_colour_needs_a_terminal_and_no_no_color(monkeypatch):

@@ -13,7 +13,7 @@ def summary(run: Run, only_diff: bool) -> Iterator[str]:
     findings = [finding for _, finding in run.findings()]
     found = count(len(findings), "finding") if findings else "no findings"
     if run.fixed:
-        found = f"{found}, {run.fixed:,} fixed by this diff" if only_diff else f"{run.fixed:,} fixed, {found} left"
+        found = f"{run.fixed:,} {'would be fixed' if only_diff else 'fixed'}, {found} left"
     errors = f", {count(len(run.errors), 'error')}" if run.errors else ""
     yield f"Checked {count(run.launches, 'launch', 'launches')} in {count(run.files, 'file')}: {found}{errors}."
 

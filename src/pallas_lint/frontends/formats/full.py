@@ -35,7 +35,7 @@ def _lines(document: Document, finding: Finding, paint: Painter) -> Iterator[str
     if advice:
         yield excerpts.note("help", advice)
     if finding.fix:
-        yield excerpts.note("fix", "--fix writes" if finding.fix.safe else "--fix --unsafe-fixes writes")
+        yield excerpts.note("fix", "safe, with --fix" if finding.fix.safe else "unsafe, with --fix --unsafe-fixes")
         for old, new in _changes(document, finding.fix):
             yield from excerpts.change(old, new)
     yield excerpts.note("more", f"pallas-lint explain {finding.name}")
@@ -48,13 +48,16 @@ def _split(message: str) -> tuple[str, str]:
 
 
 def _changes(document: Document, fix: Fix) -> Iterator[tuple[list[str], list[str]]]:
-    """The old and new lines for each run of edits that share lines."""
+    """The old and new lines for each run of edits on the same or neighbouring lines."""
     edits = sorted(fix.edits, key=lambda edit: edit.span)
     while edits:
         first = line = edits[0].span.line
         column, text = 0, ""
-        while edits and edits[0].span.line == line:
+        while edits and edits[0].span.line <= line + 1:
             edit = edits.pop(0)
+            if edit.span.line > line:
+                text += document.line(line)[column:] + "\n"
+                line, column = line + 1, 0
             text += document.line(line)[column : edit.span.column] + edit.text
             line, column = edit.span.end_line, edit.span.end_column
         old = [document.line(number) for number in range(first, line + 1)]
