@@ -1,0 +1,39 @@
+"""A function is called after `@pl.when` or `@pl.loop` has run it and replaced it by None."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.model.events import BadCall
+from pallas_lint.model.values import Ran
+from pallas_lint.syntax.editor import Editor
+
+_DECORATORS = ("pl.when", "pl.loop", "pl.core_map", "pltpu.run_on_first_core", "plsc.parallel_loop")
+
+
+class ControlFlowBodyCalled(Rule):
+    code, name = "PAL226", "control-flow-body-called"
+
+    def visit_BadCall(self, event: BadCall) -> None:
+        ran, node = event.value, event.node
+        if type(ran) is not Ran or ran.decorator not in _DECORATORS:
+            return
+        name = ran.definition.value
+        is_direct = isinstance(node, cst.Call) and isinstance(node.func, cst.Name) and node.func.value == name
+
+        def delete(edit: Editor) -> None:
+            statement, definition = edit.source.parent(node), edit.source.parent(ran.definition)
+            if is_direct and isinstance(statement, cst.Expr) and definition:
+                block = list(getattr(edit.source.parent(definition), "body", ()))
+                line = edit.source.parent(statement)
+                if line in block and block.index(line) == block.index(definition) + 1:
+                    edit.remove(statement)
+
+        self.report(
+            node,
+            f"`@{ran.decorator}` has already run `{name}` and left None in its name, so calling it raises TypeError; "
+            + ("delete the call" if is_direct else "remove the decorator, or this use of the function"),
+            related=[(ran.definition, "runs here")],
+            fix=delete,
+        )

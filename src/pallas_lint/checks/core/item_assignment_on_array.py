@@ -1,0 +1,42 @@
+"""An item of an array, not of a Ref, is assigned."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.traced_values import quote
+from pallas_lint.model.events import ItemAssignment, Load
+from pallas_lint.model.traced import Array, At
+from pallas_lint.syntax.editor import Editor
+
+
+class ItemAssignmentOnArray(Rule):
+    code, name = "PAL231", "item-assignment-on-array"
+
+    def visit_ItemAssignment(self, event: ItemAssignment) -> None:
+        node, array = event.node, event.target.target if type(event.target) is At else event.target
+        if type(array) is not Array or not event.in_kernel or not isinstance(node, cst.Subscript):
+            return
+        if array.source is not None:  # An argument of a jitted function may be a Ref.
+            return
+        owner, load = node.value, array.event if type(array.event) is Load else None
+        chained = owner if load and load.node is owner and isinstance(owner, cst.Subscript) else None
+        if load and chained:
+            advice = f"take a view with `.at`, as in `{load.ref.name}.at[i][j] = value`, or use one index"
+        elif load:
+            advice = f"write to the Ref itself, as in `{load.ref.name}[index] = value`"
+        else:
+            advice = "rebind the whole array (`x += value`, `x = jnp.where(...)`), or keep it in a scratch Ref"
+
+        def take_a_view(edit: Editor) -> None:
+            if chained:
+                edit.suffix(chained.value, ".at")
+
+        subject = owner.value if type(event.target) is At and isinstance(owner, cst.Attribute) else owner
+        self.report(
+            node,
+            f"{quote(subject, 'The target')} is {'an array loaded from a Ref' if load else 'an array, not a Ref'}, "
+            f"and arrays are immutable, so assigning into it raises TypeError; {advice}",
+            fix=take_a_view,
+        )

@@ -1,0 +1,55 @@
+"""A kernel computes with an array that did not come in through a Ref."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.traced_values import jit_argument, quote
+from pallas_lint.model.algebra import show
+from pallas_lint.model.events import Capture
+from pallas_lint.model.launches import GPU_KERNEL, PALLAS_CALL
+
+
+class KernelCapturesArray(Rule):
+    code, name = "PAL218", "kernel-captures-array"
+
+    def visit_Capture(self, event: Capture) -> None:
+        value, launch = event.value, event.trace.launch
+        if launch is None or self._may_be_a_ref(event):
+            return
+        if not value.shape and launch.kind not in (PALLAS_CALL, GPU_KERNEL):  # The others take scalars.
+            return
+        if not value.used and event.trace.drops_unused:
+            return
+        shown = quote(event.node, "an array") if isinstance(event.node, cst.BaseExpression) else "an array"
+        shape = f" of shape {show(value.shape)}" if value.shape and "?" not in show(value.shape) else ""
+        advice = "pass it as an operand and read it from its Ref"
+        if value.numpy or value.trace is event.trace:
+            what = f"a {'NumPy' if value.numpy else 'constant'} array{shape}"
+            advice = "pass it as an operand, or build it in the kernel from `jnp.full` or an iota"
+        elif static := jit_argument(value):
+            what = f"traced because `{static}` is an argument of `jax.jit`"
+            advice = f"pass it as an operand, or add `{static}` to `static_argnames` if it is a number"
+        else:
+            what = f"a JAX {'scalar' if value.shape == () else 'array'}{shape} made outside it"
+            if value.shape == ():
+                advice = "pass it as an operand, or make it a Python number (`math`, not `jnp`)"
+        if event.trace.is_index_map:
+            user, advice = "An index map", "make it a Python number, or pass it as a scalar-prefetch operand"
+        else:
+            user = f"Kernel `{launch.name}`"
+        self.report(
+            event.node,
+            f"{user} uses {shown}, {what}, and `{launch.kind}` refuses captured arrays; {advice}",
+            related=[(value.node, "made here")] if value.node is not event.node else [],
+            once=(launch.node, value.node),
+        )
+
+    def _may_be_a_ref(self, event: Capture) -> bool:
+        """An argument of a jitted function that the kernel only indexes may be a Ref, which can be captured."""
+        node, launch = event.node, event.trace.launch
+        is_indexed = isinstance(node, cst.Attribute) or isinstance(self.context.source.parent(node), cst.Subscript)
+        if event.value.source is None or not is_indexed:
+            return False
+        return launch is None or launch.kind != PALLAS_CALL or "ref" in quote(node)

@@ -1,0 +1,36 @@
+"""A kernel returns its result and does not write it."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.returned_values import is_output_itself, is_something, only_output, write_instead
+from pallas_lint.checks.traced_values import quote
+from pallas_lint.model.events import Load, Return
+from pallas_lint.model.launches import GPU_KERNEL
+
+
+class KernelReturnsValue(Rule):
+    code, name = "PAL201", "kernel-returns-value"
+
+    def visit_Return(self, event: Return) -> None:
+        launch = event.owner
+        if event.caller != "kernel" or launch is None or not is_something(event.value.value):
+            return
+        outcome = "and JAX raises ValueError unless a kernel returns None"
+        if launch.kind == GPU_KERNEL:  # It drops the value, which does harm only if an output goes without.
+            outputs = [buffer for buffer in launch.with_role("output") if buffer.sure and not buffer.escaped]
+            unwritten = [buffer for buffer in outputs if all(type(use) is Load for use in buffer.log)]
+            if not unwritten or not event.trace.complete:
+                return
+            outcome = f"which `plgpu.kernel` drops, so `{unwritten[0].name}` is never written"
+        if is_output_itself(event):
+            advice = "return nothing, as the launch gives back what the output Refs hold"
+        else:
+            advice = f"store it in an output Ref, as in `{only_output(event) or 'o_ref'}[...] = ...`"
+        self.report(
+            event.node,
+            f"Kernel `{event.function.name}` returns {quote(event.value.node, 'a value')}, {outcome}; {advice}",
+            fix=partial(write_instead, event),
+        )

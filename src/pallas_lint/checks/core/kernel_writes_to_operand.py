@@ -1,0 +1,47 @@
+"""The kernel of `pl.kernel` or `plgpu.kernel` writes to an operand that was passed as an array."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.traced_values import quote
+from pallas_lint.model.events import Effect, Store
+from pallas_lint.model.launches import GPU_KERNEL, PL_KERNEL
+from pallas_lint.model.traced import Array
+from pallas_lint.model.values import Arg
+from pallas_lint.syntax.walk import last_name
+
+REFUSED_FROM = (0, 12, 1)
+
+
+def _is_array(operand: Arg) -> bool:
+    """An operand of which nothing is known may be a Ref, unless its parameter is annotated as an array."""
+    value, node = operand.value, operand.node
+    if type(value) is Array and value.source is None:
+        return value.sure
+    bound = operand.scope.find(node.value) if operand.scope and isinstance(node, cst.Name) else None
+    annotation = bound.node.annotation if bound and isinstance(bound.node, cst.Param) else None
+    return annotation is not None and last_name(annotation.annotation) in ("Array", "ndarray")
+
+
+class KernelWritesToOperand(Rule):
+    code, name = "PAL241", "kernel-writes-to-operand"
+
+    def visit_Effect(self, event: Effect) -> None:
+        if event.action in ("write", "update"):
+            self.visit_Store(event)
+
+    def visit_Store(self, event: Store | Effect) -> None:
+        buffer = event.ref.buffer
+        launch = buffer.launch
+        if buffer.role != "input" or launch is None or launch.kind not in (PL_KERNEL, GPU_KERNEL):
+            return
+        if self.jax.number >= REFUSED_FROM and _is_array(buffer.origin):
+            self.report(
+                event.node,
+                f"This writes to `{buffer.name}`, but {quote(buffer.origin.node, 'its operand')} is passed to "
+                f"`{launch.kind}` as an array, so {self.jax} raises ValueError; "
+                "write to an output, or pass `jax.new_ref(...)` to update the operand in place",
+                once=(launch.node, buffer.origin.node),
+            )

@@ -1,0 +1,78 @@
+"""Python asks for the truth of a value that exists only when the kernel runs."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.traced_values import cause, is_traced, jit_argument, quote
+from pallas_lint.model.events import Branch, Load
+from pallas_lint.model.traced import Array
+from pallas_lint.syntax.editor import Editor
+from pallas_lint.syntax.walk import last_name
+
+_ADVICE: dict[type, str] = {
+    cst.If: "put the branch in a function under `@pl.when(...)`, or choose between values with `jnp.where`",
+    cst.IfExp: "write `jnp.where(condition, a, b)`",
+    cst.While: "use `lax.while_loop`",
+    cst.Assert: "use `pl.debug_check`, or check the value outside the kernel",
+    cst.BooleanOperation: "join the conditions with `&` and `|`, each in parentheses",
+    cst.UnaryOperation: "write `~condition` or `jnp.logical_not`",
+}
+_BUILTINS = ("min", "max", "bool", "any", "all")
+_ORDERINGS = (cst.Equal, cst.NotEqual, cst.LessThan, cst.LessThanEqual, cst.GreaterThan, cst.GreaterThanEqual)
+
+
+def _advice(node: cst.CSTNode, user: cst.CSTNode | None) -> str:
+    if isinstance(node, cst.Comparison) and len(node.comparisons) > 1:
+        return "split the chain, as in `(a < b) & (b < c)`"
+    if isinstance(node, cst.Comparison) and not isinstance(node.comparisons[0].operator, _ORDERINGS):
+        return "compare with each item, as in `(i == a) | (i == b)`"
+    if isinstance(node, cst.Call) and isinstance(node.func, cst.Name) and (name := last_name(node)) in ("min", "max"):
+        return f"use `jnp.{name}imum`"
+    return _ADVICE.get(type(user), "use `pl.when`, `jnp.where`, or `&` and `|`")
+
+
+def _bitwise(node: cst.CSTNode, edit: Editor) -> str:
+    """`and` and `or` between plain comparisons, as `&` and `|`."""
+    if isinstance(node, cst.BooleanOperation):
+        sides = [
+            f"({_bitwise(side, edit)})" if type(side) is not type(node) or side.lpar else _bitwise(side, edit)
+            for side in (node.left, node.right)
+        ]
+        return (" | " if isinstance(node.operator, cst.Or) else " & ").join(sides)
+    comparisons = node.comparisons if isinstance(node, cst.Comparison) else ()
+    if len(comparisons) != 1 or not isinstance(comparisons[0].operator, _ORDERINGS):
+        edit.abandon()
+    return edit.bare(node)
+
+
+class PythonBranchOnTracedValue(Rule):
+    code, name = "PAL212", "python-branch-on-traced-value"
+
+    def visit_Branch(self, event: Branch) -> None:
+        value, node, parent = event.value, event.node, self.context.source.parent
+        if type(value) is not Array or not (value.sure or type(value.event) is Load) or not is_traced(value, event):
+            return
+        whole = node
+        while isinstance(outer := parent(whole), cst.BooleanOperation):
+            whole = outer
+        user = parent(whole)
+        if type(user) not in _ADVICE and whole is not node:
+            user = whole
+
+        def join(edit: Editor) -> None:
+            if isinstance(user, cst.BooleanOperation) and "#" not in edit.text(whole):
+                edit.replace(whole, _bitwise(whole, edit))
+
+        static = jit_argument(value)
+        is_builtin = isinstance(node, cst.Call) and last_name(node) in _BUILTINS and isinstance(node.func, cst.Name)
+        subject = f"An argument of `{last_name(node)}`" if is_builtin else quote(node, "This condition")
+        self.report(
+            node,
+            f"{subject} is traced{cause(value)}, so Python cannot branch on it and JAX raises "
+            "TracerBoolConversionError; "
+            + (f"add `{static}` to `static_argnames`, or pass it as an operand" if static else _advice(node, user)),
+            fix=join,
+            once=whole if static is None else (static, event.launch and event.launch.node),
+        )

@@ -1,0 +1,68 @@
+"""A Ref's `.at` is used like an array's, to update it."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.model.events import ItemAssignment, UsedAsArray
+from pallas_lint.model.traced import At, Ref
+from pallas_lint.syntax.editor import Editor
+from pallas_lint.syntax.walk import code, last_name, walk
+
+_OPERATORS = {"add": "+=", "subtract": "-=", "multiply": "*=", "mul": "*=", "divide": "/=", "power": "**="}
+_FUNCTIONS = {"max": "jnp.maximum", "min": "jnp.minimum"}
+
+
+def _at(node: cst.CSTNode) -> cst.Attribute | None:
+    """The `ref.at` of `ref.at[index]`."""
+    owner = node.value if isinstance(node, cst.Subscript) else None
+    return owner if isinstance(owner, cst.Attribute) and last_name(owner) == "at" else None
+
+
+def _update(place: str, method: str, value: str, function: str) -> str:
+    return (
+        f"{place} {_OPERATORS[method]} {value}" if method in _OPERATORS else f"{place} = {function}({place}, {value})"
+    )
+
+
+class RefAtUpdateUnsupported(Rule):
+    code, name = "PAL229", "ref-at-update-unsupported"
+
+    def visit_UsedAsArray(self, event: UsedAsArray) -> None:
+        node, method = event.node, event.by[1:]
+        if type(event.value) is not Ref or not isinstance(node, cst.Attribute) or not event.in_kernel:
+            return
+        view, at, call = node.value, _at(node.value), self.context.source.parent(node)
+        if not isinstance(call, cst.Call) or not call.args or (method not in _OPERATORS and method not in _FUNCTIONS):
+            return
+        statement, value = self.context.source.parent(call), call.args[0]
+        is_reduction = value.keyword or isinstance(value.value, cst.Integer | cst.UnaryOperation) or at is None
+        if method in _FUNCTIONS and is_reduction and not isinstance(statement, cst.Expr):
+            return
+        place = code(at.value) + code(view).removeprefix(code(at)) if at else f"{code(view)}[...]"
+
+        def rewrite(edit: Editor) -> None:
+            if not isinstance(statement, cst.Expr) or len(call.args) != 1 or value.star or "#" in edit.text(view):
+                return
+            if method in _FUNCTIONS and any(type(part) is cst.Call and last_name(part) != "ds" for part in walk(view)):
+                edit.unsafe()  # The index is evaluated twice.
+            function = edit.name(_FUNCTIONS[method]) if method in _FUNCTIONS else ""
+            edit.replace(statement, _update(place, method, edit.bare(value.value), function))
+
+        self.report(
+            node,
+            f"`{code(view)}` is a Ref, which has no `.{method}` update, so this raises AttributeError; "
+            f"write `{_update(place, method, 'value', _FUNCTIONS.get(method, ''))}`",
+            fix=rewrite,
+        )
+
+    def visit_ItemAssignment(self, event: ItemAssignment) -> None:
+        if type(event.target) is not At or type(event.target.target) is not Ref or not (at := _at(event.node)):
+            return
+        self.report(
+            event.node,
+            f"`{code(at)}[...]` gives a view of the Ref and cannot be assigned to, so this raises TypeError; "
+            f"write `{code(at.value)}{code(event.node).removeprefix(code(at))} = value`",
+            fix=lambda edit: edit.replace(at, edit.text(at.value)),
+        )

@@ -1,0 +1,68 @@
+"""A scalar is stored to a part of a Ref that has dimensions."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.traced_values import quote
+from pallas_lint.model.algebra import atoms, show
+from pallas_lint.model.events import Load, Store
+from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.traced import Array
+from pallas_lint.model.values import Value
+from pallas_lint.syntax.editor import Editor
+from pallas_lint.syntax.walk import code, walk
+
+
+def _is_scalar(value: Value) -> bool:
+    if type(value) is Unknown and not value.murky:
+        return value.kind in ("int", "size", "float") or any(atom.op in ("finfo", "iinfo") for atom in atoms(value))
+    return value.dims == () if type(value) is Array else type(value) in (int, float, bool)
+
+
+def _leaves_a_dimension(event: Store) -> bool:
+    if event.view.shape is not None:
+        return bool(event.view.shape)
+    if event.indexing.picks or event.ref.steps:
+        return any(pick.kind in ("slice", "ds", "new") for pick in event.indexing.picks)
+    # `ref[...]` of unknown rank: another access may show that it has a dimension.
+    accesses = [use for use in event.ref.buffer.log if isinstance(use, Load | Store) and not use.ref.steps]
+    return event.ref.sure and any(
+        pick.kind in ("slice", "ds", "int") for use in accesses for pick in use.indexing.picks
+    )
+
+
+class ScalarStoredToBlock(Rule):
+    code, name = "PAL222", "scalar-stored-to-block"
+
+    def visit_Store(self, event: Store) -> None:
+        node, value = event.node, event.value
+        if not _is_scalar(value.value) or not _leaves_a_dimension(event):
+            return
+        written = [pick.written.value for pick in event.indexing.picks if pick.written]
+        is_whole = all(type(part) is slice and part == slice(None) for part in written)
+        owner = node.value if isinstance(node, cst.Subscript) and is_whole else None
+
+        def fill(edit: Editor) -> None:
+            statement, dtype = edit.source.parent(value.node), event.view.known_dtype
+            if not isinstance(statement, cst.Assign) or [target.target for target in statement.targets] != [node]:
+                return
+            if owner is None or any(type(part) is cst.Call for part in walk(owner)):
+                return
+            if type(value.value) is Array or (type(value.value) is float and dtype and dtype.kind != "float"):
+                edit.unsafe()  # The value is converted to the Ref's dtype.
+            edit.replace(value.node, f"{edit.name('jnp.full_like')}({edit.text(owner)}, {edit.bare(value.node)})")
+
+        shape = "" if event.view.shape is None else show(event.facts.resolve(event.view.shape))
+        scalar = quote(value.node, "`value`")[1:-1] if isinstance(value.node, cst.BaseExpression) else "value"
+        filled = (
+            f"jnp.full_like({code(owner)}, {scalar})" if owner else f"jnp.full({shape or 'shape'}, {scalar}, dtype)"
+        )
+        target = quote(node, "") if isinstance(node, cst.Subscript) else ""
+        self.report(
+            node,
+            f"A scalar is stored to {target or f'`{event.ref.name}`'}{shape and f' of shape {shape}'}, and stores do "
+            f"not broadcast, so JAX raises ValueError; store `{filled}`",
+            fix=fill,
+        )

@@ -1,0 +1,54 @@
+"""A stored value's dtype is not the Ref's."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.model.dtypes import BOOL, FLOAT32, INT32, DType
+from pallas_lint.model.events import Store
+from pallas_lint.model.traced import Array
+from pallas_lint.syntax.editor import Editor
+from pallas_lint.syntax.walk import code, walk
+
+_PYTHON_TYPES = {float: FLOAT32, int: INT32, bool: BOOL}
+
+
+def _is_converted(dtype: DType, weak: bool, wanted: DType) -> bool:
+    """Whether a store converts the value by itself. A 64-bit type may stand for a 32-bit one, by a JAX setting."""
+    if dtype.is_integer and wanted.is_integer:
+        return True
+    return dtype.kind == wanted.kind and (weak or max(dtype.bits, wanted.bits) > 32)
+
+
+class StoredDtypeMismatch(Rule):
+    code, name = "PAL221", "stored-dtype-mismatch"
+
+    def visit_Store(self, event: Store) -> None:
+        node, value, wanted = event.node, event.value.value, event.facts.resolve(event.view.dtype)
+        is_array = type(value) is Array
+        dtype = event.facts.resolve(value.dtype) if is_array else _PYTHON_TYPES.get(type(value))
+        if type(dtype) is not DType or type(wanted) is not DType or dtype == wanted:
+            return
+        if _is_converted(dtype, not is_array or value.weak, wanted) or (event.via and "addupdate" in event.via.name):
+            return
+        owner = node.value if isinstance(node, cst.Subscript) else None
+        is_plain = owner is not None and not any(type(part) is cst.Call for part in walk(owner))
+        ref = code(owner) if owner and is_plain else event.ref.name
+
+        def convert(edit: Editor) -> None:
+            edit.unsafe()
+            statement = edit.source.parent(event.value.node)
+            if is_array and is_plain and isinstance(statement, cst.Assign) and len(statement.targets) == 1:
+                if statement.targets[0].target is node:
+                    edit.replace_with_parentheses(
+                        statement.value, f"{edit.operand(statement.value)}.astype({ref}.dtype)"
+                    )
+
+        if event.augmented:
+            what, advice = f"the operator promotes it to {dtype}", f"convert the right side with `.astype({ref}.dtype)`"
+        elif is_array:
+            what, advice = f"the stored value is {dtype}", f"convert it with `.astype({ref}.dtype)`"
+        else:
+            what, advice = f"`{value}` is a Python {type(value).__name__}", f"write `jnp.asarray({value}, {ref}.dtype)`"
+        self.report(node, f"`{ref}` holds {wanted} but {what}, so JAX raises ValueError; {advice}", fix=convert)

@@ -1,0 +1,81 @@
+"""`pl.when` is used as a condition, as a context manager, or without its condition or its body."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.traced_values import quote
+from pallas_lint.model.events import Branch, Call, Discard, Enter, Event
+from pallas_lint.model.values import Function, Native, Value
+from pallas_lint.syntax.editor import Editor
+from pallas_lint.syntax.walk import assigned_names, walk
+
+# What means something else once the block is a function, or binds a name in a way that `assigned_names` does not see.
+_UNMOVABLE = (cst.Return, cst.Break, cst.Continue, cst.Yield, cst.Nonlocal, cst.Global, cst.NamedExpr, cst.Del)
+_UNMOVABLE_BINDINGS = (cst.AsName, cst.Import, cst.ImportFrom, cst.ClassDef, cst.Match)
+
+
+def _is_when(value: Value) -> bool:
+    return type(value) is Native and value.name == "pl.when"
+
+
+def _can_be_a_function(block: cst.CSTNode, function: cst.CSTNode) -> bool:
+    parts = list(walk(block, skip=(cst.FunctionDef,)))
+    bound = {*assigned_names(block), *(part.name.value for part in parts if type(part) is cst.FunctionDef)} - {"_"}
+    inside = set(walk(block))
+    return not any(isinstance(part, _UNMOVABLE + _UNMOVABLE_BINDINGS) for part in parts) and not any(
+        type(part) is cst.Name and part.value in bound and part not in inside for part in walk(function)
+    )
+
+
+def _decorate(event: Event, edit: Editor) -> None:
+    source, statement = edit.source, edit.source.parent(event.node)
+    if isinstance(statement, cst.WithItem) and not statement.asname:
+        statement = source.parent(statement)
+    if not isinstance(statement, cst.If | cst.With) or event.frame is None or not (span := source.span(statement)):
+        return
+    text, call = edit.text(statement), edit.text(event.node)
+    keyword, _, rest = text.partition(call)
+    if keyword.strip() in ("if", "with") and rest.lstrip().startswith(":") and not getattr(statement, "orelse", None):
+        if _can_be_a_function(statement.body, event.frame.function.node):
+            indent = source.text[source.offsets[span.line - 1] :][: span.column]
+            header = f"@{edit.bare(event.node)}\n{indent}def {edit.fresh_name('_')}()"
+            edit.replace_with_parentheses(statement, header + rest.lstrip())
+
+
+class WhenNotUsedAsDecorator(Rule):
+    code, name = "PAL224", "when-not-used-as-decorator"
+    calls = ("pl.when",)
+
+    def visit_Branch(self, event: Branch) -> None:
+        if _is_when(event.value) and event.value.node is event.node:
+            self._misused(event, "which is always true, so this branch runs whatever the condition")
+
+    def visit_Enter(self, event: Enter) -> None:
+        if _is_when(event.value):
+            self._misused(event, "which is no context manager, so `with` raises TypeError")
+
+    def visit_Discard(self, event: Discard) -> None:
+        if _is_when(event.value) and event.value.node is event.node and len(getattr(event.node, "args", ())) == 1:
+            self._misused(event, "which is dropped here, so it guards nothing")
+
+    def visit_Call(self, call: Call) -> None:
+        values = call.args.values
+        if len(values) == 1 and type(values[0]) is Function:
+            outcome = f"takes `{values[0].name}` as its condition, so the body never runs"
+        elif len(values) == 2 and call.args.is_closed:
+            outcome = "takes only the condition, so this call raises TypeError"
+        else:
+            return
+        self.report(call.node, f"`pl.when` {outcome}; write `@pl.when(condition)` above the body's `def`")
+
+    def _misused(self, event: Event, outcome: str) -> None:
+        shown = quote(event.node, "`pl.when(...)`")
+        self.report(
+            event.node,
+            f"{shown} only builds a decorator, {outcome}; write `@{shown[1:]} above `def _():`",
+            fix=partial(_decorate, event),
+        )

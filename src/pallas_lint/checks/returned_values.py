@@ -1,0 +1,56 @@
+"""Bodies that return what they should have written to a Ref."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.model.events import Load, Return
+from pallas_lint.model.traced import Array, Ref
+from pallas_lint.model.values import Value
+from pallas_lint.syntax.editor import Editor
+
+
+def is_something(value: Value) -> bool:
+    """Whether the value is surely not None."""
+    if type(value) is Array:
+        return value.sure or value.source is None
+    return value.sure if type(value) is Ref else type(value) in (int, float, bool, str, tuple, list, dict)
+
+
+def only_output(event: Return) -> str | None:
+    """The name of the launch's or pipeline's one output Ref, if it has that name where the body returns."""
+    owner, scope = event.owner, event.value.scope
+    outputs = owner.with_role("output") if owner and owner.counts.get("output") == 1 else []
+    bound = scope.find(outputs[0].name) if scope and len(outputs) == 1 else None
+    if bound is None or type(bound.value) is not Ref or bound.value.buffer is not outputs[0]:
+        return None
+    return outputs[0].name
+
+
+def is_output_itself(event: Return) -> bool:
+    """Whether the body returns an output Ref, or what it has just read from one."""
+    value = event.value.value
+    if type(value) is Array and type(value.event) is Load and value.node is event.value.node:
+        value = value.event.ref
+    return type(value) is Ref and value.buffer.role == "output"
+
+
+def write_instead(event: Return, edit: Editor) -> None:
+    """The unsafe fix: store the returned array in the only output. An output that is returned needs no store."""
+    edit.unsafe()
+    node, body, output = event.node, event.function.node.body, only_output(event)
+    is_storable = output is not None and type(event.value.value) is Array
+    if not isinstance(node, cst.Return):
+        if is_storable and node is body:
+            edit.replace(node, f"{output}.set({edit.bare(node)})")
+        return
+    is_last = isinstance(body, cst.BaseSuite) and body.body[-1] in (node, edit.source.parent(node))
+    if is_output_itself(event) and not isinstance(node.value, cst.Call):
+        if is_last:
+            edit.remove(node)
+        else:
+            edit.replace(node, "return")
+    elif is_storable and node.value:
+        edit.replace(node, f"{output}[...] = {edit.text(node.value)}")
+        if not is_last:
+            edit.insert_after(node, "return")

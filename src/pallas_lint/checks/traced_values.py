@@ -1,0 +1,66 @@
+"""Telling tracers from arrays whose numbers Python can see, and naming them in messages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import libcst as cst
+
+from pallas_lint.model.events import Call, Event, Load
+from pallas_lint.model.traced import Array
+from pallas_lint.syntax.walk import code
+
+MAX_QUOTED = 48
+
+
+def quote(node: cst.CSTNode, otherwise: str = "this value") -> str:
+    """The node's text in backticks, if it is short enough for a message."""
+    text = code(node)
+    return f"`{text}`" if len(text) <= MAX_QUOTED and not set(text) & set(";#`") else otherwise
+
+
+def _jit_arguments(array: Array) -> Iterator[Array]:
+    """The arguments of jitted functions that the array was computed from."""
+    # `x.astype(...)` and `x.reshape(...)` make any unknown `x` an array, traced or not.
+    guessed: set[Array] = set()
+    for part in array.ancestors():
+        if isinstance(part.event, Call) and part.event.spelling == "method":
+            guessed.update(part.parents)
+        elif part.event is None and not (part.parents or part.numpy or part.trace.is_kernel or part in guessed):
+            if part.source is not None or part.weak:
+                yield part
+
+
+def is_traced(array: Array, event: Event) -> bool:
+    """Whether the event is in a kernel, and the array is surely a tracer there."""
+    if not event.in_kernel or array.numpy:
+        return False
+    if array.trace is not event.trace:
+        return any(_jit_arguments(array))
+    if any(call.name.endswith("ensure_compile_time_eval") for call in event.trace.of_type(Call)):
+        return any(type(part.event) is Load or part.term is not None for part in array.ancestors())
+    return True
+
+
+def jit_argument(array: Array) -> str | None:
+    """The name of a jitted function's parameter that alone makes the array traced."""
+    if any(part.trace.is_kernel and not part.parents for part in array.ancestors()):
+        return None
+    roots = list(_jit_arguments(array))
+    return roots[0].node.name.value if len(roots) == 1 and isinstance(roots[0].node, cst.Param) else None
+
+
+def cause(array: Array) -> str:
+    """Why the array is traced, as words that follow "is traced"."""
+    if name := jit_argument(array):
+        return f" (`{name}` is an argument of `jax.jit`)"
+    for part in array.ancestors():
+        if type(part.event) is Load and part.event.ref.buffer.parameter:
+            return f" (it depends on what `{part.event.ref.name}` holds)"
+        if not part.parents and part.term is not None and isinstance(part.node, cst.Call):
+            name = code(part.node.func).rpartition(".")[2]
+            if name in ("program_id", "num_programs", "axis_index"):
+                return f" (it depends on {quote(part.node, name)})"
+            if name.endswith("loop"):
+                return " (it depends on the loop's index)"
+    return ""
