@@ -129,7 +129,9 @@ class Spellings:
             return best.spelling + short[len(best.target) :], None
         if module == "lax" and any(b.target == "jax" == b.spelling and self._usable(b, line) for b in self._imports):
             return f"jax.{short}", None
-        local = self.fresh(module)
+        namesakes = self._bindings.get(module, [])
+        is_free = namesakes and all(b.target == module and not (b.scope and b.visible_at(line)) for b in namesakes)
+        local = module if is_free else self.fresh(module)
         paths = [path for path, name in SHORT_NAMES.items() if name == module] or [module]
         path = paths[-1] if has_jax_pallas and self._uses_jax_pallas and module != "pltriton" else paths[0]
         package, _, leaf = path.rpartition(".")

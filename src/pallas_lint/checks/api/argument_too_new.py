@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
+from pallas_lint.checks.api.base import ArgumentRule
 from pallas_lint.checks.api.rewrites.arguments import rename_keyword
-from pallas_lint.checks.base import Rule
 from pallas_lint.data import api
 from pallas_lint.model.api.events import ApiArgument
 from pallas_lint.settings import show_version
 
 
-class ArgumentTooNew(Rule):
+class ArgumentTooNew(ArgumentRule):
     code = "PAL609"
     name = "argument-too-new"
+    state = api.State.TOO_NEW
 
-    def visit_ApiArgument(self, event: ApiArgument) -> None:
-        if event.status.state is not api.State.TOO_NEW:
-            return
+    def report_argument(self, event: ApiArgument) -> None:
         since = show_version(event.status.since)
         olds = [old for old, new in api.keyword_renames(event.callee).items() if new == event.keyword]
         old = next((name for name in olds if api.keyword_status(event.callee, name, self.jax.number).works), None)

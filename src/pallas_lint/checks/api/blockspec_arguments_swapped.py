@@ -4,32 +4,47 @@ from __future__ import annotations
 
 import libcst as cst
 
+from pallas_lint.checks.api.base import TracedApiRule
 from pallas_lint.checks.api.rewrites.indexing import keywords, positional
-from pallas_lint.checks.base import Rule
 from pallas_lint.data.api_usages import SHAPE_FIRST
 from pallas_lint.model.api.events import ApiSwappedBlockSpec
+from pallas_lint.model.events import Construct
+from pallas_lint.model.values import Function
 from pallas_lint.settings import show_version
 from pallas_lint.syntax.editor import Editor
 
 
-class BlockSpecArgumentsSwapped(Rule):
+class BlockSpecArgumentsSwapped(TracedApiRule):
     code = "PAL605"
     name = "blockspec-arguments-swapped"
 
     def visit_ApiSwappedBlockSpec(self, event: ApiSwappedBlockSpec) -> None:
         self._report(event.node)
 
-    def _report(self, node: cst.CSTNode) -> None:
+    def visit_Construct(self, event: Construct) -> None:
+        """The index map may come through a parameter or from a call."""
+        first = event.obj.args.positional[:1] if event.obj.kind.endswith("BlockSpec") else ()
+        if (
+            first
+            and type(first[0].value) is Function
+            and self.jax.number >= SHAPE_FIRST.deprecated
+            and self.trusts_tracer
+        ):
+            self._report(first[0].node, is_traced=True)
+
+    def _report(self, node: cst.CSTNode, is_traced: bool = False) -> None:
         outcome = "raises TypeError" if self.jax.number >= SHAPE_FIRST.removed else "warns"
         self.report(
             node,
             f"BlockSpec takes the block shape first since JAX {show_version(SHAPE_FIRST.deprecated)}, so an index map "
             f"in that place {outcome} in {self.jax}; write `BlockSpec(block_shape, index_map)`",
-            fix=lambda edit: _swap(edit, node),
+            fix=lambda edit: _swap(edit, node, is_traced),
         )
 
 
-def _swap(edit: Editor, node: cst.CSTNode) -> None:
+def _swap(edit: Editor, node: cst.CSTNode, is_traced: bool) -> None:
+    if is_traced:
+        edit.unsafe()  # Another caller may pass them in the right order.
     argument = edit.source.parent(node)
     call = argument and edit.source.parent(argument)
     values = positional(call) if isinstance(call, cst.Call) else None

@@ -4,17 +4,28 @@ from __future__ import annotations
 
 import libcst as cst
 
+from pallas_lint.checks.api.base import TracedApiRule
 from pallas_lint.checks.api.rewrites.params import params_class, use_params_class
-from pallas_lint.checks.base import Rule
+from pallas_lint.data.api_usages import rejects_params_dict
 from pallas_lint.model.api.events import ApiParamsDict
+from pallas_lint.model.events import Build
+from pallas_lint.model.launches import PALLAS_CALL
 
 
-class CompilerParamsDict(Rule):
+class CompilerParamsDict(TracedApiRule):
     code = "PAL604"
     name = "compiler-params-dict"
 
     def visit_ApiParamsDict(self, event: ApiParamsDict) -> None:
         self._report(event.node, event.literal)
+
+    def visit_Build(self, event: Build) -> None:
+        """The dict may come through a parameter or from a call."""
+        params = event.built.arg("compiler_params") if event.built.kind == PALLAS_CALL else None
+        if params and type(params.value) is dict:
+            is_nested = any(type(value) is dict for value in params.value.values())
+            if rejects_params_dict(self.jax.number, is_nested) and self.trusts_tracer:
+                self._report(params.node, None)
 
     def _report(self, node: cst.CSTNode, literal: cst.BaseExpression | None) -> None:
         symbol = params_class(literal, self.jax.number)

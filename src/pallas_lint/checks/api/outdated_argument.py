@@ -5,20 +5,17 @@ from __future__ import annotations
 from functools import partial
 
 from pallas_lint.checks.api import wording
+from pallas_lint.checks.api.base import ArgumentRule
 from pallas_lint.checks.api.rewrites.arguments import mend_argument, new_keyword
-from pallas_lint.checks.base import Rule
 from pallas_lint.data.api import State
 from pallas_lint.model.api.events import ApiArgument
 from pallas_lint.settings import show_version
 
 
-class _OutdatedArgument(Rule):
-    state: State
+class _OutdatedArgument(ArgumentRule):
     outcome: str
 
-    def visit_ApiArgument(self, event: ApiArgument) -> None:
-        if event.status.state is not self.state:
-            return
+    def report_argument(self, event: ApiArgument) -> None:
         new = new_keyword(event.callee, event.keyword, self.jax.number)
         advice = f"write `{new}=`" if new else wording.advice(f"{event.callee}({event.keyword}=)", "leave it out")
         outcome = self.outcome.format(since=show_version(event.status.since), jax=self.jax)

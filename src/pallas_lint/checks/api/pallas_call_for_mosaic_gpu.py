@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import libcst as cst
 
-from pallas_lint.checks.base import Rule
+from pallas_lint.checks.api.base import TracedApiRule
 from pallas_lint.data.api_usages import MOSAIC_GPU_CALL
 from pallas_lint.model.api.events import ApiMosaicGpuCall
+from pallas_lint.model.events import Build
+from pallas_lint.model.launches import PALLAS_CALL
+from pallas_lint.model.values import Obj
 from pallas_lint.settings import show_version
 
 _FAILURES = {
@@ -15,12 +18,25 @@ _FAILURES = {
 }
 
 
-class PallasCallForMosaicGpu(Rule):
+class PallasCallForMosaicGpu(TracedApiRule):
     code = "PAL603"
     name = "pallas-call-for-mosaic-gpu"
 
     def visit_ApiMosaicGpuCall(self, event: ApiMosaicGpuCall) -> None:
         self._report(event.node, event.keyword)
+
+    def visit_Build(self, event: Build) -> None:
+        """The objects may come through a parameter, a call or a grid spec."""
+        launch = event.built
+        if launch.kind != PALLAS_CALL or self.jax.number < MOSAIC_GPU_CALL.deprecated:
+            return
+        interpret = launch.get("interpret")
+        keyword = "scratch_shapes" if launch.get("compiler_params") is None else "compiler_params"
+        given = launch.arg(keyword)
+        if given and (interpret is None or interpret is False):
+            values = given.value if type(given.value) in (tuple, list) else [given.value]
+            if any(type(value) is Obj and value.kind.startswith("plgpu.") for value in values) and self.trusts_tracer:
+                self._report(given.node, keyword)
 
     def _report(self, node: cst.CSTNode, keyword: str) -> None:
         outcome = _FAILURES[keyword] if self.jax.number >= MOSAIC_GPU_CALL.removed else "it is deprecated"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 
-from pallas_lint.checks.base import Rule
+from pallas_lint.checks.api.base import ArgumentRule
 from pallas_lint.data import api
 from pallas_lint.data.api_usages import PARAMS_CLASSES
 from pallas_lint.model.api.events import ApiArgument
@@ -16,14 +16,14 @@ _HOLDERS = {
 }
 
 
-class UnknownArgument(Rule):
+class UnknownArgument(ArgumentRule):
     code = "PAL611"
     name = "unknown-argument"
+    state = api.State.UNKNOWN
 
-    def visit_ApiArgument(self, event: ApiArgument) -> None:
-        if event.status.state is api.State.UNKNOWN:
-            message = f"`{event.callee}` has no argument `{event.keyword}` and raises TypeError in {self.jax}"
-            self.report(event.node, f"{message}; {self._advice(event)}")
+    def report_argument(self, event: ApiArgument) -> None:
+        message = f"`{event.callee}` has no argument `{event.keyword}` and raises TypeError in {self.jax}"
+        self.report(event.node, f"{message}; {self._advice(event)}")
 
     def _keywords(self, symbol: str) -> frozenset[str]:
         signature = api.signature(symbol, self.jax.number)

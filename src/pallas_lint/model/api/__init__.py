@@ -10,7 +10,8 @@ from collections.abc import Iterable
 
 from pallas_lint.data import api
 from pallas_lint.model.api.calls import CallScan
-from pallas_lint.model.api.guards import Guards
+from pallas_lint.model.api.conditions import Verdict
+from pallas_lint.model.api.guards import TYPE_ERRORS, Guards
 from pallas_lint.model.api.index import Index
 from pallas_lint.model.api.locate import Locator
 from pallas_lint.model.api.names import NameScan
@@ -31,3 +32,11 @@ def api_events(source: Source, jax: JaxVersion) -> Iterable[object]:
     calls = CallScan(resolver, guards, locator)
     events = list(calls.events())
     return [*NameScan(resolver, guards, locator, calls.covered).events(), *events]
+
+
+def adapts_to_jax(source: Source, jax: JaxVersion) -> bool:
+    """Whether a test of JAX's version or features, or a handler of its errors, excuses any code in the file."""
+    index = Index(source.tree)
+    guards = Guards(Resolver(index, jax.number))
+    regions = {region for _, region in index.calls} | {region for reads in index.reads.values() for _, region in reads}
+    return any(guards.excuses(region, TYPE_ERRORS) or guards.reach(region) is Verdict.TRUE for region in regions)

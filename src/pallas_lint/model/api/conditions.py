@@ -4,27 +4,15 @@ from __future__ import annotations
 
 import ast
 import enum
-import re
 from collections.abc import Callable
 
 from pallas_lint.data import api
-from pallas_lint.model.api.index import Binding, Region, last_name
+from pallas_lint.model.api.index import Region, last_name
 from pallas_lint.model.api.paths import is_pallas, path_status
-from pallas_lint.model.api.resolve import MAX_BINDINGS, MAX_DEPTH, Resolver, Written, string
+from pallas_lint.model.api.probes import Probes
+from pallas_lint.model.api.resolve import MAX_DEPTH, Resolver, Written, string
 from pallas_lint.model.api.versions import compare_versions
 from pallas_lint.syntax.names import shorten
-
-# What cannot be followed, such as a flag from another file, counts as a test of JAX if its name sounds like one.
-_SOUNDS_LIKE_A_TEST = re.compile(
-    r"version|jax|pallas|legacy|compat|at_?least|(^|_)(api|has|have|supports?|supported|new|old|newer|older)(_|$)",
-    re.IGNORECASE,
-)
-_REFLECTION = frozenset(
-    {"hasattr", "getattr", "dir", "vars", "signature", "getfullargspec", "fields", "find_spec", "import_module"}
-)
-_REFLECTIVE_ATTRIBUTES = frozenset(
-    {"__dataclass_fields__", "__members__", "__dict__", "__code__", "__annotations__", "__all__", "_fields"}
-)
 
 
 class Verdict(enum.Enum):
@@ -49,9 +37,8 @@ class Conditions:
     def __init__(self, resolver: Resolver, reach: Callable[[Region], Verdict]) -> None:
         """`reach` says whether tests of JAX let a region run."""
         self._resolver = resolver
-        self._reach = reach
+        self.tests_jax = Probes(resolver, lambda region: reach(region) is not Verdict.PLAIN).tests_jax
         self._verdicts: dict[ast.AST, Verdict] = {}
-        self._tainted: dict[Binding, bool] = {}
         self._depth = 0
 
     def verdict(self, test: ast.expr, region: Region) -> Verdict:
@@ -128,67 +115,3 @@ class Conditions:
         if found is None or (keyword in found.keywords and symbol == "plgpu.kernel"):
             return None
         return keyword in found.keywords
-
-    def tests_jax(self, test: ast.AST, region: Region) -> bool:
-        """Whether the expression, or anything in the file that it depends on, asks for JAX's version or features."""
-        for node in ast.walk(test):
-            if isinstance(node, ast.Call) and last_name(node.func) in _REFLECTION and node.args:
-                if self._reflects(node, region):
-                    return True
-            elif isinstance(node, ast.Attribute):
-                if self._attribute_tests_jax(node, region):
-                    return True
-            elif isinstance(node, ast.Name) and self._name_tests_jax(node, region):
-                return True
-        return False
-
-    def _is_of_jax(self, node: ast.expr, region: Region) -> bool:
-        while isinstance(node, ast.Attribute):
-            node = node.value
-        found = string(node) or self._resolver.resolve(node, region)
-        return isinstance(found, str) and found.partition(".")[0] in ("jax", "jaxlib")
-
-    def _reflects(self, call: ast.Call, region: Region) -> bool:
-        owner = call.args[0]
-        if self._is_of_jax(owner, region):
-            return True
-        if isinstance(self._resolver.resolve(owner, region), str):
-            return False
-        if last_name(call.func) not in ("hasattr", "getattr") or len(call.args) < 2:
-            return True
-        name = string(call.args[1])
-        return name is None or any(symbol.endswith(f".{name}") for symbol in api.symbols())
-
-    def _attribute_tests_jax(self, node: ast.Attribute, region: Region) -> bool:
-        if node.attr in _REFLECTIVE_ATTRIBUTES or "version" in node.attr.lower():
-            return True
-        if self._is_of_jax(node, region):
-            return False
-        assigned = [at for target, at in self._resolver.index.assigned_attributes if target.attr == node.attr]
-        is_guarded = any(self._reach(at) is not Verdict.PLAIN for at in assigned[:MAX_BINDINGS])
-        return is_guarded or bool(_SOUNDS_LIKE_A_TEST.search(node.attr))
-
-    def _name_tests_jax(self, node: ast.Name, region: Region) -> bool:
-        found = self._resolver.bindings(node, region)
-        if not found:
-            return bool(_SOUNDS_LIKE_A_TEST.search(node.id))
-        return any(self._binding_tests_jax(node.id, each, len(found) > 1) for each in found[:MAX_BINDINGS])
-
-    def _binding_tests_jax(self, name: str, binding: Binding, has_rivals: bool) -> bool:
-        if binding not in self._tainted:
-            self._tainted[binding] = False
-            self._depth += 1
-            self._tainted[binding] = self._depth > MAX_DEPTH or self._value_tests_jax(name, binding)
-            self._depth -= 1
-        return self._tainted[binding] or (has_rivals and self._reach(binding.region) is not Verdict.PLAIN)
-
-    def _value_tests_jax(self, name: str, binding: Binding) -> bool:
-        value = binding.value
-        if value is None:  # A parameter such as `has_bias` is the caller's choice, not JAX's.
-            return bool(re.search("version|jax|legacy|api", name, re.IGNORECASE))
-        if isinstance(value, str):
-            is_library = value.partition(".")[0] == "jax" and "version" not in value
-            return not is_library and bool(_SOUNDS_LIKE_A_TEST.search(value.rpartition(".")[2]))
-        if isinstance(value, ast.FunctionDef) and any(isinstance(node, ast.Try) for node in ast.walk(value)):
-            return True
-        return self.tests_jax(value, binding.region)

@@ -43,6 +43,7 @@ class Guards:
         self._resolver = resolver
         self._conditions = Conditions(resolver, self.reach)
         self._reaches: dict[Region, Verdict] = {}
+        self._depth = 0
         self._outcomes: dict[ast.AST, Verdict] = {}
         self._callers: dict[tuple[ast.AST, frozenset[str]], bool] = {}
         resolver.is_dead = lambda region: self.reach(region) is Verdict.FALSE
@@ -101,8 +102,13 @@ class Guards:
                 verdict = self._reaches[each]
                 break
             pending.append(each)
+        if pending and self._depth > MAX_DEPTH // 3:
+            return Verdict.UNSURE
+        self._depth += 1
         for each in reversed(pending):
+            self._reaches[each] = verdict  # For a condition on a name that is bound under it.
             verdict = self._reaches[each] = _joined(verdict, self._own(each))
+        self._depth -= 1
         return verdict
 
     def _own(self, region: Region) -> Verdict:
@@ -165,12 +171,12 @@ class Guards:
     def _jax_paths(self, node: _Try, region: Region) -> set[str]:
         """What the body imports or reads of JAX that some version might lack."""
         paths: set[str] = set()
+        reads_count = bool(_caught(node) - IMPORT_ERRORS)
         for each in (each for statement in node.body for each in ast.walk(statement)):
             if isinstance(each, ast.Import | ast.ImportFrom):
                 prefix = f"{each.module}." if isinstance(each, ast.ImportFrom) else ""
                 paths.update(prefix + alias.name for alias in each.names if alias.name != "*")
-            elif isinstance(each, ast.Attribute) and isinstance(
-                owner := self._resolver.resolve(each.value, region), str
-            ):
-                paths.add(f"{owner}.{each.attr}")
+            elif reads_count and isinstance(each, ast.Attribute):
+                owner = self._resolver.resolve(each.value, region)
+                paths.update([f"{owner}.{each.attr}"] if isinstance(owner, str) else [])
         return {path for path in paths - _ALWAYS_THERE if path.startswith("jax.")}

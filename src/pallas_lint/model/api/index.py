@@ -98,6 +98,7 @@ class Index:
         self.star_imports: list[str] = []
         self.attributes: list[tuple[ast.Attribute, Region]] = []  # The whole of each chain, as in `a.b.c`.
         self.assigned_attributes: list[tuple[ast.Attribute, Region]] = []
+        self.members: defaultdict[str, list[Binding]] = defaultdict(list)  # Of any class or object, by name.
         self.calls: list[tuple[ast.Call, Region]] = []
         self.reads: defaultdict[str, list[tuple[ast.Name, Region]]] = defaultdict(list)
         self.unpacked: set[ast.AST] = set()  # Operands of `**`.
@@ -157,7 +158,10 @@ class Index:
                     (owner or self.module).bindings.setdefault(name, []).extend(moved)
 
     def _bind(self, name: str, value: str | ast.AST | None, region: Region, node: ast.AST) -> None:
-        region.scope.bindings.setdefault(name, []).append(Binding(value, region, node))
+        binding = Binding(value, region, node)
+        region.scope.bindings.setdefault(name, []).append(binding)
+        if type(region.scope.node) is ast.ClassDef:
+            self.members[name].append(binding)
 
     def _push(self, nodes: Sequence[ast.AST | None], region: Region) -> None:
         self._stack += [(node, region) for node in nodes]
@@ -299,6 +303,8 @@ class Index:
                 self._assign(each, ast.copy_location(ast.Subscript(value, ast.Constant(position)), value), region, node)
         else:
             self._stack.append((target, region))
+            if isinstance(target, ast.Attribute):
+                self.members[target.attr].append(Binding(value, region, node))
 
     def _visit_Assign(self, node: ast.Assign, region: Region) -> None:
         self._stack.append((node.value, region))

@@ -1,0 +1,118 @@
+"""Telling a test of JAX's version or features from any other condition."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable
+
+from pallas_lint.data import api
+from pallas_lint.model.api.index import Binding, Region, last_name
+from pallas_lint.model.api.resolve import MAX_BINDINGS, MAX_DEPTH, Resolver, string
+
+# What cannot be followed, such as a parameter or a flag from another file, is judged by its name.
+_OF_VERSIONS = re.compile(r"version|legacy|(new|old)(er)?_?(jax|api|pallas)|jax_(ver|is|lt|le|gt|ge|\d)", re.IGNORECASE)
+_OF_FEATURES = re.compile(r"compat|at_?least|(^|_)(jax|api|has|have|supports?|supported|available)(_|$)", re.IGNORECASE)
+_OF_HARDWARE = re.compile(r"(tpu|gpu|cuda|cudnn|chip|device|sm|ptx|isa)_?(version|at_?least)", re.IGNORECASE)
+_REFLECTION = frozenset(
+    {"hasattr", "getattr", "dir", "vars", "signature", "getfullargspec", "fields", "find_spec", "import_module"}
+)
+_REFLECTIVE_ATTRIBUTES = frozenset({"__dataclass_fields__", "__members__", "__dict__", "__code__", "__all__"})
+_MAX_PROBE_LINES = 30  # A longer function does more than test JAX.
+
+
+def _sounds_like_a_test(name: str, is_imported: bool) -> bool:
+    found = _OF_VERSIONS.search(name) or (is_imported and _OF_FEATURES.search(name))
+    return bool(found) and not _OF_HARDWARE.search(name)
+
+
+def _is_flag(value: object) -> bool:
+    """Whether a value only records which way a test went, as a size or an array does not."""
+    if isinstance(value, ast.Constant):
+        return value.value is None or isinstance(value.value, bool | str) or value.value in (0, 1, 2)
+    return isinstance(value, str | ast.Attribute)
+
+
+class Probes:
+    def __init__(self, resolver: Resolver, is_guarded: Callable[[Region], bool]) -> None:
+        self._resolver = resolver
+        self._is_guarded = is_guarded
+        self._known: dict[Binding, bool] = {}
+        self._depth = 0
+
+    def tests_jax(self, test: ast.AST, region: Region) -> bool:
+        """Whether the expression, or a name that it depends on, asks for JAX's version or features."""
+        stack = [test]
+        while stack:
+            node = stack.pop()
+            if isinstance(node, ast.Name):
+                if self._name(node, region):
+                    return True
+            elif isinstance(node, ast.Attribute):
+                if self._attribute(node, region):
+                    return True
+                if node.attr not in ("shape", "dtype", "ndim", "size"):
+                    stack.append(node.value)
+            elif isinstance(node, ast.Call) and last_name(node.func) in _REFLECTION and self._reflects(node, region):
+                return True
+            else:
+                stack += ast.iter_child_nodes(node)
+        return False
+
+    def _library(self, node: ast.expr, region: Region) -> str | None:
+        """The top-level package that a dotted name, or a module's name in a string, belongs to."""
+        while isinstance(node, ast.Attribute):
+            node = node.value
+        found = string(node) or self._resolver.resolve(node, region)
+        return found.partition(".")[0] if isinstance(found, str) else None
+
+    def _reflects(self, call: ast.Call, region: Region) -> bool:
+        if not call.args:
+            return False
+        if (library := self._library(call.args[0], region)) is not None:
+            return library in ("jax", "jaxlib")
+        if last_name(call.func) not in ("hasattr", "getattr") or len(call.args) < 2:
+            return last_name(call.func) != "fields"
+        name = string(call.args[1])
+        if name is None:
+            return last_name(call.func) == "hasattr"
+        return any(symbol.endswith(f".{name}") for symbol in api.symbols())
+
+    def _attribute(self, node: ast.Attribute, region: Region) -> bool:
+        library = self._library(node, region)
+        if library in ("jax", "jaxlib"):
+            return node.attr in _REFLECTIVE_ATTRIBUTES or _sounds_like_a_test(node.attr, False)
+        if _sounds_like_a_test(node.attr, library is not None or node.attr.isupper()):
+            return True
+        return any(self._binding(node.attr, each, True) for each in self._resolver.index.members.get(node.attr, [])[:4])
+
+    def _name(self, node: ast.Name, region: Region) -> bool:
+        found = self._resolver.bindings(node, region)
+        if not found:
+            return _sounds_like_a_test(node.id, True)
+        return any(self._binding(node.id, each, len(found) > 1) for each in found[:MAX_BINDINGS])
+
+    def _binding(self, name: str, binding: Binding, has_rivals: bool) -> bool:
+        if binding not in self._known and self._depth < MAX_DEPTH:
+            self._known[binding] = False
+            self._depth += 1
+            self._known[binding] = self._value(name, binding)
+            self._depth -= 1
+        is_chosen = has_rivals and _is_flag(binding.value) and self._is_guarded(binding.region)
+        return self._known.get(binding, False) or is_chosen
+
+    def _value(self, name: str, binding: Binding) -> bool:
+        value = binding.value
+        if value is None:  # A parameter such as `has_bias` is the caller's choice, not JAX's.
+            return _sounds_like_a_test(name, False)
+        if isinstance(value, str):
+            return _sounds_like_a_test(value.rpartition(".")[2], not f"{value}.".startswith("jax."))
+        if isinstance(value, ast.FunctionDef):
+            if (value.end_lineno or 0) - value.lineno > _MAX_PROBE_LINES:
+                return _sounds_like_a_test(name, True)
+            handlers = [each.type for each in ast.walk(value) if isinstance(each, ast.ExceptHandler)]
+            returns = [each.value for each in ast.walk(value) if isinstance(each, ast.Return)]
+            if handlers and any(map(_is_flag, returns)):
+                return True
+            return any(self.tests_jax(statement, binding.region) for statement in value.body)
+        return self.tests_jax(value, binding.region)
