@@ -1,0 +1,34 @@
+from __future__ import annotations
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.model.accumulators import accumulates, writes
+from pallas_lint.model.events import Allocation
+
+
+class AccumulatorNotInitialized(Rule):
+    code, name = "PAL217", "accumulator-not-initialized"
+
+    def visit_Allocation(self, event: Allocation) -> None:
+        buffer, trace, launch = event.buffer, event.trace, event.buffer.launch
+        if buffer.role not in ("output", "scratch", "scoped") or buffer.space in ("acc", "semaphore", "barrier"):
+            return
+        changes = writes(buffer)
+        if not changes or not trace.finished:
+            return
+        key = launch and launch.node, buffer.parameter or buffer.origin.node
+        is_seen = not trace.partial and not buffer.escaped and buffer.sure and (launch is None or launch.entered)
+        starts_filled = buffer.aliased or (launch and launch.is_pipeline and launch.get("should_accumulate_out"))
+        if not is_seen or starts_filled or not all(accumulates(change, buffer) for change in changes):
+            self.refute(key)
+            return
+        advice = "store its starting value first"
+        if trace.backend in ("triton", "mosaic-gpu") and buffer.role == "output" and launch and not launch.is_pipeline:
+            advice += ", or pass one in through `input_output_aliases`"
+        elif launch and launch.axes and buffer.role != "scoped":
+            advice += ", under `@pl.when(pl.program_id(axis) == 0)` for the axis that it accumulates over"
+        self.report(
+            changes[0].node,
+            f"Every write to `{buffer.name}` builds on what it held, but nothing sets it first, so garbage flows into "
+            f"the result; {advice}",
+            unless=key,
+        )

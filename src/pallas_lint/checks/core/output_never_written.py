@@ -1,0 +1,43 @@
+from __future__ import annotations
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.model.accumulators import writes
+from pallas_lint.model.coverage import is_dropped, is_seen_whole
+from pallas_lint.model.events import Launched
+from pallas_lint.model.traced import Buffer
+from pallas_lint.settings import TPU
+
+
+def _may_stay_unwritten(event: Launched, buffer: Buffer) -> bool:
+    launch = event.owner
+    if buffer.space == "semaphore" or 0 in (buffer.shape or ()) or is_dropped(buffer):
+        return True
+    if buffer.aliased:  # It keeps its input, but for a block that a TPU copies out of VMEM.
+        return event.body.backend != TPU or buffer.space != "vmem" or launch.get("interpret") is True
+    # A kernel that touches nothing is the way to allocate memory without filling it.
+    return buffer.space in ("hbm", "gmem") and not any(other.log for other in launch.buffers)
+
+
+class OutputNeverWritten(Rule):
+    code, name = "PAL216", "output-never-written"
+
+    def visit_Launched(self, event: Launched) -> None:
+        launch = event.owner
+        for buffer in launch.with_role("output") if event.body.finished else ():
+            key = launch.node, buffer.parameter or buffer.origin.node
+            if writes(buffer) or not is_seen_whole(event, buffer) or _may_stay_unwritten(event, buffer):
+                self.refute(key)
+                continue
+            advice = "store the result in it"
+            if written := next((other for other in launch.with_role("input") if writes(other)), None):
+                advice = f"`{written.name}` is written but is an input, so list the Refs as inputs, outputs, scratch"
+            elif buffer.aliased:
+                advice = "an alias does not fill a block in VMEM, so copy the input to it"
+            name = (
+                f"`{buffer.name}`" if buffer.parameter else f"number {buffer.position}" * (buffer.position is not None)
+            )
+            self.report(
+                buffer.parameter or launch.kernel.node,
+                f"`{launch.name}` never writes its output {name}, so the result is whatever the memory held; {advice}",
+                unless=key,
+            )

@@ -1,0 +1,19 @@
+from __future__ import annotations
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.model.coverage import holes
+from pallas_lint.model.events import Launched
+
+
+class OutputPartlyWritten(Rule):
+    code, name = "PAL239", "output-partly-written"
+
+    def visit_Launched(self, event: Launched) -> None:
+        for buffer, hole in holes(event):
+            if hole.certain and hole.axis is None:
+                self.report(
+                    hole.node,
+                    f"No step writes {hole} of `{buffer.name}`, so it holds garbage; make the stores and index maps "
+                    "cover the whole output, or alias the output to an input that has the rest",
+                    once=(event.node, buffer.origin.node),
+                )

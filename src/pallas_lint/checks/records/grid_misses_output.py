@@ -1,0 +1,30 @@
+from __future__ import annotations
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.records.grid_sizes import round_up, size_node
+from pallas_lint.model.algebra import show
+from pallas_lint.model.coverage import grids_of, holes
+from pallas_lint.model.events import Launched
+
+
+class GridMissesOutput(Rule):
+    code, name = "PAL108", "grid-misses-output"
+
+    def visit_Launched(self, event: Launched) -> None:
+        for buffer, hole in holes(event):
+            if hole.axis is None or hole.run is None or not (hole.certain or self.strict):
+                continue
+            launch, place = grids_of(event)[hole.axis]
+            node, size, extent = size_node(launch, place), show(hole.run.size), show(hole.run.extent)
+            # With a BlockSpec, Pallas pads the last block. The kernel's own slices would pass the end.
+            is_blocked = launch.is_pipeline or not (buffer.window and buffer.window.whole)
+            advice = f"give it `pl.cdiv({extent}, {size})` steps" if is_blocked else "handle the rest as well"
+            is_floor = is_blocked and event.facts.equal(hole.axis.count, hole.run.limit // hole.run.length)
+            self.report(
+                node,
+                f"{'Grid' if hole.certain else f'Unless {size} divides {extent}, grid'} axis {place} stops short, so "
+                f"{hole} of `{buffer.name}` is never written and holds garbage; "
+                f"{advice}{'' if hole.certain else ', or assert that it divides'}",
+                fix=round_up(node, safe=False) if is_floor else None,
+                once=node,
+            )

@@ -1,0 +1,41 @@
+"""Finding and mending the expression that gives a grid axis its size."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.checks.base import Fixer
+from pallas_lint.model.launches import Launch
+from pallas_lint.syntax.editor import Editor
+
+
+def size_node(launch: Launch, place: int) -> cst.CSTNode:
+    """Where the size of a grid axis is written out."""
+    return launch.grid_items[place].origin().node
+
+
+def _quotient(node: cst.CSTNode) -> cst.BinaryOperation | None:
+    return node if isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.FloorDivide) else None
+
+
+def quotient_plus_one(node: cst.CSTNode) -> cst.BinaryOperation | None:
+    """The `n // b` of `n // b + 1` or `1 + n // b`."""
+    if isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.Add):
+        for one, other in ((node.right, node.left), (node.left, node.right)):
+            if isinstance(one, cst.Integer) and one.value == "1":
+                return _quotient(other)
+    return None
+
+
+def round_up(node: cst.CSTNode, safe: bool) -> Fixer | None:
+    """The fix that turns `n // b + 1` or `n // b` into `pl.cdiv(n, b)`."""
+    quotient = quotient_plus_one(node) or _quotient(node)
+    if quotient is None:
+        return None
+
+    def fix(edit: Editor) -> None:
+        edit.replace(node, f"{edit.name('pl.cdiv')}({edit.bare(quotient.left)}, {edit.bare(quotient.right)})")
+        if not safe:
+            edit.unsafe()
+
+    return fix

@@ -1,0 +1,64 @@
+from __future__ import annotations
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.data.backends import default_lowering_semantics
+from pallas_lint.model.events import Call, Effect, Event, Load, Opaque, Store, ValueIndex
+from pallas_lint.model.traced import Array
+from pallas_lint.settings import MOSAIC_GPU
+
+_CONVERSIONS = ("jnp.astype", "lax.convert_element_type", "jnp.asarray", "jnp.reshape", "jnp.broadcast_to")
+
+
+def _is_operation(event: Event) -> bool:
+    if isinstance(event, Call | Load | ValueIndex):
+        return type(event.result) is Array and event.is_lowered(event.result)
+    return isinstance(event, Store | Effect)
+
+
+def _lacks_cast(iota: Call) -> bool:
+    """Whether the next operation that JAX traces is surely not a layout cast of the iota."""
+    events, value = iota.trace.events, iota.result
+    for event in events[events.index(iota) + 1 :]:
+        if isinstance(event, Opaque):
+            return False
+        if isinstance(event, Call) and any(arg.value is value for arg in event.args):
+            result = event.result
+            if event.name == "plgpu.layout_cast":
+                return event.region is not iota.region
+            if event.name in _CONVERSIONS and (result.dims, result.dtype) == (value.dims, value.dtype):
+                value = result  # It changes nothing, so JAX does not trace it.
+                continue
+        if _is_operation(event):
+            return True
+    return False
+
+
+class IotaWithoutLayout(Rule):
+    code, name = "PAL104", "iota-without-layout"
+    calls = ("lax.iota", "lax.broadcasted_iota", "jnp.arange", "plgpu.broadcasted_iota")
+
+    def visit_Call(self, call: Call) -> None:
+        trace = call.trace
+        if trace.backend != MOSAIC_GPU or not call.is_lowered(call.result):
+            return
+        if call.name == "plgpu.broadcasted_iota" and call.args.get("layout") is not None:
+            return
+        if trace.semantics == "Lane" and not trace.semantics_assumed:
+            outcome = "cannot be lowered under Lane semantics"
+        elif trace.semantics == "Warpgroup" and not trace.semantics_assumed:
+            return
+        elif self.jax.assumed:
+            outcome = (
+                "cannot be lowered under Lane semantics, the default before JAX 0.11 (the project's JAX version is "
+                "not known, so an older one is assumed to be possible)"
+            )
+        elif default_lowering_semantics(self.jax.number) == "Lane":
+            outcome = f"cannot be lowered under Lane semantics, the default in {self.jax}"
+        else:
+            return
+        if _lacks_cast(call):
+            self.report(
+                call.node,
+                f"This `{call.name}` has no layout, so it {outcome}; wrap it directly in "
+                "`plgpu.layout_cast(..., layout)`, or call `plgpu.broadcasted_iota(..., layout=layout)`",
+            )

@@ -1,0 +1,30 @@
+from __future__ import annotations
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.model import steps
+from pallas_lint.model.algebra import axes, show
+from pallas_lint.model.footprints import Access, access_overrun, verb
+
+
+class SliceOverrunsRef(Rule):
+    code, name = "PAL107", "slice-overruns-ref"
+
+    def visit_Load(self, event: Access) -> None:
+        found = access_overrun(event)
+        if found is None or found.when.divisor is not None:
+            return
+        run, window = found.run, event.ref.buffer.window
+        start = steps.at(run.first, found.step, event.facts)
+        stop = steps.at(run.first + run.length, found.step, event.facts)
+        part = f"index {show(start)}" if run.size == 1 else f"{show(start)}:{show(stop)}"
+        advice = "keep the index inside the Ref, or guard or mask that step"
+        if window and set(axes(run.start)) & set(axes(*window.indices or ())) and run.size == run.extent:
+            advice = "the Ref is already this step's block, so drop the offset"
+        self.report(
+            run.node or event.node,
+            f"This {verb(event)} {part} of dimension {found.dim} of `{event.ref.name}` "
+            f"{steps.show_step(found.step, event.facts)}, but that has only {show(run.extent)} elements; {advice}",
+            once=(event.launch and event.launch.node, run.start, run.extent) if found.step else None,
+        )
+
+    visit_Store = visit_Effect = visit_Load

@@ -1,0 +1,89 @@
+"""What a stored value depends on: the stores that add to a Ref, and those that start it afresh."""
+
+from __future__ import annotations
+
+from pallas_lint.model import algebra
+from pallas_lint.model.events import Call, Effect, Event, Load, Store, ValueUpdate
+from pallas_lint.model.symbols import Axis
+from pallas_lint.model.traced import Array, Buffer, Indexing, Ref
+
+# The result is one of the alternatives, so it is spoilt only if the choice is, or if all of them are.
+_CHOICES = ("jnp.where", "lax.select", "lax.select_n")
+_BRANCHES = ("lax.cond", "lax.switch")
+# These can give a clean result from a spoilt operand.
+_MENDING = frozenset(
+    "jnp.select jnp.piecewise jnp.choose jnp.nan_to_num jnp.fmax jnp.fmin jnp.nanmax jnp.nanmin jnp.nansum jnp.isnan "
+    "jnp.concatenate jnp.concat lax.concatenate jnp.stack lax.dynamic_update_slice lax.dynamic_update_slice_in_dim "
+    "lax.dynamic_update_index_in_dim jnp.bitwise_and lax.bitwise_and jnp.logical_and".split()
+)
+_PRODUCTS = ("jnp.multiply", "lax.mul")
+_ATOMIC_UPDATES = ("atomic_add", "atomic_max", "atomic_min", "atomic_or", "atomic_xor")
+
+
+def _inherits(array: Array, spoilt: set[Array]) -> bool:
+    """Whether an array with a spoilt parent is spoilt itself."""
+    event = array.event
+    if isinstance(event, ValueUpdate):
+        return event.method != "set"
+    if not isinstance(event, Call):
+        return True
+    if event.name in _CHOICES:
+        chooser, *others = [type(arg.value) is Array and arg.value in spoilt for arg in event.args]
+        return chooser or all(others)
+    if event.name in _BRANCHES:
+        return len(array.parents) > 1 and spoilt.issuperset(array.parents)
+    dtype = array.known_dtype
+    return event.name not in _MENDING and not (event.name in _PRODUCTS and dtype and dtype.kind != "float")
+
+
+def _is_load_of(array: Array, buffer: Buffer) -> bool:
+    return type(array.event) is Load and array.event.ref.buffer is buffer
+
+
+def reads(store: Store, buffer: Buffer) -> bool:
+    """Whether any of the buffer's contents go into the stored value."""
+    value = store.value.value
+    return type(value) is Array and any(_is_load_of(array, buffer) for array in value.ancestors())
+
+
+def accumulates(event: Event, buffer: Buffer) -> bool:
+    """Whether what a store or an atomic leaves in the buffer rests, at every step, on what the buffer held."""
+    if isinstance(event, Effect):
+        return event.via.endswith(_ATOMIC_UPDATES)
+    if not isinstance(event, Store) or type(value := event.value.value) is not Array:
+        return False
+    ancestors = list(value.ancestors())
+    pending = [a for a in ancestors if _is_load_of(a, buffer) and not getattr(a.event, "masked", False)]
+    if not pending:
+        return False
+    children: dict[Array, list[Array]] = {}
+    for array in ancestors:
+        for parent in array.parents:
+            children.setdefault(parent, []).append(array)
+    spoilt = set(pending)
+    while pending:
+        for child in children.get(pending.pop(), ()):
+            if child not in spoilt and _inherits(child, spoilt):
+                spoilt.add(child)
+                pending.append(child)
+    return value in spoilt
+
+
+def writes(buffer: Buffer) -> list[Event]:
+    """The events that may change the buffer."""
+    return [e for e in buffer.log if type(e) is not Load and not (isinstance(e, Effect) and e.action == "read")]
+
+
+def index_terms(view: Ref) -> list[object]:
+    """What decides which elements of the whole array a view shows: its indices, and the block's."""
+    window = view.buffer.window
+    picks = [pick for step in view.steps if isinstance(step, Indexing) for pick in step.picks]
+    return [*(pick.start for pick in picks), *((window and window.indices) or ())]
+
+
+def varies_with(store: Store) -> set[Axis]:
+    """The axes along which the stored value visibly changes, through the inputs that it is computed from."""
+    value = store.value.value
+    loads = (array.event for array in value.ancestors()) if type(value) is Array else ()
+    views = (load.view for load in loads if type(load) is Load and load.ref.buffer.role == "input")
+    return set(algebra.axes(*(term for view in views for term in index_terms(view))))

@@ -1,0 +1,194 @@
+"""The steps of grids and loops: which of them run a statement, and how far a size over their indices can reach."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeAlias
+
+from pallas_lint.model import algebra
+from pallas_lint.model.conditions import Condition, as_condition, less
+from pallas_lint.model.events import Event
+from pallas_lint.model.facts import Facts
+from pallas_lint.model.launches import Launch
+from pallas_lint.model.symbols import Atom, Axis, Size, Unknown, of
+
+Step: TypeAlias = "dict[Axis, Size]"
+
+MAX_STEPS = 256
+
+
+class Excess(NamedTuple):
+    """That a size is at least zero: always, or for the values at which `divisor` divides `dividend`."""
+
+    dividend: Size | None = None
+    divisor: Size | None = None
+
+
+def launches_around(launch: Launch | None) -> list[Launch]:
+    """A launch or pipeline and those that it runs in, innermost first."""
+    return [] if launch is None else [launch, *launches_around(launch.parent)]
+
+
+def grid_axes(event: Event, launch: Launch | None = None) -> dict[Axis, tuple[Launch, int]]:
+    """The axes of every grid around an event, each with its launch and its place in that launch's grid."""
+    launches = [*launches_around(launch), *(r.launch for r in event.regions if r.launch), event.trace.launch]
+    return {axis: (each, place) for each in launches if each for place, axis in enumerate(each.axes)}
+
+
+def guards(event: Event) -> list[Condition] | None:
+    """What must hold at a step for the event to happen in it. None if that rests on data or on unknown code."""
+    found: list[Condition] = []
+    for region in event.regions:
+        if region.kind == "unknown" or (region.kind == "loop" and not region.axes):
+            return None
+        if region.kind == "when":
+            if region.test is None:
+                return None
+            found.append(as_condition(region.test))
+        found += [less(0, a.count) for a in region.axes if algebra.axes(a.count) or not algebra.is_exact(a.count)]
+    return found if algebra.is_exact(*found) else None
+
+
+def axes_behind(*values: object) -> list[Axis]:
+    """The axes in the values, and those that their numbers of steps depend on, outermost first."""
+    found = algebra.axes(*values)
+    outer = algebra.axes(*(axis.count for axis in found))
+    return algebra.axes(*map(of, found), *map(of, axes_behind(*map(of, outer)))) if outer else found
+
+
+def is_linear(size: Size) -> bool:
+    """Whether no index lies inside a quotient, a clamp or the like, so that the extremes are at the grid's corners."""
+    if isinstance(size, int):
+        return True
+    inner = [arg for monomial in size.terms for atom in monomial for arg in atom.args]
+    return not algebra.axes(*inner) and all(sum(isinstance(a, Axis) for a in m) <= 1 for m in size.terms)
+
+
+def at(size: Size, step: Step, facts: Facts) -> Size:
+    result: Size = facts.resolve(algebra.substitute(size, step))
+    return result
+
+
+def holds_at(conditions: Iterable[Condition], step: Step, facts: Facts) -> bool | None:
+    verdicts = [facts.holds(as_condition(algebra.substitute(condition, step))) for condition in conditions]
+    return False if False in verdicts else None if None in verdicts else True
+
+
+def has_second_step(axis: Axis, facts: Facts) -> bool:
+    """A symbolic axis is taken to have more than one step, unless a comparison on this path may say otherwise."""
+    count = facts.resolve(axis.count)
+    if isinstance(count, int):
+        return count > 1
+    inside = algebra.atoms(count)
+    if count.murky or facts.less(1, count) is False or any(atom.op == "min" for atom in count_factors(count)):
+        return False
+    compared = [atom.args[0] for atom in facts.values if atom.op == "<0" and inside & algebra.atoms(atom.args[0])]
+    cores = [difference - difference.constant for difference in compared]
+    return all(type(core) is Unknown and core.atom and facts.bounds(core)[1] == float("inf") for core in cores)
+
+
+def count_factors(size: Size) -> list[Atom]:
+    return [] if isinstance(size, int) else [atom for monomial in size.terms for atom in monomial]
+
+
+def known_steps(axes: list[Axis], facts: Facts, limit: int = MAX_STEPS) -> list[Step] | None:
+    """Every step, or None if they are many or their number is not known."""
+    counts = [facts.resolve(axis.count) for axis in axes]
+    total = 1
+    for count in counts:
+        if not isinstance(count, int) or (total := total * max(count, 1)) > limit:
+            return None
+    return [dict(zip(axes, point, strict=True)) for point in itertools.product(*map(range, counts))]
+
+
+def telling_steps(axes: list[Axis], facts: Facts, grid: Iterable[Axis] = ()) -> Iterator[Step]:
+    """The first and last steps of each axis in every combination, and the second of a symbolic axis of the `grid`.
+
+    An axis whose length rests on data stays at its first step.
+    """
+    choices: list[list[Size]] = []
+    for axis in axes:
+        count = facts.resolve(axis.count)
+        if isinstance(count, int) and count < 1:
+            return
+        second = [1] if type(count) is Unknown and axis in grid and has_second_step(axis, facts) else []
+        choices.append([0, count - 1, *second] if count != 1 and algebra.is_exact(count) else [0])
+    for point in itertools.islice(itertools.product(*choices), MAX_STEPS):
+        yield dict(zip(axes, point, strict=True))
+
+
+def _without_quotient(size: Size, quotient: Atom, remainder: Size) -> Size | None:
+    """The size with `b * (a // b)` written as `a - remainder`. None unless it grows with the quotient in that way."""
+    dividend, divisor = quotient.args
+    rest = algebra.substitute(size, {quotient: 0})
+    slope = algebra.substitute(size, {quotient: 1}) - rest
+    times = slope // divisor
+    if times * divisor != slope or rest + slope * of(quotient) != size or not is_natural(times - 1):
+        return None
+    result: Size = rest + times * (dividend - remainder)
+    return result
+
+
+def is_natural(size: Size, positive: Iterable[Size] = ()) -> bool:
+    """Whether a size is surely not negative, given that dimensions and the `positive` sizes are at least 1."""
+    if isinstance(size, int):
+        return size >= 0
+    known = {
+        atom for each in positive if type(each) is Unknown and len(each.terms) == 1 for atom in count_factors(each)
+    }
+    terms = {monomial: factor for monomial, factor in size.terms.items() if monomial}
+    grows = all(factor > 0 and all(a.kind == "size" or a in known for a in m) for m, factor in terms.items())
+    return grows and sum(size.terms.values()) >= 0
+
+
+def quotients(size: Size) -> list[Atom]:
+    return [atom for atom in dict.fromkeys(count_factors(size)) if atom.op == "//"]
+
+
+def excess(size: Size, facts: Facts, positive: Iterable[Size] = ()) -> Excess | None:
+    """Whether a size is at least zero, always or for the most awkward value of a quotient in it."""
+    if is_natural(size, positive):
+        return Excess()
+    if isinstance(size, int) or facts.less(size, 0):
+        return None
+    for quotient in quotients(size):
+        dividend, divisor = quotient.args
+        sizes = [*positive, divisor]
+        divides = facts.divides(divisor, dividend)
+        least = _without_quotient(size, quotient, 0 if divides else divisor - 1)
+        if least is not None and is_natural(least, sizes):
+            return Excess()
+        most = _without_quotient(size, quotient, 0)
+        if most is not None and is_natural(most, sizes) and divides is None and facts.equal(size, most) is not False:
+            return Excess(dividend, divisor)
+    return None
+
+
+def is_negative(size: Size, facts: Facts, positive: Iterable[Size] = ()) -> bool:
+    """Whether a size is below zero whatever its symbols are."""
+    if is_natural(-size - 1, positive):
+        return True
+    bounds = ((_without_quotient(size, quotient, 0), quotient.args[1]) for quotient in quotients(size))
+    return any(most is not None and is_natural(-most - 1, [*positive, divisor]) for most, divisor in bounds)
+
+
+def may_be_ragged(extent: Size, block: Size, facts: Facts) -> bool:
+    """Whether nothing on this path makes a symbolic block size divide the extent, or may be meant to."""
+    extent, block = facts.resolve(extent), facts.resolve(block)
+    if facts.divides(block, extent) or not algebra.is_exact(extent, block):
+        return False
+    # A size that a search, a gcd or unknown code gave is likely to have been chosen so that it divides.
+    computed = {atom.op for atom in algebra.atoms(extent, block) if atom.kind != "size"} & {"call", "fresh", "gcd"}
+    checked = (a for a, value in facts.values.items() if a.op == "%" and value == 0 and a.args[0] == extent)
+    return not computed and not any(algebra.atoms(atom.args[1]) & algebra.atoms(block) for atom in checked)
+
+
+def show_step(step: Step, facts: Facts) -> str:
+    """For messages: "at step 3", "at the last step" or "at step (3, 0)"."""
+    values = [at(value, step, facts) for value in step.values()]
+    if not values:
+        return "at every step"
+    if any(type(value) is Unknown for value in values):
+        return "at the last step"
+    return f"at step {algebra.show(values[0] if len(values) == 1 else tuple(values))}"
