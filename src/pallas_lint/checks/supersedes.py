@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-_UNWRITTEN = "output-never-written accumulator-not-initialized grid-misses-output output-partly-written"
+_UNWRITTEN = (
+    "output-never-written accumulator-not-initialized grid-misses-output output-partly-written "
+    "accumulator-reset-on-wrong-axis"
+)
 _OVERRUNS = "grid-overruns-array grid-rounds-up slice-overruns-ref"
 _BLOCKS = (
     f"{_OVERRUNS} {_UNWRITTEN} block-shape-not-tile-aligned stored-shape-mismatch output-block-revisited "
@@ -20,13 +23,18 @@ IN_THE_LAUNCH = _table(
         "kernel-returns-value pipeline-body-returns-value control-flow-body-returns-value": _UNWRITTEN,
         "ref-rebound-instead-of-written when-not-used-as-decorator array-update-dropped": _UNWRITTEN,
         "ref-at-update-unsupported item-assignment-on-array ref-used-as-value": _UNWRITTEN,
-        "async-copy-never-started async-copy-never-awaited": _UNWRITTEN,
+        "async-copy-never-started": _UNWRITTEN,
+        "async-copy-never-awaited": f"{_UNWRITTEN} buffer-read-during-copy buffer-overwritten-during-copy",
+        "wrong-semaphore-type semaphore-array-not-indexed": "async-copy-never-awaited async-copy-never-started",
+        "smem-to-gmem-copy-not-awaited": "smem-overwritten-during-copy",
+        "smem-read-before-barrier-wait": "barrier-too-few-arrivals",
         "python-branch-on-traced-value": f"{_UNWRITTEN} {_OVERRUNS} kernel-captures-array",
         "spec-count-mismatch grid-with-grid-spec out-shape-without-dtype": "kernel-arity-mismatch",
         "grid-with-grid-spec": "kernel-arity-mismatch index-map-arity-mismatch program-id-axis-out-of-range",
         "index-map-returns-element-offset index-map-returns-float": _BLOCKS,
         "block-rank-mismatch index-map-result-length-mismatch": _BLOCKS,
-        "grid-overruns-array": "grid-misses-output output-partly-written slice-overruns-ref",
+        "grid-overruns-array": "grid-misses-output output-partly-written slice-overruns-ref grid-rounds-up",
+        "index-map-arity-mismatch alias-index-out-of-range": _UNWRITTEN,
         "grid-rounds-up": "slice-overruns-ref",
         "grid-misses-output slice-overruns-ref": "output-partly-written",
         "program-id-outside-kernel value-escapes-control-flow-body": "kernel-captures-array",
