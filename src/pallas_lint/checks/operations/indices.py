@@ -60,15 +60,17 @@ def is_index_array(pick: Pick) -> bool:
 
 
 def cuts_of(indexing: Indexing, facts: Facts) -> list[Cut]:
-    cuts = filter(None, (_cut(pick, facts) for pick in indexing.picks if pick.written))
+    cuts = filter(None, (_cut(pick, indexing, facts) for pick in indexing.picks if pick.written))
     return sorted(cuts, key=lambda cut: list(PHRASES).index(cut.kind))
 
 
-def _cut(pick: Pick, facts: Facts) -> Cut | None:
+def _cut(pick: Pick, indexing: Indexing, facts: Facts) -> Cut | None:
     if is_index_array(pick):
         return Cut("index array", pick)
     if pick.kind in ("int", "ds") and pick.traced:
         return Cut("traced integer", pick)
+    if pick.kind == "unknown" and pick.traced:
+        return _of_unknown_rank(pick, indexing)
     if pick.kind == "int":
         return _integer(pick, facts)
     if pick.kind != "slice" or pick.traced or not isinstance(step := facts.resolve(pick.step), int):
@@ -76,6 +78,17 @@ def _cut(pick: Pick, facts: Facts) -> Cut | None:
     if step != 1:
         return Cut("stride" if step > 0 else "reversal", pick) if step else None
     return _slice(pick, facts)
+
+
+def _of_unknown_rank(pick: Pick, indexing: Indexing) -> Cut | None:
+    """A traced index that may be a scalar or an array. Only a vector that indexes a vector can fare better."""
+    index = pick.written.value if pick.written else None
+    if not isinstance(index, Array) or not index.sure or index.numpy or index.dtype == BOOL:
+        return None
+    is_from_smem = isinstance(index.event, Load) and index.event.ref.buffer.space == "smem"
+    if is_from_smem or sum(each.kind != "new" for each in indexing.picks) > 1:
+        return Cut("traced integer", pick)
+    return Cut("index array", pick, frozenset({"vector"}))
 
 
 def _integer(pick: Pick, facts: Facts) -> Cut:

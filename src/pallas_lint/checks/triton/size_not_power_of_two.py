@@ -40,7 +40,8 @@ class SizeNotPowerOfTwo(LoweringRule):
         self.report(
             event.node,
             f"Triton cannot lower {subject}{f' of shape {show(shape)}' if shape else ''}, "
-            f"as {size} is not a power of two; step by a smaller power of two, or use a window of {1 << size.bit_length()} with a mask",
+            f"as {size} is not a power of two; "
+            f"step by a smaller power of two, or use a window of {1 << size.bit_length()} with a mask",
             related=[(window.site.node, "the block is chosen here")] if window and cuts_the_block else (),
             once=(event.launch.node if event.launch else event.trace, size),
         )
