@@ -128,6 +128,7 @@ def test_a_message_says_when_the_version_is_assumed(monkeypatch):
     ("old", "new"),
     [
         ("x = pl.load(r, (i, slice(1, None), slice(n)))", "x = r[i, 1:, :n]"),
+        ("pl.store(o, idx=i, val=v, mask=m)", "pltpu.store(o.at[i], val=v, mask=m)"),
         ("x = pl.load(r, ())", "x = r[()]"),
         ("x = pl.load(a if c else b, None)", "x = (a if c else b)[...]"),
         ("pl.store(o, i, pl.load(r, i) +\n  1)", "o[i] = (r[i] +\n  1)"),

@@ -25,9 +25,9 @@ def get(path):
 
 def describe(path):
     try:
-        get(path)
+        get(path.rpartition(".")[0]) if path.count(".") > 1 else None
         with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
+            warnings.simplefilter("always", DeprecationWarning)  # JAX warns only the first time.
             found = get(path)
     except (ImportError, AttributeError):
         return None
@@ -82,7 +82,7 @@ def test_table_matches_real_jax(release):
         if (real is None) != bool(fault and not fault[1].works):
             wrong.append(f"{path}: the table says {fault}")
         elif real is not None:
-            if real["warns"] != bool(fault) and symbol not in WARN_ONLY_WHEN_USED:
+            if real["warns"] != bool(fault and fault[0] == path) and symbol not in WARN_ONLY_WHEN_USED:
                 wrong.append(f"{path}: warns={real['warns']}, but the table says {fault}")
             listed = [name for name in real["names"] if api.lists_all(symbol, name)]
             wrong += [
@@ -91,7 +91,7 @@ def test_table_matches_real_jax(release):
                 if (f := first_fault(f"{path}.{n}", version)) and not f[1].works
             ]
             wrong += _signature_faults(symbol, version, real["parameters"])
-    assert wrong == []
+    assert not wrong, "\n".join(wrong)
 
 
 def _signature_faults(symbol, version, parameters):

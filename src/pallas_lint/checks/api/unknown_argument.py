@@ -37,6 +37,8 @@ class UnknownArgument(ArgumentRule):
                     return f"write `{parameter}={holder}({event.keyword}=...)`"
                 if event.callee.endswith("CompilerParams") and parameter == "compiler_params":
                     return f"it is an option of `{holder}`, for another backend"
+        if event.callee.endswith("CompilerParams") and event.keyword in self._keywords("pl.pallas_call"):
+            return "give it to the launcher, beside `compiler_params`"
         free = sorted(name for name in known - (event.others or set()) if not name.startswith("_"))
         if close := difflib.get_close_matches(event.keyword, free, n=1):
             return f"did you mean `{close[0]}`?"

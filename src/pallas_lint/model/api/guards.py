@@ -20,7 +20,7 @@ _Try = ast.Try | ast.TryStar
 
 
 def _names(nodes: Iterable[ast.AST]) -> set[str]:
-    return {last_name(each) for node in nodes for each in ast.walk(node)}
+    return {last_name(each) for node in nodes for each in ast.walk(node)} - {""}
 
 
 def _caught(node: _Try) -> set[str]:

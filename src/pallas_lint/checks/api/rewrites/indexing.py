@@ -64,6 +64,8 @@ def index_the_ref(edit: Editor, ref: cst.BaseExpression, index: cst.Arg) -> None
 def load_or_store(edit: Editor, call: cst.Call, function: str, modules: frozenset[str]) -> None:
     """Plain indexing where that is enough. The backends' functions bind the very primitive that these did."""
     values, options = positional(call), keywords(call)
+    if values and len(values) == 1 and options.get("idx") in call.args[1:2]:
+        values.append(options.pop("idx").value)
     if values is None or len(values) < 2:
         return
     stored = values[2:] or ([options.pop("val").value] if "val" in options else [])
