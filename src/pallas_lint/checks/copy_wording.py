@@ -1,0 +1,17 @@
+"""Words that the rules on copies share."""
+
+from __future__ import annotations
+
+from pallas_lint.model.traced import Ref
+from pallas_lint.model.values import Arg
+from pallas_lint.syntax.walk import code
+
+
+def named(arg: Arg) -> str:
+    """The buffer behind an operand by the kernel's name for it, else the operand as it is written."""
+    is_named = type(arg.value) is Ref and arg.value.buffer.parameter is not None
+    return f"`{arg.value.name if is_named else code(arg.node)}`"
+
+
+def written(arg: Arg) -> str:
+    return f"`{code(arg.node)}`"

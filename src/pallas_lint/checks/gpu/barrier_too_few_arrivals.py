@@ -1,0 +1,26 @@
+"""More copies arrive on one phase of a barrier than it was declared for."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.copy_wording import written
+from pallas_lint.model.copies.events import CopyStart
+from pallas_lint.model.copies.replay import hazards
+from pallas_lint.model.copies.signals import arrivals_of
+
+
+class BarrierTooFewArrivals(Rule):
+    code, name = "PAL405", "barrier-too-few-arrivals"
+
+    def visit_CopyStart(self, start: CopyStart) -> None:
+        for hazard in hazards(start, "crowded") if start.copy.kind == "load" else ():
+            (signal,) = start.copy.signals
+            barrier = signal.value.buffer
+            self.report(
+                start.node,
+                f"{written(signal)} has num_arrivals={arrivals_of(barrier, start.facts)} but gets at least "
+                f"{hazard.copies} copies before a wait, so the wait can return before all the data is there; set "
+                "`num_arrivals` to the number of copies, or give each copy a barrier of its own",
+                related=[(barrier.origin.node, "declared here"), (hazard.other.node, "the first copy")],
+                once=barrier,
+            )

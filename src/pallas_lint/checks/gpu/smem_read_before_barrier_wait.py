@@ -1,0 +1,24 @@
+"""The destination of a copy into SMEM is read before the wait on that copy's barrier."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.copy_wording import named
+from pallas_lint.model.copies.events import CopyStart
+from pallas_lint.model.copies.replay import hazards
+from pallas_lint.syntax.walk import code
+
+
+class SmemReadBeforeBarrierWait(Rule):
+    code, name = "PAL402", "smem-read-before-barrier-wait"
+
+    def visit_CopyStart(self, start: CopyStart) -> None:
+        copy = start.copy
+        for hazard in hazards(start, "read") if copy.kind == "load" else ():
+            self.report(
+                hazard.other.node,
+                f"{named(copy.destination)} is read while the copy into it may still be running, so the read may see "
+                f"old data; call `plgpu.barrier_wait` on that copy's barrier, `{code(copy.signals[0].node)}`, first",
+                related=[(start.node, "the copy starts here")],
+                once=copy.signals[0].value.buffer,
+            )

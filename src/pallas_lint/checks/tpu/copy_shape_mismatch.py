@@ -1,0 +1,76 @@
+"""The two ends of a copy differ in shape or dtype."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.copy_wording import written
+from pallas_lint.model.algebra import show
+from pallas_lint.model.copies.events import CopyMade
+from pallas_lint.model.dtypes import BOOL
+from pallas_lint.model.traced import Array, Ref
+from pallas_lint.settings import MOSAIC_GPU
+
+WAITS_ARE_CHECKED = (0, 12, 1)  # From this version a descriptor that is only awaited must fit too.
+
+
+class CopyShapeMismatch(Rule):
+    code, name = "PAL327", "copy-shape-mismatch"
+
+    def visit_CopyMade(self, event: CopyMade) -> None:
+        copy = event.copy
+        source, destination = copy.source.value, copy.destination.value
+        if type(source) is not Ref or type(destination) is not Ref or not self._is_checked(event):
+            return
+        ends = f"from {written(copy.source)} to {written(copy.destination)}"
+        dtypes = source.known_dtype, destination.known_dtype
+        if None not in dtypes and BOOL not in dtypes and dtypes[0] != dtypes[1] and copy.started:
+            self.report(
+                event.node,
+                f"The copy {ends} goes from {dtypes[0]} to {dtypes[1]}, and JAX refuses it because a copy converts "
+                "nothing; give both the same dtype, and use `.astype` on the loaded value",
+            )
+            return
+        shapes = event.facts.resolve(source.shape), event.facts.resolve(destination.shape)
+        if None in shapes or (copy.on_tpu and (_may_be_squeezed(source) or _may_be_squeezed(destination))):
+            return
+        if len(shapes[0]) != len(shapes[1]) or False in map(event.facts.equal, *shapes):
+            advice = "slice the larger one with `.at[]`"
+            if len(shapes[0]) != len(shapes[1]):
+                advice = "make them agree with `.at[]`: `.at[i]` drops a dimension and `.at[pl.ds(i, 1)]` keeps it"
+            note = "" if copy.started else f" in {self.jax}"
+            self.report(
+                event.node,
+                f"The copy {ends} goes from shape {show(shapes[0])} to {show(shapes[1])}, which fails{note}; {advice}",
+            )
+        elif copy.on_tpu and copy.started and _traced_against_static(source, destination):
+            self.report(
+                event.node,
+                f"The copy {ends} has a traced size on one side and a fixed size on the other, which fails; slice both "
+                "with the same `pl.ds` size",
+            )
+
+    def _is_checked(self, event: CopyMade) -> bool:
+        copy = event.copy
+        if copy.on_tpu:
+            is_lowered = copy.started or (copy.awaited and self.jax.number >= WAITS_ARE_CHECKED)
+            return event.trace.tensorcore and is_lowered
+        is_shared = any(copy.call.args.get(name) is not None for name in ("leader_tracked", "partitioned_axis"))
+        return event.trace.backend == MOSAIC_GPU and not is_shared
+
+
+def _may_be_squeezed(ref: Ref) -> bool:
+    """The TPU lowering sees the squeezed dimensions of a block, which its `.shape` hides."""
+    window = ref.buffer.window
+    if window is None or window.whole:
+        return False
+    return window.block is None or any(dimension.kind in ("squeezed", "unknown") for dimension in window.block)
+
+
+def _traced_against_static(*ends: Ref) -> bool:
+    for ref, other in (ends, ends[::-1]):
+        picks = ref.steps[-1].picks if ref.steps and not isinstance(ref.steps[-1], str) else ()
+        sizes = [pick.written.value.get("size") for pick in picks if pick.kind == "ds" and pick.written]
+        traced = [size.term for size in sizes if type(size) is Array and size.sure and type(size.term) is not int]
+        if any(a in traced and type(b) is int for a, b in zip(ref.shape or (), other.shape or (), strict=True)):
+            return True
+    return False

@@ -1,0 +1,54 @@
+"""An array of semaphores, or a value read from one, stands where one semaphore is needed."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.copy_wording import written
+from pallas_lint.model import events
+from pallas_lint.model.algebra import show
+from pallas_lint.model.copies.events import CopyStart, SignalWait
+from pallas_lint.model.copies.signals import semaphore_type
+from pallas_lint.model.traced import Array
+from pallas_lint.model.values import Arg
+from pallas_lint.settings import TPU
+from pallas_lint.syntax.walk import code
+
+
+class SemaphoreArrayNotIndexed(Rule):
+    code, name = "PAL321", "semaphore-array-not-indexed"
+    calls = ("pl.semaphore_signal", "pl.semaphore_wait")
+
+    def visit_CopyStart(self, start: CopyStart) -> None:
+        for signal in start.copy.signals:
+            self._check(start, signal)
+
+    def visit_SignalWait(self, wait: SignalWait) -> None:
+        self._check(wait, wait.signal)
+
+    def visit_Call(self, call: events.Call) -> None:
+        if signal := call.args.arg("sem_or_view", 0):
+            self._check(call, signal)
+
+    def _check(self, event: events.Event, signal: Arg) -> None:
+        value = signal.value
+        if event.trace.backend != TPU:
+            return
+        if semaphore_type(value) and value.shape:
+            indices = ", ".join("ijklmn"[: len(value.shape)])
+            self.report(
+                signal.node,
+                f"{written(signal)} is an array of semaphores of shape {show(value.shape)}, and JAX takes only "
+                f"one here; pick it with `.at[{indices}]`",
+            )
+        elif type(value) is Array and type(load := value.event) is events.Load and semaphore_type(load.ref):
+            node = load.node
+            if isinstance(node, cst.Subscript):
+                array = code(node.value)
+                self.report(
+                    node,
+                    f"`{code(node)}` reads from the semaphores, and JAX needs a Ref to one of them; write "
+                    f"`{array}.at{code(node)[len(array) :]}`",
+                    fix=lambda edit: edit.suffix(node.value, ".at"),
+                )

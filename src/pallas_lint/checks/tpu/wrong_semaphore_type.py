@@ -1,0 +1,68 @@
+"""A copy gets a regular semaphore, or a plain signal or wait gets a DMA semaphore."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.copy_wording import named
+from pallas_lint.model import events
+from pallas_lint.model.copies.events import CopyStart, SignalWait
+from pallas_lint.model.copies.signals import is_private, plain_uses, semaphore_type
+from pallas_lint.model.traced import Buffer
+from pallas_lint.model.values import Arg
+from pallas_lint.settings import TPU
+from pallas_lint.syntax.editor import Editor
+
+
+class WrongSemaphoreType(Rule):
+    code, name = "PAL320", "wrong-semaphore-type"
+    calls = ("pl.semaphore_signal", "pl.semaphore_wait")
+
+    def visit_CopyStart(self, start: CopyStart) -> None:
+        for signal in start.copy.signals if start.copy.on_tpu else ():
+            self._check(start, signal, "a copy", "DMA")
+
+    def visit_SignalWait(self, wait: SignalWait) -> None:
+        if wait.copy:
+            self._check(wait, wait.signal, "a copy", "DMA")
+
+    def visit_Call(self, call: events.Call) -> None:
+        if signal := call.args.arg("sem_or_view", 0):
+            self._check(call, signal, f"`{call.name}`", "REGULAR")
+
+    def _check(self, event: events.Event, signal: Arg, user: str, wanted: str) -> None:
+        declared = semaphore_type(signal.value)
+        if declared is None or (declared == "DMA") == (wanted == "DMA") or event.trace.backend != TPU:
+            return
+        buffer = signal.value.buffer
+        plain = plain_uses(buffer)
+        is_mixed = 0 < len(plain) < len(buffer.log)
+
+        def fix(edit: Editor) -> None:
+            node = buffer.origin.node
+            member = node.func if isinstance(node, cst.Call) else node
+            if (
+                is_mixed
+                or not event.trace.complete
+                or not is_private(signal.value)
+                or not _is_declared_alone(buffer, event)
+            ):
+                return
+            if isinstance(member, cst.Attribute) and member.attr.value == declared and self.context.source.span(member):
+                edit.replace(member.attr, wanted)
+
+        advice = f"give {user} a semaphore of its own, a" if is_mixed else "declare it as"
+        self.report(
+            signal.node,
+            f"{named(signal)} is a {declared} semaphore, which JAX refuses for {user}; {advice} "
+            f"`pltpu.SemaphoreType.{wanted}`",
+            related=[(buffer.origin.node, "declared here")],
+            fix=fix,
+            once=(buffer.origin.node, buffer.name),
+        )
+
+
+def _is_declared_alone(buffer: Buffer, event: events.Event) -> bool:
+    others = (made.buffer for made in event.trace.of_type(events.Allocation) if made.buffer is not buffer)
+    return all(other.origin.node is not buffer.origin.node for other in others)

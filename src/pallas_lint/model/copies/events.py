@@ -1,0 +1,85 @@
+"""What the tracer records of asynchronous copies."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from pallas_lint.model.conditions import Condition
+from pallas_lint.model.events import Call, Event
+from pallas_lint.model.traced import Ref
+from pallas_lint.model.values import Arg, Value
+
+
+@dataclass(eq=False)
+class Copy:
+    """A copy's operands; on a TPU, also its descriptor.
+
+    `kind` is "local", "remote" or "sync" on a TPU, and "load" (GMEM to SMEM) or "store" on a GPU. `signals` are the
+    semaphores or the barrier that report its end.
+    """
+
+    call: Call
+    kind: str
+    source: Arg
+    destination: Arg
+    signals: tuple[Arg, ...] = ()
+    handle: Ref | None = None  # Stands for the descriptor itself, and escapes with it.
+    started: bool = False
+    awaited: bool = False
+
+    @property
+    def holds(self) -> tuple[Value, ...]:
+        return self.handle, self.source.value, self.destination.value, *(arg.value for arg in self.signals)
+
+    @property
+    def escaped(self) -> bool:
+        return self.handle is not None and self.handle.buffer.escaped
+
+    @property
+    def on_tpu(self) -> bool:
+        return self.kind not in ("load", "store")
+
+
+@dataclass(eq=False, slots=True)
+class CopyMade(Event):
+    """A copy is described, whether or not it is ever started."""
+
+    copy: Copy
+
+
+@dataclass(eq=False, slots=True)
+class Synchronisation(Event):
+    repeated: bool = field(default=False, kw_only=True)  # It stands for many turns of a Python loop.
+
+
+@dataclass(eq=False, slots=True)
+class CopyStart(Synchronisation):
+    """A copy begins, if `predicate` holds."""
+
+    copy: Copy
+    predicate: Condition = True
+
+
+@dataclass(eq=False, slots=True)
+class SignalWait(Synchronisation):
+    """A wait on a semaphore or barrier. `copy` is the descriptor that it goes through, if any."""
+
+    signal: Arg
+    copy: Copy | None = None
+
+
+@dataclass(eq=False, slots=True)
+class SmemCommit(Synchronisation):
+    """`plgpu.commit_smem()`."""
+
+
+@dataclass(eq=False, slots=True)
+class GroupCommit(Synchronisation):
+    """The SMEM to GMEM copies that are in no group yet become one."""
+
+
+@dataclass(eq=False, slots=True)
+class GroupWait(Synchronisation):
+    """`plgpu.wait_smem_to_gmem`. The latest `keep` groups may stay in flight; it is 0 if the number is unknown."""
+
+    keep: int

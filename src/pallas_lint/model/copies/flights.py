@@ -1,0 +1,223 @@
+"""The copies that are surely in flight at each step of a replay, and what the kernel does to them meanwhile.
+
+Whatever may end a copy is taken to end it, and only places that surely overlap count, so a doubt always means silence.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pallas_lint.model import events
+from pallas_lint.model.copies.events import CopyStart, GroupCommit, GroupWait, SignalWait, SmemCommit
+from pallas_lint.model.copies.moments import Guard, Turn
+from pallas_lint.model.copies.places import Place, overlap
+from pallas_lint.model.copies.signals import arrivals_of, is_followed, is_threaded
+from pallas_lint.model.events import Event
+from pallas_lint.model.launches import Trace
+from pallas_lint.model.traced import Buffer, Ref
+from pallas_lint.model.values import Value
+
+MAX_PENDING = 32  # Older copies and writes are forgotten.
+
+
+class Hazard(NamedTuple):
+    """A mistake with the copy `start`. `kind` says what `other` is:
+
+    "read", a read of its destination, or "overwritten", a write to its source, while it is in flight;
+    "uncommitted", a write to its source that no commit has made visible;
+    "crowded", the first of the `copies` that it shares one phase of a barrier with;
+    "unfinished", the copy itself, in flight when the kernel ends.
+    """
+
+    kind: str
+    start: CopyStart
+    other: Event
+    later_turn: bool = False  # The two happen on different turns of a loop.
+    ungrouped: bool = False  # The copy is in no commit group, so no wait can cover it.
+    copies: int = 0
+
+
+class Moment(NamedTuple):
+    event: Event
+    turn: Turn
+    guard: Guard
+    lap: int  # How often a loop has gone round so far.
+
+    def place(self, value: Value) -> Place | None:
+        return self.turn.place(value) if type(value) is Ref else None
+
+
+@dataclass(eq=False)
+class Flight:
+    start: CopyStart
+    at: Moment
+    source: Place | None
+    destination: Place | None
+    signals: list[Place]
+    age: float | None = None  # How many groups may have been committed after its own; None while it has none.
+
+
+class Flights:
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+        self.threaded = is_threaded(trace)
+        self.flying: list[Flight] = []
+        self.dirty: list[tuple[Moment, Place]] = []  # Writes that no `commit_smem` has followed.
+        self.commits: set[Guard] = set()
+        self.unfenced: list[Flight] = []  # Copies out of SMEM whose own thread has committed nothing.
+        self.found: dict[object, Hazard] = {}
+        stores = [start.copy.source.value for start in trace.of_type(CopyStart) if start.copy.kind == "store"]
+        self.staging = {ref.buffer for ref in stores if type(ref) is Ref}
+
+    def apply(self, now: Moment) -> None:
+        match event := now.event:
+            case CopyStart():
+                if guard := now.guard.given(now.turn.value(event.predicate)):
+                    self._start(event, now._replace(guard=guard))
+            case events.Load():
+                self._access(now, event.view, "read")
+            case events.Effect():
+                self._access(now, event.ref, "read")
+            case events.Store():
+                self._access(now, event.view, "overwritten")
+                if event.ref.buffer in self.staging:
+                    self.dirty = [*self.dirty[-MAX_PENDING:], (now, now.turn.place(event.view))]
+            case events.Allocation():
+                self.renew([event.buffer])
+            case _:
+                self._synchronise(event, now.turn, now.guard)
+
+    def skip(self, syncs: Iterable[Event], turn: Turn, guard: Guard) -> None:
+        """Pass over any number of turns of a loop."""
+        for event in sorted(syncs, key=lambda event: type(event) is not GroupCommit):
+            self._synchronise(event, turn, guard, many=True)
+
+    def renew(self, buffers: Collection[Buffer]) -> None:
+        """The buffers' names stand for other memory from here on."""
+        for flight in self.flying if buffers else ():
+            if flight.source and flight.source.buffer in buffers:
+                flight.source = None
+            if flight.destination and flight.destination.buffer in buffers:
+                flight.destination = None
+        self.dirty = [(at, place) for at, place in self.dirty if place.buffer not in buffers]
+
+    def settle(self) -> None:
+        """Code that is out of sight may commit SMEM and wait for the copies out of it."""
+        self.flying = [flight for flight in self.flying if flight.start.copy.kind != "store"]
+        self.dirty, self.unfenced = [], []
+        self.commits.add(Guard(self.trace.facts))
+
+    def finish(self) -> Iterable[Hazard]:
+        for flight in self.flying if self.trace.complete else ():
+            if not flight.at.guard.is_choice or not self._is_ever_awaited(flight):
+                self._note(Hazard("unfinished", flight.start, flight.start, ungrouped=flight.age is None))
+        for flight in self.unfenced:
+            for at, place in self.dirty:
+                in_other_thread = at.guard.is_choice and at.guard.excludes(flight.at.guard)
+                if in_other_thread and flight.source and overlap(flight.source, place, self.trace.facts):
+                    self._note(Hazard("uncommitted", flight.start, at.event))
+        return self.found.values()
+
+    def _is_ever_awaited(self, flight: Flight) -> bool:
+        """If so, the condition on the copy may be just what keeps it from being left over."""
+        waits = self.trace.of_type(GroupWait)
+        return flight.start.copy.kind != "store" or any(wait.keep == 0 for wait in waits)
+
+    def _note(self, hazard: Hazard) -> None:
+        self.found.setdefault(hazard[:3], hazard)
+
+    def _both_happen(self, first: Moment, then: Moment) -> bool:
+        """Whether some run that reaches one of the steps surely reaches the other."""
+        if self.trace.summarised and then.guard.is_choice:  # It may be false on the first turn of a Python loop.
+            return then.guard.implies(first.guard) and first.guard.implies(then.guard)
+        if then.guard.implies(first.guard):
+            return True
+        is_faithful = first.lap == then.lap or first.guard.is_exact or not first.guard.is_choice
+        return is_faithful and first.guard.implies(then.guard)
+
+    def _clash(self, first: Moment, held: Place | None, then: Moment, touched: Place) -> bool:
+        return held is not None and bool(overlap(held, touched, then.guard.facts)) and self._both_happen(first, then)
+
+    def _access(self, now: Moment, ref: Value, kind: str) -> None:
+        touched = None
+        for flight in self.flying if type(ref) is Ref else ():
+            held = flight.destination if kind == "read" else flight.source
+            if held and held.buffer is ref.buffer and (kind, flight.start, now.event) not in self.found:
+                touched = touched or now.turn.place(ref)
+                if self._clash(flight.at, held, now, touched):
+                    self._note(Hazard(kind, flight.start, now.event, flight.at.lap != now.lap, flight.age is None))
+
+    def _start(self, start: CopyStart, now: Moment) -> None:
+        copy = start.copy
+        self._access(now, copy.source.value, "read")
+        if copy.kind != "remote":  # Its destination is on another device.
+            self._access(now, copy.destination.value, "overwritten")
+        if copy.kind == "load" and type(copy.destination.value) is Ref:
+            self.dirty = [(at, place) for at, place in self.dirty if place.buffer is not copy.destination.value.buffer]
+        if copy.kind == "sync" or not all(is_followed(arg.value) for arg in copy.signals):
+            return
+        source = None if copy.kind == "load" else now.place(copy.source.value)
+        destination = now.place(copy.destination.value) if copy.kind in ("local", "load") else None
+        flight = Flight(start, now, source, destination, [now.turn.place(arg.value) for arg in copy.signals])
+        if copy.kind == "load":
+            self._count_arrivals(flight)
+        if copy.kind == "store" and source:
+            writes = [at for at, place in self.dirty if self._clash(at, place, now, source)]
+            for at in writes:
+                self._note(Hazard("uncommitted", start, at.event))
+            if writes:  # One commit here would also serve the copies that follow.
+                self.dirty = [(at, place) for at, place in self.dirty if not at.guard.implies(now.guard)]
+            if self.threaded and len(self.unfenced) < MAX_PENDING and all(map(now.guard.excludes, self.commits)):
+                self.unfenced.append(flight)
+        self.flying = [*self.flying[-MAX_PENDING:], flight]
+
+    def _count_arrivals(self, flight: Flight) -> None:
+        (barrier,), guard = flight.signals, flight.at.guard
+        allowed = arrivals_of(barrier.buffer, guard.facts)
+        earlier = [
+            other.start
+            for other in self.flying
+            if other.start.copy.kind == "load"
+            and overlap(other.signals[0], barrier, guard.facts)
+            and barrier.stretches.keys() == other.signals[0].stretches.keys()
+            and guard.implies(other.at.guard)
+        ]
+        if allowed is not None and len(earlier) >= allowed:
+            self._note(Hazard("crowded", flight.start, earlier[0], copies=len(earlier) + 1))
+
+    def _synchronise(self, event: Event, turn: Turn, guard: Guard, many: bool = False) -> None:
+        match event:
+            case SmemCommit():
+                self.dirty = [(at, place) for at, place in self.dirty if guard.excludes(at.guard)]
+                self.commits.add(guard)
+            case GroupCommit():
+                for flight in self._stores(guard):
+                    older = 0 if flight.age is None else flight.age + 1
+                    flight.age = math.inf if many or (event.repeated and older) else older
+            case GroupWait():
+                keep = 0 if event.repeated else event.keep
+                self._land([flight for flight in self._stores(guard) if flight.age is not None and flight.age >= keep])
+            case SignalWait() | events.Call():
+                signal = event.signal.value if type(event) is SignalWait else None
+                place = turn.place(signal) if type(signal) is Ref and self.flying else None
+                self._land([flight for flight in self.flying if self._may_end(flight, place, guard)])
+                if self.threaded and any(self.trace.of_type(SmemCommit)):  # Another thread may commit for this one.
+                    self.dirty = [(at, place) for at, place in self.dirty if guard.excludes(at.guard)]
+            case events.Opaque() | events.Launched():
+                self.settle()
+
+    def _stores(self, guard: Guard) -> list[Flight]:
+        """The copies out of SMEM that this thread may have started."""
+        return [f for f in self.flying if f.start.copy.kind == "store" and not guard.excludes(f.at.guard)]
+
+    def _may_end(self, flight: Flight, signal: Place | None, guard: Guard) -> bool:
+        kind = flight.start.copy.kind
+        if kind == "remote" or (kind == "load" and self.threaded):  # Any wait may bring word from whoever saw it end.
+            return True
+        return signal is not None and any(overlap(own, signal, guard.facts) is not False for own in flight.signals)
+
+    def _land(self, ended: list[Flight]) -> None:
+        self.flying = [flight for flight in self.flying if flight not in ended]

@@ -1,0 +1,77 @@
+"""Points in a replay: which turn each loop is on, and the conditions under which a step runs."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Collection
+from typing import Any
+
+from pallas_lint.model.algebra import MISSING, is_exact, rewrite
+from pallas_lint.model.conditions import Condition
+from pallas_lint.model.copies.places import Place, place_of
+from pallas_lint.model.facts import Facts
+from pallas_lint.model.symbols import Atom, Size, Unknown, symbol
+from pallas_lint.model.traced import Ref
+
+
+class Turn:
+    """One turn of a loop. What the kernel loads or carries may differ between turns, so each gets its own symbols for
+    such values; the atoms in `outer`, those of the loop's bounds, stay as they are."""
+
+    def __init__(self, parent: Turn | None, serial: int, values: dict[Atom, Size], outer: Collection[Atom]) -> None:
+        self.parent, self.serial, self.values, self.outer = parent, serial, values, outer
+        self._memo: dict[int, Any] = {}
+
+    def _lookup(self, atom: Atom) -> Any:
+        varies = atom.murky and atom.op != "turn" and is_exact(*atom.args)
+        turn = self
+        while turn.parent is not None:
+            if atom in turn.values:
+                return turn.values[atom]
+            if varies and atom not in turn.outer:
+                return symbol("turn", atom.key, turn.serial, kind=atom.kind, murky=True)
+            turn = turn.parent
+        return MISSING
+
+    def value(self, size: Any) -> Any:
+        return rewrite(size, self._lookup, self._memo) if self.parent else size
+
+    def place(self, ref: Ref) -> Place:
+        return place_of(ref, self.value)
+
+
+class Guard:
+    """Conditions that the facts leave open, all of which hold when a step runs.
+
+    `is_choice` says that one of them is the kernel's own test, and not only that a loop gets this far.
+    """
+
+    def __init__(self, facts: Facts, conditions: tuple[Unknown, ...] = (), is_choice: bool = False) -> None:
+        self.facts, self.conditions, self.is_choice = facts, conditions, is_choice
+        self._children: dict[tuple[Condition, bool], Guard | None] = {}
+
+    def given(self, condition: Condition, is_choice: bool = True) -> Guard | None:
+        """This guard with one more condition, or None if that cannot hold."""
+        if not isinstance(condition, Unknown):
+            return self if condition else None
+        key = condition, is_choice
+        if key not in self._children:
+            holds = self.facts.holds(condition)
+            if holds is None:
+                facts = copy.copy(self.facts)
+                vars(facts).update({name: copy.copy(part) for name, part in vars(facts).items()})
+                facts.assume(condition)
+                self._children[key] = Guard(facts, (*self.conditions, condition), self.is_choice or is_choice)
+            else:
+                self._children[key] = self if holds else None
+        return self._children[key]
+
+    def implies(self, other: Guard) -> bool:
+        return all(part in self.conditions or self.facts.holds(part) for part in other.conditions)
+
+    def excludes(self, other: Guard) -> bool:
+        return other is not self and any(self.facts.holds(part) is False for part in other.conditions)
+
+    @property
+    def is_exact(self) -> bool:
+        return is_exact(*self.conditions)

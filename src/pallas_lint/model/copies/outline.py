@@ -1,0 +1,87 @@
+"""A kernel's copies, waits and accesses, nested in the conditions and loops around them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from pallas_lint.model import events
+from pallas_lint.model.copies.events import CopyStart, Synchronisation
+from pallas_lint.model.events import Event
+from pallas_lint.model.launches import GPU_PIPELINE, PALLAS_CALL, WARP_PIPELINE, Region, Trace
+from pallas_lint.model.symbols import Axis, Size, symbol
+from pallas_lint.model.traced import Buffer, Ref
+from pallas_lint.settings import TPU
+
+_MATRIX_PRODUCTS = ("plgpu.wgmma", "plgpu.tcgen05_mma")
+
+
+@dataclass(eq=False)
+class Block:
+    """Steps that run under `test`, or once for each index of `axis`."""
+
+    test: Size = True
+    axis: Axis | None = None
+    renews: list[Buffer] = field(default_factory=list)  # Buffers that are other memory on each turn.
+    is_pipeline: bool = False  # A GPU pipeline, which commits and waits by itself.
+    steps: list[Block | Event] = field(default_factory=list)
+    syncs: list[Event] = field(default_factory=list)  # The steps that are no plain accesses, at any depth.
+
+
+def _blocks(region: Region, serial: int) -> list[Block]:
+    """The blocks that stand for a region, outermost first."""
+    unknown = symbol("region", serial, kind="bool" if region.kind == "when" else "int", murky=True)
+    if region.kind == "when":
+        return [Block(unknown if region.test is None else region.test)]
+    if region.kind not in ("loop", "pipeline"):
+        return []
+    has_no_grid = region.launch is not None and region.launch.grid == ()
+    axes = region.axes or (Axis(-serial, 1 if has_no_grid else unknown, "the loop index"),)
+    return [Block(axis=axis, is_pipeline=region.name in (GPU_PIPELINE, WARP_PIPELINE)) for axis in axes]
+
+
+def _is_access(event: Event, copied: set[Buffer]) -> bool:
+    if type(event) is events.Load:
+        return event.ref.buffer in copied and event.result.used and not event.masked
+    if type(event) is events.Store:
+        return event.ref.buffer in copied and not event.masked
+    if type(event) is events.Effect:
+        return event.via in _MATRIX_PRODUCTS and event.action == "read" and event.ref.buffer in copied
+    return type(event) is events.Allocation and event.buffer in copied and event.region is not None
+
+
+def _is_sync(event: Event) -> bool:
+    if type(event) is events.Call:
+        return event.name.endswith(".semaphore_wait")
+    if type(event) is events.Launched:
+        return event.owner.kind in (GPU_PIPELINE, WARP_PIPELINE)
+    return type(event) is events.Opaque or isinstance(event, Synchronisation)
+
+
+def outline(trace: Trace) -> Block:
+    """The steps that bear on copies. A TPU's grid runs in order, so it is a loop; a GPU's blocks share nothing."""
+    ends = [arg.value for start in trace.of_type(CopyStart) for arg in (start.copy.source, start.copy.destination)]
+    copied = {end.buffer for end in ends if type(end) is Ref}
+    top = [Block()]
+    if trace.launch and trace.launch.kind == PALLAS_CALL and trace.backend == TPU:
+        windows = [buffer for buffer in trace.launch.buffers if buffer.window and not buffer.window.whole]
+        for axis in trace.launch.axes:
+            top.append(Block(axis=axis, renews=windows))
+            top[-2].steps.append(top[-1])
+    nests: dict[Region | None, list[Block]] = {None: top}
+
+    def nest(region: Region | None) -> list[Block]:
+        if region is not None and region not in nests:
+            blocks = list(nest(region.parent))
+            for block in _blocks(region, len(nests)):
+                blocks[-1].steps.append(block)
+                blocks.append(block)
+            nests[region] = blocks
+        return nests[region]
+
+    for event in trace.events:
+        if (is_sync := _is_sync(event)) or _is_access(event, copied):
+            blocks = nest(event.region)
+            blocks[-1].steps.append(event)
+            for block in blocks if is_sync else ():
+                block.syncs.append(event)
+    return top[0]

@@ -1,0 +1,82 @@
+"""The part of a buffer that a view covers, and whether two such parts meet."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from pallas_lint.model.facts import Facts
+from pallas_lint.model.symbols import Size
+from pallas_lint.model.traced import Buffer, Pick, Ref
+
+
+class Stretch(NamedTuple):
+    """Consecutive elements of one dimension. With no `start`, which ones is unknown; with no `size`, how many."""
+
+    start: Size | None
+    size: Size | None
+
+
+class Place(NamedTuple):
+    """A box in a buffer. The dimensions that `stretches` leaves out are whole; if not `known`, it may be any part."""
+
+    buffer: Buffer
+    stretches: dict[int, Stretch]
+    known: bool = True
+
+    @property
+    def is_whole(self) -> bool:
+        return self.known and not self.stretches
+
+
+def _narrowed(outer: Stretch | None, pick: Pick, value: Callable[[Size], Size]) -> Stretch:
+    base = 0 if outer is None else outer.start
+    if base is None or pick.start is None or pick.step != 1:
+        return Stretch(None, None)
+    return Stretch(base + value(pick.start), None if pick.size is None else value(pick.size))
+
+
+def place_of(ref: Ref, value: Callable[[Size], Size] = lambda size: size) -> Place:
+    """Where a view lies, with `value` applied to each index."""
+    stretches: dict[int, Stretch] = {}
+    dropped: set[int] = set()
+    rearranged = False
+    for step in ref.steps:
+        if isinstance(step, str):
+            rearranged = True
+            continue
+        dimension = -1
+        for pick in step.picks:
+            dimension += 1
+            while dimension in dropped:
+                dimension += 1
+            if pick.is_whole or (pick.kind == "slice" and pick.written and pick.written.value == slice(None)):
+                continue
+            if rearranged or pick.kind not in ("int", "slice", "ds"):
+                return Place(ref.buffer, {}, known=False)
+            stretches[dimension] = _narrowed(stretches.get(dimension), pick, value)
+            if pick.kind == "int":
+                dropped.add(dimension)
+    return Place(ref.buffer, stretches)
+
+
+def _meets(a: Stretch, b: Stretch, facts: Facts) -> bool | None:
+    if a.start is None or b.start is None:
+        return None
+    same = facts.equal(a.start, b.start)
+    if same or a.size == b.size == 1:
+        return same
+    if a.size is None or b.size is None:
+        return None
+    verdicts = facts.less(a.start, b.start + b.size), facts.less(b.start, a.start + a.size)
+    return False if False in verdicts else None if None in verdicts else True
+
+
+def overlap(a: Place, b: Place, facts: Facts) -> bool | None:
+    """Whether two places share an element, or None if they may or may not."""
+    if a.buffer is not b.buffer:
+        return False
+    if not (a.known and b.known):
+        return True if a.is_whole or b.is_whole else None
+    verdicts = [_meets(a.stretches[d], b.stretches[d], facts) for d in a.stretches.keys() & b.stretches.keys()]
+    return False if False in verdicts else None if None in verdicts else True

@@ -1,0 +1,84 @@
+"""Running an outline turn by turn.
+
+A loop is traced once, with a symbolic index. Here its first turns and its last are played with the index put in. For
+the turns between, only what may end a copy is applied.
+"""
+
+from __future__ import annotations
+
+import functools
+
+from pallas_lint.model.algebra import atoms, axes, is_exact
+from pallas_lint.model.conditions import as_condition, less
+from pallas_lint.model.copies.flights import Flights, Hazard, Moment
+from pallas_lint.model.copies.moments import Guard, Turn
+from pallas_lint.model.copies.outline import Block, outline
+from pallas_lint.model.events import Event
+from pallas_lint.model.launches import Trace
+from pallas_lint.model.symbols import Axis, Size
+
+FIRST_TURNS = 4  # Enough for three slots to wrap around.
+MAX_STEPS = 1200  # Past this, only the last turn of each loop is played.
+
+
+class _Replay:
+    def __init__(self, trace: Trace) -> None:
+        self.flights = Flights(trace)
+        self.steps = self.serial = self.lap = 0
+
+    def play(self, block: Block, turn: Turn, guard: Guard) -> None:
+        for step in block.steps:
+            self.steps += 1
+            if not isinstance(step, Block):
+                self.flights.apply(Moment(step, turn, guard, self.lap))
+            elif step.axis is not None:
+                self._loop(step, step.axis, turn, guard)
+            elif inner := guard.given(as_condition(turn.value(step.test))):
+                self.play(step, turn, inner)
+
+    def _loop(self, block: Block, axis: Axis, outer: Turn, guard: Guard) -> None:
+        count = guard.facts.resolve(outer.value(axis.count))
+        bounds = atoms(axis.count)
+
+        def turn(values: dict[Axis, Size]) -> Turn:
+            self.serial += 1
+            return Turn(outer, self.serial, dict(values.items()), bounds)
+
+        def run(index: Size, earlier: int) -> bool:
+            """Play one turn, which follows at least so many others. False if the loop does not get that far."""
+            is_static = not earlier and not isinstance(count, int) and is_exact(count) and not axes(count)
+            inner = guard if is_static else guard.given(less(earlier, count), is_choice=False)
+            if inner is not None:
+                self.lap += earlier > 0
+                self.flights.renew(block.renews)
+                if block.is_pipeline:
+                    self.flights.settle()
+                self.play(block, turn({axis: index}), inner)
+            return inner is not None
+
+        played = 0
+        while played < (FIRST_TURNS if block.syncs else 2) and (self.steps < MAX_STEPS or count == 1):
+            if not run(played, played):
+                return
+            played += 1
+        if count != played and count != played + 1:
+            self.flights.skip(block.syncs, turn({}), guard)
+        if block.syncs:
+            run(count - 1, played)
+
+
+@functools.lru_cache(maxsize=1)  # Every rule asks about one trace, then about the next.
+def _hazards(trace: Trace) -> dict[Event, list[Hazard]]:
+    if not trace.finished or trace.partial or trace.backend is None:
+        return {}
+    replay = _Replay(trace)
+    replay.play(outline(trace), Turn(None, 0, {}, ()), Guard(trace.facts))
+    found: dict[Event, list[Hazard]] = {}
+    for hazard in replay.flights.finish():
+        found.setdefault(hazard.start, []).append(hazard)
+    return found
+
+
+def hazards(start: Event, kind: str) -> list[Hazard]:
+    """What surely goes wrong with a started copy, of one of the kinds that `Hazard` lists."""
+    return [hazard for hazard in _hazards(start.trace).get(start, ()) if hazard.kind == kind]

@@ -1,0 +1,81 @@
+"""Semaphores and barriers: how they were declared, and who starts and waits on them, in any order."""
+
+from __future__ import annotations
+
+import functools
+
+from pallas_lint.model import events
+from pallas_lint.model.copies.events import CopyStart, SignalWait
+from pallas_lint.model.copies.places import Place, overlap, place_of
+from pallas_lint.model.facts import Facts
+from pallas_lint.model.launches import GPU_KERNEL, WARP_PIPELINE, Trace
+from pallas_lint.model.traced import Buffer, Ref, is_obj
+from pallas_lint.model.values import Lib, Obj, Value
+from pallas_lint.settings import MOSAIC_GPU
+
+
+def is_followed(signal: Value) -> bool:
+    """Whether every wait on it in this kernel is in sight."""
+    return type(signal) is Ref and not signal.buffer.escaped
+
+
+def is_private(signal: Value) -> bool:
+    """Whether it is followed, and no other kernel can use it."""
+    return is_followed(signal) and signal.buffer.role in ("scratch", "scoped")
+
+
+def semaphore_type(signal: Value) -> str | None:
+    """The type that a TPU semaphore was declared with: DMA, REGULAR or BARRIER."""
+    declared = signal.buffer.origin.value if type(signal) is Ref else None
+    name = declared.kind if type(declared) is Obj else declared.name if type(declared) is Lib else ""
+    return name.rpartition(".")[2] if name.startswith("pltpu.SemaphoreType.") else None
+
+
+def arrivals_of(barrier: Buffer, facts: Facts) -> int | None:
+    declared = barrier.origin.value
+    count = facts.resolve(declared.get("num_arrivals", 1)) if is_obj(declared, "plgpu.Barrier") else None
+    return count if type(count) is int else None
+
+
+def is_threaded(trace: Trace) -> bool:
+    """Whether several threads or blocks of a GPU kernel may work on one buffer."""
+    launch = trace.launch
+    if trace.backend != MOSAIC_GPU:
+        return False
+    fields = launch and (launch.args if launch.kind == GPU_KERNEL else getattr(launch.mesh, "args", None))
+    if fields is None:
+        return launch is None or launch.mesh is not None
+    if fields.get("num_threads") not in (None, 1) or fields.get("cluster") not in (None, ()):
+        return True
+    regions = {event.region for event in trace.events if event.region}
+    return any(outer.kind == "warps" or outer.name == WARP_PIPELINE for inner in regions for outer in inner.chain())
+
+
+@functools.lru_cache(maxsize=1)
+def _uses(trace: Trace) -> dict[tuple[type, Buffer], list[Place]]:
+    found: dict[tuple[type, Buffer], list[Place]] = {}
+    for event in trace.events:
+        if type(event) is CopyStart or type(event) is SignalWait:
+            for arg in event.copy.signals if type(event) is CopyStart else (event.signal,):  # type: ignore[union-attr]
+                if type(arg.value) is Ref:
+                    found.setdefault((type(event), arg.value.buffer), []).append(place_of(arg.value))
+    return found
+
+
+def has_counterpart(event: CopyStart | SignalWait, signal: Ref) -> bool:
+    """Whether, anywhere in the kernel, a wait may match this start or a start this wait."""
+    own = place_of(signal)
+    others = _uses(event.trace).get((SignalWait if type(event) is CopyStart else CopyStart, signal.buffer), ())
+    return any(overlap(_constant_part(own), _constant_part(other), event.facts) is not False for other in others)
+
+
+def _constant_part(place: Place) -> Place:
+    """The same index may have any value on another turn, so only numbers tell two places apart."""
+    fixed = {dimension: part for dimension, part in place.stretches.items() if type(part.start) is int}
+    return place._replace(stretches=fixed)
+
+
+def plain_uses(buffer: Buffer) -> list[events.Effect]:
+    """Where a semaphore is signalled or awaited without a copy."""
+    effects = (event for event in buffer.log if type(event) is events.Effect)
+    return [effect for effect in effects if effect.via in ("pl.semaphore_signal", "pl.semaphore_wait")]
