@@ -9,7 +9,7 @@ import libcst as cst
 from pallas_lint.checks.base import Claim, Context
 from pallas_lint.checks.supersedes import IN_THE_LAUNCH, ON_THE_LINE
 from pallas_lint.findings import Finding, Fix, Related, Span
-from pallas_lint.model.events import Event
+from pallas_lint.model.events import Build, Event
 from pallas_lint.model.launches import Launch
 from pallas_lint.model.program import Program
 from pallas_lint.syntax.editor import Editor
@@ -22,6 +22,8 @@ def _launches(claim: Claim) -> list[Launch]:
         return []
     launch: Launch | None = getattr(event, "owner", None) or getattr(event, "built", None) or event.launch
     found = []
+    if launch is None and event.trace.launches:  # It may spoil any launch that the same code builds.
+        return [build.built for build in event.trace.of_type(Build)]
     while launch is not None:
         found.append(launch)
         launch = launch.parent

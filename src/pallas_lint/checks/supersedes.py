@@ -30,7 +30,7 @@ IN_THE_LAUNCH = _table(
         "smem-read-before-barrier-wait": "barrier-too-few-arrivals",
         "python-branch-on-traced-value": f"{_UNWRITTEN} {_OVERRUNS} kernel-captures-array",
         "spec-count-mismatch grid-with-grid-spec out-shape-without-dtype": "kernel-arity-mismatch",
-        "grid-with-grid-spec": "kernel-arity-mismatch index-map-arity-mismatch program-id-axis-out-of-range",
+        "grid-with-grid-spec": f"{_BLOCKS} kernel-arity-mismatch index-map-arity-mismatch program-id-axis-out-of-range",
         "index-map-returns-element-offset index-map-returns-float": _BLOCKS,
         "block-rank-mismatch index-map-result-length-mismatch": _BLOCKS,
         "grid-overruns-array": "grid-misses-output output-partly-written slice-overruns-ref grid-rounds-up",

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
+import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from pallas_lint.model import conditions
 from pallas_lint.model.symbols import Atom, Axis, Size, Unknown, extreme, floordiv, item, mod, of, symbol
@@ -26,38 +28,59 @@ _REBUILD: dict[str, Callable[..., Any]] = {
 }
 
 
-def rewrite(value: Any, lookup: Callable[[Atom], Any], memo: dict[Atom, Any] | None = None) -> Any:
-    """Replace each atom for which `lookup` gives other than MISSING, inside out, and simplify."""
-    if type(value) is not Unknown:
+class _Final(NamedTuple):
+    """A replacement that is not looked into again, so that `i` can become `i + 1`."""
+
+    value: Size
+
+
+def rewrite(value: Any, lookup: Callable[[Atom], Any], memo: dict[int, Any] | None = None, mask: int = -1) -> Any:
+    """Replace each atom for which `lookup` gives other than MISSING, inside out, and simplify.
+
+    `mask` has the bits of the atoms that `lookup` knows.
+    """
+    if type(value) is not Unknown or not value.mask & mask:
         return value
     memo = {} if memo is None else memo
-    if value.atom:
-        return _rewrite_atom(value.atom, lookup, memo)
+    result = memo.get(value.key, MISSING)
+    if result is MISSING:
+        memo[value.key] = value  # Ends a cycle of equalities.
+        result = memo[value.key] = (_rewrite_atom if value.atom else _rewrite_sum)(value, lookup, memo, mask)
+    return value if type(result) is Unknown and result.key == value.key else result
+
+
+def _rewrite_sum(value: Unknown, lookup: Callable[[Atom], Any], memo: dict[int, Any], mask: int) -> Any:
+    changes = {}
+    for atom in itertools.chain.from_iterable(value.terms):
+        if atom.mask & mask:
+            new = rewrite(old := of(atom), lookup, memo, mask)
+            if new is not old and isinstance(new, int | Unknown):
+                changes[atom] = new
+    if not changes:
+        return value
     total: Size = 0
     for monomial, factor in value.terms.items():
         term: Size = factor
         for atom in monomial:
-            new = _rewrite_atom(atom, lookup, memo)
-            term = term * (new if isinstance(new, int | Unknown) else of(atom))
+            term = term * (changes[atom] if atom in changes else of(atom))
         total = total + term
     return total
 
 
-def _rewrite_atom(atom: Atom, lookup: Callable[[Atom], Any], memo: dict[Atom, Any]) -> Any:
-    if atom in memo:
-        return memo[atom]
-    result = memo[atom] = of(atom)  # Ends a cycle of equalities.
+def _rewrite_atom(value: Unknown, lookup: Callable[[Atom], Any], memo: dict[int, Any], mask: int) -> Any:
+    atom = value.atom
+    assert atom is not None
     found = lookup(atom)
-    if found is not MISSING:
-        result = rewrite(found, lookup, memo)
-    else:
-        args = tuple([rewrite(arg, lookup, memo) for arg in atom.args])
-        if args != atom.args:
-            result = _rebuild(atom, args)
-            if type(result) is Unknown and result.atom and (found := lookup(result.atom)) is not MISSING:
-                result = rewrite(found, lookup, memo)
-    memo[atom] = result
-    return result
+    if found is MISSING:
+        args = tuple([rewrite(arg, lookup, memo, mask) for arg in atom.args])
+        if all(map(operator.is_, args, atom.args)):
+            return value
+        found = _rebuild(atom, args)
+        again = lookup(found.atom) if type(found) is Unknown and found.atom and found.op == atom.op else MISSING
+        if again is MISSING or type(again) is _Final:
+            return found
+        found = again
+    return found.value if type(found) is _Final else rewrite(found, lookup, memo, mask)
 
 
 def _rebuild(atom: Atom, args: tuple[Any, ...]) -> Any:
@@ -75,7 +98,8 @@ def _rebuild(atom: Atom, args: tuple[Any, ...]) -> Any:
 
 def substitute(size: Size, values: Mapping[Any, Size]) -> Size:
     """The size with these atoms (usually `Axis` indices) replaced. A condition comes back as a bool if it is decided."""
-    result: Size = rewrite(size, lambda atom: values.get(atom, MISSING))
+    mask = functools.reduce(operator.or_, (atom.bit for atom in values), 0)
+    result: Size = rewrite(size, lambda atom: _Final(values[atom]) if atom in values else MISSING, None, mask)
     return result
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any
 
 from pallas_lint.model.algebra import MISSING, atoms, rewrite
@@ -10,7 +11,7 @@ from pallas_lint.model.symbols import Atom, Axis, Size, Unknown, item, length, m
 
 MAX_RANK = 16
 
-_INFINITY = float("inf")
+_UNBOUNDED = (-float("inf"), float("inf"))
 
 
 class Facts:
@@ -21,7 +22,9 @@ class Facts:
         self.words: dict[str, bool] = {}  # Strings that some unknown value was found equal or unequal to.
         self._bounds: dict[Size, tuple[float, float]] = {}
         self._not_all: list[tuple[Unknown, ...]] = []
-        self._memo: dict[Atom, Any] = {}
+        self._mask = 0
+        self._measured: set[int] = set()  # The keys of the sequences whose length something is known of.
+        self._memo: dict[int, Any] = {}
 
     def _lookup(self, atom: Atom) -> Any:
         found = self.values.get(atom, MISSING)
@@ -33,16 +36,16 @@ class Facts:
 
     def resolve(self, value: Any) -> Any:
         """The value, or tuple of values, with all that is known put in."""
-        if type(value) is tuple:
+        if type(value) is tuple and Unknown in map(type, value):
             parts = tuple([self.resolve(part) if type(part) is Unknown else part for part in value])
-            return value if parts == value else parts
-        if type(value) is not Unknown or not self.values:
+            return value if all(map(operator.is_, parts, value)) else parts
+        if type(value) is not Unknown or not value.mask & self._mask:
             return value
-        return rewrite(value, self._lookup, self._memo)
+        return rewrite(value, self._lookup, self._memo, self._mask)
 
     def rank(self, sequence: Unknown) -> int | None:
         """The length of an unknown sequence, if a guard or an unpacking showed it."""
-        found = self.resolve(length(sequence)) if self.values else None
+        found = self.resolve(length(sequence)) if sequence.key in self._measured else None
         return found if isinstance(found, int) and 0 <= found <= MAX_RANK else None
 
     def expand(self, sequence: Any) -> Any:
@@ -56,7 +59,7 @@ class Facts:
         """Limits that the size stays within. They need not be reached."""
         if isinstance(size, int):
             return size, size
-        low, high = self._bounds.get(size - size.constant, (-_INFINITY, _INFINITY))
+        low, high = self._bounds.get(size - size.constant, _UNBOUNDED) if self._bounds else _UNBOUNDED
         if all(factor > 0 and all(map(_is_natural, monomial)) for monomial, factor in size.terms.items() if monomial):
             positive = (m for m in size.terms if m and all(atom.kind == "size" for atom in m))
             low = max(low, sum(size.terms[monomial] for monomial in positive))
@@ -64,16 +67,18 @@ class Facts:
 
     def holds(self, condition: Condition) -> bool | None:
         """Whether the condition is true, or None if it may be either."""
-        resolved = self.resolve(condition)
-        if not isinstance(resolved, Unknown):
+        return self._holds(self.resolve(condition))
+
+    def _holds(self, resolved: Any) -> bool | None:
+        if type(resolved) is not Unknown:
             return bool(resolved)
         args = resolved.atom.args if resolved.atom else ()
         match resolved.op:
             case "not":
-                inner = self.holds(args[0])
+                inner = self._holds(args[0])
                 return None if inner is None else not inner
             case "and":
-                parts = [self.holds(part) for part in args]
+                parts = [self._holds(part) for part in args]
                 return False if False in parts else None if None in parts else True
             case "<0":
                 low, high = self.bounds(args[0])
@@ -86,8 +91,10 @@ class Facts:
         return None
 
     def assume(self, condition: Condition, outcome: bool = True) -> None:
-        self._assume(self.resolve(condition), outcome)
-        for parts in list(self._not_all):
+        condition = self.resolve(condition)
+        self._assume(condition, outcome)
+        mask = condition.mask if isinstance(condition, Unknown) else 0
+        for parts in [parts for parts in self._not_all if any(part.mask & mask for part in parts)]:
             undecided = [part for part in parts if self.holds(part) is not True]
             if len(undecided) == 1 and parts in self._not_all:
                 self._not_all.remove(parts)
@@ -107,7 +114,7 @@ class Facts:
             self._not_all.append(args)
         elif op == "<0":
             core, edge = args[0] - args[0].constant, -args[0].constant
-            low, high = self._bounds.get(core, (-_INFINITY, _INFINITY))
+            low, high = self._bounds.get(core, _UNBOUNDED)
             self._bounds[core] = (low, min(high, edge - 1)) if outcome else (max(low, edge), high)
         elif op == "==0" and outcome:
             self._solve(args[0])
@@ -121,7 +128,10 @@ class Facts:
 
     def _learn(self, atom: Atom, value: Any) -> None:
         self.values[atom] = value
+        self._mask |= atom.bit
         self._memo = {}
+        if atom.op == "len":
+            self._measured.add(atom.args[0].key)
 
     def _solve(self, zero: Unknown) -> None:
         """Learn one atom's value from `zero == 0`: a dimension if there is one, as sizes are told by other names."""

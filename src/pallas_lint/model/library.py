@@ -109,6 +109,8 @@ def _subscript(t: Tracer, owner: Lib, index: Arg, node: cst.CSTNode) -> Value:
 
 
 def call_library(t: Tracer, name: str, args: Args, spelling: str = "call") -> Value:
+    if t.eager and name.startswith(("jnp.", "lax.")):
+        return t.unknown([arg.value for arg in args])
     call = t.emit(events.Call(args.node, name, args, spelling))
     if name.startswith(PALLAS):
         if name in KERNEL_ONLY and not t.trace.launches:

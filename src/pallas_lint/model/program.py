@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Callable, Hashable
 from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
 import libcst as cst
 
@@ -19,6 +21,8 @@ from pallas_lint.syntax.source import Chunk, Source
 
 SMALL_FUNCTION = 40  # Lines. Outside kernels, only functions this short are entered for their result alone.
 SMALL_CALLER = 120  # Lines. Code that only calls Pallas code is traced for the shapes it gives, if it is this short.
+
+T = TypeVar("T")
 
 _IMPORTS_PALLAS = re.compile(r"jax\.(?:experimental\.)?pallas\b|import +pallas\b")
 _LAUNCHERS = frozenset({"pallas_call", "core_map", "emit_pipeline", "emit_pipeline_warp_specialized"})
@@ -44,6 +48,7 @@ class Program:
         self.others: dict[Path, tuple[Source, Bindings]] = {}
         self.entered: set[cst.CSTNode] = set()  # The functions that some path has run.
         self.wrong_on_purpose: set[cst.CSTNode] = set()
+        self._disk: dict[object, Any] = {}
         self._sites: dict[object, cst.CSTNode] = {}
         pallas = [(name, shorten(imported.dotted)) for name, imported in self.bindings.imports]
         self.aliases = {
@@ -54,6 +59,13 @@ class Program:
     def site(self, node: cst.CSTNode | None, number: int) -> cst.CSTNode:
         """A stand-in node for one of several decisions that share a place in the source."""
         return self._sites.setdefault((node, number), cst.Name("_"))
+
+    def on_disk(self, look: Callable[..., T], *args: Hashable) -> T:
+        """What a look at the disk gives. Every path gets the first answer."""
+        if (look, args) not in self._disk:
+            self._disk[look, args] = look(*args)
+        answer: T = self._disk[look, args]
+        return answer
 
     def mentions(self, text: str) -> bool:
         return text in self.source.text

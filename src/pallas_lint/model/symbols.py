@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 
 MAX_TERMS = 24
 MAX_INTEGER = 2**128
+MASK_BITS = 2048
 
 Monomial: TypeAlias = "tuple[Atom, ...]"
 Size: TypeAlias = "int | Unknown"
@@ -40,17 +41,32 @@ class Atom:
     """A factor that algebra cannot split: a name, an attribute, a quotient, a comparison.
 
     `kind` is "size" (an array's dimension), "int", "float", "bool" or None. A `murky` atom comes from code inside a
-    kernel that the model could not follow, so it may be a traced array.
+    kernel that the model could not follow, so it may be a traced array. `mask` has a bit set for this atom and each
+    one inside it, which tells quickly that a fact does not bear on it.
     """
 
-    __slots__ = ("args", "key", "kind", "murky", "op")
+    __slots__ = ("args", "key", "kind", "mask", "murky", "op")
 
     def __init__(self, op: str, args: tuple[Any, ...], kind: str | None = None, murky: bool = False) -> None:
         self.op = op
         self.args = args
         self.kind = kind
-        self.key = hash((_text_key(op), *map(key_of, args)))
-        self.murky = murky or (kind != "size" and any(type(arg) is Unknown and arg.murky for arg in args))
+        keys = [_text_key(op)]
+        mask = 0
+        for arg in args:
+            if type(arg) is Unknown:
+                keys.append(arg.key)
+                mask |= arg.mask
+                murky = murky or (arg.murky and kind != "size")
+            else:
+                keys.append(key_of(arg))
+        self.key = hash(tuple(keys))
+        self.mask: int = mask | 1 << self.key % MASK_BITS
+        self.murky = murky
+
+    @property
+    def bit(self) -> int:
+        return 1 << self.key % MASK_BITS
 
     def __hash__(self) -> int:
         return self.key
@@ -73,31 +89,28 @@ class Axis(Atom):
 class Unknown:
     """A value that the source does not fix. Equal instances stand for the same value."""
 
-    __slots__ = ("atom", "key", "murky", "terms")
+    __slots__ = ("atom", "key", "kind", "mask", "murky", "op", "terms")
 
-    def __init__(self, terms: dict[Monomial, int]) -> None:
+    def __init__(self, terms: dict[Monomial, int], atom: Atom | None = None) -> None:
         self.terms = terms
-        self.atom: Atom | None = None
-        if len(terms) == 1:
+        if atom is None and len(terms) == 1:
             ((monomial, factor),) = terms.items()
-            if factor == 1 and len(monomial) == 1:
-                self.atom = monomial[0]
-        if self.atom:
-            self.key, self.murky = self.atom.key, self.atom.murky
-        else:
-            self.key = hash(frozenset([(monomial, factor * 4) for monomial, factor in terms.items()]))
-            self.murky = any(atom.murky for monomial in terms for atom in monomial)
-
-    @property
-    def op(self) -> str:
-        return self.atom.op if self.atom else "+"
-
-    @property
-    def kind(self) -> str | None:
-        if self.atom:
-            return self.atom.kind
-        kinds = {atom.kind for monomial in self.terms for atom in monomial}
-        return "float" if "float" in kinds else None if None in kinds else "int"
+            atom = monomial[0] if factor == 1 and len(monomial) == 1 else None
+        self.atom = atom
+        if atom is not None:
+            self.key, self.op, self.kind, self.mask, self.murky = atom.key, atom.op, atom.kind, atom.mask, atom.murky
+            return
+        key = mask = 0
+        kind: str | None = "int"
+        murky = False
+        for monomial, factor in terms.items():
+            key += hash((factor * 4, *[part.key for part in monomial]))
+            for part in monomial:
+                mask |= part.mask
+                murky = murky or part.murky
+                if kind != "float" and part.kind in (None, "float"):
+                    kind = part.kind
+        self.key, self.op, self.kind, self.mask, self.murky = hash(key), "+", kind, mask, murky
 
     @property
     def constant(self) -> int:
@@ -113,12 +126,16 @@ class Unknown:
         return f"<unknown {self.key}>"
 
     def __add__(self, other: Size) -> Size:
+        if type(other) is int and not other:
+            return self
         terms = dict(self.terms)
         for monomial, factor in _terms(other).items():
             terms[monomial] = terms.get(monomial, 0) + factor
         return _polynomial(terms)
 
     def __mul__(self, other: Size) -> Size:
+        if type(other) is int and other == 1:
+            return self
         terms: dict[Monomial, int] = {}
         for right, b in _terms(other).items():
             for left, a in self.terms.items():
@@ -152,11 +169,12 @@ class Unknown:
 
 
 def of(atom: Atom) -> Unknown:
-    return Unknown({(atom,): 1})
+    return Unknown({(atom,): 1}, atom)
 
 
 def symbol(op: str, *args: object, kind: str | None = None, murky: bool = False) -> Unknown:
-    return Unknown({(Atom(op, args, kind, murky),): 1})
+    atom = Atom(op, args, kind, murky)
+    return Unknown({(atom,): 1}, atom)
 
 
 def _terms(size: Size) -> dict[Monomial, int]:
@@ -164,11 +182,12 @@ def _terms(size: Size) -> dict[Monomial, int]:
 
 
 def _polynomial(terms: dict[Monomial, int]) -> Size:
-    terms = {monomial: factor for monomial, factor in terms.items() if factor}
+    if 0 in terms.values():
+        terms = {monomial: factor for monomial, factor in terms.items() if factor}
     if not any(terms):
         return terms.get((), 0)
     result = Unknown(terms)
-    if len(terms) > MAX_TERMS or any(len(m) > MAX_TERMS or abs(f) > MAX_INTEGER for m, f in terms.items()):
+    if max(len(terms), *map(len, terms)) > MAX_TERMS or max(map(abs, terms.values())) > MAX_INTEGER:
         return symbol("opaque", result.key, murky=True)
     return result
 
@@ -199,6 +218,8 @@ def _split(a: Size, b: Size) -> tuple[Size, Size]:
 
 
 def floordiv(a: Size, b: Size) -> Size:
+    if type(b) is int and b == 1:
+        return a
     if isinstance(a, int) and isinstance(b, int) and b:
         return a // b
     if b == 0 or _kind(a, b) == "float" or all(factor < 0 for factor in _terms(b).values()):
@@ -260,7 +281,10 @@ def is_shape(value: Unknown) -> bool:
 
 
 def item(owner: Unknown, index: object) -> Unknown:
-    return symbol("[]", owner, index, kind="size" if is_shape(owner) and type(index) is not slice else None)
+    atom = Atom("[]", (owner, index), "size" if is_shape(owner) and type(index) is not slice else None)
+    if type(index) is int and index < 0:
+        atom.mask |= length(owner).mask  # Its length tells which item this is.
+    return of(atom)
 
 
 def length(owner: Unknown) -> Unknown:

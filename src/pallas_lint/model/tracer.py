@@ -80,6 +80,7 @@ class Tracer:
         self.escaped: set[object] = set()
         self.steps = self.serial = self.depth = 0
         self.muted = 0  # Inside `pytest.raises`.
+        self.eager = 0  # Inside `jax.ensure_compile_time_eval`.
         self.was_muted = False
         self.peeking = 0  # Inside the right side of an `and` whose left side may be false.
         self.matters = True  # Whether branches here are worth further paths.

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-from pallas_lint.checks.base import Rule
-from pallas_lint.model.events import ProgramId
+from pallas_lint.checks.base import Context, Rule
+from pallas_lint.model.events import Launched, ProgramId
+from pallas_lint.settings import TPU
 
 
 class ProgramIdOutsideKernel(Rule):
     code, name = "PAL209", "program-id-outside-kernel"
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._in_index_maps: list[ProgramId] = []  # Judged once their launch's backend is known.
 
     def visit_ProgramId(self, event: ProgramId) -> None:
         trace = event.trace
@@ -17,8 +22,11 @@ class ProgramIdOutsideKernel(Rule):
                 event.node,
                 f"`{event.name}` runs here before any kernel is traced, so it raises a bare AssertionError; {advice}",
             )
-        elif trace.is_index_map and event.owner is not None and event.name == "pl.program_id":
-            self.report(
-                event.node,
-                "`pl.program_id` in an index map traces, then fails in lowering; use the index map's own parameter",
-            )
+        elif trace.is_index_map and event.name == "pl.program_id":
+            self._in_index_maps.append(event)
+
+    def visit_Launched(self, event: Launched) -> None:
+        for call in self._in_index_maps:
+            if call.owner is event.owner and event.body.backend == TPU:
+                message = "`pl.program_id` in an index map fails when it is lowered for TPU"
+                self.report(call.node, f"{message}; use the index map's own parameter")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import contextlib
 import functools
+import stat
 import sys
 import tokenize
 from dataclasses import dataclass
@@ -43,6 +44,15 @@ def _read(path: Path, stamp: tuple[int, int]) -> tuple[Source, Bindings] | None:
     except (OSError, ValueError, SyntaxError, NotAnalysed):
         return None
     return source, Bindings(source)
+
+
+def _load(path: Path) -> tuple[Source, Bindings] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    is_source = path.suffix == ".py" and stat.S_ISREG(status.st_mode) and status.st_size <= MAX_FILE_CHARACTERS
+    return _read(path, (status.st_mtime_ns, status.st_size)) if is_source else None
 
 
 class Module:
@@ -154,7 +164,7 @@ class Module:
             return Lib(imported.dotted)
         path = None
         if self.source.path and (imported.level or top not in sys.stdlib_module_names):
-            path = find_module(self.source.path, imported.module, imported.level)
+            path = self.t.program.on_disk(find_module, self.source.path, imported.module, imported.level)
         if path is None:
             return symbol("name", imported.dotted)
         module = ProjectModule(path)
@@ -164,13 +174,7 @@ class Module:
 def _open(t: Tracer, module: ProjectModule) -> Module | None:
     if module.path == t.program.resolved_path:
         return t.modules[t.program.source]
-    try:
-        status = module.path.stat()
-    except OSError:
-        return None
-    if module.path.suffix != ".py" or status.st_size > MAX_FILE_CHARACTERS:
-        return None
-    read = t.program.others.get(module.path) or _read(module.path, (status.st_mtime_ns, status.st_size))
+    read = t.program.on_disk(_load, module.path)
     if read is None:
         return None
     t.program.others[module.path] = read
@@ -182,7 +186,7 @@ def _open(t: Tracer, module: ProjectModule) -> Module | None:
 @handles(ATTRIBUTES, ProjectModule)
 def _member(t: Tracer, owner: ProjectModule, name: str, node: cst.CSTNode) -> Value:
     folder = owner.path.parent if owner.path.name == "__init__.py" else owner.path
-    below = None if folder.suffix == ".py" else locate(folder / name)
+    below = None if folder.suffix == ".py" else t.program.on_disk(locate, folder / name)
     if (
         below is None
         and (module := _open(t, owner))

@@ -142,11 +142,22 @@ def _with(t: Tracer, node: cst.With, scope: Scope) -> object:
             t.emit(events.Enter(item.item, value))
         if item.asname:
             assign(t, item.asname.name, Arg(t.unknown(value), item.item), scope)
+    if any(last_name(item.item) == "ensure_compile_time_eval" for item in node.items):
+        return _untraced(t, node, scope)
     if not wrong_on_purpose:
         return t.run(node.body.body, scope)
     with t.mute():
         t.run(node.body.body, scope)
     return None
+
+
+def _untraced(t: Tracer, node: cst.With, scope: Scope) -> object:
+    """A block in which JAX computes on constants at once."""
+    t.eager += 1
+    try:
+        return t.run(node.body.body, scope)
+    finally:
+        t.eager -= 1
 
 
 @handles(STATEMENTS, cst.Try, cst.TryStar)
