@@ -51,6 +51,9 @@ EXCUSED = [
     "import pytest\ndef test():\n    with pytest.raises(AttributeError):\n        pl.load",
     "def test(self):\n    self.assertRaises(TypeError, lambda: pl.BlockSpec(shape=1))",
     "import pytest\n@pytest.mark.skipif(jax.__version_info__ >= (0, 9), reason='')\ndef test():\n    pl.load",
+    "import pytest\npytestmark = [pytest.mark.skipif(not hasattr(pl, 'load'), reason='')]\ndef test():\n    pl.load",
+    "class T:\n    def setUp(self):\n        if not hasattr(pl, 'load'):\n            self.skipTest('')\n"
+    "    def test(self):\n        pl.load",
     "import typing\nif typing.TYPE_CHECKING:\n    from jax.experimental.pallas import load",
     "pl.load = print\nf = pl.load",
     "setattr(pl, 'load', print)\nf = pl.load",

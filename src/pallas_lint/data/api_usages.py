@@ -28,5 +28,7 @@ PARAMS_CLASSES = {
 }
 
 
-def rejects_params_dict(version: Version, is_nested: bool) -> bool:
+def rejects_params_dict(launcher: str, version: Version, is_nested: bool) -> bool:
+    if launcher != "pl.pallas_call":
+        return launcher == "pl.kernel" and version >= NO_PARAMS_DICT
     return version >= (NO_NESTED_PARAMS_DICT if is_nested else NO_PARAMS_DICT)

@@ -9,7 +9,7 @@ from pallas_lint.checks.api.rewrites.indexing import keywords, positional
 from pallas_lint.data.api_usages import SHAPE_FIRST
 from pallas_lint.model.api.events import ApiSwappedBlockSpec
 from pallas_lint.model.events import Construct
-from pallas_lint.model.values import Function
+from pallas_lint.model.values import function_of
 from pallas_lint.settings import show_version
 from pallas_lint.syntax.editor import Editor
 
@@ -24,12 +24,7 @@ class BlockSpecArgumentsSwapped(TracedApiRule):
     def visit_Construct(self, event: Construct) -> None:
         """The index map may come through a parameter or from a call."""
         first = event.obj.args.positional[:1] if event.obj.kind.endswith("BlockSpec") else ()
-        if (
-            first
-            and type(first[0].value) is Function
-            and self.jax.number >= SHAPE_FIRST.deprecated
-            and self.trusts_tracer
-        ):
+        if first and function_of(first[0].value) and self.jax.number >= SHAPE_FIRST.deprecated and self.trusts_tracer:
             self._report(first[0].node, is_traced=True)
 
     def _report(self, node: cst.CSTNode, is_traced: bool = False) -> None:

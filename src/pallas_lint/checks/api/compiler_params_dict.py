@@ -1,4 +1,4 @@
-"""A dict where `pallas_call` wants a backend's CompilerParams."""
+"""A dict where a launcher wants a backend's CompilerParams."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from pallas_lint.checks.api.rewrites.params import params_class, use_params_clas
 from pallas_lint.data.api_usages import rejects_params_dict
 from pallas_lint.model.api.events import ApiParamsDict
 from pallas_lint.model.events import Build
-from pallas_lint.model.launches import PALLAS_CALL
 
 
 class CompilerParamsDict(TracedApiRule):
@@ -21,10 +20,10 @@ class CompilerParamsDict(TracedApiRule):
 
     def visit_Build(self, event: Build) -> None:
         """The dict may come through a parameter or from a call."""
-        params = event.built.arg("compiler_params") if event.built.kind == PALLAS_CALL else None
+        params = event.built.arg("compiler_params")
         if params and type(params.value) is dict:
             is_nested = any(type(value) is dict for value in params.value.values())
-            if rejects_params_dict(self.jax.number, is_nested) and self.trusts_tracer:
+            if rejects_params_dict(event.built.kind, self.jax.number, is_nested) and self.trusts_tracer:
                 self._report(params.node, None)
 
     def _report(self, node: cst.CSTNode, literal: cst.BaseExpression | None) -> None:

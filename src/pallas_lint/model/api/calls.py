@@ -42,9 +42,9 @@ class CallScan:
                 yield from self._positional(call)
                 yield from self._swapped(call)
             # A partial that is called later may still get other keywords.
-            if call.callee == "pl.pallas_call" and (not call.is_partial or node in self._resolver.index.decorators):
+            if not call.is_partial or node in self._resolver.index.decorators:
                 yield from self._params_dict(call)
-                yield from self._mosaic_gpu(call)
+                yield from self._mosaic_gpu(call) if call.callee == "pl.pallas_call" else ()
 
     def _excused(self, call: PallasCall, keyword: Keyword | None = None, only_warns: bool = False) -> bool:
         regions = {call.region, keyword.region if keyword else call.region}
@@ -161,7 +161,7 @@ class CallScan:
         )
         items = entries(value, self._resolver).given.values()
         is_nested = any(is_dict(self._resolver.resolve(each.value, each.region), self._resolver) for each in items)
-        if api_usages.rejects_params_dict(self._version, is_nested) and not self._excused(call, keyword):
+        if api_usages.rejects_params_dict(call.callee, self._version, is_nested) and not self._excused(call, keyword):
             node = self._locator.expression(keyword.value)
             literal = value.node if is_alone and not keyword.shared and isinstance(value.node, ast.expr) else None
             if node:
@@ -173,8 +173,7 @@ class CallScan:
         if self._version < api_usages.MOSAIC_GPU_CALL.deprecated or name not in given or not call.every.complete:
             return
         keyword, interpret = given[name], given.get("interpret")
-        flag = interpret and self._resolver.resolve(interpret.value, interpret.region)
-        if interpret and not (isinstance(flag, Written) and getattr(flag.node, "value", True) in (False, None)):
+        if interpret and not self._is_off(interpret.value, interpret.region):
             return
         value = self._resolver.resolve(keyword.value, keyword.region)
         if isinstance(value, Written):
@@ -185,3 +184,15 @@ class CallScan:
                 if not self._excused(call, keyword, only_warns):
                     node = self._locator.expression(keyword.value)
                     yield from [events.ApiMosaicGpuCall(node, name)] if node else []
+
+    def _is_off(self, flag: ast.expr, region: Region) -> bool:
+        """Whether the flag is false, or is a parameter that is false unless a caller says otherwise."""
+        found = self._resolver.resolve(flag, region)
+        value = found.node if isinstance(found, Written) else None
+        bindings = self._resolver.bindings(flag, region) if isinstance(flag, ast.Name) else []
+        if len(bindings) == 1 and isinstance(function := bindings[0].region.scope.node, ast.FunctionDef):
+            given = function.args
+            defaults = dict(zip(reversed([*given.posonlyargs, *given.args]), reversed(given.defaults), strict=False))
+            every = defaults | dict(zip(given.kwonlyargs, given.kw_defaults, strict=True))
+            value = every.get(bindings[0].node, value)
+        return isinstance(value, ast.Constant) and not value.value

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterable
 
 from pallas_lint.model.api.conditions import Conditions, Verdict
-from pallas_lint.model.api.index import Kind, Region, expects_error, last_name
+from pallas_lint.model.api.index import Kind, Region, expects_error, last_name, leaves
 from pallas_lint.model.api.paths import is_missing, is_pallas
 from pallas_lint.model.api.resolve import MAX_BINDINGS, MAX_DEPTH, Resolver
 
@@ -113,8 +113,9 @@ class Guards:
 
     def _own(self, region: Region) -> Verdict:
         node, kind, outside = region.node, region.kind, region.parent
-        if outside is None:
-            return Verdict.PLAIN
+        if outside is None or kind is Kind.BODY:
+            verdict = self._skipped(node, outside or region)
+            return Verdict.PLAIN if verdict is Verdict.TRUE else verdict
         if kind in (Kind.BRANCH, Kind.AFTER):
             verdict = self._conditions.verdict(node, outside)
             if kind is Kind.AFTER and verdict is Verdict.of(region.truth):
@@ -122,8 +123,6 @@ class Guards:
             return verdict if region.truth else verdict.negated()
         if kind is Kind.CASE:
             return Verdict.UNSURE if self._conditions.tests_jax(node, outside) else Verdict.PLAIN
-        if kind is Kind.BODY:
-            return self._skipped(getattr(node, "decorator_list", ()), outside)
         if kind in (Kind.SUCCEEDED, Kind.HANDLER, Kind.FAILED):
             outcome = self._outcome(node, outside)
             if kind is Kind.SUCCEEDED:
@@ -135,9 +134,16 @@ class Guards:
             )
         return Verdict.PLAIN
 
-    def _skipped(self, decorators: Iterable[ast.expr], region: Region) -> Verdict:
-        verdict = Verdict.PLAIN
-        for call in decorators:
+    def _skipped(self, node: ast.AST, region: Region) -> Verdict:
+        """Whether a test, or a class or module of tests, runs: by its marks, and by what `setUp` skips."""
+        verdict, marks = Verdict.PLAIN, list(getattr(node, "decorator_list", ()))
+        for statement in node.body if isinstance(node, ast.Module | ast.ClassDef) else ():
+            if isinstance(statement, ast.Assign) and last_name(statement.targets[0]) == "pytestmark":
+                marks += getattr(statement.value, "elts", [statement.value])
+            elif isinstance(statement, ast.FunctionDef) and statement.name.startswith(("setUp", "setup_")):
+                for test in (each.test for each in statement.body if isinstance(each, ast.If) and leaves(each.body)):
+                    verdict = _joined(verdict, self._conditions.verdict(test, region).negated())
+        for call in marks:
             name = last_name(call.func if isinstance(call, ast.Call) else call).lower()
             if name in ("skipif", "skipunless") and isinstance(call, ast.Call) and call.args:
                 own = self._conditions.verdict(call.args[0], region)
