@@ -11,13 +11,12 @@ import libcst as cst
 from pallas_lint.model import algebra, steps
 from pallas_lint.model.events import Call, Effect, Launched, Store, ValueIndex, ValueUpdate
 from pallas_lint.model.facts import Facts
-from pallas_lint.model.footprints import Run, block_runs, view_of, view_runs
+from pallas_lint.model.extents import Run, block_runs, view_of, view_runs, walking_axis
 from pallas_lint.model.launches import PIPELINES, Launch, Trace
-from pallas_lint.model.symbols import Axis, Size, cdiv, of
+from pallas_lint.model.symbols import Axis, Size, cdiv
 from pallas_lint.model.traced import Array, Buffer
 
 MAX_RUNS = 1024
-Buffer.result = None  # TEMPORARY
 
 # What a caller does with an output when it needs only a part of it, or fills in the rest.
 _SELECTING = ("slice", "where", "select", "take", "gather", "split", "tril", "triu", "diag", "nan_to_num")
@@ -39,8 +38,10 @@ class Hole(NamedTuple):
     certain: bool = True
 
     def __str__(self) -> str:
-        span = f"{algebra.show(self.start)}:{algebra.show(self.stop)}"
-        return "a part" if self.dim is None else f"the range {span} of dimension {self.dim}"
+        if self.dim is None:
+            return "a part"
+        known = isinstance(self.start, int) and isinstance(self.stop, int)
+        return f"{f'the range {self.start}:{self.stop}' if known else 'the end'} of dimension {self.dim}"
 
 
 class Box(NamedTuple):
@@ -165,8 +166,8 @@ def _gap(runs: list[Run], grid: list[Axis], facts: Facts) -> tuple[Size, Size, b
         needed = (extent // run.length, cdiv(extent, run.length))
         idle = any(facts.resolve(axis.count) in needed and steps.has_second_step(axis, facts) for axis in grid)
         return (run.length, extent, True) if idle else None
-    axis = next(iter(algebra.axes(run.first)), None)
-    if axis and run.first == of(axis) * run.length and facts.equal(axis.count, extent // run.length):
+    axis = walking_axis(run)
+    if axis and facts.equal(axis.count, extent // run.length):
         if steps.may_be_ragged(extent, run.length, facts):
             return axis.count * run.length, extent, False
     return None
@@ -184,6 +185,8 @@ def _is_too_small(boxes: list[Box], facts: Facts) -> bool:
         counts = [facts.resolve(axis.count) for axis in algebra.axes(*(run.start for run in box.runs))]
         numbers = [number for number in (*sizes, *counts) if isinstance(number, int)]
         if len(numbers) < len(sizes) + len(counts) or not all(run.is_exact for run in box.runs):
+            return False
+        if any(atom.op in ("name", "fresh", "hidden") for atom in algebra.atoms(*(run.start for run in box.runs))):
             return False
         total += math.prod(numbers)
     extents = [run.extent for run in boxes[0].runs if isinstance(run.extent, int)]

@@ -115,7 +115,10 @@ def telling_steps(axes: list[Axis], facts: Facts, grid: Iterable[Axis] = ()) -> 
         second = [1] if type(count) is Unknown and axis in grid and has_second_step(axis, facts) else []
         choices.append([0, count - 1, *second] if count != 1 and algebra.is_exact(count) else [0])
     for point in itertools.islice(itertools.product(*choices), MAX_STEPS):
-        yield dict(zip(axes, point, strict=True))
+        step: Step = {}
+        for axis, index in zip(axes, point, strict=True):
+            step[axis] = algebra.substitute(index, step)
+        yield step
 
 
 def _without_quotient(size: Size, quotient: Atom, remainder: Size) -> Size | None:
@@ -160,7 +163,9 @@ def excess(size: Size, facts: Facts, positive: Iterable[Size] = ()) -> Excess | 
         if least is not None and is_natural(least, sizes):
             return Excess()
         most = _without_quotient(size, quotient, 0)
-        if most is not None and is_natural(most, sizes) and divides is None and facts.equal(size, most) is not False:
+        if most is None or divides is not None or facts.equal(size, most) is False:
+            continue
+        if is_natural(most, sizes) or (type(divisor) is Unknown and is_natural(most - divisor + 2, sizes)):
             return Excess(dividend, divisor)
     return None
 
@@ -186,7 +191,7 @@ def may_be_ragged(extent: Size, block: Size, facts: Facts) -> bool:
 
 def show_step(step: Step, facts: Facts) -> str:
     """For messages: "at step 3", "at the last step" or "at step (3, 0)"."""
-    values = [at(value, step, facts) for value in step.values()]
+    values = [facts.resolve(value) for value in step.values()]
     if not values:
         return "at every step"
     if any(type(value) is Unknown for value in values):

@@ -3,7 +3,7 @@ from __future__ import annotations
 from pallas_lint.checks.base import Rule
 from pallas_lint.model.accumulators import writes
 from pallas_lint.model.coverage import is_dropped, is_seen_whole
-from pallas_lint.model.events import Launched
+from pallas_lint.model.events import Launched, Store
 from pallas_lint.model.traced import Buffer
 from pallas_lint.settings import TPU
 
@@ -24,12 +24,12 @@ class OutputNeverWritten(Rule):
     def visit_Launched(self, event: Launched) -> None:
         launch = event.owner
         for buffer in launch.with_role("output") if event.body.finished else ():
-            key = launch.node, buffer.parameter or buffer.origin.node
+            key = launch.node, buffer.parameter or buffer.origin.node, buffer.name
             if writes(buffer) or not is_seen_whole(event, buffer) or _may_stay_unwritten(event, buffer):
                 self.refute(key)
                 continue
             advice = "store the result in it"
-            if written := next((other for other in launch.with_role("input") if writes(other)), None):
+            if written := next((other for other in launch.with_role("input") if Store in map(type, other.log)), None):
                 advice = f"`{written.name}` is written but is an input, so list the Refs as inputs, outputs, scratch"
             elif buffer.aliased:
                 advice = "an alias does not fill a block in VMEM, so copy the input to it"

@@ -4,41 +4,69 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.checks.records.grid_sizes import quotient_plus_one, round_up, size_node
 from pallas_lint.model import steps
 from pallas_lint.model.algebra import axes, show
-from pallas_lint.model.events import Launched
-from pallas_lint.model.footprints import Overrun, block_overrun
-from pallas_lint.model.symbols import of
-from pallas_lint.model.traced import Buffer
+from pallas_lint.model.events import Event, Launched, Store
+from pallas_lint.model.extents import Access, Overrun, access_overrun, block_overrun, walking_axis
+from pallas_lint.model.symbols import Axis
+
+
+def _problem(event: Event, what: str, found: Overrun) -> str:
+    when, run = found.when, found.run
+    opening = f"When {show(when.divisor)} divides {show(when.dividend)}, the" if when.divisor else "The"
+    start = steps.at(run.first, found.step, event.facts)
+    place = f"at {start}" if isinstance(start, int) else "past the end"
+    return (
+        f"{opening} {what} {steps.show_step(found.step, event.facts)} starts {place} in dimension {found.dim}, "
+        f"whose size is {show(run.extent)}"
+    )
+
+
+def _is_tested(axis: Axis, event: Event) -> bool:
+    """Whether the kernel singles out steps of the axis, so that the extra one may have work to do."""
+    trace = event.body if isinstance(event, Launched) else event.trace
+    return any(axis in axes(region.test) for store in trace.of_type(Store) for region in store.regions)
 
 
 class GridOverrunsArray(Rule):
     code, name = "PAL105", "grid-overruns-array"
 
     def visit_Launched(self, event: Launched) -> None:
+        facts = event.facts
         for buffer in event.owner.with_role("output") + event.owner.with_role("input"):
-            if found := block_overrun(event, buffer):
-                self._report(event, buffer, found)
-
-    def _report(self, event: Launched, buffer: Buffer, found: Overrun) -> None:
-        facts, run = event.facts, found.run
-        start = steps.at(run.first, found.step, facts)
-        condition = (
-            f"When {show(found.when.divisor)} divides {show(found.when.dividend)}, the" if found.when.divisor else "The"
-        )
-        problem = (
-            f"{condition} block of `{buffer.name}` {steps.show_step(found.step, facts)} starts at {show(start)} in "
-            f"dimension {found.dim}, which has only {show(run.extent)} elements"
-        )
-        grid = steps.grid_axes(event, event.owner)
-        moving = axes(run.start)
-        if len(moving) == 1 and moving[0] in grid and run.start == of(moving[0]) * run.length:
-            axis = moving[0]
+            found = block_overrun(event, buffer)
+            if found is None or found.run.node is None:
+                continue
+            run, grid, axis = found.run, steps.grid_axes(event, event.owner), walking_axis(found.run)
+            problem = _problem(event, f"block of `{buffer.name}`", found)
+            if axis is None or axis not in grid:
+                advice = "keep the index map's result below the number of blocks"
+                self.report(found.run.node, f"{problem}; {advice}", once=event.node)
+                continue
             node = size_node(*grid[axis])
             advice = f"give grid axis {grid[axis][1]} `pl.cdiv({show(run.extent)}, {show(run.size)})` steps"
             if quotient_plus_one(node) and facts.equal(axis.count, run.limit // run.length + 1):
-                # Only the step that lies outside goes, but other code may count on the number of steps.
-                self.report(node, f"{problem}; {advice}", fix=round_up(node, safe=False), once=node)
+                self.report(node, f"{problem}; {advice}", fix=round_up(node, not _is_tested(axis, event)), once=node)
             else:
-                related = [(run.node, "this index follows the axis")] if run.node else []
+                related = [(found.run.node, "this index follows the axis")]
                 self.report(node, f"{problem}; {advice}, or correct the index map", related=related, once=event.node)
-        elif run.node:
-            self.report(run.node, f"{problem}; keep the index map's result below the number of blocks", once=event.node)
+
+    def visit_Load(self, event: Access) -> None:
+        """A kernel that cuts its own blocks, under a grid of `n // b + 1`."""
+        found = access_overrun(event)
+        axis = found and walking_axis(found.run)
+        if found is None or axis is None or axis not in (grid := steps.grid_axes(event)):
+            return
+        run, facts, node = found.run, event.facts, size_node(*grid[axis])
+        when = steps.excess(steps.at(run.first - run.limit, found.step, facts), facts, [run.length])
+        if when and quotient_plus_one(node) and facts.equal(axis.count, run.limit // run.length + 1):
+            divides = facts.divides(run.length, run.limit)
+            self.report(
+                node,
+                f"{_problem(event, f'slice of `{event.ref.name}`', found._replace(when=when))}; give the axis "
+                f"`pl.cdiv({show(run.extent)}, {show(run.size)})` steps"
+                f"{'' if divides else ', and mask or shorten the last'}",
+                related=[(event.node, "sliced here")],
+                fix=round_up(node, not _is_tested(axis, event)) if divides else None,
+                once=node,
+            )
+
+    visit_Store = visit_Effect = visit_Load

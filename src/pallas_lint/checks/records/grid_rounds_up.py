@@ -5,7 +5,7 @@ from pallas_lint.checks.records.grid_sizes import size_node
 from pallas_lint.model import steps
 from pallas_lint.model.algebra import show
 from pallas_lint.model.events import Load
-from pallas_lint.model.footprints import Access, access_overrun, rounding_axis, verb
+from pallas_lint.model.extents import Access, access_overrun, rounding_axis, verb
 
 
 class GridRoundsUp(Rule):

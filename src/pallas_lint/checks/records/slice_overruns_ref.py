@@ -3,7 +3,7 @@ from __future__ import annotations
 from pallas_lint.checks.base import Rule
 from pallas_lint.model import steps
 from pallas_lint.model.algebra import axes, show
-from pallas_lint.model.footprints import Access, access_overrun, verb
+from pallas_lint.model.extents import Access, access_overrun, verb
 
 
 class SliceOverrunsRef(Rule):
@@ -23,7 +23,7 @@ class SliceOverrunsRef(Rule):
         self.report(
             run.node or event.node,
             f"This {verb(event)} {part} of dimension {found.dim} of `{event.ref.name}` "
-            f"{steps.show_step(found.step, event.facts)}, but that has only {show(run.extent)} elements; {advice}",
+            f"{steps.show_step(found.step, event.facts)}, but its size is {show(run.extent)}; {advice}",
             once=(event.launch and event.launch.node, run.start, run.extent) if found.step else None,
         )
 

@@ -1,0 +1,210 @@
+"""The part of an array that a block or an access touches at each step, and whether it passes the array's end."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import libcst as cst
+
+from pallas_lint.model import algebra, steps
+from pallas_lint.model.conditions import Condition
+from pallas_lint.model.events import Effect, Event, Launched, Load, Store
+from pallas_lint.model.facts import Facts
+from pallas_lint.model.launches import Window
+from pallas_lint.model.steps import Excess, Step
+from pallas_lint.model.symbols import Axis, Size, cdiv, of
+from pallas_lint.model.traced import Buffer, Indexing, Pick, Ref
+from pallas_lint.settings import TRITON
+
+Access = Load | Store | Effect
+
+
+class Run(NamedTuple):
+    """`size` elements of one dimension of length `extent`, `stride` apart, from `start`. None is unknown."""
+
+    start: Size | None
+    size: Size | None
+    extent: Size | None
+    stride: Size = 1
+    node: cst.CSTNode | None = None  # The last index that moved or narrowed it.
+    clipped: bool = False  # By a Python slice, which stops at the end.
+
+    @property
+    def is_exact(self) -> bool:
+        parts = (self.start, self.size, self.extent, self.stride)
+        return None not in parts and algebra.is_exact(*parts)
+
+    @property
+    def first(self) -> Size:
+        return self.start or 0
+
+    @property
+    def length(self) -> Size:
+        """From its first element to its last."""
+        return ((self.size or 0) - 1) * self.stride + 1
+
+    @property
+    def limit(self) -> Size:
+        return self.extent or 0
+
+    def narrowed(self, pick: Pick) -> Run:
+        if pick.is_whole or (pick.written is None and pick.kind == "slice"):
+            return self
+        node = pick.written and pick.written.node
+        if self.start is None or pick.start is None or pick.step is None:
+            return Run(None, None, self.extent, node=node)
+        start, stride = self.start + pick.start * self.stride, self.stride * pick.step
+        is_static_slice = pick.kind == "slice" and not (type(pick.extent) is int and type(pick.size) is int)
+        return Run(start, pick.size, self.extent, stride, node, is_static_slice)
+
+
+def block_runs(window: Window, facts: Facts) -> list[Run] | None:
+    """Where a BlockSpec's block lies in its array, one Run for each dimension."""
+    shape = facts.expand(window.array)
+    if window.block is None or window.indices is None or type(shape) is not tuple:
+        return None
+    if not len(shape) == len(window.block) == len(window.indices) or (window.spec and window.spec.arg("indexing_mode")):
+        return None
+    runs = []
+    for place, (dim, index, extent) in enumerate(zip(window.block, window.indices, shape, strict=True)):
+        node = window.results[place].node if window.results else window.site.node
+        if dim.size is None or dim.kind not in ("blocked", "squeezed", "element"):
+            runs.append(Run(None, None, extent, node=node))
+        else:
+            start = index if dim.kind == "element" else index * dim.size
+            runs.append(Run(facts.resolve(start), facts.resolve(dim.size), extent, node=node))
+    return runs
+
+
+def view_runs(ref: Ref, facts: Facts) -> list[Run] | None:
+    """Where a view lies in its buffer. If the buffer's rank is unknown, only the indexed dimensions are listed."""
+    shape = ref.buffer.shape
+    runs = [Run(0, size, size) for size in shape or ()]
+    kept = list(range(len(runs)))
+    for number, step in enumerate(ref.steps):
+        if not isinstance(step, Indexing):
+            return None
+        picks = [pick for pick in step.picks if pick.kind != "new"]
+        if all(pick.is_whole for pick in picks):
+            continue
+        if not step.aligned:
+            later = (each for each in ref.steps[number + 1 :] if not isinstance(each, Indexing) or each.picks)
+            if shape is not None or number or any(later):
+                return None
+        if not step.aligned or (shape is None and not runs):
+            runs, kept = [Run(0, pick.extent, pick.extent) for pick in picks], list(range(len(picks)))
+        if (
+            len(step.picks) != len(kept)
+            or len(picks) != len(kept)
+            or any(p.kind in ("array", "unknown") for p in picks)
+        ):
+            return None
+        for dim, pick in zip(kept, picks, strict=True):
+            runs[dim] = runs[dim].narrowed(pick)
+        kept = [dim for dim, pick in zip(kept, picks, strict=True) if pick.kind != "int"]
+    return [Run(*facts.resolve(run[:4]), *run[4:]) for run in runs]
+
+
+def view_of(event: Access) -> Ref:
+    return event.ref if isinstance(event, Effect) else event.view
+
+
+class Overrun(NamedTuple):
+    dim: int
+    run: Run
+    step: Step
+    when: Excess
+
+
+def overrun(
+    run: Run, reach: Size, conditions: list[Condition], grid: list[Axis], facts: Facts
+) -> tuple[Step, Excess] | None:
+    """A step at which the conditions hold and element `reach` of the run lies past the end."""
+    beyond = run.first + reach - run.limit
+    positive = [run.size or 1, run.limit]
+
+    def passing(candidates: Iterator[Step] | list[Step]) -> Iterator[tuple[Step, Excess]]:
+        for step in candidates:
+            if when := steps.excess(steps.at(beyond, step, facts), facts, positive):
+                yield step, when
+
+    own = steps.axes_behind(beyond)
+    if steps.is_linear(beyond) and not any(passing(steps.telling_steps(own, facts, grid))):
+        return None
+    axes = steps.axes_behind(beyond, *conditions)
+    every = steps.known_steps(axes, facts)
+    found = passing(steps.telling_steps(axes, facts, grid) if every is None else every)
+    reached = [(step, when) for step, when in found if steps.holds_at(conditions, step, facts)]
+    if not reached:
+        return None
+    step, when = min(reached, key=lambda pair: pair[1].divisor is not None)
+    return {axis: step[axis] for axis in own}, when
+
+
+def access_overrun(event: Access) -> Overrun | None:
+    """How a load, a store or a copy passes the end of its Ref, if no mask or condition may keep it from that."""
+    view, facts = view_of(event), event.facts
+    if not any(isinstance(s, Indexing) and any(p.kind in ("ds", "int") for p in s.picks) for s in view.steps):
+        return None
+    if isinstance(event, Effect):
+        # The GPU's copy engine clips what lies outside, and other functions take masks or indices of their own.
+        if event.action == "sync" or not (event.via.startswith("pltpu.") and event.via.endswith("copy")):
+            return None
+    elif event.masked or (isinstance(event, Load) and not event.result.used):
+        return None
+    if not event.in_kernel or not view.buffer.sure or view.buffer.transforms != ():
+        return None
+    for dim, run in enumerate(view_runs(view, facts) or ()):
+        if run.node is None or run.clipped or not run.is_exact:
+            continue
+        if type(run.start) is int and type(run.length) is int and type(run.extent) is int:
+            if run.start + run.length <= run.extent:
+                continue
+        conditions = steps.guards(event)
+        if conditions is None:
+            return None
+        if found := overrun(run, run.length - 1, conditions, list(steps.grid_axes(event)), facts):
+            return Overrun(dim, run, *found)
+    return None
+
+
+def walking_axis(run: Run) -> Axis | None:
+    """The axis that goes through the dimension from its start, one run at each step."""
+    axes = algebra.axes(run.start)
+    return axes[0] if len(axes) == 1 and run.is_exact and run.start == of(axes[0]) * run.length else None
+
+
+def ragged_axis(run: Run, facts: Facts) -> Axis | None:
+    """The walking axis, if it rounds up so that its last run may be only partly inside."""
+    axis = walking_axis(run)
+    rounds_up = axis and facts.equal(axis.count, cdiv(run.limit, run.length))
+    return axis if rounds_up and steps.may_be_ragged(run.limit, run.length, facts) else None
+
+
+def verb(event: Event) -> str:
+    return "copies" if isinstance(event, Effect) else "reads" if isinstance(event, Load) else "writes"
+
+
+def block_overrun(event: Launched, buffer: Buffer) -> Overrun | None:
+    """How a step of a launch or pipeline gets a block that lies wholly past the end of its array."""
+    facts, conditions = event.facts, steps.guards(event)
+    runs = block_runs(buffer.window, facts) if buffer.window and conditions is not None else None
+    grid = list(steps.grid_axes(event, event.owner))
+    ways = [conditions]
+    if event.body.backend == TRITON:  # Nothing is copied, so only an access that is made does harm.
+        ways = [steps.guards(each) for each in buffer.log if isinstance(each, Load | Store) and not each.masked]
+    for dim, run in enumerate(runs or ()):
+        for way in ways if run.is_exact and run.start != 0 else ():
+            if way is not None and (found := overrun(run, 0, way, grid, facts)):
+                return Overrun(dim, run, *found)
+    return None
+
+
+def rounding_axis(event: Access, found: Overrun) -> Axis | None:
+    """The grid axis to blame, if an access passes the end only because the grid's size was rounded up."""
+    axis, grid = ragged_axis(found.run, event.facts), steps.grid_axes(event)
+    if axis is None or axis not in grid:
+        return None
+    launch, place = grid[axis]
+    return None if isinstance(launch.grid_items[place].origin().node, cst.Integer) else axis
