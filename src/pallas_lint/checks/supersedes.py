@@ -50,5 +50,7 @@ ON_THE_LINE = _table(
         "scalar-stored-to-block": "stored-shape-mismatch stored-dtype-mismatch",
         "traced-slice-bounds": "value-indexed-on-triton dynamic-slice-of-value",
         "kernel-captures-array": "gather-with-index-array",
+        "pipeline-body-missing-indices": "kernel-arity-mismatch",
+        "wgmma-bad-shape wgmma-bad-dtype": "wgmma-operand-transforms",
     }
 )
