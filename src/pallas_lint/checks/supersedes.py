@@ -47,6 +47,7 @@ ON_THE_LINE = _table(
     {
         "array-update-dropped": "scatter-into-value value-indexed-on-triton op-unsupported-on-mosaic-gpu",
         "ref-at-update-unsupported ref-rebound-instead-of-written": "ref-used-as-value",
+        "scalar-store-to-vmem index-not-an-integer": "dynamic-lane-index-not-aligned",
         "scalar-stored-to-block": "stored-shape-mismatch stored-dtype-mismatch",
         "traced-slice-bounds": "value-indexed-on-triton dynamic-slice-of-value",
         "kernel-captures-array": "gather-with-index-array",
