@@ -21,7 +21,10 @@ def _table(rows: dict[str, str]) -> dict[str, frozenset[str]]:
 IN_THE_LAUNCH = _table(
     {
         "kernel-returns-value pipeline-body-returns-value control-flow-body-returns-value": _UNWRITTEN,
-        "ref-rebound-instead-of-written when-not-used-as-decorator array-update-dropped": _UNWRITTEN,
+        "when-not-used-as-decorator array-update-dropped control-flow-body-called": _UNWRITTEN,
+        "ref-rebound-instead-of-written": f"{_UNWRITTEN} item-assignment-on-array",
+        "python-range-over-traced-value traced-slice-bounds": f"{_UNWRITTEN} kernel-captures-array",
+        "kernel-writes-to-operand": _UNWRITTEN,
         "ref-at-update-unsupported item-assignment-on-array ref-used-as-value": _UNWRITTEN,
         "async-copy-never-started": _UNWRITTEN,
         "async-copy-never-awaited": f"{_UNWRITTEN} buffer-read-during-copy buffer-overwritten-during-copy",
@@ -48,6 +51,8 @@ ON_THE_LINE = _table(
         "array-update-dropped": "scatter-into-value value-indexed-on-triton op-unsupported-on-mosaic-gpu",
         "ref-at-update-unsupported ref-rebound-instead-of-written": "ref-used-as-value",
         "scalar-store-to-vmem index-not-an-integer": "dynamic-lane-index-not-aligned",
+        "when-not-used-as-decorator": "keyword-passed-by-position",
+        "item-assignment-on-array": "value-indexed-on-triton dynamic-slice-of-value op-unsupported-on-mosaic-gpu",
         "scalar-stored-to-block": "stored-shape-mismatch stored-dtype-mismatch",
         "traced-slice-bounds": "value-indexed-on-triton dynamic-slice-of-value",
         "kernel-captures-array": "gather-with-index-array",
