@@ -68,4 +68,6 @@ def rewrite(function: str, backend: str, operand: str = "x") -> str:
     for functions, backends, advice in ADVICE:
         if backend in backends and function in functions.split():
             return advice
+    if function.startswith("jax.random."):
+        return "draw the random numbers outside the kernel and pass them in"
     return "compute it outside the kernel"

@@ -9,11 +9,9 @@ import libcst as cst
 from pallas_lint.checks.base import Fixer, Rule
 from pallas_lint.checks.operations.calls import fails_for, operand_of, takes_traced_values
 from pallas_lint.checks.operations.indices import Cut, cuts_of, is_traced_here
-from pallas_lint.checks.traced_values import is_traced
 from pallas_lint.data.operations import Failure, failures, is_listed
 from pallas_lint.data.operations_rewrites import rewrite
 from pallas_lint.model.events import Call, Event, ValueIndex, ValueUpdate
-from pallas_lint.model.traced import Array
 from pallas_lint.model.values import Value
 from pallas_lint.settings import MOSAIC_GPU, TPU, TRITON, show_version
 
@@ -54,8 +52,6 @@ class LoweringRule(Rule):
         return failures(function, targets, self.jax.number)
 
     def refuse(self, event: Event, subject: str, failure: Failure, advice: str, fix: Fixer | None = None) -> None:
-        if _may_be_folded(event):
-            return
         version = "" if failure.every_version else f" in {self.jax}"
         cause = f" (no rule for the primitive `{failure.primitive}`)" if failure.primitive else ""
         upgrade = f", or use JAX {show_version(failure.lowers_in)}" if failure.lowers_in else ""
@@ -97,9 +93,3 @@ class LoweringRule(Rule):
                 if failure and (not cut.spared_as & failure.spares or (self.strict and not cut.surely_spared)):
                     return (cut, failure) if not kinds or cut.kind in kinds else (None, None)
         return None, None
-
-
-def _may_be_folded(event: Event) -> bool:
-    """Whether `jax.ensure_compile_time_eval` may have computed the result while the kernel was traced."""
-    result = event.result if isinstance(event, Call | ValueIndex | ValueUpdate) else None
-    return isinstance(result, Array) and not is_traced(result, event)
