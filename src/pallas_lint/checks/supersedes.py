@@ -53,7 +53,7 @@ ON_THE_LINE = _table(
         "scalar-store-to-vmem index-not-an-integer": "dynamic-lane-index-not-aligned",
         "when-not-used-as-decorator": "keyword-passed-by-position",
         "item-assignment-on-array": "value-indexed-on-triton dynamic-slice-of-value op-unsupported-on-mosaic-gpu",
-        "scalar-stored-to-block": "stored-shape-mismatch stored-dtype-mismatch",
+        "scalar-stored-to-block": "vector-access-to-smem stored-shape-mismatch stored-dtype-mismatch",
         "traced-slice-bounds": "value-indexed-on-triton dynamic-slice-of-value",
         "kernel-captures-array": "gather-with-index-array",
         "pipeline-body-missing-indices": "kernel-arity-mismatch",
