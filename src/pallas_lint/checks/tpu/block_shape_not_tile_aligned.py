@@ -1,0 +1,82 @@
+"""A block's last dimensions neither fill whole registers nor span the array."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.tpu.kernels import is_tensorcore_call, label, spec_part, windows
+from pallas_lint.data.devices import LANES, SUBLANES
+from pallas_lint.model.algebra import axes, show
+from pallas_lint.model.dtypes import DType
+from pallas_lint.model.events import Launched
+from pallas_lint.model.facts import Facts
+from pallas_lint.model.launches import Window
+from pallas_lint.model.symbols import of
+from pallas_lint.model.traced import Buffer
+
+_POWER_OF_TWO_SINCE = (0, 10, 2)  # The first release known to refuse a 1-D block that is just any multiple of the tile.
+
+
+class BlockShapeNotTileAligned(Rule):
+    code = "PAL302"
+    name = "block-shape-not-tile-aligned"
+
+    def visit_Launched(self, event: Launched) -> None:
+        if not is_tensorcore_call(event):
+            return
+        for buffer, window in windows(event.owner, "input", "output"):
+            shape = window.array_shape
+            if window.block and buffer.space in ("vmem", "smem") and (shape is None or len(shape) == len(window.block)):
+                for position in (-1, -2)[: len(window.block)]:
+                    self._check(buffer, window, position, event.facts)
+
+    def _check(self, buffer: Buffer, window: Window, position: int, facts: Facts) -> None:
+        block = window.block or ()
+        size = facts.resolve(block[position].size)
+        if type(size) is not int or size < 1:
+            return
+        if len(block) > 1:
+            tile = LANES if position == -1 else SUBLANES
+            fits, wanted = size % tile == 0, f"a multiple of {tile}"
+        else:
+            tile = LANES * _packing(buffer)
+            fits, wanted = self._fits_alone(size, tile), f"a power of two from {tile} up, a multiple of 1024"
+        spans = None if fits else _spans(size, window, position, facts)
+        if fits or spans or (spans is None and not (self.strict and _moves(window, position))):
+            return
+        extent = facts.resolve(window.array_shape[position]) if window.array_shape else None
+        which = "only" if len(block) == 1 else "last" if position == -1 else "second-last"
+        written = "squeezed, which counts as 1" if block[position].kind == "squeezed" else size
+        whole = f" ({show(extent)})" if extent and "?" not in show(extent) else ""
+        condition = f" unless the array's is {size} too" if spans is None else ""
+        advice = "move that axis to the front, or use" if size == 1 and len(block) > 1 else "use"
+        self.report(
+            spec_part(window, "block_shape"),
+            f"The {which} dimension of the block for {label(buffer)} is {written}, so TPU lowering fails{condition}; "
+            f"{advice} {wanted} or the array's full size{whole}",
+        )
+
+    def _fits_alone(self, size: int, tile: int) -> bool:
+        if self.jax.number < _POWER_OF_TWO_SINCE and size % tile == 0:
+            return True
+        return size % (SUBLANES * LANES) == 0 or (size >= tile and size.bit_count() == 1)
+
+
+def _packing(buffer: Buffer) -> int:
+    """How many elements surely share 32 bits."""
+    dtype = buffer.dtype
+    return max(32 // dtype.bits, 1) if isinstance(dtype, DType) and dtype.kind != "bool" else 1
+
+
+def _spans(size: int, window: Window, position: int, facts: Facts) -> bool | None:
+    """Whether the block is as long as the array. It is not if the grid surely steps to a second block."""
+    same = facts.equal(size, window.array_shape[position]) if window.array_shape else None
+    if same is None and window.indices and len(window.indices) == len(window.block or ()):
+        index = window.indices[position]
+        if any(index == of(axis) and facts.less(1, axis.count) for axis in axes(index)):
+            return False
+    return same
+
+
+def _moves(window: Window, position: int) -> bool:
+    indices = window.indices or ()
+    return len(indices) == len(window.block or ()) and not isinstance(indices[position], int)

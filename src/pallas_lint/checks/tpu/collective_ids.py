@@ -1,0 +1,67 @@
+"""A kernel has a barrier semaphore just when its launch has a `collective_id`."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.tpu.kernels import tpu_param
+from pallas_lint.model.events import Call, Launched
+from pallas_lint.model.traced import is_obj
+
+_BARRIER = "pltpu.get_barrier_semaphore"
+
+
+class CollectiveIdRule(Rule):
+    def applies(self, event: Launched) -> bool:
+        if event.owner.is_pipeline or not event.body.tensorcore or not event.body.finished:
+            return False
+        params = event.owner.get("compiler_params")
+        return params is None or is_obj(params, "pltpu.CompilerParams")
+
+    @property
+    def ids_are_assigned(self) -> bool:
+        text = self.context.source.text
+        return "auto_assign_collective_ids" in text or "AUTO_ASSIGN_COLLECTIVE_IDS" in text
+
+
+class BarrierWithoutCollectiveId(CollectiveIdRule):
+    code = "PAL323"
+    name = "barrier-without-collective-id"
+
+    def visit_Launched(self, event: Launched) -> None:
+        given = tpu_param(event.owner, "collective_id")
+        if not self.applies(event) or (given is not None and given.value is not None):
+            return
+        calls = list(event.body.of_type(Call))
+        barriers = [call for call in calls if call.name == _BARRIER]
+        if not barriers or any(call.args.get("tag", 0) is not None for call in barriers) or self.ids_are_assigned:
+            return
+        # A semaphore that nothing signals or awaits is dropped.
+        if any(arg.value is barrier.result for barrier in barriers for call in calls for arg in call.args):
+            self.report(
+                (given or event.owner.arg("compiler_params") or event).node,
+                f"The kernel `{event.owner.name}` uses the barrier semaphore but the launch has no `collective_id`, so "
+                "TPU lowering fails; pass `pltpu.CompilerParams(collective_id=...)` with an integer of its own",
+                related=[(barriers[0].node, "the barrier semaphore")],
+            )
+
+
+class CollectiveIdWithoutBarrier(CollectiveIdRule):
+    code = "PAL324"
+    name = "collective-id-without-barrier"
+
+    def visit_Launched(self, event: Launched) -> None:
+        launch, body = event.owner, event.body
+        given = tpu_param(launch, "collective_id")
+        if given is None or type(given.value) is not int or not self.applies(event):
+            return
+        allowed = launch.param("allow_collective_id_without_custom_barrier")
+        key = given.node, launch.node, launch.name
+        if not body.complete or body.opaque or any(call.name == _BARRIER for call in body.of_type(Call)):
+            self.refute(key)
+        elif (allowed is None or allowed.value is False) and not self.ids_are_assigned:
+            self.report(
+                given.node,
+                f"The launch has a `collective_id` but the kernel `{launch.name}` never calls `{_BARRIER}()`, so TPU "
+                "lowering fails; remove the id, or add the barrier that it was meant for",
+                unless=key,
+            )

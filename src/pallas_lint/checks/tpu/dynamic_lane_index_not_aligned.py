@@ -1,0 +1,78 @@
+"""A load or store starts at a traced place in the last dimension that is not a multiple of 128."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.tpu.kernels import has_steps, is_lowered_access, label
+from pallas_lint.data.devices import LANES, tpu_refuses
+from pallas_lint.model.algebra import atoms, axes, substitute
+from pallas_lint.model.events import Call, Load, Store
+from pallas_lint.model.symbols import Atom, Size, Unknown
+from pallas_lint.model.traced import Array, Indexing, Pick, Ref
+from pallas_lint.model.values import Obj
+
+_PROMISES = ("pl.multiple_of", "pl.assume_multiple")
+
+
+class DynamicLaneIndexNotAligned(Rule):
+    code = "PAL316"
+    name = "dynamic-lane-index-not-aligned"
+
+    def visit_Load(self, event: Load | Store) -> None:
+        buffer = event.ref.buffer
+        picks = _lane_picks(event.view) if buffer.space == "vmem" and event.trace.tensorcore else []
+        traced = [pick.written for pick in picks if pick.traced and pick.written]
+        if not traced or not is_lowered_access(event):
+            return
+        indices = [arg.value.get("start") if type(arg.value) is Obj else arg.value for arg in traced]
+        sources = [array for index in indices if isinstance(index, Array) for array in index.ancestors()]
+        if any(isinstance(array.event, Call) and array.event.name in _PROMISES for array in sources):
+            return
+        start = event.facts.resolve(sum(pick.start or 0 for pick in picks))
+        offset = _misaligned(start, _variables(start, sources, event))
+        if offset is not None and tpu_refuses("unaligned-lane-index", self.context.settings.device):
+            advice = "keep scalars in SMEM" if picks[-1].kind == "int" else f"step by multiples of {LANES}"
+            self.report(
+                event.node,
+                f"The index in the last dimension of {label(buffer)} is traced and can be {offset}, but the TPU "
+                f"compiler needs a multiple of {LANES} there; {advice}, or index with Python integers",
+                once=traced[-1].origin().node,
+            )
+
+    visit_Store = visit_Load
+
+
+def _lane_picks(view: Ref) -> list[Pick]:
+    """What each step of the view does to the buffer's last dimension; empty if that is not known."""
+    window = view.buffer.window
+    if window and window.block and window.block[-1].kind == "squeezed":
+        return []
+    picks: list[Pick] = []
+    for step in view.steps:
+        if not isinstance(step, Indexing) or not step.picks:
+            return []
+        pick = step.picks[-1]
+        extent = pick.extent.atom if isinstance(pick.extent, Unknown) else None
+        is_last = step.aligned or (extent is not None and extent.op == "[]" and extent.args[1] == -1)
+        if not is_last or pick.kind not in ("int", "slice", "ds") or pick.start is None or pick.step != 1:
+            return []
+        picks.append(pick)
+        if pick.kind == "int":
+            break
+    return picks
+
+
+def _variables(start: Size, sources: list[Array], event: Load | Store) -> list[Atom]:
+    """The parts of the index that the compiler has no value for: grid and loop indices, and scalars of an operand."""
+    unrolled = {axis for region in event.regions if region.unrolled for axis in region.axes}
+    grid = event.trace.launch.axes if event.trace.launch else ()
+    found: list[Atom] = [a for a in axes(start) if a in grid or (a not in unrolled and has_steps(a, event.facts))]
+    loaded = (a.term for a in sources if isinstance(a.event, Load) and a.event.ref.buffer.role in ("input", "prefetch"))
+    return found + [atom for atom in atoms(*loaded) if atom in atoms(start)]
+
+
+def _misaligned(start: Size, variables: list[Atom]) -> int | None:
+    """A value of the index that shows it to be no multiple of 128."""
+    zeros: dict[Atom, Size] = dict.fromkeys((*axes(start), *variables), 0)
+    values = (substitute(start, zeros | {variable: step}) for step in (0, 1) for variable in variables)
+    return next((value for value in values if type(value) is int and value % LANES), None)

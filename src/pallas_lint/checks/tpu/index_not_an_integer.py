@@ -1,0 +1,52 @@
+"""A Ref is indexed with a float."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.tpu.kernels import is_lowered_access, label
+from pallas_lint.model.events import Effect, Load, Store
+from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.traced import Array, Indexing, Ref, is_obj
+from pallas_lint.model.values import Value
+
+
+class IndexNotAnInteger(Rule):
+    code = "PAL330"
+    name = "index-not-an-integer"
+
+    def visit_Load(self, event: Load | Store) -> None:
+        if event.trace.tensorcore and is_lowered_access(event):
+            self._check(event.view)
+
+    visit_Store = visit_Load
+
+    def visit_Effect(self, event: Effect) -> None:
+        if event.trace.tensorcore and event.trace.finished:
+            self._check(event.ref)
+
+    def _check(self, view: Ref) -> None:
+        for step in view.steps:
+            for pick in step.picks if isinstance(step, Indexing) else ():
+                if pick.written and (found := _float_in(pick.written.value)) is not None:
+                    cast = "`.astype(jnp.int32)`" if isinstance(found, Array) else "`int()`"
+                    self.report(
+                        pick.written.node,
+                        f"An index of {label(view.buffer)} is a float, so TPU lowering fails with an error that does "
+                        f"not say so; divide with `//` and not `/`, or convert it with {cast}",
+                        once=found.node if isinstance(found, Array) else None,
+                    )
+
+
+def _float_in(index: Value) -> Value:
+    parts = [index]
+    if type(index) is slice:
+        parts = [index.start, index.stop, index.step]
+    elif is_obj(index, "pl.ds", "pl.Slice"):
+        parts = [index.get(name) for name in ("start", "size")]
+    return next(filter(_is_float, parts), None)
+
+
+def _is_float(value: Value) -> bool:
+    if isinstance(value, Array):
+        return value.shape == () and value.known_dtype is not None and value.known_dtype.kind == "float"
+    return type(value) is float or (type(value) is Unknown and value.kind == "float")

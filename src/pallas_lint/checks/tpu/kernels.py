@@ -1,0 +1,63 @@
+"""What several TPU rules ask about a launch and its Refs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import libcst as cst
+
+from pallas_lint.model.events import Launched, Load, Store
+from pallas_lint.model.facts import Facts
+from pallas_lint.model.launches import PALLAS_CALL, Launch, Window
+from pallas_lint.model.symbols import Axis, Size
+from pallas_lint.model.traced import Buffer, is_obj
+from pallas_lint.model.values import Arg
+
+
+def is_tensorcore_call(event: Launched) -> bool:
+    """Whether it is a `pallas_call` that JAX goes on to lower for a TensorCore."""
+    return event.owner.kind == PALLAS_CALL and event.body.tensorcore and event.body.finished
+
+
+def windows(launch: Launch, *roles: str) -> Iterator[tuple[Buffer, Window]]:
+    for buffer in launch.with_role(*roles):
+        if buffer.window is not None and buffer.sure:
+            yield buffer, buffer.window
+
+
+def spec_part(window: Window, name: str) -> cst.CSTNode:
+    """An argument of the window's BlockSpec, or failing that the spec as the launch names it."""
+    return ((window.spec and window.spec.arg(name)) or window.site).node
+
+
+def block_indices(window: Window) -> tuple[Size, ...] | None:
+    """The index map's result; empty if the whole array is one block."""
+    is_unmapped = window.whole and (window.spec is None or window.spec.get("index_map") is None)
+    return () if is_unmapped else window.indices
+
+
+def has_steps(axis: Axis, facts: Facts) -> bool:
+    """Whether the axis has more than one step. One of symbolic size is taken to."""
+    return facts.less(1, axis.count) is not False
+
+
+def tpu_param(launch: Launch, name: str) -> Arg | None:
+    """A field of the launch's `pltpu.CompilerParams`, if that is in sight."""
+    return launch.param(name) if is_obj(launch.get("compiler_params"), "pltpu.CompilerParams") else None
+
+
+def is_lowered_access(event: Load | Store) -> bool:
+    """Whether the backend gets to see it. Indexing a tuple of Refs is no access, and an unused load is dropped."""
+    if not event.trace.finished:
+        return False
+    return isinstance(event, Store) or (event.result.sure and event.is_lowered(event.result))
+
+
+def label(buffer: Buffer) -> str:
+    """The Ref's name for a message."""
+    return f"`{buffer.name}`" if buffer.parameter else f"this {buffer.role.replace('unknown', 'Ref')}"
+
+
+def identity(buffer: Buffer) -> tuple[object, ...]:
+    """What a buffer has in common with itself on other paths, so that it is reported once."""
+    return buffer.parameter or buffer.origin.node, buffer.name, buffer.position if buffer.parameter is None else None

@@ -1,0 +1,37 @@
+"""Which matrix products go to the TPU's matrix unit."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.operations.products import product_of
+from pallas_lint.model.dtypes import FLOAT32
+from pallas_lint.model.events import Call
+from pallas_lint.model.jax.products import contraction
+from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.traced import Array
+from pallas_lint.model.values import Arg
+
+
+def matmul_operands(call: Call, strict: bool) -> list[Arg]:
+    """The two operands of a product that a TensorCore kernel lowers to a matmul; empty if it may not."""
+    if not call.trace.tensorcore or not call.trace.finished or not call.is_lowered(call.result):
+        return []
+    operands, summed = contraction(call)
+    if not operands or not all(isinstance(arg.value, Array) for arg in operands) or product_of(call) is None:
+        return []
+    arrays: list[Array] = [arg.value for arg in operands]
+    if all(array.dtype == FLOAT32 for array in arrays):
+        return operands
+    # With narrower operands, `a @ b.T` for a `b` of one row is lowered as a sum. `einsum` may swap the two.
+    is_transposed = all(dims is None or dims in ([1], [-1]) for dims in summed)
+    if is_transposed and all(array.shape is None or len(array.shape) == 2 for array in arrays):
+        sides = arrays if call.name == "jnp.einsum" else arrays[1:]
+        if any(_may_be_one_row(array, call, strict) for array in sides):
+            return []
+    return operands
+
+
+def _may_be_one_row(array: Array, call: Call, strict: bool) -> bool:
+    """A block size that the user has named is taken to be more than 1. An operand's own size may be anything."""
+    rows = call.facts.resolve(array.shape[0]) if array.shape else None
+    is_open = rows is None or (isinstance(rows, Unknown) and rows.kind == "size")
+    return rows == 1 or (is_open and not strict)

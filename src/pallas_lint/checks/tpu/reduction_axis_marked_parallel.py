@@ -1,0 +1,76 @@
+"""A grid axis is declared parallel, though each of its steps builds on the one before."""
+
+from __future__ import annotations
+
+import functools
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.tpu.kernels import block_indices, has_steps, is_tensorcore_call, label, tpu_param, windows
+from pallas_lint.model.algebra import axes, is_exact
+from pallas_lint.model.events import Launched, Load, Store
+from pallas_lint.model.launches import Launch
+from pallas_lint.model.symbols import Axis
+from pallas_lint.model.traced import Buffer, Indexing
+from pallas_lint.model.values import Arg, Lib, is_closed
+from pallas_lint.syntax.editor import Editor
+
+
+class ReductionAxisMarkedParallel(Rule):
+    code = "PAL305"
+    name = "reduction-axis-marked-parallel"
+
+    def visit_Launched(self, event: Launched) -> None:
+        launch = event.owner
+        given = tpu_param(launch, "dimension_semantics") if is_tensorcore_call(event) and event.body.complete else None
+        if not given or type(given.value) is dict or not is_closed(given.value) or len(given.value) != len(launch.axes):
+            return
+        items = given.items()
+        parallel = [i for i, item in enumerate(items) if item.value in ("parallel", Lib("pltpu.PARALLEL"))]
+        stepping = (i for i in parallel if has_steps(launch.axes[i], event.facts))
+        wrong = {i: state for i in stepping if (state := _state_along(launch.axes[i], launch))}
+        if wrong:
+            first = min(wrong)
+            # The interpreter wants the parallel axes first.
+            is_fixable = all(i in wrong for i in parallel if i > first) and items[first].node is not given.node
+            self.report(
+                items[first].node,
+                f"Grid axis {first} is marked parallel, but {label(wrong[first])} carries a result from one of its "
+                'steps to the next, which goes wrong when they run out of order or on two cores; mark it "arbitrary"',
+                fix=functools.partial(_make_arbitrary, [items[i] for i in wrong]) if is_fixable else None,
+            )
+
+
+def _state_along(axis: Axis, launch: Launch) -> Buffer | None:
+    """The output or scratch that accumulates along the axis into an output block that stays in place."""
+    still = [
+        buffer
+        for buffer, window in windows(launch, "output")
+        if (indices := block_indices(window)) is not None and is_exact(*indices) and axis not in axes(*indices)
+        if buffer.space in ("vmem", "smem")
+    ]
+    candidates = [*still, *launch.with_role("scratch")] if still else []
+    return next((buffer for buffer in candidates if _carries(buffer, axis)), None)
+
+
+def _carries(buffer: Buffer, axis: Axis) -> bool:
+    """Whether a step reads a fixed place that it need not have written itself, and later writes the buffer."""
+    for position, event in enumerate(() if buffer.escaped else buffer.log):
+        if isinstance(event, Load) and event.result.used:
+            starts = [pick.start for step in event.view.steps if isinstance(step, Indexing) for pick in step.picks]
+            is_fixed = is_exact(*starts) and axis not in axes(*starts) and _is_understood(event)
+            return is_fixed and any(isinstance(later, Store) for later in buffer.log[position:])
+        if not isinstance(event, Load) and axis not in axes(*(region.test for region in event.regions)):
+            return False
+    return False
+
+
+def _is_understood(event: Load) -> bool:
+    return all(pick.kind != "unknown" for pick in event.indexing.picks)
+
+
+def _make_arbitrary(items: list[Arg], edit: Editor) -> None:
+    for item in items:
+        quote = item.node.quote if isinstance(item.node, cst.SimpleString) else '"'
+        edit.replace(item.node, f"{quote}arbitrary{quote}")

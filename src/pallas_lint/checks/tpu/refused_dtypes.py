@@ -1,0 +1,81 @@
+"""A kernel takes, makes or stores a dtype that the TPU compiler does not have."""
+
+from __future__ import annotations
+
+import functools
+from typing import ClassVar
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.tpu.kernels import label
+from pallas_lint.data.devices import tpu_refuses
+from pallas_lint.model.dtypes import DType
+from pallas_lint.model.events import Call, Event, Launched, Load, Store
+from pallas_lint.model.traced import Array
+from pallas_lint.model.values import Obj, Value
+from pallas_lint.model.x64 import enables_x64
+
+
+class RefusedDtype(Rule):
+    """One finding for each launch, at the first place where the dtype appears."""
+
+    calls = ("jnp.astype", "lax.convert_element_type", "jnp.asarray", "jnp.array")
+    advice: ClassVar[str]
+
+    def is_refused(self, dtype: DType) -> bool:
+        raise NotImplementedError
+
+    def _applies(self, dtype: Value, event: Event) -> bool:
+        # A dtype that the path only took from a comparison, as in `if x.dtype == jnp.float16`, was not asked for.
+        return isinstance(dtype, DType) and self.is_refused(dtype) and dtype not in event.facts.values.values()
+
+    def _refuse(self, node: cst.CSTNode, subject: str, dtype: Value, launch: cst.CSTNode) -> None:
+        self.report(node, f"{subject} {dtype}, which a TPU kernel cannot be compiled for; {self.advice}", once=launch)
+
+    def visit_Call(self, call: Call) -> None:
+        result, trace = call.result, call.trace
+        if trace.tensorcore and trace.finished and isinstance(result, Array) and self._applies(result.dtype, call):
+            is_change = all(parent.dtype != result.dtype for parent in result.parents)
+            if is_change and call.is_lowered(result) and any(map(_is_known_only_at_run_time, result.ancestors())):
+                self._refuse(call.node, "This casts to", result.dtype, (trace.launch or call).node)
+
+    def visit_Store(self, event: Store) -> None:
+        buffer, trace = event.ref.buffer, event.trace
+        if buffer.window is None and trace.tensorcore and trace.finished and self._applies(event.ref.dtype, event):
+            self._refuse(event.node, f"This stores to {label(buffer)} as", buffer.dtype, (trace.launch or event).node)
+
+    def visit_Launched(self, event: Launched) -> None:
+        if event.body.tensorcore and event.body.finished and not event.owner.is_pipeline:
+            for buffer in event.owner.with_role("output", "input", "prefetch")[::-1]:
+                if self._applies(buffer.dtype, event):
+                    declared = buffer.origin.value.arg("dtype") if type(buffer.origin.value) is Obj else None
+                    subject = f"The launch passes {label(buffer)} as"
+                    self._refuse((declared or buffer.origin).node, subject, buffer.dtype, event.node)
+
+
+def _is_known_only_at_run_time(array: Array) -> bool:
+    """The compiler folds a cast of constants away."""
+    return isinstance(array.event, Load) or (isinstance(array.event, Call) and array.event.name == "pl.program_id")
+
+
+class Float16OnTpu(RefusedDtype):
+    code = "PAL315"
+    name = "float16-on-tpu"
+    advice = "use bfloat16 or float32, and convert outside the kernel"
+
+    def is_refused(self, dtype: DType) -> bool:
+        return dtype.name == "float16" and tpu_refuses("float16-operand", self.context.settings.device)
+
+
+class DtypeWiderThan32Bits(RefusedDtype):
+    code = "PAL331"
+    name = "dtype-wider-than-32-bits"
+    advice = "use a 32-bit type, and convert outside the kernel"
+
+    def is_refused(self, dtype: DType) -> bool:
+        return dtype.bits == 64 and dtype.kind != "complex" and self._has_x64
+
+    @functools.cached_property
+    def _has_x64(self) -> bool:
+        return enables_x64(self.context.source)
