@@ -16,7 +16,7 @@ LOCAL_PLUGIN = "[flake8:local-plugins]\nextension = PAL = pallas_lint.frontends.
 
 
 def compare(cases, check, flake8):
-    """Returns the findings."""
+    """Returns the mistakes that were found: to agree that nothing could be checked is not enough."""
     groups = defaultdict(list)
     for case in cases:
         groups[case.settings()].append(write(f"{case}.py", case.source))
@@ -27,7 +27,7 @@ def compare(cases, check, flake8):
         ours = check(*(f"--{flag}" for flag in flags), *paths)
         theirs = flake8(*(f"--pallas-{flag}" for flag in flags), *paths)
         assert (ours.status, ours.lines) == (theirs.status, theirs.lines)
-        found += ours.lines
+        found += [code for code in ours.codes if not code.startswith("PAL0")]
     return found
 
 
@@ -55,5 +55,5 @@ def test_on_the_corpus():
     # One JAX release for all packages, and strict, so that there are findings to compare.
     paths = [path for package in fetch_all(read_packages()) for path in pallas_files(package)]
     found = lines("pallas_lint", "check", "-q", "--output-format=concise", "--strict", "--jax-version=0.12.1", *paths)
-    assert found
+    assert any(" PAL0" not in line for line in found)
     assert found == lines("flake8", "--select=PAL,E9", "--pallas-strict", "--pallas-jax-version=0.12.1", *paths)
