@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.model import algebra
+from pallas_lint.model.conditions import Condition, as_condition, negate
 from pallas_lint.model.events import Call, Effect, Event, Load, Store, ValueUpdate
 from pallas_lint.model.symbols import Axis
 from pallas_lint.model.traced import Array, Buffer, Indexing, Ref
@@ -67,6 +68,20 @@ def accumulates(event: Event, buffer: Buffer) -> bool:
                 spoilt.add(child)
                 pending.append(child)
     return value in spoilt
+
+
+def restarts_when(store: Store, buffer: Buffer) -> tuple[Call, Condition] | None:
+    """For a store such as `where(first, 0, ref[...]) + x`: the choice, and when it passes over the old contents."""
+    found = []
+    for array in store.value.value.ancestors():
+        call = array.event
+        if isinstance(call, Call) and call.name in _CHOICES[:2] and len(call.args.positional) == 3:
+            test, *others = call.args.values
+            old = [type(x) is Array and any(_is_load_of(a, buffer) for a in x.ancestors()) for x in others]
+            if old[0] != old[1]:
+                condition = as_condition(test.term) if type(test) is Array and test.term is not None else None
+                found.append(None if condition is None else (call, negate(condition) if old[0] else condition))
+    return found[0] if len(found) == 1 else None
 
 
 def writes(buffer: Buffer) -> list[Event]:

@@ -10,8 +10,8 @@ import libcst as cst
 
 from pallas_lint.model import algebra, steps
 from pallas_lint.model.events import Call, Effect, Launched, Store, ValueIndex, ValueUpdate
-from pallas_lint.model.facts import Facts
 from pallas_lint.model.extents import Run, block_runs, view_of, view_runs, walking_axis
+from pallas_lint.model.facts import Facts
 from pallas_lint.model.launches import PIPELINES, Launch, Trace
 from pallas_lint.model.symbols import Axis, Size, cdiv
 from pallas_lint.model.traced import Array, Buffer
@@ -167,9 +167,8 @@ def _gap(runs: list[Run], grid: list[Axis], facts: Facts) -> tuple[Size, Size, b
         idle = any(facts.resolve(axis.count) in needed and steps.has_second_step(axis, facts) for axis in grid)
         return (run.length, extent, True) if idle else None
     axis = walking_axis(run)
-    if axis and facts.equal(axis.count, extent // run.length):
-        if steps.may_be_ragged(extent, run.length, facts):
-            return axis.count * run.length, extent, False
+    if axis and facts.equal(axis.count, extent // run.length) and steps.may_be_ragged(extent, run.length, facts):
+        return axis.count * run.length, extent, facts.divides(run.length, extent) is False
     return None
 
 
@@ -203,7 +202,7 @@ def _holes_among(boxes: list[Box], grid: list[Axis], facts: Facts) -> Iterator[H
         if gap := _gap(list(runs), grid, facts):
             start, stop, certain = gap
             walking = [axis for axis in algebra.axes(*(run.start for run in runs)) if axis in grid]
-            axis = walking[0] if walking and stop == runs[0].extent else None
+            axis = walking[0] if walking and stop == runs[0].extent and steps.is_linear(runs[0].first) else None
             found = True
             yield Hole(runs[-1].node or boxes[-1].node, dim, start, stop, runs[-1], axis, certain)
     if not found and _is_too_small(boxes, facts):
@@ -219,15 +218,15 @@ def grids_of(event: Launched) -> dict[Axis, tuple[Launch, int]]:
 def holes(event: Launched) -> Iterator[tuple[Buffer, Hole]]:
     """What a launch leaves unwritten of the outputs that its caller takes whole: outside the blocks, or inside them."""
     facts = event.facts
-    for buffer in event.owner.with_role("output"):
+    # A pipeline's outputs are judged with the kernel's, since other pipelines and stores may write the rest.
+    for buffer in [] if event.owner.is_pipeline else event.owner.with_role("output"):
         window, found = buffer.window, []
         if window is None or buffer.aliased or not buffer.sure or buffer.space == "semaphore":
             continue
-        if not event.owner.is_pipeline and (runs := block_runs(window, facts)):
+        if runs := block_runs(window, facts):
             found += _holes_among([Box(runs, window.site.node)], list(event.owner.axes), facts)
-        # A pipeline's output block may be padding or be finished later, so only the kernel's own outputs are judged.
-        if not event.owner.is_pipeline and is_seen_whole(event, buffer) and not event.body.summarised:
-            if boxes := _written_boxes(buffer, event.body):
-                found += _holes_among(boxes, list(grids_of(event)), facts)
+        is_counted = is_seen_whole(event, buffer) and not event.body.summarised
+        if is_counted and (boxes := _written_boxes(buffer, event.body)):
+            found += _holes_among(boxes, list(grids_of(event)), facts)
         if found and _is_needed_whole(buffer):
             yield buffer, min(found, key=lambda hole: not hole.certain)

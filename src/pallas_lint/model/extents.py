@@ -13,7 +13,7 @@ from pallas_lint.model.events import Effect, Event, Launched, Load, Store
 from pallas_lint.model.facts import Facts
 from pallas_lint.model.launches import Window
 from pallas_lint.model.steps import Excess, Step
-from pallas_lint.model.symbols import Axis, Size, cdiv, of
+from pallas_lint.model.symbols import Axis, Size, Unknown, cdiv, of
 from pallas_lint.model.traced import Buffer, Indexing, Pick, Ref
 from pallas_lint.settings import TRITON
 
@@ -33,7 +33,8 @@ class Run(NamedTuple):
     @property
     def is_exact(self) -> bool:
         parts = (self.start, self.size, self.extent, self.stride)
-        return None not in parts and algebra.is_exact(*parts)
+        is_empty = any(isinstance(part, int) and part < 1 for part in parts[1:3])
+        return None not in parts and not is_empty and algebra.is_exact(*parts)
 
     @property
     def first(self) -> Size:
@@ -69,12 +70,20 @@ def block_runs(window: Window, facts: Facts) -> list[Run] | None:
     runs = []
     for place, (dim, index, extent) in enumerate(zip(window.block, window.indices, shape, strict=True)):
         node = window.results[place].node if window.results else window.site.node
-        if dim.size is None or dim.kind not in ("blocked", "squeezed", "element"):
+        size = _divisor(window, place, facts) if dim.kind == "unknown" else dim.size
+        if size is None or dim.kind == "other":
             runs.append(Run(None, None, extent, node=node))
         else:
-            start = index if dim.kind == "element" else index * dim.size
-            runs.append(Run(facts.resolve(start), facts.resolve(dim.size), extent, node=node))
+            start = index if dim.kind == "element" else index * size
+            runs.append(Run(facts.resolve(start), facts.resolve(size), extent, node=node))
     return runs
+
+
+def _divisor(window: Window, place: int, facts: Facts) -> Size | None:
+    """A block's entry that unknown code gave is a plain size after all, if the grid divides by it."""
+    entry = facts.resolve(facts.expand(window.spec and window.spec.get("block_shape"))[place])
+    counts = [axis.count for axis in algebra.axes(*window.indices or ())]
+    return entry if any(q.args[1] == entry for count in counts for q in steps.quotients(count)) else None
 
 
 def view_runs(ref: Ref, facts: Facts) -> list[Run] | None:
@@ -123,10 +132,14 @@ def overrun(
     """A step at which the conditions hold and element `reach` of the run lies past the end."""
     beyond = run.first + reach - run.limit
     positive = [run.size or 1, run.limit]
+    # A dimension that is itself the length of a grid axis is at least 2, as that axis has a second step.
+    is_count = any(axis.count == run.limit and steps.has_second_step(axis, facts) for axis in grid)
+    atom = run.limit.atom if is_count and type(run.limit) is Unknown else None
+    several = {atom: run.limit + 1} if atom and type(run.size) is int and run.size > 1 else {}
 
     def passing(candidates: Iterator[Step] | list[Step]) -> Iterator[tuple[Step, Excess]]:
         for step in candidates:
-            if when := steps.excess(steps.at(beyond, step, facts), facts, positive):
+            if when := steps.excess(algebra.substitute(steps.at(beyond, step, facts), several), facts, positive):
                 yield step, when
 
     own = steps.axes_behind(beyond)
@@ -158,9 +171,8 @@ def access_overrun(event: Access) -> Overrun | None:
     for dim, run in enumerate(view_runs(view, facts) or ()):
         if run.node is None or run.clipped or not run.is_exact:
             continue
-        if type(run.start) is int and type(run.length) is int and type(run.extent) is int:
-            if run.start + run.length <= run.extent:
-                continue
+        if isinstance(room := run.limit - run.first - run.length, int) and room >= 0:
+            continue
         conditions = steps.guards(event)
         if conditions is None:
             return None

@@ -5,18 +5,30 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import libcst as cst
+
 from pallas_lint.model import algebra, steps
-from pallas_lint.model.accumulators import accumulates, index_terms, reads, varies_with, writes
+from pallas_lint.model.accumulators import accumulates, index_terms, reads, restarts_when, varies_with
+from pallas_lint.model.conditions import Condition
 from pallas_lint.model.events import Effect, Launched, Store
-from pallas_lint.model.symbols import Axis, Size
+from pallas_lint.model.facts import Facts
+from pallas_lint.model.symbols import Axis
 from pallas_lint.model.traced import Buffer
 
 
-class BadReset(NamedTuple):
-    """`store` runs again along `axis`, which the sum runs over; or, if `missed`, skips the later blocks along it."""
+class Reset(NamedTuple):
+    node: cst.CSTNode  # What decides when it happens.
+    conditions: list[Condition]
 
-    store: Store
-    axis: Axis
+
+class BadReset(NamedTuple):
+    """The reset happens again along `axis`, which is summed over.
+
+    If `missed`, it does not happen for the later blocks along `axis`, or with None, at the very first step.
+    """
+
+    node: cst.CSTNode
+    axis: Axis | None
     missed: bool
     summed: list[Axis]
 
@@ -51,36 +63,58 @@ def _reaches_output(sinks: list[Store], axis: Axis, grid: tuple[Axis, ...]) -> b
     return any(_runs_at(store, step) for step in corners for store in sinks)
 
 
+def _resets_and_sums(buffer: Buffer) -> tuple[list[Reset], list[Store]]:
+    """The stores that start the whole buffer afresh, then those that add to it. Empty if it is used in another way."""
+    stores = [store for store in buffer.log if isinstance(store, Store)]
+    if not stores or any(isinstance(each, Effect) for each in buffer.log) or len(stores) == len(buffer.log):
+        return [], []
+    if any(store.masked or store.ref.steps or not all(p.is_whole for p in store.indexing.picks) for store in stores):
+        return [], []
+    resets: list[Reset] = []
+    sums: list[Store] = []
+    for store in stores:
+        conditions = steps.guards(store)
+        if accumulates(store, buffer):
+            sums.append(store)
+        elif sums or conditions is None:
+            return [], []
+        elif not reads(store, buffer):
+            resets.append(Reset(next((r.node for r in store.regions if r.kind == "when"), store.node), conditions))
+        elif choice := restarts_when(store, buffer):
+            resets.append(Reset(choice[0].node, [*conditions, choice[1]]))
+            sums.append(store)
+        else:
+            return [], []
+    return resets, sums
+
+
+def _starts_block(buffer: Buffer, step: steps.Step, facts: Facts) -> bool:
+    """Whether a step next to the first one is the first to get its block of an output."""
+    indices = (buffer.window and buffer.window.indices) or ()
+    origin: steps.Step = dict.fromkeys(step, 0)
+    return any(facts.equal(steps.at(index, origin, facts) + 1, steps.at(index, step, facts)) for index in indices)
+
+
 def bad_resets(event: Launched, buffer: Buffer) -> Iterator[BadReset]:
+    """Judged at the grid's first step, and at the second step of each axis."""
     grid, facts = event.owner.axes, event.facts
-    changes = writes(buffer)
-    stores = [change for change in changes if isinstance(change, Store) and not change.masked]
-    if len(stores) < 2 or len(stores) < len(changes) or any(isinstance(each, Effect) for each in buffer.log):
-        return
-    own = [pick for store in stores for pick in store.indexing.picks]
-    if any(store.ref.steps for store in stores) or not all(pick.is_whole for pick in own):
-        return
-    resets = [store for store in stores if not reads(store, buffer)]
-    sums = stores[len(resets) :]
-    if not resets or not sums or stores[: len(resets)] != resets or not all(accumulates(s, buffer) for s in sums):
-        return
-    origin: dict[Axis, Size] = dict.fromkeys(grid, 0)
-    turning = [axis for axis in grid if steps.has_second_step(axis, facts)]
-    again = {axis: [_runs_at(store, origin | {axis: 1}) for store in resets] for axis in turning}
-    sinks = _sinks(event, buffer, sums) if any(_runs_at(store, origin) for store in sums) else None
+    resets, sums = _resets_and_sums(buffer)
+    sinks = _sinks(event, buffer, sums) if resets and sums else None
     apart = _told_apart(sinks) if sinks else None
     if sinks is None or apart is None:
         return
+    origin: steps.Step = dict.fromkeys(grid, 0)
+    seconds = {axis: origin | {axis: 1} for axis in grid if steps.has_second_step(axis, facts)}
     varying = {axis for store in sums for axis in varies_with(store)}
-    summed = [axis for axis in turning if axis in varying - apart and _reaches_output(sinks, axis, grid)]
-    for axis, runs in again.items():
-        if axis in summed and True in runs:
-            yield BadReset(resets[runs.index(True)], axis, False, summed)
-    for axis, runs in again.items():
-        if buffer.role == "output" and axis in apart and all(run is False for run in runs):
-            indices = (buffer.window and buffer.window.indices) or ()
-            moves = any(
-                facts.equal(steps.at(i, origin, facts) + 1, steps.at(i, origin | {axis: 1}, facts)) for i in indices
-            )
-            if moves and any(_runs_at(store, origin | {axis: 1}) for store in sums):
-                yield BadReset(resets[0], axis, True, summed)
+    summed = [axis for axis in seconds if axis in varying - apart and _reaches_output(sinks, axis, grid)]
+
+    def adds(step: steps.Step) -> bool:
+        return any(_runs_at(store, step) for store in sums)
+
+    for axis in summed if adds(origin) else ():
+        repeated = (reset for reset in resets if steps.holds_at(reset.conditions, seconds[axis], facts))
+        yield from (BadReset(reset.node, axis, False, summed) for reset in repeated)
+    blocks = [(axis, step) for axis, step in seconds.items() if _starts_block(buffer, step, facts)]
+    for first, step in [(None, origin), *blocks]:
+        if adds(step) and all(steps.holds_at(reset.conditions, step, facts) is False for reset in resets):
+            yield BadReset(resets[0].node, first, True, summed)

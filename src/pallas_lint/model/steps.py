@@ -71,8 +71,29 @@ def at(size: Size, step: Step, facts: Facts) -> Size:
 
 
 def holds_at(conditions: Iterable[Condition], step: Step, facts: Facts) -> bool | None:
-    verdicts = [facts.holds(as_condition(algebra.substitute(condition, step))) for condition in conditions]
+    """Whether all the conditions hold at a step; None if that depends on sizes that are not known."""
+    return _all([_holds(as_condition(at(condition, step, facts)), step, facts) for condition in conditions])
+
+
+def _all(verdicts: list[bool | None]) -> bool | None:
     return False if False in verdicts else None if None in verdicts else True
+
+
+def _holds(condition: Condition, step: Step, facts: Facts) -> bool | None:
+    verdict = facts.holds(condition)
+    if verdict is not None or isinstance(condition, bool) or condition.atom is None:
+        return verdict
+    op, parts = condition.op, condition.atom.args
+    if op in ("not", "and"):
+        verdict = _all([_holds(part, step, facts) for part in parts])
+        return verdict if op == "and" or verdict is None else not verdict
+    if op not in ("<0", "==0"):
+        return None
+    spare = [0, *(facts.resolve(axis.count) - 2 for axis in step if has_second_step(axis, facts))]
+    if any(is_negative(parts[0] + each, facts) for each in spare):
+        return op == "<0"
+    least = int(op == "==0")
+    return False if any(is_negative(least - 1 - parts[0] + each, facts) for each in spare) else None
 
 
 def has_second_step(axis: Axis, facts: Facts) -> bool:

@@ -18,18 +18,14 @@ class AccumulatorResetOnWrongAxis(Rule):
             found = next(bad_resets(event, buffer), None) if is_seen_whole(event, buffer) else None
             if found is None or buffer.aliased:
                 continue
-            place = launch.axes.index(found.axis)
-            problem = (
-                f"is not reset for the later blocks along grid axis {place}, so they start from garbage"
-                if found.missed
-                else f"is reset again at later steps of grid axis {place}, which it accumulates over, so the earlier "
-                "steps are lost"
-            )
-            tests = [f"pl.{axis.label} == 0" for axis in found.summed]
+            axis = found.axis and f"grid axis {launch.axes.index(found.axis)}"
+            if axis is None:
+                problem = "is not reset at the first step, which adds to garbage"
+            elif found.missed:
+                problem = f"is not reset for the later blocks along {axis}, so they start from garbage"
+            else:
+                problem = f"is reset again along {axis}, which it accumulates over, so the earlier steps are lost"
+            tests = [f"pl.{each.label} == 0" for each in found.summed]
             test = tests[0] if len(tests) == 1 else " & ".join(f"({each})" for each in tests)
-            guard = next((region.node for region in found.store.regions if region.kind == "when"), found.store.node)
-            self.report(
-                guard,
-                f"`{buffer.name}` {problem}; reset it {f'under `@pl.when({test})`' if tests else 'at every step'}",
-                once=guard,
-            )
+            advice = f"just when `{test}`" if tests else "at the first step of each sum"
+            self.report(found.node, f"`{buffer.name}` {problem}; reset it {advice}")

@@ -1,8 +1,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.records.grid_sizes import round_up, size_node
-from pallas_lint.model.algebra import show
+from pallas_lint.checks.records.grid_sizes import named, round_up, rounded_up, size_node
 from pallas_lint.model.coverage import grids_of, holes
 from pallas_lint.model.events import Launched
 
@@ -15,10 +14,14 @@ class GridMissesOutput(Rule):
             if hole.axis is None or hole.run is None or not (hole.certain or self.strict):
                 continue
             launch, place = grids_of(event)[hole.axis]
-            node, size, extent = size_node(launch, place), show(hole.run.size), show(hole.run.extent)
+            node, size, extent = (
+                size_node(launch, place),
+                named(hole.run.size, "the block size"),
+                named(hole.run.extent, "the dimension"),
+            )
             # With a BlockSpec, Pallas pads the last block. The kernel's own slices would pass the end.
             is_blocked = launch.is_pipeline or not (buffer.window and buffer.window.whole)
-            advice = f"give it `pl.cdiv({extent}, {size})` steps" if is_blocked else "handle the rest as well"
+            advice = f"give it {rounded_up(hole.run)} steps" if is_blocked else "handle the rest as well"
             is_floor = is_blocked and event.facts.equal(hole.axis.count, hole.run.limit // hole.run.length)
             self.report(
                 node,

@@ -1,9 +1,9 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.records.grid_sizes import quotient_plus_one, round_up, size_node
+from pallas_lint.checks.records.grid_sizes import named, quotient_plus_one, round_up, rounded_up, size_node
 from pallas_lint.model import steps
-from pallas_lint.model.algebra import axes, show
+from pallas_lint.model.algebra import axes
 from pallas_lint.model.events import Event, Launched, Store
 from pallas_lint.model.extents import Access, Overrun, access_overrun, block_overrun, walking_axis
 from pallas_lint.model.symbols import Axis
@@ -11,12 +11,13 @@ from pallas_lint.model.symbols import Axis
 
 def _problem(event: Event, what: str, found: Overrun) -> str:
     when, run = found.when, found.run
-    opening = f"When {show(when.divisor)} divides {show(when.dividend)}, the" if when.divisor else "The"
+    condition = f"{named(when.divisor, 'the block size')} divides {named(when.dividend, 'the dimension')}"
+    opening = f"When {condition}, the" if when.divisor else "The"
     start = steps.at(run.first, found.step, event.facts)
     place = f"at {start}" if isinstance(start, int) else "past the end"
     return (
         f"{opening} {what} {steps.show_step(found.step, event.facts)} starts {place} in dimension {found.dim}, "
-        f"whose size is {show(run.extent)}"
+        f"whose size is {named(run.extent, 'only known at run time')}"
     )
 
 
@@ -42,7 +43,7 @@ class GridOverrunsArray(Rule):
                 self.report(found.run.node, f"{problem}; {advice}", once=event.node)
                 continue
             node = size_node(*grid[axis])
-            advice = f"give grid axis {grid[axis][1]} `pl.cdiv({show(run.extent)}, {show(run.size)})` steps"
+            advice = f"give grid axis {grid[axis][1]} {rounded_up(run)} steps"
             if quotient_plus_one(node) and facts.equal(axis.count, run.limit // run.length + 1):
                 self.report(node, f"{problem}; {advice}", fix=round_up(node, not _is_tested(axis, event)), once=node)
             else:
@@ -62,7 +63,7 @@ class GridOverrunsArray(Rule):
             self.report(
                 node,
                 f"{_problem(event, f'slice of `{event.ref.name}`', found._replace(when=when))}; give the axis "
-                f"`pl.cdiv({show(run.extent)}, {show(run.size)})` steps"
+                f"{rounded_up(run)} steps"
                 f"{'' if divides else ', and mask or shorten the last'}",
                 related=[(event.node, "sliced here")],
                 fix=round_up(node, not _is_tested(axis, event)) if divides else None,

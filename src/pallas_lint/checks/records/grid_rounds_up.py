@@ -1,9 +1,8 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.records.grid_sizes import size_node
+from pallas_lint.checks.records.grid_sizes import named, size_node
 from pallas_lint.model import steps
-from pallas_lint.model.algebra import show
 from pallas_lint.model.events import Load
 from pallas_lint.model.extents import Access, access_overrun, rounding_axis, verb
 
@@ -20,12 +19,12 @@ class GridRoundsUp(Rule):
         axis = found and rounding_axis(event, found)
         if not found or not axis:
             return
-        size, extent = show(found.run.size), show(found.run.extent)
+        size, extent = named(found.run.size, "the block size"), named(found.run.extent, "the dimension")
         condition = f"unless {size} divides {extent}" if found.when.divisor else f"as {size} does not divide {extent}"
         grid = size_node(*steps.grid_axes(event)[axis])
         self.report(
             found.run.node or event.node,
-            f"The grid rounds up, so its last step {verb(event)} {size} elements that pass the end of "
+            f"The grid rounds up, so its last step {verb(event)} a whole block that passes the end of "
             f"`{event.ref.name}`, {condition}; use a BlockSpec, pad the array, or mask or shorten the last step",
             related=[(grid, "the grid rounds up here")],
             once=grid,

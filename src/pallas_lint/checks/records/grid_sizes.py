@@ -5,13 +5,26 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Fixer
+from pallas_lint.model.algebra import show
+from pallas_lint.model.extents import Run
 from pallas_lint.model.launches import Launch
+from pallas_lint.model.symbols import Size
 from pallas_lint.syntax.editor import Editor
 
 
 def size_node(launch: Launch, place: int) -> cst.CSTNode:
     """Where the size of a grid axis is written out."""
     return launch.grid_items[place].origin().node
+
+
+def named(size: Size | None, otherwise: str) -> str:
+    """A size in the user's names, or a description if a part of it has none."""
+    text = show(size)
+    return otherwise if "?" in text or len(text) > 60 else text
+
+
+def rounded_up(run: Run) -> str:
+    return f"`pl.cdiv({named(run.extent, 'size')}, {named(run.size, 'block')})`"
 
 
 def _quotient(node: cst.CSTNode) -> cst.BinaryOperation | None:
