@@ -43,6 +43,13 @@ def test_an_error_leads_to_its_record(command, pasted):
         assert "iota-without-layout" not in outcome.out
 
 
+def test_an_upstream_message_with_its_placeholders_leads_to_its_record():
+    records = [record for record in all_records() if record.upstream]
+    assert any("{n}" in record.upstream.message for record in records)
+    for record in records:
+        assert record in error_lookup.records_for_error(record.upstream.message)
+
+
 def test_the_best_match_comes_first_and_a_bare_error_needs_pallas(monkeypatch):
     def record(code, exception, pattern):
         base = find_record("PAL001")

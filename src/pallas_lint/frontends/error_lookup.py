@@ -27,7 +27,9 @@ def records_for_error(pasted: str) -> list[Record]:
         for record in records
         if (scores := [s for error in record.errors for text in readings if (s := _score(error, text, pasted))])
     ]
-    return [record for _, record in sorted(scored, key=lambda pair: pair[0], reverse=True)]
+    matched = [record for _, record in sorted(scored, key=lambda pair: pair[0], reverse=True)]
+    # A list of JAX's errors quotes a message with its placeholders, such as `{n}`.
+    return matched or [record for record in records if record.upstream and record.upstream.message in readings[1]]
 
 
 def _score(error: JaxError, message: str, pasted: str) -> tuple[bool, bool, int] | None:
