@@ -26,9 +26,9 @@ def _jit_arguments(array: Array) -> Iterator[Array]:
     for part in array.ancestors():
         if isinstance(part.event, Call) and part.event.spelling == "method":
             guessed.update(part.parents)
-        elif part.event is None and not (part.parents or part.numpy or part.trace.is_kernel or part in guessed):
-            if part.source is not None or part.weak:
-                yield part
+        is_root = part.event is None and not (part.parents or part.numpy or part.trace.is_kernel or part in guessed)
+        if is_root and (part.source is not None or part.weak):
+            yield part
 
 
 def is_traced(array: Array, event: Event) -> bool:

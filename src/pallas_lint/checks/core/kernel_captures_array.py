@@ -15,14 +15,13 @@ class KernelCapturesArray(Rule):
     code, name = "PAL218", "kernel-captures-array"
 
     def visit_Capture(self, event: Capture) -> None:
-        value, launch = event.value, event.trace.launch
+        value, launch = event.value, event.launch if event.trace.is_index_map else event.trace.launch
         if launch is None or self._may_be_a_ref(event):
             return
         if not value.shape and launch.kind not in (PALLAS_CALL, GPU_KERNEL):  # The others take scalars.
             return
-        if not value.used and event.trace.drops_unused:
-            return
-        shown = quote(event.node, "an array") if isinstance(event.node, cst.BaseExpression) else "an array"
+        is_named = event.node is value.node or isinstance(event.node, cst.Name | cst.Attribute | cst.Subscript)
+        shown = quote(event.node, "a value") if is_named else "a value"
         shape = f" of shape {show(value.shape)}" if value.shape and "?" not in show(value.shape) else ""
         advice = "pass it as an operand and read it from its Ref"
         if value.numpy or value.trace is event.trace:

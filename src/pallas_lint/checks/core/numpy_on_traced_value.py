@@ -5,13 +5,13 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.traced_values import cause, is_traced, quote
+from pallas_lint.checks.traced_values import cause, is_traced
 from pallas_lint.model.events import Coercion
 from pallas_lint.model.traced import Array
 from pallas_lint.syntax.editor import Editor
 
 # With one argument, these mean the same in `math` and in `jnp`.
-_MATH_IN_JNP = frozenset("sqrt exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh fabs isnan isinf".split())
+_MATH_IN_JNP = ("sqrt", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tanh", "fabs", "isnan")
 _NUMPY_ONLY_KEYWORDS = ("out", "where", "order", "casting", "subok", "like", "kind")
 
 
@@ -27,16 +27,17 @@ class NumpyOnTracedValue(Rule):
         if indexes_numpy:
             self.report(
                 node,
-                f"The index {quote(node, 'here')} of a NumPy array is traced{cause(value)}, so JAX raises "
+                f"The index of a NumPy array is traced{cause(value)}, so JAX raises "
                 "TracerArrayConversionError; pass the table as an operand and index its Ref",
             )
             return
         has_twin = name != "arange" if module == "np" else name in _MATH_IN_JNP
 
         def use_jnp(edit: Editor) -> None:
-            if has_twin and isinstance(node, cst.Call) and (module == "np" or len(node.args) == 1):
-                if not any(arg.keyword and arg.keyword.value in _NUMPY_ONLY_KEYWORDS for arg in node.args):
-                    edit.replace(node.func, edit.name(f"jnp.{name}"))
+            if not has_twin or not isinstance(node, cst.Call) or (module == "math" and len(node.args) != 1):
+                return
+            if not any(arg.keyword and arg.keyword.value in _NUMPY_ONLY_KEYWORDS for arg in node.args):
+                edit.replace(node.func, edit.name(f"jnp.{name}"))
 
         error = "TracerArrayConversionError" if module == "np" else "ConcretizationTypeError"
         self.report(

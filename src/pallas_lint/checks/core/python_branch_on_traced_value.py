@@ -7,7 +7,8 @@ import libcst as cst
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.traced_values import cause, is_traced, jit_argument, quote
 from pallas_lint.model.events import Branch, Load
-from pallas_lint.model.traced import Array
+from pallas_lint.model.launches import PALLAS_CALL
+from pallas_lint.model.traced import Array, Ref
 from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.walk import last_name
 
@@ -47,11 +48,21 @@ def _bitwise(node: cst.CSTNode, edit: Editor) -> str:
     return edit.bare(node)
 
 
+def _is_bare_tracer(ref: Ref) -> bool:
+    """A view of a Ref is a plain Python object, which is true. Pipelines and GPU transforms hand out such views."""
+    buffer = ref.buffer
+    is_direct = buffer.launch is not None and buffer.launch.kind == PALLAS_CALL and not (ref.steps or buffer.transforms)
+    return is_direct and ref.sure and buffer.role in ("input", "output")
+
+
 class PythonBranchOnTracedValue(Rule):
     code, name = "PAL212", "python-branch-on-traced-value"
 
     def visit_Branch(self, event: Branch) -> None:
         value, node, parent = event.value, event.node, self.context.source.parent
+        if type(value) is Ref and _is_bare_tracer(value):
+            outcome = "whose truth JAX cannot tell, so this raises an error"
+            self.report(node, f"{quote(node)} is a Ref, {outcome}; test `is not None`, or read it for `pl.when`")
         if type(value) is not Array or not (value.sure or type(value.event) is Load) or not is_traced(value, event):
             return
         whole = node
@@ -65,13 +76,13 @@ class PythonBranchOnTracedValue(Rule):
             if isinstance(user, cst.BooleanOperation) and "#" not in edit.text(whole):
                 edit.replace(whole, _bitwise(whole, edit))
 
+        error = "ValueError" if value.shape and value.size != 1 else "TracerBoolConversionError"
         static = jit_argument(value)
         is_builtin = isinstance(node, cst.Call) and last_name(node) in _BUILTINS and isinstance(node.func, cst.Name)
         subject = f"An argument of `{last_name(node)}`" if is_builtin else quote(node, "This condition")
         self.report(
             node,
-            f"{subject} is traced{cause(value)}, so Python cannot branch on it and JAX raises "
-            "TracerBoolConversionError; "
+            f"{subject} is traced{cause(value)}, so Python cannot branch on it and JAX raises {error}; "
             + (f"add `{static}` to `static_argnames`, or pass it as an operand" if static else _advice(node, user)),
             fix=join,
             once=whole if static is None else (static, event.launch and event.launch.node),

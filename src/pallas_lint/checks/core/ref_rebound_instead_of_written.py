@@ -55,9 +55,9 @@ class RefReboundInsteadOfWritten(Rule):
         is_array = type(value) in (int, float) or (type(value) is Array and value.sure)
         if not is_array and (buffer.escaped or type(value) not in (Array, Unknown)):
             return False
-        if is_array and buffer.role == "output" and event.trace.complete and not (buffer.escaped or buffer.aliased):
-            if all(type(use) is Load for use in buffer.log):
-                return True
+        is_unwritten = event.trace.complete and not buffer.escaped and all(type(use) is Load for use in buffer.log)
+        if is_array and is_unwritten and buffer.role == "output" and not buffer.aliased:
+            return True
         later = self._later_uses(event)
         if later is None:
             return False

@@ -38,12 +38,11 @@ class StoredDtypeMismatch(Rule):
 
         def convert(edit: Editor) -> None:
             edit.unsafe()
-            statement = edit.source.parent(event.value.node)
-            if is_array and is_plain and isinstance(statement, cst.Assign) and len(statement.targets) == 1:
-                if statement.targets[0].target is node:
-                    edit.replace_with_parentheses(
-                        statement.value, f"{edit.operand(statement.value)}.astype({ref}.dtype)"
-                    )
+            stored = event.value.node
+            statement = edit.source.parent(stored)
+            targets = [target.target for target in statement.targets] if isinstance(statement, cst.Assign) else []
+            if is_array and is_plain and targets == [node]:
+                edit.replace_with_parentheses(stored, f"{edit.operand(stored)}.astype({ref}.dtype)")
 
         if event.augmented:
             what, advice = f"the operator promotes it to {dtype}", f"convert the right side with `.astype({ref}.dtype)`"

@@ -13,6 +13,7 @@ from pallas_lint.syntax.walk import walk
 _ADVICE = {
     "when": "choose the value with `jnp.where` or `lax.cond`, or store it in a scratch Ref",
     "loop": "make it the loop's carry, or store it in a scratch Ref",
+    "scoped": "return it from the body, as `pl.run_scoped` gives back what that returns",
 }
 
 
@@ -33,7 +34,7 @@ class ValueEscapesControlFlowBody(Rule):
 
     def visit_Leak(self, event: Leak) -> None:
         body = event.body
-        if body.kind not in _ADVICE or not event.in_kernel or (event.trace.drops_unused and not event.value.used):
+        if body.kind not in _ADVICE or not event.in_kernel:
             return
         if body.name == "pl.when" and type(body.condition) is not Array:  # A Python bool just calls the body.
             return

@@ -39,11 +39,12 @@ def _decorate(event: Event, edit: Editor) -> None:
         return
     text, call = edit.text(statement), edit.text(event.node)
     keyword, _, rest = text.partition(call)
-    if keyword.strip() in ("if", "with") and rest.lstrip().startswith(":") and not getattr(statement, "orelse", None):
-        if _can_be_a_function(statement.body, event.frame.function.node):
-            indent = source.text[source.offsets[span.line - 1] :][: span.column]
-            header = f"@{edit.bare(event.node)}\n{indent}def {edit.fresh_name('_')}()"
-            edit.replace_with_parentheses(statement, header + rest.lstrip())
+    if keyword.strip() not in ("if", "with") or not rest.lstrip().startswith(":") or getattr(statement, "orelse", None):
+        return
+    if _can_be_a_function(statement.body, event.frame.function.node):
+        indent = source.text[source.offsets[span.line - 1] :][: span.column]
+        header = f"@{edit.bare(event.node)}\n{indent}def {edit.fresh_name('_')}()"
+        edit.replace_with_parentheses(statement, header + rest.lstrip())
 
 
 class WhenNotUsedAsDecorator(Rule):

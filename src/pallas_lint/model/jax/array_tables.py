@@ -8,6 +8,10 @@ def _names(**modules: str) -> list[str]:
     return [f"{prefixes.get(module, module)}.{name}" for module, names in modules.items() for name in names.split()]
 
 
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 # Elementwise functions: how many leading arguments are operands, and the result's dtype. That is "same" (the operands'
 # promoted type), "float" (likewise, but integers become float32), "bool", or "select" (as "same", but for the first).
 ELEMENTWISE: dict[str, tuple[int, str]] = {
@@ -57,6 +61,24 @@ ELEMENTWISE: dict[str, tuple[int, str]] = {
     **dict.fromkeys(_names(jnp="where", lax="select"), (3, "select")),
 }
 
+# Elementwise functions with rules of their own for integers and weak types. They do keep a float's dtype.
+FLOATS_ONLY = frozenset(name for name in ELEMENTWISE if name.startswith("jax.")) | frozenset(
+    _names(jnp="round rint nan_to_num log2 log10 sinc hypot logaddexp copysign")
+)
+# The "same" functions whose result is bool if all operands are. The others count with integers then, or fail.
+KEEPS_BOOL = frozenset(
+    _names(
+        jnp="bitwise_and bitwise_or bitwise_xor bitwise_not invert maximum minimum where tril triu flip roll copy",
+        lax="bitwise_and bitwise_or bitwise_xor bitwise_not select",
+        pltpu="roll",
+        plgpu="layout_cast",
+    )
+)
+# Functions that flatten their operand if `axis` is None, with the default of `axis`.
+FLATTENS = {"jnp.cumsum": None, "jnp.cumprod": None, "jnp.sort": -1}
+# Keywords that may come before an operand's, and are none.
+OPTIONS = _words("axis dtype shift k decimals approx approximate dimensions shape new_dtype reverse stride stride_axis")
+
 # Reductions over `axis`, with the result's dtype as above; "sum" widens small integers, and "index" is int32.
 REDUCTIONS: dict[str, str] = {
     **dict.fromkeys(_names(jnp="max min amax amin nanmax nanmin"), "same"),
@@ -76,12 +98,23 @@ NOT_ARRAYS = frozenset(
 )
 
 # NumPy functions that hand a JAX array to its own method, and so do not convert it.
-NUMPY_DEFERS = frozenset(
+NUMPY_DEFERS = _words(
     "sum max min amax amin mean prod std var any all argmax argmin cumsum cumprod transpose swapaxes reshape squeeze "
-    "round around take repeat argsort real imag".split()
+    "round around take repeat argsort real imag"
 )
-NUMPY_CONVERTS = frozenset(
+NUMPY_CONVERTS = _words(
     "array asarray dot matmul einsum outer tensordot concatenate stack vstack hstack zeros_like ones_like full_like "
-    "empty_like broadcast_to expand_dims tile pad median arange".split()
+    "empty_like broadcast_to expand_dims tile pad median arange"
 ) | {name[4:] for name in ELEMENTWISE if name.startswith("jnp.")} - NUMPY_DEFERS - {"flip"}
-NUMPY_MAKES = frozenset("array asarray arange linspace zeros ones full eye tri empty identity".split())
+NUMPY_MAKES = _words("array asarray arange linspace zeros ones full eye tri empty identity")
+
+# Functions whose shapes are not followed, but whose first argument must be an array. SPLITS give several.
+SPLITS = frozenset(_names(jnp="split array_split unstack", lax="top_k split"))
+COMPUTES = SPLITS | frozenset(
+    _names(
+        jnp="take take_along_axis outer inner vdot tensordot moveaxis argsort diag diagonal trace diff allclose "
+        "array_equal linalg.norm",
+        lax="dynamic_slice dynamic_update_slice slice slice_in_dim dynamic_slice_in_dim dynamic_index_in_dim pad",
+        nn="one_hot standardize",
+    )
+)

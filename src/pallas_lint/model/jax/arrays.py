@@ -7,7 +7,7 @@ import libcst as cst
 from pallas_lint.model import events
 from pallas_lint.model.dtypes import DType
 from pallas_lint.model.events import Call
-from pallas_lint.model.jax.array_tables import NOT_ARRAYS, NUMPY_CONVERTS, NUMPY_DEFERS, NUMPY_MAKES
+from pallas_lint.model.jax.array_tables import COMPUTES, NOT_ARRAYS, NUMPY_CONVERTS, NUMPY_DEFERS, NUMPY_MAKES, SPLITS
 from pallas_lint.model.jax.elementwise import any_function
 from pallas_lint.model.jax.operands import as_dims, as_dtype, dims_of
 from pallas_lint.model.jax.shapes import literal_dims
@@ -118,7 +118,7 @@ def _other_function(t: Tracer, call: Call) -> Value:
     ):
         return unknown_call(t, symbol("name", call.name), call.args, known=True)
     result = any_function(t, call)
-    result.sure = False  # It may be a tuple, as from `jnp.split`.
+    result.sure = call.name in COMPUTES and call.name not in SPLITS  # Any other may give a tuple.
     return result
 
 
@@ -131,6 +131,8 @@ def _numpy(t: Tracer, call: Call) -> Value:
         return call_library(t, f"jnp.{name}", call.args, "method")
     if traced is not None and name in NUMPY_CONVERTS:
         t.emit(events.Coercion(call.node, traced, call.name))
+    if name in NUMPY_CONVERTS and call.args.positional and type(call.args.values[0]) is Ref:
+        t.emit(events.UsedAsArray(call.args.positional[0].node, call.args.values[0], call.name))
     if traced is not None or Ref in map(type, values) or not (name in NUMPY_MAKES or name.startswith("random.rand")):
         return unknown_call(t, symbol("name", call.name), call.args, known=True)
     if name in ("array", "asarray"):

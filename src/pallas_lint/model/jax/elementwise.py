@@ -11,13 +11,30 @@ from pallas_lint.model import conditions, dtypes, symbols
 from pallas_lint.model.conditions import as_condition
 from pallas_lint.model.dtypes import BOOL, FLOAT32, INT32, DType, ElementType
 from pallas_lint.model.events import Call
-from pallas_lint.model.jax.array_tables import ELEMENTWISE, REDUCTIONS
-from pallas_lint.model.jax.operands import as_dtype, axis_list, broadcast, consume, dims_of, dtype_of, scalar_term
+from pallas_lint.model.jax.array_tables import (
+    COMPUTES,
+    ELEMENTWISE,
+    FLATTENS,
+    FLOATS_ONLY,
+    KEEPS_BOOL,
+    OPTIONS,
+    REDUCTIONS,
+)
+from pallas_lint.model.jax.operands import (
+    as_dtype,
+    axis_list,
+    broadcast,
+    consume,
+    dims_of,
+    dtype_of,
+    parts_of,
+    scalar_term,
+)
 from pallas_lint.model.library import unknown_call
 from pallas_lint.model.symbols import Unknown, symbol
-from pallas_lint.model.traced import Array, Dims
+from pallas_lint.model.traced import Array, Dims, Ref
 from pallas_lint.model.tracer import Tracer, models
-from pallas_lint.model.values import SPREAD, Value
+from pallas_lint.model.values import SPREAD, Arg, Value
 
 
 def _logical(combine: Callable[..., Any]) -> Callable[..., Any]:
@@ -99,10 +116,35 @@ def numpy_result(t: Tracer, call: Call, dims: Dims, operands: list[Value]) -> Va
     return result
 
 
+def operands_first(call: Call) -> list[Arg]:
+    """The arguments in order, with keywords such as `axis=` last."""
+    keywords = call.args.keywords
+    return [*call.args.positional, *(keywords[name] for name in sorted(keywords, key=OPTIONS.__contains__))]
+
+
+def _result_type(t: Tracer, call: Call, rule: str, operands: list[Value]) -> tuple[ElementType, bool]:
+    if rule == "bool":
+        return BOOL, False
+    dtype, weak = promoted(t, operands[1:] if rule == "select" else operands)
+    kind = dtype.kind if isinstance(dtype, DType) else None
+    if call.name in ("jnp.cumsum", "jnp.cumprod"):
+        given = call.args.get("dtype", 2)
+        return (as_dtype(t, given) if given is not None else None if weak or kind == "bool" else dtype), False
+    if kind == "complex" or "dtype" in call.args.keywords or (call.name in FLOATS_ONLY and (weak or kind != "float")):
+        return None, False
+    if call.name == "jnp.round" and call.spelling == "operator":  # Python's `round` gives integers.
+        return None, False
+    if call.name in ("jnp.power", "jnp.pow") and (weak or kind != "float") and type(operands[-1]) is not int:
+        return None, False
+    if rule == "float":
+        return _floating(dtype), weak
+    return (None if kind == "bool" and call.name not in KEEPS_BOOL else dtype), weak
+
+
 @models(" ".join(ELEMENTWISE))
 def _elementwise(t: Tracer, call: Call) -> Value:
     count, rule = ELEMENTWISE[call.name]
-    args = list(call.args)
+    args = operands_first(call)
     if not args or (rule == "select" and len(args) < 3) or any(arg.value is SPREAD for arg in args):
         return any_function(t, call)
     if _stays_numpy(call, values := [arg.value for arg in args[:count]]):
@@ -112,19 +154,16 @@ def _elementwise(t: Tracer, call: Call) -> Value:
     if not operands:
         return t.fresh()
     dims = broadcast(t, [dims_of(t, x) for x in operands])
-    if rule == "bool":
-        dtype: ElementType = BOOL
-        weak = False
-    else:
-        dtype, weak = promoted(t, operands[1:] if rule == "select" else operands)
-        if rule == "float" or (dtype == BOOL and "cum" in call.name) or "dtype" in call.args.keywords:
-            dtype = _floating(dtype) if rule == "float" else None
+    if call.name in FLATTENS and (type(axis := call.args.get("axis", 1, FLATTENS[call.name])) is not int or dims == ()):
+        dims = (symbols.product(dims),) if axis is None and type(dims) is tuple else None
+    dtype, weak = _result_type(t, call, rule, operands)
     result = result_of(t, call, dims, dtype, [*operands, *(arg.value for arg in args[count:])])
     result.weak = weak
     is_integer = not isinstance(dtype, DType) or dtype.kind != "float"
-    if is_integer and len(operands) == count and (dims == () or any(getattr(x, "term", None) for x in operands)):
-        if dims == () or (type(dims) is not tuple and all(type(x) is not Array or x.term for x in operands)):
-            result.term = _term(t, call.name, operands)
+    terms = [x.term for x in operands if type(x) is Array]
+    is_scalar = dims == () or (type(dims) is not tuple and bool(terms) and all(terms))
+    if is_integer and is_scalar and len(operands) == count:
+        result.term = _term(t, call.name, operands)
     return result
 
 
@@ -145,8 +184,9 @@ def _reduction(t: Tracer, call: Call) -> Value:
             dims = tuple(1 if i in axes else size for i, size in enumerate(shape) if keep or i not in axes)
     dtype, weak = dtype_of(t, x)
     rule = REDUCTIONS[call.name]
-    if call.args.arg("dtype"):
+    if call.args.get("dtype") is not None or len(call.args.positional) > 2:
         dtype = as_dtype(t, call.args.get("dtype"))
+        dtype = dtype if rule != "float" or _floating(dtype) == dtype else None
     elif rule in ("bool", "index"):
         dtype = BOOL if rule == "bool" else INT32
     elif weak or (rule == "sum" and not (isinstance(dtype, DType) and (dtype.kind == "float" or dtype.bits == 32))):
@@ -165,8 +205,9 @@ def _cdiv(t: Tracer, call: Call) -> Value:
     term = t.facts.resolve(symbols.cdiv(a, b) * (b if call.name == "pl.align_to" else 1))
     if Array not in map(type, operands):
         return term
-    result = result_of(t, call, broadcast(t, [dims_of(t, x) for x in operands]), INT32, operands)
-    result.term = term
+    dtype, weak = promoted(t, operands)
+    result = result_of(t, call, broadcast(t, [dims_of(t, x) for x in operands]), dtype or INT32, operands)
+    result.term, result.weak = term, weak
     return result
 
 
@@ -176,7 +217,7 @@ def _multiple_of(t: Tracer, call: Call) -> Value:
     if type(x) is not Array:
         return x if type(x) is int else t.unknown(x)
     result = result_of(t, call, x.dims, x.dtype, [x])
-    result.term = scalar_term(t, x)
+    result.term, result.weak = scalar_term(t, x), x.weak
     return result
 
 
@@ -191,9 +232,11 @@ def _next_power_of_2(t: Tracer, call: Call) -> Value:
 def any_function(t: Tracer, call: Call) -> Value:
     """A function that gives an array, or a tuple of them, of a shape that the model does not follow."""
     operands: list[Value] = []
-    for arg in call.args:
-        for part in arg.items() if type(arg.value) in (tuple, list) else [arg]:
-            if type(part.value) is Array:
+    for position, arg in enumerate(operands_first(call)):
+        for part in parts_of(arg, call.node) if type(arg.value) in (tuple, list) else [arg]:
+            if type(part.value) is Array and part.value.numpy and position:
+                continue  # It may be static, as the indices of `jnp.split` are.
+            if type(part.value) is Array or (type(arg.value) is Ref and not position and call.name in COMPUTES):
                 operands.append(consume(t, part, call.name))
             elif t.escape(part.value):
                 unknown_call(t, t.fresh(), call.args, known=True)

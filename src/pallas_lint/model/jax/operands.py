@@ -21,7 +21,7 @@ def consume(t: Tracer, arg: Arg, by: str) -> Value:
     kind = type(value)
     if kind is Array:
         if value.trace is not t.trace or value.numpy:
-            if t.in_launch and not (value.numpy and not value.shape):
+            if (t.in_launch or t.trace.is_index_map) and not (value.numpy and not value.shape):
                 t.emit(events.Capture(arg.node, value))
         elif value.region is not None and value.region.closed:
             t.emit(events.Leak(arg.node, value, value.region))
@@ -31,6 +31,11 @@ def consume(t: Tracer, arg: Arg, by: str) -> Value:
     elif kind not in (int, float, bool, Unknown):
         t.escape(value)
     return value
+
+
+def parts_of(group: Arg, call: cst.CSTNode) -> list[Arg]:
+    """The items of a list of operands. One without an expression of its own has the call's, not the list's."""
+    return [Arg(part.value, call) if part.node is group.node else part for part in group.items()]
 
 
 def dims_of(t: Tracer, value: Value) -> Dims:

@@ -7,7 +7,7 @@ import re
 from pallas_lint.model.dtypes import FLOAT32, INT32, DType
 from pallas_lint.model.events import Call
 from pallas_lint.model.jax.elementwise import any_function, promoted, result_of
-from pallas_lint.model.jax.operands import axis_list, consume, dims_of
+from pallas_lint.model.jax.operands import axis_list, consume, dims_of, dtype_of
 from pallas_lint.model.jax.shapes import dtype_argument
 from pallas_lint.model.traced import Array, Dims, Shape
 from pallas_lint.model.tracer import Tracer, models
@@ -81,6 +81,8 @@ def _product(t: Tracer, call: Call) -> Value:
     a, b = (dims_of(t, x) for x in operands)
     dims = _product_dims(t, call, a, b, summed) if type(a) is tuple and type(b) is tuple else None
     dtype, weak = promoted(t, operands)
+    if call.name.startswith("lax.") and dtype_of(t, operands[0]) != dtype_of(t, operands[1]):
+        dtype = None  # `lax` does not promote as `jnp` does.
     if call.name in _TRITON_DOTS:
         dtype = (INT32 if dtype.is_integer else FLOAT32) if isinstance(dtype, DType) else None
     position = {"lax.dot_general": 4, "lax.dot": 3}.get(call.name)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from pallas_lint.model import events
 from pallas_lint.model.dtypes import FLOAT32, INT32, DType, ElementType
 from pallas_lint.model.events import Call
-from pallas_lint.model.jax.elementwise import any_function, numpy_result, promoted, result_of
-from pallas_lint.model.jax.operands import as_dims, as_dtype, as_size, axis_list, consume, dims_of, dtype_of
+from pallas_lint.model.jax.elementwise import any_function, numpy_result, operands_first, promoted, result_of
+from pallas_lint.model.jax.operands import as_dims, as_dtype, as_size, axis_list, consume, dims_of, dtype_of, parts_of
 from pallas_lint.model.symbols import Size, Unknown, cdiv, product
 from pallas_lint.model.traced import Array, Dims, Ref, Shape
 from pallas_lint.model.tracer import Tracer, models
@@ -21,7 +21,7 @@ def dtype_argument(
 
 
 def _first(t: Tracer, call: Call, position: int = 0) -> Value:
-    args = list(call.args)
+    args = operands_first(call)
     if len(args) <= position or any(arg.value is SPREAD for arg in args[: position + 1]):
         return t.unknown([arg.value for arg in args])
     value = args[position].value
@@ -68,6 +68,8 @@ def _filled_like(t: Tracer, call: Call) -> Value:
         t, call, dims, dtype_argument(t, call, 1 + is_full, dtype), [call.args.get("fill_value", 1)] * is_full
     )
     result.weak = weak and call.args.get("dtype", 1 + is_full) is None
+    if result.weak and is_full and type(call.args.get("fill_value", 1)) is Array:
+        result.dtype = None  # Whether it stays weak depends on the fill's shape.
     return result
 
 
@@ -81,7 +83,9 @@ def _arange(t: Tracer, call: Call) -> Value:
         return result_of(t, call, (t.fresh("size"),), dtype_argument(t, call, 3, FLOAT32), [])
     first, last, stride = (as_size(t, x) for x in given)
     size = cdiv(last - first, stride) if not isinstance(stride, int) or stride > 0 else t.fresh("size")
-    return result_of(t, call, (size,), dtype_argument(t, call, 3, INT32), list(given))
+    size = max(size, 0) if isinstance(size, int) else size
+    is_integer = all(type(x) is int or dtype_of(t, x)[0] == INT32 or getattr(x, "op", "") == "[]" for x in given)
+    return result_of(t, call, (size,), dtype_argument(t, call, 3, INT32 if is_integer else None), list(given))
 
 
 @models("lax.iota lax.broadcasted_iota plgpu.broadcasted_iota")
@@ -93,7 +97,10 @@ def _iota(t: Tracer, call: Call) -> Value:
 @models("jnp.linspace jnp.eye jnp.identity jnp.tri")
 def _sized(t: Tracer, call: Call) -> Value:
     if call.name == "jnp.linspace":
-        return result_of(t, call, (as_size(t, call.args.get("num", 2, 50)),), dtype_argument(t, call, 5, FLOAT32), [])
+        ends = [call.args.get("start", 0), call.args.get("stop", 1)]
+        is_plain = Array not in map(type, ends) and not call.args.arg("retstep", 4)
+        dims = (as_size(t, call.args.get("num", 2, 50)),) if is_plain else None
+        return result_of(t, call, dims, dtype_argument(t, call, 5, FLOAT32 if is_plain else None), ends)
     rows = as_size(t, call.args.get("N", 0))
     columns = None if call.name == "jnp.identity" else call.args.get("M", 1)
     dtype = dtype_argument(t, call, 1 if call.name == "jnp.identity" else 3, FLOAT32)
@@ -126,6 +133,8 @@ def literal_dims(value: Value) -> Shape | None:
 @models("jnp.array jnp.asarray")
 def _array(t: Tracer, call: Call) -> Value:
     value = next((arg.value for arg in call.args), None)
+    if "ndmin" in call.args.keywords:
+        return any_function(t, call)
     if type(value) not in (tuple, list):
         return _convert(t, call, "dtype")
     result = any_function(t, call)
@@ -148,7 +157,8 @@ def _convert(t: Tracer, call: Call, keyword: str) -> Value:
             result.dtype = dtype_argument(t, call, 1, None)
         return result
     dtype, weak = dtype_of(t, x)
-    result = result_of(t, call, dims_of(t, x), dtype_argument(t, call, 1, dtype, keyword), [x])
+    default = None if call.name == "jnp.astype" else dtype
+    result = result_of(t, call, dims_of(t, x), dtype_argument(t, call, 1, default, keyword), [x])
     result.weak = weak and call.args.get(keyword, 1) is None
     if isinstance(result.dtype, DType) and result.dtype.is_integer and dtype == INT32:
         result.term = x.term if type(x) is Array else x if type(x) in (int, Unknown) else None
@@ -160,7 +170,7 @@ def _bitcast(t: Tracer, call: Call) -> Value:
     x = _first(t, call)
     old, new = dtype_of(t, x)[0], as_dtype(t, [arg.value for arg in call.args][-1] if call.args.positional else None)
     same_width = isinstance(old, DType) and isinstance(new, DType) and old.bits == new.bits
-    return result_of(t, call, dims_of(t, x) if same_width else None, new, [x])
+    return result_of(t, call, dims_of(t, x) if same_width else None, None if dtype_of(t, x)[1] else new, [x])
 
 
 def reshaped(t: Tracer, old: Dims, sizes: list[Value]) -> Dims:
@@ -225,7 +235,7 @@ def _join(t: Tracer, call: Call) -> Value:
     group = next(iter(call.args), None)
     if group is None or not is_closed(group.value) or type(group.value) is dict or not group.value:
         return any_function(t, call)
-    parts = [consume(t, part, call.name) for part in group.items()]
+    parts = [consume(t, part, call.name) for part in parts_of(group, call.node)]
     shapes = [dims for part in parts if type(dims := dims_of(t, part)) is tuple]
     axis = call.args.get("dimension" if call.name.startswith("lax.") else "axis", 1, 0)
     dims: Dims = None
@@ -234,22 +244,22 @@ def _join(t: Tracer, call: Call) -> Value:
         size = len(parts) if stacks else sum(shape[at[0]] for shape in shapes)
         dims = (*shapes[0][: at[0]], size, *shapes[0][at[0] + (not stacks) :])
     dtype, weak = promoted(t, parts)
-    return result_of(t, call, dims, dtype_argument(t, call, None, None if weak else dtype), parts)
+    return result_of(t, call, dims, dtype_argument(t, call, 3 if stacks else 2, None if weak else dtype), parts)
 
 
 @models("jnp.pad jnp.tile jnp.repeat pltpu.repeat")
 def _grow(t: Tracer, call: Call) -> Value:
     x = _first(t, call)
     dims, amount = dims_of(t, x), next((arg.value for arg in list(call.args)[1:]), None)
-    if call.name == "jnp.pad" and is_closed(amount) and all(is_closed(pair) and len(pair) == 2 for pair in amount):
-        if type(dims) is Unknown and len(amount) > 1 and type(amount) is not dict:
-            dims = t.assume_rank(dims, len(amount))
+    is_listed = call.name == "jnp.pad" and is_closed(amount) and type(amount) is not dict
+    has_pairs = is_listed and all(is_closed(pair) and len(pair) == 2 for pair in amount)
+    if has_pairs and type(dims) is Unknown and len(amount) > 1:
+        dims = t.assume_rank(dims, len(amount))
     if type(dims) is not tuple:
         return _like(t, call, x, None)
     new: list[Size] = [t.fresh("size") for _ in dims]
-    if call.name == "jnp.pad" and type(amount) in (tuple, list) and len(amount) == len(dims):
-        if all(is_closed(pair) and len(pair) == 2 for pair in amount):
-            new = [size + as_size(t, low) + as_size(t, high) for size, (low, high) in zip(dims, amount, strict=True)]
+    if has_pairs and len(amount) == len(dims):
+        new = [size + as_size(t, low) + as_size(t, high) for size, (low, high) in zip(dims, amount, strict=True)]
     elif call.name == "jnp.tile":
         times = as_dims(t, amount)
         if type(times) is not tuple or len(times) > len(dims):
@@ -257,7 +267,7 @@ def _grow(t: Tracer, call: Call) -> Value:
         new = [size * n for size, n in zip(dims, (1,) * (len(dims) - len(times)) + times, strict=True)]
     elif "repeat" in call.name:
         at = axis_list(call.args.get("axis", 2), len(dims))
-        if not at or type(amount) is not int:
+        if not at or type(amount) is not int or "total_repeat_length" in call.args.keywords:
             return _like(t, call, x, None)
         new = [size * amount if axis in at else size for axis, size in enumerate(dims)]
     return _like(t, call, x, tuple(new))
@@ -267,7 +277,8 @@ def _grow(t: Tracer, call: Call) -> Value:
 def _windowed(t: Tracer, call: Call) -> Value:
     result = any_function(t, call)
     x = next((arg.value for arg in call.args), None)
-    result.dtype = dtype_of(t, x)[0]
+    dtype, weak = dtype_of(t, x)
+    result.dtype = None if weak else dtype
     if call.name == "lax.dynamic_slice":
         result.dims = as_dims(t, call.args.get("slice_sizes", 2))
     elif call.name == "lax.dynamic_update_slice" and type(x) is Array:

@@ -1,0 +1,215 @@
+"""The model may not know an array's shape or dtype, but what it does say is what real JAX says."""
+
+import json
+import os
+import random
+import subprocess
+import textwrap
+
+import pytest
+
+from case_header import REFERENCE_JAX
+from jax_envs import python_for
+from pallas_lint import Settings
+from pallas_lint.checks.runner import open_program, room_to_work, traces
+from pallas_lint.model import events
+from pallas_lint.model.jax import array_tables
+from pallas_lint.model.traced import Array
+from pallas_lint.syntax.source import Source
+
+IMPORTS = """\
+import jax
+import jax.numpy as jnp
+import jax.scipy.special
+import numpy as np
+from jax import lax
+from jax.experimental import pallas as pl
+"""
+SHAPES = [(), (8,), (1, 8), (4, 1), (4, 8), (4, 8), (8, 4), (8, 8), (2, 4, 8), (2, 8, 8), (1, 4, 8)]
+DTYPES = ["float32", "float32", "bfloat16", "bfloat16", "float16", "int32", "int32", "int8", "uint8", "uint32", "bool_"]
+RARE_DTYPES = ["float8_e4m3fn", "int4", "int16", "complex64"]
+CHOICES = {
+    "axis": ["0", "1", "-1", "-2", "None", "(0, 1)", "(-1,)", "()"],
+    "at": ["0", "1", "-1"],
+    "flag": ["True", "False"],
+    "dtype": ["jnp.float32", "jnp.bfloat16", "jnp.int32", "jnp.int8", "float", "int", "bool", "None", "'float16'"],
+    "shape": ["(4, 8)", "(2, 4, 8)", "(32,)", "(-1, 4)", "-1", "8", "()", "[8, 4]"],
+    "number": ["2", "0", "0.5", "True", "-1"],
+    "size": ["0", "1", "2", "5"],
+    "order": ["(1, 0)", "(0, 2, 1)", "(2, 0, 1)", "None"],
+    "op": "+ - * / // % ** @ & | ^ << >> < ==".split(),
+    "index": ["0", "None", "..., None", ":, 0", "1:3", "::2", "::-1", "-3:", "None, :, None", "0, ..., 1", "2:99"],
+}
+# Beyond the plain calls of the tables' functions. {a} is an array, {x} an array or a number.
+FORMS = """
+{a} {op} {x}; {a} {op} {x}; {x} {op} {a}; {x} {op} {a}; -{a}; ~{a}; abs({a}); round({a}); {a}[{index}]; {a}[{a}]
+{a}.T; {a}.mT; {a}.astype({dtype}); {a}.reshape({shape}); {a}.reshape(2, -1); {a}.reshape({shape}, order="F")
+{a}.ravel(); {a}.flatten(); {a}.squeeze(); {a}.squeeze({axis}); {a}.transpose(); {a}.transpose({order})
+{a}.transpose(1, 0); {a}.swapaxes({at}, {at}); {a}.sum({axis}); {a}.max(axis={axis}, keepdims={flag}); {a}.mean()
+{a}.clip({x}, {x}); {a}.clip(max={x}); {a}.dot({a}); {a}.repeat({size}, axis={at}); {a}.view({dtype}); {a}.round()
+{a}.cumsum(); {a}.cumsum({at}); {a}.sort(); {a}.argsort(); {a}.at[0].set({x}); {a}.at[{index}].add(1); {a}.at[0].get()
+jnp.clip({a}, min={x}); jnp.clip({a}, None, {x}); jnp.where({a} > 0, {x}, {x}); jnp.round({a}, 1)
+jnp.cumsum({a}, axis={axis}); jnp.cumsum({a}, {at}, {dtype}); jnp.cumprod({a}, axis={at}); jnp.sort({a}, axis={axis})
+jnp.roll({a}, 1, {axis}); jnp.flip({a}, {axis}); lax.cumsum({a}, 0); lax.integer_pow({a}, 2); lax.rev({a}, (0,))
+jax.nn.softmax({a}, axis={at}); jax.nn.leaky_relu({a}, 0.1); jax.nn.gelu({a}, approximate={flag})
+jax.nn.softmax(axis={at}, x={a}); lax.select({a} > 0, {x}, {x}); jnp.nan_to_num({a}, nan=0.0); jnp.tril({a}, 1)
+jnp.zeros({shape}); jnp.ones({shape}, {dtype}); jnp.empty({shape}, dtype={dtype}); jnp.full({shape}, {x})
+jnp.full({shape}, {x}, {dtype}); lax.full({shape}, {number}); lax.full({shape}, {number}, {dtype})
+jnp.zeros_like({x}); jnp.ones_like({x}, {dtype}); jnp.empty_like({x}); jnp.zeros_like({x}, shape={shape})
+jnp.full_like({x}, {x}); jnp.full_like({x}, {number}, {dtype}); lax.full_like({x}, {number}); jnp.zeros_like(ref)
+jnp.arange({size}); jnp.arange({size}, {size}); jnp.arange({number}, {size}, {number}); jnp.arange(4, dtype={dtype})
+lax.iota({dtype}, {size}); lax.broadcasted_iota({dtype}, {shape}, 0); jnp.linspace({x}, {x}, {size}); jnp.eye({size})
+jnp.eye({size}, {size}, dtype={dtype}); jnp.identity({size}, {dtype}); jnp.tri({size}, {size})
+jnp.array({x}); jnp.asarray({x}); jnp.array({x}, {dtype}); jnp.asarray({x}, dtype={dtype}); jnp.array({x}, ndmin=2)
+jnp.array([{number}, {number}]); jnp.array([[1, 2]], {dtype}); jnp.float32({x}); jnp.int32({x}); jnp.astype({x}, {dtype})
+lax.convert_element_type({x}, {dtype}); lax.bitcast_convert_type({a}, {dtype})
+jnp.reshape({a}, {shape}); lax.reshape({a}, {shape}); jnp.ravel({a}); jnp.broadcast_to({x}, {shape})
+lax.broadcast_in_dim({a}, {shape}, (0,)); jnp.transpose({a}); jnp.transpose({a}, axes={order}); lax.transpose({a}, {order})
+jnp.swapaxes({a}, {at}, {at}); jnp.matrix_transpose({a}); jnp.expand_dims({x}, {axis}); lax.expand_dims({a}, {axis})
+jnp.squeeze({a}); jnp.squeeze({a}, {axis}); lax.squeeze({a}, {axis}); jnp.concatenate([{a}, {a}], axis={axis})
+jnp.concatenate(({a}, {a})); jnp.concat([{a}] * 2, axis={at}); lax.concatenate([{a}] * 2, {at}); jnp.stack([{x}, {x}])
+jnp.stack([{a}] * 3, {at}); jnp.concatenate([{a}] * 2, 0, {dtype}); jnp.pad({a}, {size}); jnp.pad({a}, ((0, 1), (2, 3)))
+jnp.pad({a}, ((0, 1),)); jnp.pad({a}, (1, 2)); jnp.tile({a}, {size}); jnp.tile({a}, (2, 1)); jnp.repeat({a}, {size})
+jnp.repeat({a}, {size}, {at}); jnp.repeat({a}, 2, axis=0, total_repeat_length=3); lax.dynamic_slice({a}, (0, 0), (1, 1))
+lax.dynamic_update_slice({a}, {a}, (0, 0)); jnp.take_along_axis({a}, jnp.zeros((4, 8), int), {at})
+jnp.dot({x}, {x}); jnp.dot({a}, {a}); jnp.matmul({a}, {a}); {a} @ {a}; lax.dot({a}, {a})
+jnp.dot({a}, {a}, preferred_element_type={dtype}); lax.dot_general({a}, {a}, (((1,), (1,)), ((), ())))
+lax.dot_general({a}, {a}, (((2,), (2,)), ((0,), (0,))), None, {dtype}); jnp.einsum("ij,kj->ik", {a}, {a})
+jnp.einsum("bij,jk->kbi", {a}, {a}, preferred_element_type={dtype}); jnp.einsum("ij,ij->", {a}, {a}); pl.cdiv({a}, 2)
+jax.random.normal(jax.random.key(0), {shape}); jax.random.uniform(jax.random.key(0), {shape}, {dtype})
+jax.random.randint(jax.random.key(0), {shape}, 0, 4); jax.random.bits(jax.random.key(0), {shape})
+"""
+REDUCTION_FORMS = ("({x})", "({a}, {axis})", "({a}, axis={axis}, keepdims={flag})", "({a}, dtype={dtype})")
+ORACLE = f"""{IMPORTS}
+import json, sys, warnings
+warnings.simplefilter("ignore")
+
+def describe(expression):
+    found = []
+    def function():
+        ref = jax.new_ref(jnp.zeros((8, 8))) if "ref" in expression else None
+        found.append(jax.typeof(eval(expression)))
+    try:
+        jax.eval_shape(function)
+    except Exception as error:
+        return type(error).__name__
+    return [found[0].shape, found[0].dtype.name, found[0].weak_type and found[0].dtype != bool]  # A bool promotes the same either way.
+
+json.dump([describe(expression) for expression in json.load(sys.stdin)], sys.stdout)
+"""
+
+
+class Operands:
+    """Fills each field of a form anew. The operands of one expression often share a shape or a dtype, as they must."""
+
+    def __init__(self, rng):
+        self.rng, self.shape, self.dtype = rng, rng.choice(SHAPES), rng.choice(DTYPES)
+
+    def __getitem__(self, field):
+        rng = self.rng
+        if field in CHOICES or (field == "x" and rng.random() < 0.3):
+            return f"{rng.choice(CHOICES.get(field, ['2', '0.5', 'True']))}"
+        shape = self.shape if rng.random() < 0.5 else rng.choice(SHAPES)
+        if rng.random() < 0.2:
+            return f"jnp.full({shape}, {rng.choice(['1', '1.0'])})"  # Weakly typed.
+        return f"jnp.ones({shape}, jnp.{self.dtype if rng.random() < 0.5 else rng.choice(DTYPES * 2 + RARE_DTYPES)})"
+
+
+def plain(names):
+    return [name for name in names if not name.startswith(("pl.", "pltpu.", "plgpu.", "pltriton."))]
+
+
+def expressions(seed, each):
+    forms = [form.strip() for line in FORMS.strip().splitlines() for form in line.split(";")]
+    for name in plain(array_tables.ELEMENTWISE):
+        forms.append(f"{name}({', '.join(['{x}'] * array_tables.ELEMENTWISE[name][0])})")
+    forms += [name + form for name in array_tables.REDUCTIONS for form in REDUCTION_FORMS]
+    rng = random.Random(seed)
+    return list(dict.fromkeys(form.format_map(Operands(rng)) for form in forms for _ in range(each)))
+
+
+def in_jax(sources):
+    command = [python_for(REFERENCE_JAX), "-c", ORACLE]
+    environment = {**os.environ, "JAX_PLATFORMS": "cpu"}
+    done = subprocess.run(command, input=json.dumps(sources), capture_output=True, text=True, env=environment)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def in_the_model(sources):
+    """For each expression, as a statement of a kernel: its events, the last of which holds its value."""
+    found = []
+    for start in range(0, len(sources), 200):
+        body = textwrap.indent("\n".join(f"[{source}]" for source in sources[start : start + 200]), "    ")
+        launch = "pl.pallas_call(kernel, out_shape=jax.ShapeDtypeStruct((8, 8), jnp.float32))()"
+        program, _ = open_program(Source(f"{IMPORTS}def kernel(ref):\n{body}\n{launch}\n"), Settings())
+        with room_to_work():
+            _, run = next(traces(program))
+        assert run.failure is None
+        group = []
+        for event in run.events:
+            group.append(event)
+            if type(event) is events.Discard and type(event.value) is list:
+                found.append(group)
+                group = []
+    assert len(found) == len(sources)
+    return found
+
+
+def said(group):
+    """Shape, dtype and weakness, with None for what the model leaves open."""
+    (value,) = group[-1].value
+    if type(value) is not Array:
+        return [None, None, None]
+    shape = None if value.shape is None else [size if type(size) is int else None for size in value.shape]
+    return [shape, value.known_dtype and value.dtype.name, value.known_dtype and value.weak]
+
+
+def contradicts(model, real):
+    if type(model) is list:
+        return len(model) != len(real) or any(map(contradicts, model, real))
+    return model is not None and model != real
+
+
+@pytest.mark.proof
+def test_shapes_dtypes_and_weakness_are_those_of_jax():
+    sources = expressions(seed=0, each=12)
+    answers = zip(sources, map(said, in_the_model(sources)), in_jax(sources), strict=True)
+    valid = [(source, model, real) for source, model, real in answers if type(real) is list]
+    wrong = [f"{source}: {model}, not {real}" for source, model, real in valid if contradicts(model, real)]
+    assert not wrong, "\n".join(wrong)
+    assert len(valid) > len(sources) / 2
+    assert sum(None not in model for _, model, _ in valid) > len(valid) * 0.6, "the model knows too little"
+
+
+@pytest.mark.proof
+def test_what_the_model_calls_a_misuse_fails_in_jax():
+    counts = {name: count for name, (count, _) in array_tables.ELEMENTWISE.items()}
+    counts |= dict.fromkeys([*array_tables.REDUCTIONS, *array_tables.COMPUTES], 1)
+    forms = [form for form in FORMS.replace("\n", ";").split(";") if "{a}" in form or "{x}" in form]
+    forms += [f"{name}({', '.join(['{a}'] * counts[name])})" for name in plain(counts)]
+    array, rng = "jnp.ones((8, 8))", random.Random(0)
+    sources = [f.strip().replace("{x}", "{a}").replace("{a}", "ref", 1).replace("{a}", array) for f in forms]
+    sources = [source.format_map(Operands(rng)) for source in sources]
+    for name in sorted(array_tables.NUMPY_CONVERTS | array_tables.NUMPY_DEFERS):
+        sources += [f"np.{name}({array}{rest})" for rest in ("", ", 1", f", {array}", ", 0, 1")]
+    misuses = (events.UsedAsArray, events.Coercion)
+    groups = zip(sources, in_the_model(sources), in_jax(sources), strict=True)
+    answers = [(source, any(isinstance(event, misuses) for event in group), real) for source, group, real in groups]
+    assert not [source for source, refused, real in answers if refused and type(real) is list]
+    assert sum(refused for _, refused, _ in answers) > len(sources) / 2
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("jnp.ones((4, 1), jnp.bfloat16) * jnp.full((8,), 0.5)", [[4, 8], "bfloat16", False]),
+        ("jnp.where(ref[...] > 0, 1.0, 0.0)", [[8, 8], "float32", True]),
+        ("ref[:2].sum(axis=-1, keepdims=True)", [[2, 1], "float32", False]),
+        ("jnp.einsum('ij,kj->ki', ref[:2], ref[:4]) > 0", [[4, 2], "bool", False]),
+        ("jnp.cumsum(ref[...])", [[64], "float32", False]),
+        ("jnp.kron(ref[...], ref[...])", [None, None, None]),
+    ],
+)
+def test_common_results_are_known(source, expected):
+    assert said(*in_the_model([source])) == expected
