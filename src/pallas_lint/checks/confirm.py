@@ -7,31 +7,54 @@ The mark of such a claim is that reversing either flag alone makes the same plac
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 from pallas_lint.checks.base import Claim
 from pallas_lint.checks.dispatch import Dispatcher
 from pallas_lint.model.explorer import Explorer, Run
 from pallas_lint.model.paths import flipped
 
-MAX_REVERSALS = 48
+STEPS_IF_CONTESTED = 150_000  # For a claim that some path has already shown to come out right.
+STEPS_IF_UNCONTESTED = 5_000
 
 
-def confirmed(claims: list[Claim], run: Run, explorer: Explorer, dispatcher: Dispatcher) -> list[Claim]:
+def identity(claim: Claim) -> Hashable:
+    return claim.rule.code, claim.node, claim.unless
+
+
+def _come_out_right(claims: list[Claim], run: Run, made: list[Claim]) -> set[Hashable]:
+    """Those of the claims whose place this other path reached, without making them."""
+    reached = {(type(event), event.node) for event in run.events}
+    met = {identity(claim) for claim in claims if (type(claim.event), claim.event.node) in reached}
+    return met - set(map(identity, made))
+
+
+def _survivors(claims: list[Claim], run: Run, explorer: Explorer, dispatcher: Dispatcher, steps: int) -> list[Claim]:
     """The claims that at most one of the path's decisions is needed for."""
-    if not claims or len(run.decisions) < 2:
-        return claims
     mended = dict.fromkeys(map(identity, claims), 0)
     # The last decisions are the nearest to the claims; those in code without Pallas come after them.
-    order = sorted(range(len(run.decisions)), key=lambda i: (not run.decisions[i].matters, -i))
-    for position in order[:MAX_REVERSALS]:
-        other = explorer.run(flipped(run.decisions, position))
-        reached = {(type(event), event.node) for event in other.events}
-        repeated = set(map(identity, dispatcher.claims(other.events)))
-        for key in {identity(claim) for claim in claims if (type(claim.event), claim.event.node) in reached} - repeated:
-            mended[key] += 1
-        if min(mended.values()) > 1:
+    for position in sorted(range(len(run.decisions)), key=lambda i: (not run.decisions[i].matters, -i)):
+        if steps <= 0 or min(mended.values()) > 1:
             break
+        other = explorer.run(flipped(run.decisions, position))
+        steps -= other.steps
+        for key in _come_out_right(claims, other, dispatcher.claims(other.events)):
+            mended[key] += 1
     return [claim for claim in claims if mended[identity(claim)] < 2]
 
 
-def identity(claim: Claim) -> tuple[str, object]:
-    return claim.rule.code, claim.node
+def confirmed(runs: list[Run], explorer: Explorer, dispatcher: Dispatcher, known: set[Hashable]) -> list[Claim]:
+    """The claims of an entry point's paths that stand, but for those `known` already."""
+    made = [dispatcher.claims(run.events) for run in runs]
+    kept: dict[Hashable, Claim] = {}
+    for run, claims in zip(runs, made, strict=True):
+        fresh = [claim for claim in claims if identity(claim) not in known and identity(claim) not in kept]
+        fresh = [c for c in fresh if c.unless is None or (explorer.is_exhaustive and not dispatcher.is_refuted(c))]
+        if fresh and len(run.decisions) > 1 and not run.failure:
+            contested = any(_come_out_right(fresh, other, theirs) for other, theirs in zip(runs, made, strict=True))
+            fresh = _survivors(
+                fresh, run, explorer, dispatcher, STEPS_IF_CONTESTED if contested else STEPS_IF_UNCONTESTED
+            )
+        for claim in fresh:
+            kept.setdefault(identity(claim), claim)
+    return list(kept.values())

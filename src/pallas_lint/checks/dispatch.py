@@ -34,6 +34,9 @@ class Dispatcher:
             self._by_call[event.name] = [(rule, visit) for rule, visit in every if rule.wants(event.name)]
         return self._by_call[event.name]
 
+    def is_refuted(self, claim: Claim) -> bool:
+        return (claim.rule.name, claim.unless) in self.context.refuted
+
     def claims(self, events: Iterable[Any]) -> list[Claim]:
         claims = self.context.claims = []
         for event in events:

@@ -89,7 +89,10 @@ def findings(
         if any((name, place) in redundant for place in (span.line, *(launch.node for launch in _launches(claim)))):
             continue
         # Repeats on a line are dropped, but not those that each bring a fix or a message of their own.
-        keys = {(name, claim.node), (name, (span.line, message) if claim.fix is None else span)}
+        keys: set[tuple[str, object]] = {
+            (name, claim.node),
+            (name, (span.line, message) if claim.fix is None else span),
+        }
         keys |= {(name, ("once", claim.once))} if claim.once is not None else set()
         if seen.isdisjoint(keys):
             try:

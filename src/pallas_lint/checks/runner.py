@@ -15,8 +15,8 @@ from pallas_lint.checks.base import Claim, Context
 from pallas_lint.checks.confirm import confirmed, identity
 from pallas_lint.checks.dispatch import Dispatcher
 from pallas_lint.findings import Finding, Report, Span
+from pallas_lint.model.api import api_events
 from pallas_lint.model.entries import entries
-from pallas_lint.model.events import Launched
 from pallas_lint.model.explorer import Explorer, Run
 from pallas_lint.model.program import Program
 from pallas_lint.model.tracer import MAX_STEPS, OutOfSteps
@@ -69,17 +69,22 @@ def open_program(source: Source, settings: Settings) -> tuple[Program, list[Find
     return Program(source, find_jax_version(source.path, settings), backend, reason), problems
 
 
-def traces(program: Program) -> Iterator[tuple[Explorer, Run]]:
-    """Every path through the file."""
+def explorations(program: Program) -> Iterator[tuple[Explorer, list[Run]]]:
+    """The paths of each entry point."""
     steps = runaways = 0
     for entry in entries(program):
         if runaways >= MAX_RUNAWAYS or (entry.is_repeat and steps > STEPS_FOR_REPEATS):
             break
         explorer = Explorer(program, entry)
-        for run in explorer.runs():
-            runaways += isinstance(run.failure, OutOfSteps)
-            yield explorer, run
+        runs = list(explorer.runs())
+        yield explorer, runs
         steps += explorer.steps
+        runaways += isinstance(runs[-1].failure, OutOfSteps)
+
+
+def traces(program: Program) -> Iterator[tuple[Explorer, Run]]:
+    """Every path through the file."""
+    return ((explorer, run) for explorer, runs in explorations(program) for run in runs)
 
 
 @contextlib.contextmanager
@@ -96,41 +101,30 @@ def room_to_work() -> Iterator[None]:
             gc.enable()
 
 
+def _failure(run: Run, line: int) -> Iterator[Finding]:
+    if isinstance(run.failure, OutOfSteps | RecursionError):
+        cause = f"takes more than {MAX_STEPS:,} steps" if isinstance(run.failure, OutOfSteps) else "nests too deeply"
+        yield _not_analysed(LimitExceeded(f"tracing this code {cause}", line))
+    elif run.failure:
+        yield _fault("Tracing", run.failure, line)
+
+
 def _traced_claims(program: Program, dispatcher: Dispatcher, report: Report) -> list[Claim]:
-    kept: dict[object, tuple[Claim, Explorer]] = {}
-    backends: dict[object, bool] = {}
-    for explorer, run in traces(program):
-        line = explorer.entry.chunk.first_line
-        if isinstance(run.failure, OutOfSteps | RecursionError):
-            cause = (
-                f"takes more than {MAX_STEPS:,} steps" if isinstance(run.failure, OutOfSteps) else "nests too deeply"
-            )
-            report.findings.append(_not_analysed(LimitExceeded(f"tracing this code {cause}", line)))
-        elif run.failure:
-            report.findings.append(_fault("Tracing", run.failure, line))
-        for event in run.events:
-            if type(event) is Launched and not event.owner.is_pipeline:
-                key = event.node, event.owner.kernel.node
-                backends[key] = backends.get(key, False) or event.body.backend is not None
-        fresh = [c for c in dispatcher.claims(run.events) if (identity(c), c.unless) not in kept]
-        fresh = [claim for claim in fresh if (claim.rule.name, claim.unless) not in dispatcher.context.refuted]
-        for claim in fresh if run.failure else confirmed(fresh, run, explorer, dispatcher):
-            kept.setdefault((identity(claim), claim.unless), (claim, explorer))
-    report.launches, report.launches_without_backend = len(backends), list(backends.values()).count(False)
-    refuted = dispatcher.context.refuted
-    return [
-        claim
-        for claim, explorer in kept.values()
-        if claim.unless is None or (explorer.is_exhaustive and (claim.rule.name, claim.unless) not in refuted)
-    ]
+    claims: list[Claim] = []
+    has_backend: dict[object, bool] = {}
+    for explorer, runs in explorations(program):
+        for run in runs:
+            report.findings += _failure(run, explorer.entry.chunk.first_line)
+            for trace in run.kernels:
+                key = trace.launch and (trace.launch.node, trace.launch.kernel.node)
+                has_backend[key] = has_backend.get(key, False) or trace.backend is not None
+        claims += confirmed(runs, explorer, dispatcher, set(map(identity, claims)))
+    report.launches, report.launches_without_backend = len(has_backend), list(has_backend.values()).count(False)
+    return [claim for claim in claims if claim.unless is None or not dispatcher.is_refuted(claim)]
 
 
-def _untraced_events(program: Program) -> Iterator[object]:
-    try:
-        from pallas_lint.model.api import api_events
-    except ImportError:
-        return
-    yield from api_events(program.source, program.jax)
+def _name_claims(program: Program, dispatcher: Dispatcher, report: Report) -> list[Claim]:
+    return dispatcher.claims(api_events(program.source, program.jax))
 
 
 def _check(source: Source, settings: Settings) -> Report:
@@ -139,12 +133,9 @@ def _check(source: Source, settings: Settings) -> Report:
     context = Context(source, settings, program.jax)
     dispatcher = Dispatcher(context)
     claims: list[Claim] = []
-    for what, collect in (
-        ("Checking names", lambda: dispatcher.claims(_untraced_events(program))),
-        ("Tracing", lambda: _traced_claims(program, dispatcher, report)),
-    ):
+    for what, collect in (("Checking names", _name_claims), ("Tracing", _traced_claims)):
         try:
-            claims += collect()
+            claims += collect(program, dispatcher, report)
         except Exception as error:
             report.findings.append(_fault(what, error, 1))
     report.findings += placing.findings(claims, context, program, dispatcher.faults)

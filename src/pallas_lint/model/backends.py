@@ -45,15 +45,15 @@ def _is_ruled_out(trace: Trace, backend: str) -> bool:
 
 def _choose(trace: Trace, program: Program) -> tuple[str | None, str]:
     launch = trace.launch
-    shown = {backend: "a call in the kernel" for backend in trace.shown} | (_shown_by(launch) if launch else {})
+    shown = dict.fromkeys(trace.shown, "a call in the kernel") | (_shown_by(launch) if launch else {})
     interpret = launch.get("interpret") if launch else None
     if type(interpret) is Unknown and trace.facts.holds(as_condition(interpret)):
         return None, "on this path it runs in the interpreter"
     if len(shown) > 1:
         return None, f"it shows several: {', '.join(sorted(shown))}"
     if shown:
-        ((backend, reason),) = shown.items()
-        return backend, f"shown by {reason}"
+        ((only, how),) = shown.items()
+        return (None, f"this path is not for {only}") if _is_ruled_out(trace, only) else (only, f"shown by {how}")
     backend, reason = program.default_backend
     if backend is None:
         return None, reason

@@ -12,6 +12,7 @@ from pallas_lint.model import jax, python
 from pallas_lint.model.backends import settle
 from pallas_lint.model.entries import Entry
 from pallas_lint.model.events import Event
+from pallas_lint.model.launches import Trace
 from pallas_lint.model.paths import Coverage, Decision, Path, flipped
 from pallas_lint.model.program import Program
 from pallas_lint.model.tracer import PathEnds, Tracer
@@ -26,6 +27,7 @@ STEPS_FOR_COMBINATIONS = 600  # Up to this, it also gets paths that only combine
 @dataclass
 class Run:
     events: list[Event]
+    kernels: list[Trace]  # Of the launches.
     decisions: list[Decision]
     steps: int
     raised: bool
@@ -68,7 +70,7 @@ class Explorer:
             failure = error
         for trace in t.traces:
             settle(trace, self.program)
-        return Run(t.events, t.path.decisions, t.steps, raised, failure)
+        return Run(t.events, [trace for trace in t.traces if trace.launch], t.path.decisions, t.steps, raised, failure)
 
     def runs(self) -> Iterator[Run]:
         plan: list[Decision] | None = []

@@ -126,6 +126,11 @@ class Facts:
             if outcome and args[0].atom and args[0].atom not in atoms(args[1]):
                 self._learn(args[0].atom, args[1])
 
+    def define(self, name: Unknown, size: Size) -> None:
+        """Learn that a single unknown value is this size, unless something is known of it already."""
+        if name.atom and self.resolve(name) is name and name.atom not in atoms(self.resolve(size)):
+            self._learn(name.atom, size)
+
     def _learn(self, atom: Atom, value: Any) -> None:
         self.values[atom] = value
         self._mask |= atom.bit

@@ -91,6 +91,10 @@ class Unknown:
 
     __slots__ = ("atom", "key", "kind", "mask", "murky", "op", "terms")
 
+    key: int
+    mask: int
+    murky: bool
+
     def __init__(self, terms: dict[Monomial, int], atom: Atom | None = None) -> None:
         self.terms = terms
         if atom is None and len(terms) == 1:
@@ -228,6 +232,8 @@ def floordiv(a: Size, b: Size) -> Size:
     if isinstance(rest, int):
         if rest == 0 or isinstance(b, int):
             return whole + (rest // b if rest else 0)
+        if rest == -1:
+            return whole - 1
     elif all(factor < 0 for monomial, factor in rest.terms.items() if monomial):
         return whole - floordiv(-rest - 1, b) - 1
     elif isinstance(b, int):

@@ -107,6 +107,7 @@ class Buffer:
     transforms: Value = ()
     sure: bool = True  # If not, it may be several buffers, or None.
     aliased: bool = False  # It is, or may be, in `input_output_aliases`.
+    result: Array | None = None  # For an output: the array that the caller gets.
     escaped: bool = False  # Unknown code may have read, written or awaited it.
     log: list[Event] = field(default_factory=list)  # Its Load, Store and Effect events, in order.
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from pallas_lint.model.python.modules import Module
     from pallas_lint.syntax.source import Source
 
-MAX_STEPS = 200_000
+MAX_STEPS = 100_000
 
 E = TypeVar("E", bound=events.Event)
 F = TypeVar("F", bound=Callable[..., Any])

@@ -290,6 +290,6 @@ class Ran:
 
 def function_of(value: Value) -> Function | None:
     """The function behind partials, bound methods and transparent wrappers."""
-    while type(value) is Partial or (type(value) is Native and value.holds):
-        value = value.function if type(value) is Partial else value.holds[0]
+    while isinstance(value, Partial) or (isinstance(value, Native) and value.holds):
+        value = value.function if isinstance(value, Partial) else value.holds[0]
     return value if type(value) is Function else None

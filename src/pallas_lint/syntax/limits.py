@@ -34,5 +34,5 @@ def check_nesting(statements: Sequence[ast.AST], offsets: Sequence[int]) -> None
         if line and end and offsets[end] - offsets[line - 1] + depth < MAX_NESTING:
             continue  # Each level takes at least one character.
         # `a or b or c` and `a < b < c` are flat here, but not for libcst's parser.
-        chain = len(node.values) if isinstance(node, ast.BoolOp) else 1
+        chain = len(node.values if isinstance(node, ast.BoolOp) else getattr(node, "ops", ())) or 1
         stack += [(child, depth + chain) for child in ast.iter_child_nodes(node)]

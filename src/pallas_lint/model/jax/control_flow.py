@@ -7,6 +7,7 @@ from collections.abc import Callable
 import libcst as cst
 
 from pallas_lint.model import conditions, events
+from pallas_lint.model.dtypes import ElementType
 from pallas_lint.model.events import Call
 from pallas_lint.model.jax.bodies import call_body
 from pallas_lint.model.jax.operands import as_size, consume, dims_of, dtype_of, scalar, scalar_term
@@ -23,12 +24,17 @@ def body_of(t: Tracer, args: Args, name: str = "", position: int = 0) -> Arg:
     return args.arg(name, position) or Arg(t.fresh(), args.node)
 
 
+def _strong_dtype(t: Tracer, value: Value) -> ElementType:
+    """A weak type may be promoted on the way through, so it counts as unknown."""
+    dtype, weak = dtype_of(t, value)
+    return None if weak else dtype
+
+
 def _traced_like(t: Tracer, call: Call, value: Value, *more: Value) -> Value:
     """A leaf as it is after passing through traced control flow: of the same type, with any value."""
     if type(value) not in (Array, int, float, bool):
         return value if type(value) is Ref else t.unknown(value, more)
-    dtype, weak = dtype_of(t, value)
-    result = t.array(dims_of(t, value), None if weak else dtype, call.node, (value, *more))
+    result = t.array(dims_of(t, value), _strong_dtype(t, value), call.node, (value, *more))
     result.event, result.sure = call, getattr(value, "sure", True)
     t.escape([other for other in more if type(other) is not Array])
     return result
@@ -86,13 +92,17 @@ def _when(t: Tracer, call: Call) -> Value:
     return Native(call.name, call.node, decorator, holds=(condition,) if type(condition) is not Array else ())
 
 
+def _is_unrolled(unroll: Value) -> bool:
+    return unroll is True or unroll not in (None, False, 1)
+
+
 def _loop(t: Tracer, call: Call, bounds: list[Value], body: Arg, start: Value, carries: bool | None) -> Value:
     t.escape(bounds)
     lower, upper, step = (as_size(t, bound) for bound in bounds)
     count = cdiv(upper - lower, step) if not isinstance(step, int) or step > 0 else t.fresh("int")
     axis = t.axis(count if not isinstance(count, int) or count > 0 else t.fresh("int", murky=True), "the loop index")
     unroll = call.args.get("unroll")
-    region = Region("loop", call.name, call.node, axes=(axis,), unrolled=unroll not in (None, False, 1))
+    region = Region("loop", call.name, call.node, axes=(axis,), unrolled=_is_unrolled(unroll))
 
     def turn(carry: Value) -> Value:
         index = scalar(t, lower + of(axis) * step, call.node, *bounds)
@@ -179,7 +189,7 @@ def _platform_dependent(t: Tracer, call: Call) -> Value:
 
 def _sliced(t: Tracer, leaf: Value, node: cst.CSTNode) -> Value:
     dims = dims_of(t, leaf)
-    result = t.array(dims[1:] if type(dims) is tuple and dims else None, dtype_of(t, leaf)[0], node, [leaf])
+    result = t.array(dims[1:] if type(dims) is tuple and dims else None, _strong_dtype(t, leaf), node, [leaf])
     result.sure = type(leaf) is Array and leaf.sure
     return result if type(leaf) is Array or (type(leaf) is Unknown and leaf in t.facts.arrays) else t.unknown(leaf)
 
@@ -205,10 +215,10 @@ def _scan(t: Tracer, call: Call) -> Value:
             return t.unknown(leaf)
         dims, steps = dims_of(t, leaf), None if is_map else call.args.get("length", 3)
         dims = (as_size(t, steps), *dims) if type(dims) is tuple else None
-        event.stacked.append(t.array(dims, dtype_of(t, leaf)[0] if type(leaf) is Array else None, call.node, [leaf]))
+        event.stacked.append(t.array(dims, _strong_dtype(t, leaf), call.node, [leaf]))
         return event.stacked[-1]
 
-    region = Region("loop", call.name, call.node, unrolled=call.args.get("unroll", 5, 1) not in (False, 1))
+    region = Region("loop", call.name, call.node, unrolled=_is_unrolled(call.args.get("unroll", 5)))
     final = carry_through(t, call, region, None if is_map else call.args.get("init", 1), turn)
     stacked = map_leaves(t, stack, outputs[0])
     t.emit(event)

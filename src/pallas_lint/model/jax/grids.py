@@ -87,7 +87,7 @@ def _grid_owner(t: Tracer) -> Launch | None:
 @models("pl.program_id pl.num_programs")
 def _program_id(t: Tracer, call: Call) -> Value:
     given, owner = call.args.arg("axis", 0), _grid_owner(t)
-    axis = given and given.value
+    axis: Value = given and given.value
     t.emit(events.ProgramId(call.node, call.name, given or Arg(None, call.node), owner))
     known = owner is not None and type(axis) is int and 0 <= axis < len(owner.axes)
     if call.name == "pl.num_programs":
@@ -106,6 +106,6 @@ def _program_id(t: Tracer, call: Call) -> Value:
 def _axis_index(t: Tracer, call: Call) -> Value:
     name, launch = call.args.get("axis_name", 0), t.trace.launch
     axis = launch.axis_names.get(name) if launch and launch.axis_names and type(name) is str else None
-    result = scalar(t, axis and of(axis), call.node)
+    result = scalar(t, of(axis) if axis else None, call.node)
     result.event = call
     return result

@@ -41,7 +41,7 @@ def _slice(t: Tracer, part: Arg, extent: Size | None, target: Value) -> Pick:
     start, stop, step = bounds
     step = 1 if step is None else step
     if isinstance(extent, int) and Unknown not in map(type, bounds) and step and extent < 2**62:
-        steps = range(extent)[part.value]
+        steps = range(extent)[slice(*bounds)]
         return Pick("slice", steps.start, len(steps), steps.step, False, extent, part)
     first = 0 if start is None else _from_front(start, extent)
     last = extent if stop is None else _from_front(stop, extent)
@@ -181,7 +181,10 @@ def _update(t: Tracer, at: At, name: str, node: cst.CSTNode) -> Value:
     def call(args: Args) -> Value:
         operands = [consume(t, arg, f".at[].{name}") for arg in [Arg(array, node), *args.positional[:1]]]
         result = t.array(
-            indexing.dims if name == "get" else array.dims, array.dtype, args.node, [*operands, *at.indices]
+            indexing.dims if name == "get" else array.dims,
+            None if array.weak else array.dtype,
+            args.node,
+            [*operands, *at.indices],
         )
         if name == "get":
             result.event = t.emit(events.ValueIndex(args.node, array, indexing, result))

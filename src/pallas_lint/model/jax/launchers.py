@@ -47,6 +47,8 @@ def _grid_spec(t: Tracer, call: Call) -> Value:
 
     def trace_alone() -> None:
         """No launch in sight took it, but its index maps must fit its grid all the same."""
+        if spec in t.mapped:
+            return
         launch = Launch(PALLAS_CALL, Args(call.node, [], open=True), Arg(t.fresh(), call.node), grid_spec=spec)
         _read_grid_spec(t, launch)
         t.emit(events.Build(call.node, launch))
@@ -57,7 +59,7 @@ def _grid_spec(t: Tracer, call: Call) -> Value:
             wiring.trace_unmatched(launch.arg(name) or Arg(None, call.node))
 
     if not t.muted:
-        t.pending.insert(0, lambda: spec in t.mapped or trace_alone())
+        t.pending.insert(0, trace_alone)
     return spec
 
 
@@ -115,7 +117,7 @@ def _core_map(t: Tracer, call: Call) -> Value:
 
     if call.name != CORE_MAP:
         t.trace.is_kernel = True
-        return decorator(call.args)  # type: ignore[func-returns-value]
+        return decorator(call.args)
     return Native(call.name, call.node, decorator)
 
 
@@ -278,6 +280,9 @@ def _results(t: Tracer, launch: Launch, operands: Args | None, node: cst.CSTNode
     def result(declared: Value) -> Value:
         if type(declared) not in (Obj, Array) and not (type(declared) is Unknown and declared in t.facts.arrays):
             return t.fresh()
-        return t.array(dims_of(t, declared), dtype_of(t, declared)[0], node, parents)
+        made = t.array(dims_of(t, declared), dtype_of(t, declared)[0], node, parents)
+        if owner := next((b for b in launch.with_role("output") if not b.result and b.origin.value is declared), None):
+            owner.result = made
+        return made
 
     return map_leaves(t, result, launch.get("out_shape", ()) if launch.kind != CORE_MAP else None)

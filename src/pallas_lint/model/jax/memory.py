@@ -102,7 +102,15 @@ def _scoped(t: Tracer, call: Call, body: Arg, types: list[Arg]) -> Value:
 
 def _brought_out(t: Tracer, tree: Value, node: cst.CSTNode) -> Value:
     """A body's result, as a value of the region around it."""
-    return map_leaves(t, lambda x: t.array(x.dims, x.dtype, node, [x]) if type(x) is Array else x, tree)
+
+    def leaf(value: Value) -> Value:
+        if type(value) is not Array:
+            return value
+        result = t.array(value.dims, None if value.weak else value.dtype, node, [value])
+        result.sure = value.sure
+        return result
+
+    return map_leaves(t, leaf, tree)
 
 
 @models("pl.run_scoped")

@@ -36,11 +36,12 @@ def _emit_pipeline(t: Tracer, call: Call) -> Value:
         return _run(t, call, dataclasses.replace(launch, buffers=[], counts={}), operands)
 
     def run_unseen() -> None:
-        t.trace.partial = True
-        _run(t, call, launch, Args.unknown(call.node))
+        if not calls:
+            t.trace.partial = True
+            _run(t, call, launch, Args.unknown(call.node))
 
     if not t.muted:
-        t.pending.insert(0, lambda: calls or run_unseen())
+        t.pending.insert(0, run_unseen)
     return Native(call.name, call.node, run)
 
 

@@ -12,9 +12,9 @@ from pallas_lint.model.jax.objects import BLOCK_SPECS, construct, is_malformed
 from pallas_lint.model.jax.operands import as_size, scalar
 from pallas_lint.model.launches import BlockDim, Launch, Region, Trace, Window
 from pallas_lint.model.python.functions import parameters_of
-from pallas_lint.model.symbols import Unknown, is_shape, of
-from pallas_lint.model.traced import Array, Dims
-from pallas_lint.model.tracer import PathEnds, Tracer, models
+from pallas_lint.model.symbols import Unknown, attribute, is_shape, length, of, product
+from pallas_lint.model.traced import Array, Dims, Shape
+from pallas_lint.model.tracer import Tracer, models
 from pallas_lint.model.values import SPREAD, Arg, Args, Obj, Value
 
 _SIZED = {"pl.Blocked": "blocked", "pl.Element": "element"}
@@ -55,6 +55,12 @@ def block_dims(t: Tracer, window: Window) -> Dims:
     return None if None in sizes else tuple(size for size in sizes if size is not None)
 
 
+def _relate_sizes(t: Tracer, array: Unknown, shape: Shape) -> None:
+    """Now that it is known to be an array of this shape, say what its `len` and its `size` are."""
+    for name, size in ((length(array), shape[0]), (attribute(array, "size"), product(shape))):
+        t.facts.define(name, size)
+
+
 def cut(t: Tracer, launch: Launch | None, site: Arg, array: Dims, prefetched: list[Value]) -> Window:
     """The window of a BlockSpec onto an array. `prefetched` is what its index map gets after the grid's indices."""
     spec: Obj = site.value
@@ -66,6 +72,8 @@ def cut(t: Tracer, launch: Launch | None, site: Arg, array: Dims, prefetched: li
         window.block = tuple(_block_dim(t, entry) for entry in shape)
         if isinstance(array, Unknown):
             window.array = t.assume_rank(array, len(window.block))
+        if window.array_shape and isinstance(array, Unknown) and array.op == "." and array.atom:
+            _relate_sizes(t, array.atom.args[0], window.array_shape)
     index_map = spec.arg("index_map")
     if index_map is None or index_map.value is None:
         window.indices = None if window.block is None else (0,) * len(window.block)
@@ -76,15 +84,17 @@ def cut(t: Tracer, launch: Launch | None, site: Arg, array: Dims, prefetched: li
         return window
     t.mapped[spec] = launch, window
     is_inner = launch is not None and launch.is_pipeline
-    with contextlib.nullcontext() if is_inner else t.tracing(Trace(t.facts, is_kernel=True, is_index_map=True)):
-        with contextlib.suppress(PathEnds) if launch is None else contextlib.nullcontext():
-            with t.inside(Region("index_map", spec.kind, spec.node, launch=launch)):
-                _trace_index_map(t, launch, window, index_map, prefetched)
+    with (
+        contextlib.nullcontext() if is_inner else t.tracing(Trace(t.facts, is_kernel=True, is_index_map=True)),
+        t.inside(Region("index_map", spec.kind, spec.node, launch=launch)),
+    ):
+        _trace_index_map(t, launch, window, index_map, prefetched)
     return window
 
 
 def _trace_index_map(t: Tracer, launch: Launch | None, window: Window, index_map: Arg, prefetched: list[Value]) -> None:
     node = index_map.node
+    values: list[Value]
     if launch is None or launch.grid is None:
         parameters = parameters_of(index_map.value)
         values = [t.fresh(murky=True) for _ in range(parameters.least if parameters else 0)] + [SPREAD]

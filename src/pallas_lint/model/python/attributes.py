@@ -52,15 +52,13 @@ def _unknown_item(t: Tracer, owner: Unknown, index: Arg, node: cst.CSTNode) -> V
         return item(owner, key)
     parts = key if type(key) is tuple else (key,)
     by_array = any(type(part) is Array or is_obj(part, "pl.ds") for part in parts)
-    if owner.op != "." or (owner.atom and owner.atom.args[1] != "at"):
-        # A Ref or an array, whichever it is, gives an array.
-        if t.trace.is_kernel or t.trace is t.outside and not t.trace.launches:
-            if by_array or (... in parts and owner.op == "name"):
-                t.escape(key)
-                result = t.array(None, attribute(owner, "dtype"), node)
-                result.sure = False
-                return result
-    return t.unknown(key)
+    is_at = owner.op == "." and owner.atom is not None and owner.atom.args[1] == "at"
+    if is_at or t.trace.launches or not (by_array or (... in parts and owner.op in ("name", "."))):
+        return t.unknown(key)
+    t.escape(key)
+    result = t.array(None, attribute(owner, "dtype"), node)  # A Ref or an array, whichever it is, gives an array.
+    result.sure = key is ... or any(is_obj(part, "pl.ds") for part in parts)
+    return result
 
 
 @handles(ATTRIBUTES, type(None))

@@ -32,7 +32,14 @@ from pallas_lint.model.values import (
     is_closed,
 )
 
-_TYPES = {"int": (int, bool), "float": (float,), "bool": (bool,), "str": (str,), "tuple": (tuple,), "list": (list,)}
+_TYPES: dict[str, tuple[type, ...]] = {
+    "int": (int, bool),
+    "float": (float,),
+    "bool": (bool,),
+    "str": (str,),
+    "tuple": (tuple,),
+    "list": (list,),
+}
 _TYPES |= {"dict": (dict,), "slice": (slice,), "Sequence": (tuple, list, str), "Mapping": (dict,)}
 
 
@@ -143,7 +150,8 @@ def _sum(t: Tracer, call: Call) -> Value:
 def _divmod(t: Tracer, call: Call) -> Value:
     if len(call.args.positional) != 2:
         return t.unknown(call.args.values)
-    return tuple(binary(t, sign, *call.args.positional, call.node) for sign in ("//", "%"))  # type: ignore[call-arg]
+    left, right = call.args.positional
+    return tuple(binary(t, sign, left, right, call.node) for sign in ("//", "%"))
 
 
 @models("builtins.all builtins.any")

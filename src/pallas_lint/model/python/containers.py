@@ -121,7 +121,7 @@ def _extend(t: Tracer, owner: list[Value], more: list[Value]) -> None:
 def _list_method(t: Tracer, owner: Value, name: str, args: Args) -> Value:
     values = args.values
     if name in ("append", "extend") and len(values) == 1 and values[0] is not SPREAD:
-        return _extend(t, owner, values if name == "append" else items(t, values[0], args.node))  # type: ignore[func-returns-value]
+        return _extend(t, owner, values if name == "append" else items(t, values[0], args.node))
     if name == "copy":
         return t.made(list(owner))
     if name == "index" and len(values) == 1 and SPREAD not in owner:
@@ -135,9 +135,9 @@ def _list_method(t: Tracer, owner: Value, name: str, args: Args) -> Value:
         if name == "pop" and -len(owner) <= at < len(owner):
             return owner.pop(at)
         if name == "insert" and len(values) == 2:
-            return owner.insert(at, values[1])  # type: ignore[func-returns-value]
+            return owner.insert(at, values[1])
         if name == "reverse":
-            return owner.reverse()  # type: ignore[func-returns-value]
+            return owner.reverse()
     return _lose(t, owner, values)
 
 
@@ -165,7 +165,7 @@ def _dict_method(t: Tracer, owner: dict[Value, Value], name: str, args: Args) ->
     if name == "copy":
         return t.made(dict(owner))
     if name == "update":
-        return update(t, owner, args)  # type: ignore[func-returns-value]
+        return update(t, owner, args)
     if values and (name == "get" or (name in ("pop", "setdefault") and _is_key(values[0]))):
         found = _find(t, owner, values[0], args.node, required=False)
         result = found if found is not _ABSENT else values[1] if len(values) > 1 else None

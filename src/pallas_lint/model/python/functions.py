@@ -180,6 +180,7 @@ def call_function(t: Tracer, function: Function, args: Args) -> Value:
     t.frame = events.Frame(args.node, function, t.frame, args.positional[0].value if args.positional else None)
     t.matters = t.in_launch or program.is_relevant(scope.chunk) or (t.matters and _carries_kernel_parts(args))
     t.depth += 1
+    at: cst.CSTNode
     try:
         if isinstance(node, cst.Lambda):
             result, at = t.arg(node.body, scope), node.body

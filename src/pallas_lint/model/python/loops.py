@@ -37,7 +37,7 @@ def _blur(t: Tracer, value: Value, other: Value, node: cst.CSTNode) -> Value:
     if type(value) is Array and type(other) in (Array, int, float):
         alike = type(other) is Array and value.dims == other.dims and value.dtype == other.dtype
         joined = t.array(value.dims if alike else None, value.dtype if alike else None, node, (value, other))
-        joined.sure, joined.numpy = value.sure, value.numpy
+        joined.sure, joined.numpy, joined.weak = value.sure, value.numpy, value.weak or getattr(other, "weak", False)
         if value.trace is not t.trace:
             joined.trace, joined.region = value.trace, value.region
         return joined
@@ -73,7 +73,8 @@ def _turns(t: Tracer, iterable: Value, node: cst.CSTNode) -> Iterator[tuple[Valu
     for position, value in enumerate(values):
         # Turns over Refs, specs and the like differ in kind, so they get more room than turns over numbers.
         room = STEPS_PER_LOOP * (1 if type(value) is int else 8)
-        if position > 1 and (position >= MAX_TURNS or t.steps - start > room or t.steps > STEPS_BEFORE_THRIFT):
+        is_dear = position > 1 and (position >= MAX_TURNS or t.steps - start > room)
+        if is_dear or (t.steps > STEPS_BEFORE_THRIFT and len(values) > 1):
             rest = values[position:]
             yield t.fresh("int") if all(type(part) is int for part in rest) else t.unknown(rest), True
             return
@@ -121,9 +122,8 @@ def _comprehend(t: Tracer, clause: cst.CompFor, scope: Scope, produce: Callable[
         t.tick()
         with _repeatedly(t) if many else contextlib.nullcontext():
             assign(t, clause.target, Arg(value, clause.iter), scope)
-            if all(
-                many and test(t, c.test, scope) is not False or t.decide(test(t, c.test, scope), c) for c in clause.ifs
-            ):
+            tests = ((test(t, part.test, scope), part) for part in clause.ifs)
+            if all(holds is not False if many else t.decide(holds, part) for holds, part in tests):
                 if clause.inner_for_in:
                     _comprehend(t, clause.inner_for_in, scope, produce)
                 else:

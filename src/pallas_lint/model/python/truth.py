@@ -92,7 +92,7 @@ def equal(t: Tracer, a: Value, b: Value) -> Condition:
         if SPREAD in a or SPREAD in b:
             return t.fresh("bool")
         return first is second and len(a) == len(b) and all_of([equal(t, x, y) for x, y in zip(a, b, strict=True)])
-    if first is second and first in (dtypes.DType, Lib) or (first in CONSTANTS and second in CONSTANTS):
+    if (first is second and first in (dtypes.DType, Lib)) or (first in CONSTANTS and second in CONSTANTS):
         return bool(a == b)
     if first is second is Instance and a.cls.kind == b.cls.kind == "enum":
         return False
