@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import ClassVar
 
 import libcst as cst
@@ -56,8 +57,11 @@ class LoweringRule(Rule):
         cause = f" (no rule for the primitive `{failure.primitive}`)" if failure.primitive else ""
         upgrade = f", or use JAX {show_version(failure.lowers_in)}" if failure.lowers_in else ""
         message = f"{TITLES[self.backend]} cannot lower {subject}{version}{cause}; {advice}{upgrade}"
-        # Where keys themselves cannot be lowered, every draw fails for that one reason.
-        once = ("random", event.trace) if failure.primitive in ("random_seed", "random_wrap") else None
+        once: Hashable = None
+        if isinstance(event, ValueIndex):  # Taking one array apart, as into even and odd columns, is one mistake.
+            once = event.array.node
+        elif failure.primitive in ("random_seed", "random_wrap"):  # Every draw fails because keys do.
+            once = event.trace
         self.report(event.node, message, fix=fix, once=once)
 
     def check_call(self, event: Call) -> None:
