@@ -20,14 +20,13 @@ class SmemOverwrittenDuringCopy(Rule):
         copy = start.copy
         for hazard in hazards(start, "overwritten") if copy.kind == "store" else ():
             which = "an earlier turn's copy" if hazard.later_turn else "a copy"
-            commit = "`plgpu.commit_smem_to_gmem_group()` and " if hazard.ungrouped else ""
             self.report(
                 hazard.other.node,
                 f"{named(copy.source)} is written while {which} out of it may still be running, so "
-                f"{named(copy.destination)} may get the new data; call {commit}"
+                f"{named(copy.destination)} may get the new data; call "
                 "`plgpu.wait_smem_to_gmem(0, wait_read_only=True)` before this write, or use another slot",
                 related=[(start.node, "the copy starts here")],
-                fix=None if hazard.ungrouped else partial(_wait_before, hazard.other.node),
+                fix=partial(_wait_before, hazard.other.node),
                 once=copy.source.value.buffer,
             )
 

@@ -17,20 +17,21 @@ class SmemToGmemCopyNotAwaited(Rule):
     code, name = "PAL403", "smem-to-gmem-copy-not-awaited"
 
     def visit_CopyStart(self, start: CopyStart) -> None:
-        for hazard in hazards(start, "unfinished") if start.copy.kind == "store" else ():
-            commit = "`plgpu.commit_smem_to_gmem_group()` and " if hazard.ungrouped else ""
+        if start.copy.kind == "store" and hazards(start, "unfinished"):
             self.report(
                 start.node,
                 f"The kernel can end while the copy out of {named(start.copy.source)} is still running, so "
-                f"{named(start.copy.destination)} may get wrong data; call {commit}`plgpu.wait_smem_to_gmem(0)` after "
+                f"{named(start.copy.destination)} may get wrong data; call `plgpu.wait_smem_to_gmem(0)` after "
                 "the last copy",
-                fix=None if hazard.ungrouped else lambda edit: self._fix(edit, start),
+                fix=lambda edit: self._fix(edit, start),
                 once=start.trace.launch and start.trace.launch.node,
             )
 
     def _fix(self, edit: Editor, start: CopyStart) -> None:
         owner = _owner(start)
         if owner is None or not self.context.source.span(owner) or any(r.kind == "warps" for r in start.regions):
+            return
+        if start.copy.call.args.get("commit_group", None, True) is not True:  # The wait may need a commit before it.
             return
         if not any(type(node) is cst.Return for node in walk(owner, skip=(cst.FunctionDef,))):
             last = owner.body.body[-1]

@@ -28,6 +28,7 @@ class CopyShapeMismatch(Rule):
                 event.node,
                 f"The copy {ends} goes from {dtypes[0]} to {dtypes[1]}, and JAX refuses it because a copy converts "
                 "nothing; give both the same dtype, and use `.astype` on the loaded value",
+                once=(source.buffer, destination.buffer),
             )
             return
         shapes = event.facts.resolve(source.shape), event.facts.resolve(destination.shape)

@@ -75,7 +75,11 @@ class SmemCommit(Synchronisation):
 
 @dataclass(eq=False, slots=True)
 class GroupCommit(Synchronisation):
-    """The SMEM to GMEM copies that are in no group yet become one."""
+    """A new group of SMEM to GMEM copies begins.
+
+    Each copy is taken to open one, even with `commit_group=False`, as in JAX's interpreter. That can only make a wait
+    cover more than it does on a GPU.
+    """
 
 
 @dataclass(eq=False, slots=True)

@@ -21,6 +21,7 @@ from pallas_lint.model.traced import Buffer, Ref
 from pallas_lint.model.values import Value
 
 MAX_PENDING = 32  # Older copies and writes are forgotten.
+MAX_WAITS = 3  # A copy that so many conditional waits may have ended counts as ended.
 
 
 class Hazard(NamedTuple):
@@ -36,7 +37,6 @@ class Hazard(NamedTuple):
     start: CopyStart
     other: Event
     later_turn: bool = False  # The two happen on different turns of a loop.
-    ungrouped: bool = False  # The copy is in no commit group, so no wait can cover it.
     copies: int = 0
 
 
@@ -57,13 +57,18 @@ class Flight:
     source: Place | None
     destination: Place | None
     signals: list[Place]
-    age: float | None = None  # How many groups may have been committed after its own; None while it has none.
+    age: float = 0  # How many groups may have begun after its own.
+    waits: tuple[Guard, ...] = ()  # It may have ended where one of these holds.
+
+    def is_running(self, guard: Guard) -> bool:
+        return all(map(guard.excludes, self.waits))
 
 
 class Flights:
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         self.threaded = is_threaded(trace)
+        self.others_commit = self.threaded and any(trace.of_type(SmemCommit))  # Perhaps on this thread's behalf.
         self.flying: list[Flight] = []
         self.dirty: list[tuple[Moment, Place]] = []  # Writes that no `commit_smem` has followed.
         self.commits: set[Guard] = set()
@@ -112,8 +117,9 @@ class Flights:
 
     def finish(self) -> Iterable[Hazard]:
         for flight in self.flying if self.trace.complete else ():
-            if not flight.at.guard.is_choice or not self._is_ever_awaited(flight):
-                self._note(Hazard("unfinished", flight.start, flight.start, ungrouped=flight.age is None))
+            guard = flight.at.guard
+            if flight.is_running(guard) and not (guard.is_choice and self._is_ever_awaited(flight)):
+                self._note(Hazard("unfinished", flight.start, flight.start))
         for flight in self.unfenced:
             for at, place in self.dirty:
                 in_other_thread = at.guard.is_choice and at.guard.excludes(flight.at.guard)
@@ -147,8 +153,8 @@ class Flights:
             held = flight.destination if kind == "read" else flight.source
             if held and held.buffer is ref.buffer and (kind, flight.start, now.event) not in self.found:
                 touched = touched or now.turn.place(ref)
-                if self._clash(flight.at, held, now, touched):
-                    self._note(Hazard(kind, flight.start, now.event, flight.at.lap != now.lap, flight.age is None))
+                if flight.is_running(now.guard) and self._clash(flight.at, held, now, touched):
+                    self._note(Hazard(kind, flight.start, now.event, flight.at.lap != now.lap))
 
     def _start(self, start: CopyStart, now: Moment) -> None:
         copy = start.copy
@@ -184,6 +190,7 @@ class Flights:
             and overlap(other.signals[0], barrier, guard.facts)
             and barrier.stretches.keys() == other.signals[0].stretches.keys()
             and guard.implies(other.at.guard)
+            and other.is_running(guard)
         ]
         if allowed is not None and len(earlier) >= allowed:
             self._note(Hazard("crowded", flight.start, earlier[0], copies=len(earlier) + 1))
@@ -195,16 +202,15 @@ class Flights:
                 self.commits.add(guard)
             case GroupCommit():
                 for flight in self._stores(guard):
-                    older = 0 if flight.age is None else flight.age + 1
-                    flight.age = math.inf if many or (event.repeated and older) else older
+                    flight.age += math.inf if many or event.repeated else 1
             case GroupWait():
                 keep = 0 if event.repeated else event.keep
-                self._land([flight for flight in self._stores(guard) if flight.age is not None and flight.age >= keep])
+                self._land([f for f in self._stores(guard) if f.age >= keep], guard)
             case SignalWait() | events.Call():
                 signal = event.signal.value if type(event) is SignalWait else None
                 place = turn.place(signal) if type(signal) is Ref and self.flying else None
-                self._land([flight for flight in self.flying if self._may_end(flight, place, guard)])
-                if self.threaded and any(self.trace.of_type(SmemCommit)):  # Another thread may commit for this one.
+                self._land([flight for flight in self.flying if self._may_end(flight, place, guard)], guard)
+                if self.others_commit:
                     self.dirty = [(at, place) for at, place in self.dirty if guard.excludes(at.guard)]
             case events.Opaque() | events.Launched():
                 self.settle()
@@ -219,5 +225,10 @@ class Flights:
             return True
         return signal is not None and any(overlap(own, signal, guard.facts) is not False for own in flight.signals)
 
-    def _land(self, ended: list[Flight]) -> None:
-        self.flying = [flight for flight in self.flying if flight not in ended]
+    def _land(self, ended: list[Flight], guard: Guard) -> None:
+        """A wait under a condition leaves the copy running wherever that condition is surely false."""
+        for flight in ended:
+            if guard.is_choice and len(flight.waits) < MAX_WAITS and not flight.at.guard.implies(guard):
+                flight.waits += (guard,)
+            else:
+                self.flying.remove(flight)

@@ -39,6 +39,8 @@ class _Replay:
     def _loop(self, block: Block, axis: Axis, outer: Turn, guard: Guard) -> None:
         count = guard.facts.resolve(outer.value(axis.count))
         bounds = atoms(axis.count)
+        is_static = is_exact(axis.count) and not axes(axis.count)
+        is_choice = not is_static and outer.parent is not None  # It may be empty on just some turns of the outer loop.
 
         def turn(values: dict[Axis, Size]) -> Turn:
             self.serial += 1
@@ -46,8 +48,8 @@ class _Replay:
 
         def run(index: Size, earlier: int) -> bool:
             """Play one turn, which follows at least so many others. False if the loop does not get that far."""
-            is_static = not earlier and not isinstance(count, int) and is_exact(count) and not axes(count)
-            inner = guard if is_static else guard.given(less(earlier, count), is_choice=False)
+            is_entered = not earlier and is_static and not isinstance(count, int)
+            inner = guard if is_entered else guard.given(less(earlier, count), is_choice)
             if inner is not None:
                 self.lap += earlier > 0
                 self.flights.renew(block.renews)

@@ -111,9 +111,8 @@ def _load(t: Tracer, call: Call) -> None:
 def _store(t: Tracer, call: Call) -> None:
     source, destination = _operands(call, "src", "dst")
     copy = t.emit(CopyMade(call.node, Copy(call, "store", source, destination))).copy
+    t.emit(GroupCommit(call.node, repeated=bool(t.repeated)))
     _start(t, copy, call.node, _condition(t, call.args.get("predicate", 2)))
-    if call.args.get("commit_group") is not False:
-        _commit_group(t, call)
 
 
 @models("plgpu.commit_smem_to_gmem_group")
