@@ -91,9 +91,9 @@ def _copies(buffer: Buffer, facts: Facts, long_grids: bool) -> int:
     launch, window = buffer.launch, buffer.window
     if launch is None or window is None or launch.kind not in DEFAULT_STAGES:
         return 1
-    if launch.kind == WARP_PIPELINE and buffer.role == "output":
-        if not set(algebra.axes(*window.indices or ())) & set(launch.axes):
-            return 1
+    stays_put = set(launch.axes).isdisjoint(algebra.axes(*window.indices or ()))
+    if launch.kind == WARP_PIPELINE and buffer.role == "output" and stays_put:
+        return 1
     return _stages(launch, facts, long_grids)
 
 

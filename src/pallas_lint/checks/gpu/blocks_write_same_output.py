@@ -1,0 +1,64 @@
+"""Blocks of a GPU grid, which run in parallel, write different values to one place."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.model import block_dependence as blocks
+from pallas_lint.model.events import Call, Event, Store
+from pallas_lint.model.symbols import Axis
+from pallas_lint.model.traced import Array, Buffer, Ref
+from pallas_lint.model.values import Value
+from pallas_lint.settings import MOSAIC_GPU, TRITON
+
+_LOCKS = ("semaphore_wait", "atomic_cas", "atomic_xchg")
+
+
+def _output(buffer: Buffer) -> Buffer | None:
+    """The launch's output that a write to the buffer ends in."""
+    while buffer.role == "output" and buffer.launch and buffer.launch.is_pipeline:
+        if buffer.window is None or buffer.window.backing is None:
+            return None
+        buffer = buffer.window.backing.buffer
+    return buffer if buffer.role == "output" else None
+
+
+def _parallel_axes(event: Event) -> list[Axis]:
+    launch = event.trace.launch
+    if launch is None or launch.param("dimension_semantics") is not None:
+        return []
+    return [axis for axis in launch.axes if not event.facts.less(axis.count, 2)]
+
+
+class BlocksWriteSameOutput(Rule):
+    code, name = "PAL427", "blocks-write-same-output"
+    calls = ("plgpu.copy_smem_to_gmem",)
+
+    def visit_Store(self, store: Store) -> None:
+        if not store.masked:
+            self._check(store, store.view, store.value.value)
+
+    def visit_Call(self, copy: Call) -> None:
+        if copy.args.get("predicate", 2) is None and copy.args.get("reduction_op") is None:
+            self._check(copy, copy.args.get("dst", 1), copy.args.get("src", 0))
+
+    def _check(self, write: Event, view: Value, value: Value) -> None:
+        trace = write.trace
+        if trace.backend not in (MOSAIC_GPU, TRITON) or type(view) is not Ref or type(value) not in (Array, Ref):
+            return
+        output, place = _output(view.buffer), blocks.place_of(view)
+        if output is None or trace.launch is None or trace.opaque:
+            return
+        for axis in _parallel_axes(write):
+            if not (blocks.ignores(place, axis) and blocks.runs_in_every_block(write, axis)):
+                continue
+            if blocks.varies(value, axis, trace) and not any(c.name.endswith(_LOCKS) for c in trace.of_type(Call)):
+                names = {each: f"`{name}`" for name, each in (trace.launch.axis_names or {}).items()}
+                label = names.get(axis, trace.launch.axes.index(axis))
+                self.report(
+                    write.node,
+                    f"The blocks along grid axis {label} run in parallel and write different values to the same part "
+                    f"of `{output.name}`, so any one of them wins; index the output by that axis, loop over the axis "
+                    "inside the kernel, or use an atomic add",
+                    once=(trace.launch.node, output.position, output.origin.node),
+                )
+                return

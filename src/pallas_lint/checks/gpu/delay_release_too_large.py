@@ -1,0 +1,35 @@
+"""A pipeline that holds every stage back, so that none is free to fill."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.model.algebra import show
+from pallas_lint.model.events import Build
+from pallas_lint.model.shared_memory import DEFAULT_STAGES
+from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.traced import is_obj
+
+
+class DelayReleaseTooLarge(Rule):
+    code, name = "PAL424", "delay-release-too-large"
+
+    def visit_Build(self, build: Build) -> None:
+        launch = build.built
+        if launch.kind not in DEFAULT_STAGES:
+            return
+        given, specs = launch.arg("max_concurrent_steps"), launch.get("in_specs", ())
+        specs = specs if type(specs) in (tuple, list) else [specs]
+        if not specs or not all(is_obj(spec, "plgpu.BlockSpec") for spec in specs):
+            return
+        stages = given.value if given else DEFAULT_STAGES[launch.kind]
+        delays = [spec.get("delay_release", 0) for spec in specs]
+        if any(type(size) not in (int, Unknown) for size in (stages, *delays)):
+            return
+        if all(build.facts.less(delay, stages) is False for delay in delays):
+            delay = max(delays) if all(type(each) is int for each in delays) else delays[0]
+            self.report(
+                given.node if given else build.node,
+                f"The inputs have delay_release={show(delay)} but max_concurrent_steps is {show(stages)}"
+                f"{'' if given else ' by default'}, so the pipeline raises ValueError; "
+                f"pass max_concurrent_steps={show(delay + 1)} or more, or lower the delay",
+            )

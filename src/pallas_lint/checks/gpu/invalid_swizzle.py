@@ -1,0 +1,23 @@
+"""A swizzle that the hardware does not have."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.model.events import Construct
+from pallas_lint.model.smem_transforms import SWIZZLES
+
+
+class InvalidSwizzle(Rule):
+    code, name = "PAL422", "invalid-swizzle"
+
+    def visit_Construct(self, event: Construct) -> None:
+        given = event.obj.arg("swizzle") if event.obj.kind == "plgpu.SwizzleTransform" else None
+        swizzle = event.facts.resolve(given.value) if given else None
+        if given is None or type(swizzle) is not int or swizzle in SWIZZLES:
+            return
+        advice = "use 32, 64 or 128 bytes, with a tile of that width"
+        if swizzle < min(SWIZZLES):
+            advice += ", or leave the swizzle out for rows this narrow"
+        self.report(
+            given.node, f"There is no swizzle of {swizzle} bytes, so SwizzleTransform raises ValueError; {advice}"
+        )

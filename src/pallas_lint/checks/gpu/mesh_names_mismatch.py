@@ -1,0 +1,78 @@
+"""A GPU mesh whose axes and names do not pair up."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.wording import counted
+from pallas_lint.model.algebra import show
+from pallas_lint.model.events import Build, Construct
+from pallas_lint.model.facts import Facts
+from pallas_lint.model.launches import GPU_KERNEL
+from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.values import Arg, Args, Value, is_closed
+
+if TYPE_CHECKING:
+    from pallas_lint.syntax.editor import Editor
+
+_RAISES = "so building the kernel raises"
+
+
+def _is_number(value: Value) -> bool:
+    if type(value) is not Unknown:
+        return type(value) is int
+    return value.kind in ("int", "size") or any(atom.op == "//" for term in value.terms for atom in term)
+
+
+class MeshNamesMismatch(Rule):
+    code, name = "PAL420", "mesh-names-mismatch"
+
+    def visit_Build(self, build: Build) -> None:
+        if build.built.kind == GPU_KERNEL:
+            self._check(build.built.args, build.facts)
+
+    def visit_Construct(self, event: Construct) -> None:
+        if event.obj.kind == "plgpu.Mesh" and not event.obj.args.positional:
+            self._check(event.obj.args, event.facts)
+
+    def _check(self, mesh: Args, facts: Facts) -> None:
+        for field in ("grid", "cluster"):
+            self._check_axes(field, mesh.arg(field), mesh.arg(f"{field}_names"), facts)
+        for one, other in (("num_threads", "thread_name"), ("thread_name", "num_threads")):
+            given = mesh.arg(one)
+            if given and (type(given.value) is str or _is_number(given.value)) and mesh.get(other) is None:
+                self.report(
+                    given.node, f"`{one}` is given without `{other}`, {_RAISES} ValueError; pass both or neither"
+                )
+
+    def _check_axes(self, field: str, sizes: Arg | None, names: Arg | None, facts: Facts) -> None:
+        axes, labels = (facts.expand(arg.value) if arg else () for arg in (sizes, names))
+        if sizes and _is_number(axes):
+            self.report(sizes.node, f"`{field}` is a number, {_RAISES} TypeError; write the tuple ({show(axes)},)")
+            return
+        place = names or sizes
+        if place is None or not is_closed(axes) or not (is_closed(labels) or type(labels) is str):
+            return
+        if len(axes) == len(labels):
+            return
+        subject = f"`{field}` has {counted(len(axes), 'axis', 'axes')} but `{field}_names`"
+        if type(labels) is not str:
+            message = f"{subject} has {counted(len(labels), 'name')}, {_RAISES} ValueError; give each axis one name"
+            self.report(place.node, message)
+            return
+
+        def fix(edit: Editor) -> None:
+            if len(axes) == 1:
+                edit.replace_with_parentheses(place.node, f"({edit.bare(place.node)},)")
+                if not isinstance(place.node, cst.SimpleString) and place.passed() is not place:
+                    edit.unsafe()
+
+        self.report(
+            place.node,
+            f'{subject} is the string "{labels}", which counts as {counted(len(labels), "name")}, {_RAISES} '
+            "ValueError; write a tuple, with a comma after a single name",
+            fix=fix,
+        )

@@ -1,0 +1,49 @@
+"""A kernel that needs more shared memory than a thread block has."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.wording import listed
+from pallas_lint.data.devices import KIB, devices_of
+from pallas_lint.model.events import Launched
+from pallas_lint.model.shared_memory import Share, shared_memory
+from pallas_lint.model.traced import Buffer
+from pallas_lint.model.values import Obj
+from pallas_lint.settings import MOSAIC_GPU
+
+
+def _describe(share: Share) -> str:
+    stages = f"{share.copies} stages of " if share.copies > 1 else ""
+    return f"`{share.buffer.name}` ({stages}{share.size / KIB:g} KiB)"
+
+
+def _declaration(buffer: Buffer) -> cst.CSTNode | None:
+    declared = buffer.window.spec if buffer.window else buffer.origin.value
+    return declared.node if type(declared) is Obj else None
+
+
+class SmemBudgetExceeded(Rule):
+    code, name = "PAL409", "smem-budget-exceeded"
+
+    def visit_Launched(self, launched: Launched) -> None:
+        if launched.owner.is_pipeline or launched.body.backend != MOSAIC_GPU:
+            return
+        limit = max(device.smem or 0 for device in devices_of(MOSAIC_GPU, self.context.settings.device))
+        usage, condition = shared_memory(launched.body), ""
+        if usage.total <= limit and self.strict:
+            usage, condition = shared_memory(launched.body, long_grids=True), " once its pipeline fills every stage"
+        if usage.total <= limit:
+            return
+        shares = sorted((share for share in usage.shares if share.buffer.space == "smem"), key=lambda s: -s.total)
+        largest = (shares or usage.shares)[0]
+        owner = largest.buffer.launch
+        stages = owner.arg("max_concurrent_steps") if owner and largest.copies > 1 else None
+        self.report(
+            stages.node if stages else _declaration(largest.buffer) or launched.node,
+            f"Kernel `{launched.owner.name}` needs at least {usage.total} bytes of shared memory{condition}, "
+            f"mostly for {listed([_describe(share) for share in shares[:3]])}, but a block has {limit}, "
+            f"so lowering raises ValueError; use smaller buffers{' or fewer stages' if stages else ''}",
+            once=launched.node,
+        )

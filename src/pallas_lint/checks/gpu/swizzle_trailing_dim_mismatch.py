@@ -1,0 +1,34 @@
+"""A swizzle whose width in bytes is not that of the buffer's rows or tiles."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.gpu.declarations import Declaration, DeclarationRule
+from pallas_lint.model.algebra import show, substitute
+from pallas_lint.model.facts import Facts
+from pallas_lint.model.smem_transforms import SWIZZLES
+from pallas_lint.model.symbols import Size
+
+
+def _never_fits(swizzle: Size, width: Size, bits: int, facts: Facts) -> bool:
+    if isinstance(swizzle, int):
+        return swizzle in SWIZZLES and facts.equal(width, swizzle * 8 // bits) is False
+    return swizzle.atom is not None and all(
+        _never_fits(value, substitute(width, {swizzle.atom: value}), bits, facts) for value in SWIZZLES
+    )
+
+
+class SwizzleTrailingDimMismatch(DeclarationRule):
+    code, name = "PAL408", "swizzle-trailing-dim-mismatch"
+
+    def check(self, declared: Declaration, facts: Facts) -> None:
+        (tiling, swizzle), dtype = declared.arrangement, declared.dtype
+        rows = tiling or declared.shape
+        if swizzle is None or dtype is None or not rows or not _never_fits(swizzle, rows[-1], dtype.bits, facts):
+            return
+        wanted = show(swizzle * 8 // dtype.bits) if isinstance(swizzle, int) else f"{show(swizzle)} * 8 // {dtype.bits}"
+        self.report(
+            declared.transforms_arg.node,
+            f"A swizzle of {show(swizzle)} bytes needs rows of {wanted} {dtype} elements, but the "
+            f"{'tile' if tiling else 'untiled buffer'} is {show(rows[-1])} wide, so allocating it raises ValueError; "
+            f"put TilingTransform((8, {wanted})) before the swizzle, or choose the swizzle that fits",
+        )

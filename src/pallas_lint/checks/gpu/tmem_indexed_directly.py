@@ -1,0 +1,27 @@
+"""TMEM read or written with a subscript."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.model.events import Load, Store
+
+
+class TmemIndexedDirectly(Rule):
+    code, name = "PAL426", "tmem-indexed-directly"
+
+    def visit_Load(self, load: Load) -> None:
+        if load.ref.buffer.space == "tmem" and load.is_lowered(load.result):
+            self._report(load, "read", "plgpu.async_load_tmem, then plgpu.wait_load_tmem()")
+
+    def visit_Store(self, store: Store) -> None:
+        if store.ref.buffer.space == "tmem":
+            self._report(store, "written", "plgpu.async_store_tmem, then plgpu.commit_tmem()")
+
+    def _report(self, access: Load | Store, done: str, instead: str) -> None:
+        if access.trace.backend is not None:
+            self.report(
+                access.node,
+                f"`{access.ref.name}` is in TMEM, which can only be {done} asynchronously, so lowering fails; "
+                f"use {instead}",
+                once=(access.ref.buffer.origin.node, access.node),
+            )

@@ -1,0 +1,65 @@
+"""`plgpu.TMEM` takes its packing from `packed` or from `layout`: never both, and one of them for narrow types."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.gpu.declarations import known_dtype
+from pallas_lint.model.events import Construct
+from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.values import Arg
+
+if TYPE_CHECKING:
+    from pallas_lint.syntax.editor import Editor
+
+
+def _is_given(event: Construct, name: str) -> bool | None:
+    value = event.facts.resolve(event.obj.get(name))
+    if type(value) is not Unknown:
+        return value is not None
+    is_none = False if value.kind else event.facts.is_none(value)
+    return None if is_none is None else not is_none
+
+
+def _is_written_out(arg: Arg | None, call: cst.CSTNode) -> bool:
+    """Whether every run of the call has this argument, and not only the runs that some caller or flag leads to."""
+    is_own = arg is not None and isinstance(call, cst.Call) and any(each.value is arg.node for each in call.args)
+    return is_own and arg is not None and not isinstance(arg.node, cst.IfExp) and arg.passed() is arg
+
+
+class TmemPackedWithLayout(Rule):
+    code, name = "PAL416", "tmem-packed-with-layout"
+
+    def visit_Construct(self, event: Construct) -> None:
+        packed = event.obj.arg("packed") if event.obj.kind == "plgpu.TMEM" else None
+        if packed is None or not (_is_given(event, "packed") and _is_given(event, "layout")):
+            return
+
+        def fix(edit: Editor) -> None:
+            if isinstance(event.node, cst.Call) and any(each.value is packed.node for each in event.node.args):
+                edit.remove(packed.node)
+                if not _is_written_out(event.obj.arg("layout"), event.node):
+                    edit.unsafe()
+
+        self.report(
+            packed.node,
+            "plgpu.TMEM gets both `packed` and `layout`, so it raises ValueError; "
+            "remove `packed`, since the layout decides the packing",
+            fix=fix,
+        )
+
+
+class TmemNarrowDtypeWithoutPacked(Rule):
+    code, name = "PAL419", "tmem-narrow-dtype-without-packed"
+
+    def visit_Construct(self, event: Construct) -> None:
+        dtype = known_dtype(event.obj.get("dtype"), event.facts) if event.obj.kind == "plgpu.TMEM" else None
+        if dtype and dtype.bits < 32 and _is_given(event, "packed") is False and _is_given(event, "layout") is False:
+            self.report(
+                event.node,
+                f"TMEM cells hold 32 bits and nothing says how {dtype} is to fill them, so plgpu.TMEM raises "
+                "ValueError; add packed=True (for an MMA operand), packed=False (for an accumulator) or a layout",
+            )

@@ -1,0 +1,50 @@
+"""What the rules on `plgpu.wgmma` share."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.gpu.declarations import known_dtype
+from pallas_lint.checks.traced_values import quote
+from pallas_lint.model.dtypes import DType
+from pallas_lint.model.events import Call
+from pallas_lint.model.smem_transforms import Arrangement, arrangement_of
+from pallas_lint.model.traced import Array, Ref, Shape
+
+
+class Operand(NamedTuple):
+    name: str
+    value: Array | Ref | None
+    shape: Shape | None  # Only if it is a matrix.
+    dtype: DType | None
+    arrangement: Arrangement | None
+
+    @property
+    def transposes(self) -> int:
+        return self.value.steps.count("transpose") if isinstance(self.value, Ref) else 0
+
+
+def _operand(call: Call, name: str, position: int, otherwise: str) -> Operand:
+    arg, facts = call.args.arg(name, position), call.facts
+    if arg is None or type(arg.value) not in (Array, Ref):
+        return Operand(otherwise, None, None, None, None)
+    value = arg.value
+    shape = facts.resolve(value.shape) if len(value.shape or ()) == 2 else None
+    arrangement = arrangement_of(value, facts, transposed=True)
+    return Operand(quote(arg.node, otherwise), value, shape, known_dtype(value.dtype, facts), arrangement)
+
+
+class WgmmaRule(Rule):
+    calls = ("plgpu.wgmma",)
+
+    def problem(self, call: Call, acc: Operand, a: Operand, b: Operand) -> str | None:
+        raise NotImplementedError
+
+    def visit_Call(self, call: Call) -> None:
+        acc = _operand(call, "acc", 0, "the accumulator")
+        a, b = _operand(call, "a", 1, "the left operand"), _operand(call, "b", 2, "the right operand")
+        if call.trace.backend is not None and (message := self.problem(call, acc, a, b)):
+            declared = [each.value.buffer for each in (acc, a, b) if isinstance(each.value, Ref)]
+            related = [(buffer.origin.node, f"`{buffer.name}` comes from here") for buffer in declared]
+            self.report(call.node, message, related=related, once=(message, *(node for node, _ in related)))

@@ -1,0 +1,44 @@
+"""Shapes that `wgmma` cannot multiply."""
+
+from __future__ import annotations
+
+from pallas_lint.checks.gpu.wgmma import Operand, WgmmaRule
+from pallas_lint.model.algebra import show
+from pallas_lint.model.events import Call
+from pallas_lint.model.smem_transforms import SWIZZLES
+
+
+class WgmmaBadShape(WgmmaRule):
+    code, name = "PAL410", "wgmma-bad-shape"
+
+    def problem(self, call: Call, acc: Operand, a: Operand, b: Operand) -> str | None:
+        facts = call.facts
+        sizes = {
+            letter: [each.shape[axis] for each, axis in places if each.shape]
+            for letter, places in (("M", ((acc, 0), (a, 0))), ("N", ((acc, 1), (b, 1))), ("K", ((a, 1), (b, 0))))
+        }
+        if any(len(pair) == 2 and facts.equal(*pair) is False for pair in sizes.values()):
+            shapes = ", ".join(f"{each.name} is {show(each.shape)}" for each in (acc, a, b) if each.shape)
+            swapped = acc.shape and a.shape and b.shape == (acc.shape[1], a.shape[1])
+            advice = "pass the right operand as .transpose((1, 0))" if swapped else "make the sizes agree"
+            return f"wgmma needs shapes (M, N), (M, K) and (K, N), but {shapes}, so tracing raises ValueError; {advice}"
+        for m in sizes["M"]:
+            if facts.divides(64, m) is False:
+                return f"wgmma works on 64 rows at a time, but M is {show(m)}, so lowering fails; use a multiple of 64"
+        for n in sizes["N"]:
+            if facts.divides(8, n) is False or facts.less(256, n):
+                return f"wgmma cannot make N = {show(n)} columns, so lowering fails; use a multiple of 8, at most 256"
+        dtype = b.dtype or a.dtype
+        if dtype is None or (a.dtype and a.dtype.bits != dtype.bits):
+            return None
+        swizzle = b.arrangement and b.arrangement.swizzle
+        if isinstance(swizzle, int) and a.arrangement and a.arrangement.swizzle not in (None, swizzle):
+            return None
+        step = (swizzle if isinstance(swizzle, int) and swizzle in SWIZZLES else min(SWIZZLES)) * 8 // dtype.bits
+        for k in sizes["K"]:
+            if facts.divides(step, k) is False:
+                return (
+                    f"wgmma contracts these operands {step} {dtype} elements at a time, but K is {show(k)}, "
+                    f"so lowering fails; use a multiple of {step}"
+                )
+        return None

@@ -1,0 +1,99 @@
+"""Register layouts of Mosaic GPU: where one is used, and which values may get a tiled one."""
+
+from __future__ import annotations
+
+import functools
+from collections import defaultdict
+from collections.abc import Iterator
+
+from pallas_lint.model.events import Call, Effect, Event, Load, Store
+from pallas_lint.model.launches import Trace
+from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.traced import Array, Buffer, Ref
+from pallas_lint.model.values import Arg, Lib, Obj, Value
+
+LAYOUT = "plgpu.Layout."
+_ONLY_MOVE = ("copy_gmem_to_smem", "copy_smem_to_gmem", "emit_pipeline", "emit_pipeline_warp_specialized", "prefetch")
+
+
+def may_use_a_layout(function: str) -> bool:
+    return function.startswith("plgpu.") and not function.startswith(LAYOUT)
+
+
+def layout_name(value: Value) -> str:
+    """Such as "WGMMA" or "WG_STRIDED.reduce"; empty if the value is no layout."""
+    name = value.kind if type(value) is Obj else value.name if type(value) is Lib else ""
+    return name[len(LAYOUT) :] if name.startswith(LAYOUT) else ""
+
+
+def layouts_in(call: Call) -> Iterator[Arg]:
+    """The layouts among a call's arguments, and those that they were reduced from."""
+    for given in call.args:
+        for arg in given.items() if type(given.value) in (tuple, list) else (given,):
+            while name := layout_name(arg.value):
+                yield arg
+                if type(arg.value) is not Obj or not name.endswith(".reduce") or not arg.value.args.positional:
+                    break
+                arg = arg.value.args.positional[0]
+
+
+def may_be_tiled(trace: Trace, value: Array | Buffer) -> bool:
+    """Whether layout inference, or code out of sight, may tile an array or an SMEM buffer."""
+    return trace.opaque or trace.launch is None or not trace.launch.entered or value in _tiled(trace)
+
+
+@functools.lru_cache(maxsize=1)
+def _tiled(trace: Trace) -> set[Array | Buffer]:
+    """All that data flow connects, in either direction, to something with a layout."""
+    links: dict[Array | Buffer, list[Array | Buffer]] = defaultdict(list)
+    stack: list[Array | Buffer] = []
+    seen: set[Array] = set()
+
+    def link(a: Array | Buffer, b: Array | Buffer) -> None:
+        if a.shape != () and b.shape != ():
+            links[a].append(b)
+            links[b].append(a)
+
+    for event in trace.events:
+        arrays, fixes_a_layout = _arrays_of(event)
+        stack += [array for array in arrays if fixes_a_layout and array.shape != ()]
+        if isinstance(event, Load | Store | Effect) and (buffer := event.ref.buffer).space != "gmem":
+            if buffer.space != "smem" or buffer.transforms not in ((), []) or buffer.escaped or fixes_a_layout:
+                stack.append(buffer)
+            for array in arrays:
+                link(array, buffer)
+        while arrays:
+            if (array := arrays.pop()) not in seen:
+                seen.add(array)
+                arrays += array.parents
+                for parent in array.parents:
+                    link(array, parent)
+    found = set(stack)
+    while stack:
+        fresh = set(links[stack.pop()]) - found
+        found |= fresh
+        stack += fresh
+    return found
+
+
+def _arrays_of(event: Event) -> tuple[list[Array], bool]:
+    """The arrays that an event takes or gives, and whether it may fix their layout."""
+    if isinstance(event, Effect):
+        return [], not event.via.endswith(_ONLY_MOVE)
+    if isinstance(event, Load | Store):
+        values = _flattened([event.result if isinstance(event, Load) else event.value.value])
+        fixes = event.via is not None and event.via.args.get("layout") is not None
+    elif isinstance(event, Call) and event.name not in ("plgpu.load", "plgpu.store"):
+        values = _flattened([event.result, *(arg.value for arg in event.args)])
+        fixes = event.name.startswith("plgpu.") and not event.name.endswith(("_loop", *_ONLY_MOVE))
+    else:
+        return [], False
+    is_lost = any((type(v) is Unknown and v.murky) or (type(v) is Ref and not v.sure) for v in values)
+    return [value for value in values if type(value) is Array], fixes or is_lost
+
+
+def _flattened(values: list[Value], depth: int = 3) -> list[Value]:
+    flat = []
+    for value in values:
+        flat += _flattened(list(value), depth - 1) if depth and type(value) in (tuple, list) else [value]
+    return flat
