@@ -12,11 +12,11 @@ from pallas_lint.model.traced import Array, Buffer, Indexing, Ref
 _CHOICES = ("jnp.where", "lax.select", "lax.select_n")
 _BRANCHES = ("lax.cond", "lax.switch")
 # These can give a clean result from a spoilt operand.
-_MENDING = frozenset(
-    "jnp.select jnp.piecewise jnp.choose jnp.nan_to_num jnp.fmax jnp.fmin jnp.nanmax jnp.nanmin jnp.nansum jnp.isnan "
-    "jnp.concatenate jnp.concat lax.concatenate jnp.stack lax.dynamic_update_slice lax.dynamic_update_slice_in_dim "
-    "lax.dynamic_update_index_in_dim jnp.bitwise_and lax.bitwise_and jnp.logical_and".split()
-)
+_MENDING = (
+    "select", "piecewise", "choose", "nan_to_num", "fmax", "fmin", "nanmax", "nanmin", "nansum", "isnan", "concatenate",
+    "concat", "stack", "dynamic_update_slice", "dynamic_update_slice_in_dim", "dynamic_update_index_in_dim",
+    "bitwise_and", "logical_and",
+)  # fmt: skip
 _PRODUCTS = ("jnp.multiply", "lax.mul")
 _ATOMIC_UPDATES = ("atomic_add", "atomic_max", "atomic_min", "atomic_or", "atomic_xor")
 
@@ -34,7 +34,9 @@ def _inherits(array: Array, spoilt: set[Array]) -> bool:
     if event.name in _BRANCHES:
         return len(array.parents) > 1 and spoilt.issuperset(array.parents)
     dtype = array.known_dtype
-    return event.name not in _MENDING and not (event.name in _PRODUCTS and dtype and dtype.kind != "float")
+    return event.name.rpartition(".")[2] not in _MENDING and not (
+        event.name in _PRODUCTS and dtype and dtype.kind != "float"
+    )
 
 
 def _is_load_of(array: Array, buffer: Buffer) -> bool:

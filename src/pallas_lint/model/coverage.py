@@ -220,7 +220,8 @@ def holes(event: Launched) -> Iterator[tuple[Buffer, Hole]]:
     facts = event.facts
     # A pipeline's outputs are judged with the kernel's, since other pipelines and stores may write the rest.
     for buffer in [] if event.owner.is_pipeline else event.owner.with_role("output"):
-        window, found = buffer.window, []
+        window = buffer.window
+        found: list[Hole] = []
         if window is None or buffer.aliased or not buffer.sure or buffer.space == "semaphore":
             continue
         if runs := block_runs(window, facts):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,12 +10,13 @@ import libcst as cst
 
 from pallas_lint.model import algebra, steps
 from pallas_lint.model.conditions import Condition
-from pallas_lint.model.events import Effect, Event, Launched, Load, Store
+from pallas_lint.model.events import Call, Effect, Event, Launched, Load, Store, ValueIndex
 from pallas_lint.model.facts import Facts
 from pallas_lint.model.launches import Window
 from pallas_lint.model.steps import Excess, Step
 from pallas_lint.model.symbols import Axis, Size, Unknown, cdiv, of
-from pallas_lint.model.traced import Buffer, Indexing, Pick, Ref
+from pallas_lint.model.traced import Array, Buffer, Indexing, Pick, Ref
+from pallas_lint.model.values import Value
 from pallas_lint.settings import TRITON
 
 Access = Load | Store | Effect
@@ -52,7 +54,7 @@ class Run(NamedTuple):
     def narrowed(self, pick: Pick) -> Run:
         if pick.is_whole or (pick.written is None and pick.kind == "slice"):
             return self
-        node = pick.written and pick.written.node
+        node = pick.written.node if pick.written else None
         if self.start is None or pick.start is None or pick.step is None:
             return Run(None, None, self.extent, node=node)
         start, stride = self.start + pick.start * self.stride, self.stride * pick.step
@@ -86,33 +88,51 @@ def _divisor(window: Window, place: int, facts: Facts) -> Size | None:
     return entry if any(q.args[1] == entry for count in counts for q in steps.quotients(count)) else None
 
 
+def _ramp(value: Value) -> tuple[Size, Size] | None:
+    """The start and length of an array of consecutive indices, such as `start + jnp.arange(n)[:, None]`."""
+    event = value.event if type(value) is Array else None
+    if isinstance(event, ValueIndex) and all(p.is_whole or p.kind == "new" for p in event.indexing.picks):
+        return _ramp(event.array)
+    if not isinstance(event, Call):
+        return None
+    if event.name == "jnp.arange" and len(event.args.positional) == 1 and event.args.keywords.keys() <= {"dtype"}:
+        return 0, value.shape[0]
+    if event.name == "jnp.add" and len(operands := event.args.values) == 2:
+        for offset, other in (operands, operands[::-1]):
+            start = offset.term if type(offset) is Array else offset
+            if type(start) in (int, Unknown) and (ramp := _ramp(other)):
+                return start + ramp[0], ramp[1]
+    return None
+
+
+def _as_slice(pick: Pick) -> Pick:
+    ramp = _ramp(pick.written.value) if pick.kind == "array" and pick.written else None
+    return pick._replace(kind="ds", start=ramp[0], size=ramp[1], step=1) if ramp else pick
+
+
 def view_runs(ref: Ref, facts: Facts) -> list[Run] | None:
     """Where a view lies in its buffer. If the buffer's rank is unknown, only the indexed dimensions are listed."""
-    shape = ref.buffer.shape
-    runs = [Run(0, size, size) for size in shape or ()]
+    indexings = [step for step in ref.steps if isinstance(step, Indexing)]
+    if len(indexings) < len(ref.steps):  # It is reshaped or transposed.
+        return None
+    indexings = [each for each in indexings if not all(pick.is_whole for pick in each.picks)]
+    if any(not each.aligned or "array" in (pick.kind for pick in each.picks) for each in indexings[:-1]):
+        return None
+    extents: tuple[Size | None, ...] | None = ref.buffer.shape
+    if extents is None and indexings:
+        extents = tuple(pick.extent for pick in indexings[0].picks)
+    runs = [Run(0, size, size) for size in extents or ()]
     kept = list(range(len(runs)))
-    for number, step in enumerate(ref.steps):
-        if not isinstance(step, Indexing):
+    for indexing in indexings:
+        picks = [_as_slice(pick) for pick in indexing.picks]
+        if len(picks) != len(kept) or any(pick.kind not in ("int", "slice", "ds") for pick in picks):
             return None
-        picks = [pick for pick in step.picks if pick.kind != "new"]
-        if all(pick.is_whole for pick in picks):
-            continue
-        if not step.aligned:
-            later = (each for each in ref.steps[number + 1 :] if not isinstance(each, Indexing) or each.picks)
-            if shape is not None or number or any(later):
-                return None
-        if not step.aligned or (shape is None and not runs):
-            runs, kept = [Run(0, pick.extent, pick.extent) for pick in picks], list(range(len(picks)))
-        if (
-            len(step.picks) != len(kept)
-            or len(picks) != len(kept)
-            or any(p.kind in ("array", "unknown") for p in picks)
-        ):
+        if not indexing.aligned and (ref.buffer.shape is not None or len(indexings) > 1):
             return None
         for dim, pick in zip(kept, picks, strict=True):
             runs[dim] = runs[dim].narrowed(pick)
         kept = [dim for dim, pick in zip(kept, picks, strict=True) if pick.kind != "int"]
-    return [Run(*facts.resolve(run[:4]), *run[4:]) for run in runs]
+    return [Run._make(facts.resolve(tuple(run))) for run in runs]
 
 
 def view_of(event: Access) -> Ref:
@@ -155,10 +175,11 @@ def overrun(
     return {axis: step[axis] for axis in own}, when
 
 
+@functools.lru_cache(maxsize=1)  # Three rules ask in turn.
 def access_overrun(event: Access) -> Overrun | None:
     """How a load, a store or a copy passes the end of its Ref, if no mask or condition may keep it from that."""
     view, facts = view_of(event), event.facts
-    if not any(isinstance(s, Indexing) and any(p.kind in ("ds", "int") for p in s.picks) for s in view.steps):
+    if not any(isinstance(s, Indexing) and any(p.kind in ("ds", "int", "array") for p in s.picks) for s in view.steps):
         return None
     if isinstance(event, Effect):
         # The GPU's copy engine clips what lies outside, and other functions take masks or indices of their own.
@@ -199,7 +220,7 @@ def verb(event: Event) -> str:
 
 
 def block_overrun(event: Launched, buffer: Buffer) -> Overrun | None:
-    """How a step of a launch or pipeline gets a block that lies wholly past the end of its array."""
+    """How a step of a launch or pipeline gets a block that lies wholly outside its array."""
     facts, conditions = event.facts, steps.guards(event)
     runs = block_runs(buffer.window, facts) if buffer.window and conditions is not None else None
     grid = list(steps.grid_axes(event, event.owner))
@@ -210,6 +231,10 @@ def block_overrun(event: Launched, buffer: Buffer) -> Overrun | None:
         for way in ways if run.is_exact and run.start != 0 else ():
             if way is not None and (found := overrun(run, 0, way, grid, facts)):
                 return Overrun(dim, run, *found)
+            origin: Step = dict.fromkeys(steps.axes_behind(run.first, *way or ()), 0)
+            is_before = steps.is_negative(steps.at(run.first + run.length - 1, origin, facts), facts, [run.length])
+            if way is not None and is_before and steps.holds_at(way, origin, facts):
+                return Overrun(dim, run, origin, Excess())
     return None
 
 

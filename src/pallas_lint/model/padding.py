@@ -19,7 +19,7 @@ from pallas_lint.model.traced import Array, Buffer, Indexing
 _SOFTMAXES = ("jax.nn.softmax", "jax.nn.log_softmax")
 _CASTS = ("jnp.astype", "lax.convert_element_type", "jnp.asarray")
 # These move the padding, or can replace it.
-_MASKING = frozenset("where select nan_to_num tril triu flip rev roll sort fmax fmin".split())
+_MASKING = ("where", "select", "nan_to_num", "tril", "triu", "flip", "rev", "roll", "sort", "fmax", "fmin")
 
 
 class Padding(NamedTuple):
@@ -132,7 +132,7 @@ def mixed_padding(event: Launched) -> Iterator[tuple[Call, Padding]]:
     ragged = {b: padded for b in event.owner.with_role("input") if (padded := _ragged(b, event.facts))}
     state: dict[Array, Padded] = {}
     for each in event.body.events if ragged else ():
-        padded: Padded = {}
+        padded = {}
         if isinstance(each, Load) and each.ref.buffer in ragged and not each.masked:
             padded = ragged[each.ref.buffer]
             for step in each.view.steps:

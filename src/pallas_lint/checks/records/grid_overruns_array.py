@@ -14,7 +14,7 @@ def _problem(event: Event, what: str, found: Overrun) -> str:
     condition = f"{named(when.divisor, 'the block size')} divides {named(when.dividend, 'the dimension')}"
     opening = f"When {condition}, the" if when.divisor else "The"
     start = steps.at(run.first, found.step, event.facts)
-    place = f"at {start}" if isinstance(start, int) else "past the end"
+    place = f"at {start}" if isinstance(start, int) else "outside the array"
     return (
         f"{opening} {what} {steps.show_step(found.step, event.facts)} starts {place} in dimension {found.dim}, "
         f"whose size is {named(run.extent, 'only known at run time')}"
@@ -39,7 +39,7 @@ class GridOverrunsArray(Rule):
             run, grid, axis = found.run, steps.grid_axes(event, event.owner), walking_axis(found.run)
             problem = _problem(event, f"block of `{buffer.name}`", found)
             if axis is None or axis not in grid:
-                advice = "keep the index map's result below the number of blocks"
+                advice = "keep the index map's result from 0 up to the last block"
                 self.report(found.run.node, f"{problem}; {advice}", once=event.node)
                 continue
             node = size_node(*grid[axis])

@@ -33,6 +33,11 @@ def _lacks_cast(iota: Call) -> bool:
     return False
 
 
+def _is_shifted(call: Call) -> bool:
+    start, stop, step = (call.args.get(name, place) for place, name in enumerate(("start", "stop", "step")))
+    return call.name == "jnp.arange" and stop is not None and type(start) is int and start != 0 and step is None
+
+
 class IotaWithoutLayout(Rule):
     code, name = "PAL104", "iota-without-layout"
     calls = ("lax.iota", "lax.broadcasted_iota", "jnp.arange", "plgpu.broadcasted_iota")
@@ -49,14 +54,20 @@ class IotaWithoutLayout(Rule):
             return
         elif self.jax.assumed:
             outcome = (
-                "cannot be lowered under Lane semantics, the default before JAX 0.11 (the project's JAX version is "
-                "not known, so an older one is assumed to be possible)"
+                "cannot be lowered under Lane semantics, the default before JAX 0.11 (no pin or setting gives the "
+                "JAX version, so a newer one is only assumed)"
             )
         elif default_lowering_semantics(self.jax.number) == "Lane":
             outcome = f"cannot be lowered under Lane semantics, the default in {self.jax}"
         else:
             return
-        if _lacks_cast(call):
+        if _is_shifted(call):
+            self.report(
+                call.node,
+                f"With a start other than 0, `jnp.arange` computes on an iota that has no layout, so it {outcome}; "
+                "cast `jnp.arange(n)` with `plgpu.layout_cast`, then add the start",
+            )
+        elif _lacks_cast(call):
             self.report(
                 call.node,
                 f"This `{call.name}` has no layout, so it {outcome}; wrap it directly in "
