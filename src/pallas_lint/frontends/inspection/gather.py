@@ -1,0 +1,81 @@
+"""Tracing a file, and keeping one summary of each launch in it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from pallas_lint.checks.runner import open_program, room_to_work, traces
+from pallas_lint.frontends.inspection.describe import describe
+from pallas_lint.frontends.inspection.summaries import Inspection, LaunchSummary, Unlaunched
+from pallas_lint.model.events import Event, Launched
+from pallas_lint.model.program import Program, names_of
+from pallas_lint.model.tracer import OutOfSteps
+from pallas_lint.model.values import function_of
+from pallas_lint.project.jax_version import find_jax_version
+from pallas_lint.settings import Settings, show_version
+from pallas_lint.syntax.limits import MAX_FILE_CHARACTERS, LimitExceeded, NotAnalysed
+from pallas_lint.syntax.source import Source
+
+Form = tuple[bool, LaunchSummary]  # Whether the path ran to the kernel's end, and what it showed.
+
+
+def inspect(text: str, path: Path | None, settings: Settings) -> Inspection:
+    jax = find_jax_version(path, settings)
+    inspection = Inspection(show_version(jax.number), jax.origin, jax.assumed, settings.device)
+    try:
+        if len(text) > MAX_FILE_CHARACTERS:
+            raise LimitExceeded(f"the file is longer than {MAX_FILE_CHARACTERS:,} characters")
+        source = Source(text, path)
+    except NotAnalysed as failure:
+        inspection.problems.append(f"Not analysed, because {failure}")
+        return inspection
+    with room_to_work():
+        program, ignored = open_program(source, settings)
+        inspection.problems += [f"At line {finding.line}: {finding.message}" for finding in ignored]
+        _trace(program, inspection)
+    failures = [chunk.failure for chunk in source.all_chunks() if chunk.failure]
+    inspection.problems += [f"The code at line {each.line} was not analysed, because {each}" for each in failures]
+    inspection.problems = list(dict.fromkeys(inspection.problems))
+    return inspection
+
+
+def _trace(program: Program, inspection: Inspection) -> None:
+    forms: dict[object, dict[object, list[Form]]] = {}  # By launch, then by kernel.
+    for explorer, run in traces(program):
+        chunk = explorer.entry.chunk
+        if run.failure:
+            is_limit = isinstance(run.failure, OutOfSteps | RecursionError)
+            cause = "it is too long or nests too deeply" if is_limit else f"of an internal error ({run.failure!r})"
+            inspection.problems.append(f"Tracing the code at line {chunk.first_line} stopped, because {cause}")
+        for event in run.events:
+            if type(event) is not Launched or (explorer.entry.is_repeat and event.body.launch is None):
+                continue
+            if span := program.source.span(event.node):
+                kernel = function_of(event.owner.kernel.value)
+                known = forms.setdefault(event.node, {}).setdefault(kernel and kernel.node, [])
+                known.append((event.body.finished, describe(event, span.line, inspection.device)))
+        if not explorer.entry.is_repeat and any(map(_is_in_unlaunched_kernel, run.events)):
+            function = Unlaunched(chunk.first_line, next(iter(names_of(chunk)), "?"))
+            inspection.unlaunched += [function] * (function not in inspection.unlaunched)
+    for by_kernel in forms.values():
+        if len(by_kernel) > 1:  # A wrapper is also traced on its own, with no kernel.
+            by_kernel.pop(None, None)
+        inspection.launches += map(_best_known, by_kernel.values())
+    inspection.launches.sort(key=lambda launch: launch.line)
+    inspection.unlaunched.sort(key=lambda function: function.line)
+
+
+def _is_in_unlaunched_kernel(event: Event) -> bool:
+    return event.trace.is_kernel and event.trace.launch is None and not event.trace.is_index_map
+
+
+def _best_known(forms: list[Form]) -> LaunchSummary:
+    """The form that is best understood, and among those the one that needs the most memory."""
+    launches = [launch for finished, launch in forms if finished] or [launch for _, launch in forms]
+
+    def merit(launch: LaunchSummary) -> tuple[int, ...]:
+        return launch.backend is not None, -len(launch.gaps), launch.memory.at_least if launch.memory else 0
+
+    best = max(launches, key=merit)
+    best.variants = len({(launch.backend, launch.grid, launch.refs) for launch in launches})
+    return best

@@ -1,0 +1,70 @@
+"""What an inspection holds. The fields are the keys of the JSON format, and None means not known."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class RefSummary:
+    """Sizes are numbers where they are known, and otherwise expressions in the user's names."""
+
+    name: str  # The kernel's, or else its role and number.
+    role: str
+    block: tuple[int | str, ...] | None  # The Ref's shape as the kernel sees it.
+    array: tuple[int | str, ...] | None  # That of the array behind it, for an input or output.
+    dtype: str | None
+    space: str | None
+    bytes: int | None  # What it adds to the estimate, with all its copies. A lower bound if the dtype is open.
+
+
+@dataclass(frozen=True)
+class Memory:
+    space: str
+    at_least: int
+    uncounted: int  # Buffers whose size is not known, or not exactly.
+    limit: int | None
+    limit_reason: str
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Something that could not be worked out, and the rules that may have stayed silent for it."""
+
+    what: str
+    rules: tuple[str, ...]
+
+
+@dataclass
+class LaunchSummary:
+    line: int
+    launcher: str
+    kernel: str | None
+    inside: str | None  # For a pipeline, the kernel that runs it.
+    backend: str | None
+    backend_reason: str
+    mode: str | None  # "TensorCore", "SparseCore", or Mosaic GPU's lowering semantics.
+    grid: tuple[int | str, ...] | None
+    refs: tuple[RefSummary, ...]
+    memory: Memory | None
+    gaps: tuple[Gap, ...]
+    variants: int = 1  # How many different forms of it the file's callers and flags give.
+
+
+@dataclass(frozen=True)
+class Unlaunched:
+    """A function that does what only kernels do, though no launch in the file reaches it."""
+
+    line: int
+    name: str
+
+
+@dataclass
+class Inspection:
+    jax_version: str
+    jax_origin: str
+    jax_assumed: bool
+    device: str | None
+    launches: list[LaunchSummary] = field(default_factory=list)
+    unlaunched: list[Unlaunched] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
