@@ -29,7 +29,8 @@ def records_for_error(pasted: str) -> list[Record]:
     ]
     matched = [record for _, record in sorted(scored, key=lambda pair: pair[0], reverse=True)]
     # A list of JAX's errors quotes a message with its placeholders, such as `{n}`.
-    return matched or [record for record in records if record.upstream and record.upstream.message in readings[1]]
+    quoted = [record for record in records if record.upstream and record.upstream.message in readings[1]]
+    return matched + [record for record in quoted if record not in matched]
 
 
 def _score(error: JaxError, message: str, pasted: str) -> tuple[bool, bool, int] | None:
