@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from pallas_lint.model.facts import Facts
-from pallas_lint.model.symbols import Size
+from pallas_lint.model.symbols import Size, Unknown
 from pallas_lint.model.traced import Buffer, Pick, Ref
 
 
@@ -60,10 +60,19 @@ def place_of(ref: Ref, value: Callable[[Size], Size] = lambda size: size) -> Pla
     return Place(ref.buffer, stretches)
 
 
+def _same(a: Size, b: Size, facts: Facts) -> bool | None:
+    """Whether two indices are equal. Slots such as `i % 2` and `(i + 1) % 2` are told apart without knowing `i`."""
+    if isinstance(a, Unknown) and isinstance(b, Unknown) and a.atom and b.atom and a.op == b.op == "%":
+        (left, slots), (right, others) = a.atom.args, b.atom.args
+        if type(slots) is int and slots == others and type(gap := left - right) is int:
+            return gap % slots == 0
+    return facts.equal(a, b)
+
+
 def _meets(a: Stretch, b: Stretch, facts: Facts) -> bool | None:
     if a.start is None or b.start is None:
         return None
-    same = facts.equal(a.start, b.start)
+    same = _same(a.start, b.start, facts)
     if same or a.size == b.size == 1:
         return same
     if a.size is None or b.size is None:
