@@ -33,6 +33,9 @@ def _inherits(array: Array, spoilt: set[Array]) -> bool:
         return chooser or all(others)
     if event.name in _BRANCHES:
         return len(array.parents) > 1 and spoilt.issuperset(array.parents)
+    if (loop := array.region) and loop.node is event.node:  # A carry: what counts is the value that it starts with.
+        start = array.parents[0]
+        return start in spoilt and not (start.region and loop in start.region.chain())
     dtype = array.known_dtype
     return event.name.rpartition(".")[2] not in _MENDING and not (
         event.name in _PRODUCTS and dtype and dtype.kind != "float"

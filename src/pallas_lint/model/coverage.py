@@ -61,9 +61,10 @@ def is_dropped(buffer: Buffer) -> bool:
     return bool(buffer.result and not buffer.result.used and any(b.result and b.result.used for b in outputs))
 
 
-def _is_needed_whole(buffer: Buffer) -> bool:
+def is_needed_whole(buffer: Buffer) -> bool:
+    """Whether the caller takes an output as it is, and does not slice it, mask it, fill it in or drop it."""
     result = buffer.result
-    if buffer.aliased or is_dropped(buffer):
+    if is_dropped(buffer):
         return False
     if result is None:
         return True
@@ -216,7 +217,7 @@ def grids_of(event: Launched) -> dict[Axis, tuple[Launch, int]]:
 
 
 def holes(event: Launched) -> Iterator[tuple[Buffer, Hole]]:
-    """What a launch leaves unwritten of the outputs that its caller takes whole: outside the blocks, or inside them."""
+    """What a launch leaves unwritten of its outputs: outside the blocks, or inside them."""
     facts = event.facts
     # A pipeline's outputs are judged with the kernel's, since other pipelines and stores may write the rest.
     for buffer in [] if event.owner.is_pipeline else event.owner.with_role("output"):
@@ -224,10 +225,11 @@ def holes(event: Launched) -> Iterator[tuple[Buffer, Hole]]:
         found: list[Hole] = []
         if window is None or buffer.aliased or not buffer.sure or buffer.space == "semaphore":
             continue
-        if runs := block_runs(window, facts):
+        if runs := block_runs(window, facts) or []:
             found += _holes_among([Box(runs, window.site.node)], list(event.owner.axes), facts)
-        is_counted = is_seen_whole(event, buffer) and not event.body.summarised
+        is_padded = any(run.is_exact and facts.less(run.limit, run.length) for run in runs)
+        is_counted = is_seen_whole(event, buffer) and not event.body.summarised and not is_padded
         if is_counted and (boxes := _written_boxes(buffer, event.body)):
             found += _holes_among(boxes, list(grids_of(event)), facts)
-        if found and _is_needed_whole(buffer):
+        if found:
             yield buffer, min(found, key=lambda hole: not hole.certain)

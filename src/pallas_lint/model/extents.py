@@ -10,9 +10,9 @@ import libcst as cst
 
 from pallas_lint.model import algebra, steps
 from pallas_lint.model.conditions import Condition
-from pallas_lint.model.events import Call, Effect, Event, Launched, Load, Store, ValueIndex
+from pallas_lint.model.events import Build, Call, Effect, Event, Launched, Load, Store, ValueIndex
 from pallas_lint.model.facts import Facts
-from pallas_lint.model.launches import Window
+from pallas_lint.model.launches import WARP_PIPELINE, Window
 from pallas_lint.model.steps import Excess, Step
 from pallas_lint.model.symbols import Axis, Size, Unknown, cdiv, of
 from pallas_lint.model.traced import Array, Buffer, Indexing, Pick, Ref
@@ -150,6 +150,8 @@ def overrun(
     run: Run, reach: Size, conditions: list[Condition], grid: list[Axis], facts: Facts
 ) -> tuple[Step, Excess] | None:
     """A step at which the conditions hold and element `reach` of the run lies past the end."""
+    if (axis := walking_axis(run)) and axis.count == run.limit // run.length:
+        return None  # The usual case.
     beyond = run.first + reach - run.limit
     positive = [run.size or 1, run.limit]
     # A dimension that is itself the length of a grid axis is at least 2, as that axis has a second step.
@@ -175,6 +177,15 @@ def overrun(
     return {axis: step[axis] for axis in own}, when
 
 
+def _may_be_memory_thread(event: Event, step: Step) -> bool:
+    """A warp-specialized pipeline keeps one thread for its copies, and runs the user's code on the others."""
+    launch = event.trace.launch
+    names = (launch and launch.axis_names) or {}
+    if launch is None or not any(axis in step and axis not in launch.axes for axis in names.values()):
+        return False
+    return any(build.built.kind == WARP_PIPELINE for build in event.trace.of_type(Build))
+
+
 @functools.lru_cache(maxsize=1)  # Three rules ask in turn.
 def access_overrun(event: Access) -> Overrun | None:
     """How a load, a store or a copy passes the end of its Ref, if no mask or condition may keep it from that."""
@@ -198,7 +209,7 @@ def access_overrun(event: Access) -> Overrun | None:
         if conditions is None:
             return None
         if found := overrun(run, run.length - 1, conditions, list(steps.grid_axes(event)), facts):
-            return Overrun(dim, run, *found)
+            return None if _may_be_memory_thread(event, found[0]) else Overrun(dim, run, *found)
     return None
 
 

@@ -102,14 +102,14 @@ def has_second_step(axis: Axis, facts: Facts) -> bool:
     if isinstance(count, int):
         return count > 1
     inside = algebra.atoms(count)
-    if count.murky or facts.less(1, count) is False or any(atom.op == "min" for atom in count_factors(count)):
+    if count.murky or facts.less(1, count) is False or any(atom.op == "min" for atom in _factors(count)):
         return False
     compared = [atom.args[0] for atom in facts.values if atom.op == "<0" and inside & algebra.atoms(atom.args[0])]
     cores = [difference - difference.constant for difference in compared]
     return all(type(core) is Unknown and core.atom and facts.bounds(core)[1] == float("inf") for core in cores)
 
 
-def count_factors(size: Size) -> list[Atom]:
+def _factors(size: Size) -> list[Atom]:
     return [] if isinstance(size, int) else [atom for monomial in size.terms for atom in monomial]
 
 
@@ -145,12 +145,16 @@ def telling_steps(axes: list[Axis], facts: Facts, grid: Iterable[Axis] = ()) -> 
 def _without_quotient(size: Size, quotient: Atom, remainder: Size) -> Size | None:
     """The size with `b * (a // b)` written as `a - remainder`. None unless it grows with the quotient in that way."""
     dividend, divisor = quotient.args
-    rest = algebra.substitute(size, {quotient: 0})
-    slope = algebra.substitute(size, {quotient: 1}) - rest
-    times = slope // divisor
-    if times * divisor != slope or rest + slope * of(quotient) != size or not is_natural(times - 1):
+    terms = size.terms.items() if isinstance(size, Unknown) else ()
+    holding = {monomial: factor for monomial, factor in terms if quotient in monomial}
+    if any(factor < 0 or monomial.count(quotient) > 1 for monomial, factor in holding.items()):
         return None
-    result: Size = rest + times * (dividend - remainder)
+    part = Unknown(holding)
+    slope = part // of(quotient)
+    times = slope // divisor
+    if times * divisor != slope or not is_natural(times - 1):
+        return None
+    result: Size = size - part + times * (dividend - remainder)
     return result
 
 
@@ -158,35 +162,37 @@ def is_natural(size: Size, positive: Iterable[Size] = ()) -> bool:
     """Whether a size is surely not negative, given that dimensions and the `positive` sizes are at least 1."""
     if isinstance(size, int):
         return size >= 0
-    known = {
-        atom for each in positive if type(each) is Unknown and len(each.terms) == 1 for atom in count_factors(each)
-    }
+    known = {atom for each in positive if type(each) is Unknown and len(each.terms) == 1 for atom in _factors(each)}
     terms = {monomial: factor for monomial, factor in size.terms.items() if monomial}
     grows = all(factor > 0 and all(a.kind == "size" or a in known for a in m) for m, factor in terms.items())
     return grows and sum(size.terms.values()) >= 0
 
 
 def quotients(size: Size) -> list[Atom]:
-    return [atom for atom in dict.fromkeys(count_factors(size)) if atom.op == "//"]
+    return [atom for atom in dict.fromkeys(_factors(size)) if atom.op == "//"]
 
 
 def excess(size: Size, facts: Facts, positive: Iterable[Size] = ()) -> Excess | None:
     """Whether a size is at least zero, always or for the most awkward value of a quotient in it."""
     if is_natural(size, positive):
         return Excess()
-    if isinstance(size, int) or facts.less(size, 0):
+    if isinstance(size, int):
         return None
     for quotient in quotients(size):
         dividend, divisor = quotient.args
         sizes = [*positive, divisor]
+        most = _without_quotient(size, quotient, 0)
+        if most is None or not (
+            is_natural(most, sizes) or (type(divisor) is Unknown and is_natural(most - divisor + 2, sizes))
+        ):
+            continue
+        if facts.less(size, 0):
+            return None
         divides = facts.divides(divisor, dividend)
         least = _without_quotient(size, quotient, 0 if divides else divisor - 1)
         if least is not None and is_natural(least, sizes):
             return Excess()
-        most = _without_quotient(size, quotient, 0)
-        if most is None or divides is not None or facts.equal(size, most) is False:
-            continue
-        if is_natural(most, sizes) or (type(divisor) is Unknown and is_natural(most - divisor + 2, sizes)):
+        if divides is None and facts.equal(size, most) is not False:
             return Excess(dividend, divisor)
     return None
 

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.model.coverage import holes
+from pallas_lint.model.coverage import holes, is_needed_whole
 from pallas_lint.model.events import Launched
 
 
@@ -10,10 +10,14 @@ class OutputPartlyWritten(Rule):
 
     def visit_Launched(self, event: Launched) -> None:
         for buffer, hole in holes(event):
-            if hole.certain and hole.axis is None:
+            key = event.node, buffer.origin.node, buffer.name
+            if not is_needed_whole(buffer):
+                self.refute(key)
+            elif hole.certain and hole.axis is None:
                 self.report(
                     hole.node,
                     f"No step writes {hole} of `{buffer.name}`, so it holds garbage; make the stores and index maps "
                     "cover the whole output, or alias the output to an input that has the rest",
-                    once=(event.node, buffer.origin.node),
+                    once=key,
+                    unless=key,
                 )

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.records.grid_sizes import named, round_up, rounded_up, size_node
-from pallas_lint.model.coverage import grids_of, holes
+from pallas_lint.model.coverage import grids_of, holes, is_needed_whole
 from pallas_lint.model.events import Launched
 
 
@@ -12,6 +12,10 @@ class GridMissesOutput(Rule):
     def visit_Launched(self, event: Launched) -> None:
         for buffer, hole in holes(event):
             if hole.axis is None or hole.run is None or not (hole.certain or self.strict):
+                continue
+            key = event.node, buffer.origin.node, buffer.name
+            if not is_needed_whole(buffer):
+                self.refute(key)
                 continue
             launch, place = grids_of(event)[hole.axis]
             node, size, extent = (
@@ -30,4 +34,5 @@ class GridMissesOutput(Rule):
                 f"{advice}{'' if hole.certain else ', or assert that it divides'}",
                 fix=round_up(node, safe=False) if is_floor else None,
                 once=node,
+                unless=key,
             )
