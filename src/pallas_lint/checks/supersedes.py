@@ -42,6 +42,7 @@ IN_THE_LAUNCH = _table(
         "grid-misses-output slice-overruns-ref": "output-partly-written",
         "program-id-outside-kernel value-escapes-control-flow-body": "kernel-captures-array",
         "scan-extensive-output": "scan-extensive-input",
+        "pipeline-body-missing-indices": "ref-used-as-value",
     }
 )
 
