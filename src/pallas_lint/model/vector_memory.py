@@ -5,6 +5,7 @@ The compiler also spills values to VMEM, which the source does not show, so a ke
 
 from __future__ import annotations
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from pallas_lint.data.devices import KIB, LANES, MIB, SUBLANES, Device
 from pallas_lint.model.algebra import axes
 from pallas_lint.model.dtypes import DType
 from pallas_lint.model.events import Allocation, Effect, Load, Store
-from pallas_lint.model.facts import Facts
+from pallas_lint.model.facts import MAX_RANK, Facts
 from pallas_lint.model.launches import Launch, Region, Trace
 from pallas_lint.model.traced import Buffer, Indexing, Ref, Shape, is_obj
 
@@ -152,7 +153,7 @@ def _may_reach_end(view: Ref, facts: Facts) -> bool:
 def _may_move(buffer: Buffer, device: Device, facts: Facts) -> bool:
     """Whether XLA may keep the whole operand in VMEM, outside the kernel's limit, so that it needs no blocks there.
 
-    It does so with an array that fits and that it must first copy into another layout.
+    It does so with an array that fits and that it must first transpose, having stored it in the order that pads least.
     """
     shape = buffer.window.array_shape if buffer.window and buffer.window.backing is None else None
     whole = _bytes(shape, buffer, facts)
@@ -160,4 +161,10 @@ def _may_move(buffer: Buffer, device: Device, facts: Facts) -> bool:
         return False
     if buffer.role == "input" and device.name not in _KEEPS_INPUTS_IN_HBM:
         return True
-    return len(shape) > 1 and not (facts.divides(LANES, shape[-1]) and facts.divides(SUBLANES, shape[-2]))
+    sizes = facts.resolve(shape)
+    return any(_waste(*pair) < _waste(*sizes[-2:]) for pair in itertools.permutations(sizes[-MAX_RANK:], 2))
+
+
+def _waste(rows: int, columns: int) -> float:
+    """The factor by which tiles enlarge an array whose last two dimensions are these."""
+    return (rows + -rows % SUBLANES) * (columns + -columns % LANES) / max(rows * columns, 1)

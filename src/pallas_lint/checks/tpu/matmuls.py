@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.operations.products import product_of
 from pallas_lint.model.dtypes import FLOAT32
-from pallas_lint.model.events import Call
+from pallas_lint.model.events import Call, Store
 from pallas_lint.model.jax.products import contraction
 from pallas_lint.model.symbols import Unknown
 from pallas_lint.model.traced import Array
@@ -25,7 +25,7 @@ def matmul_operands(call: Call, strict: bool) -> list[Arg]:
     is_transposed = all(dims is None or dims in ([1], [-1]) for dims in summed)
     if is_transposed and all(array.shape is None or len(array.shape) == 2 for array in arrays):
         sides = arrays if call.name == "jnp.einsum" else arrays[1:]
-        if any(_may_be_one_row(array, call, strict) for array in sides):
+        if any(_may_be_one_row(array, call, strict) for array in sides) and not _is_stored_as_matrix(call):
             return []
     return operands
 
@@ -35,3 +35,14 @@ def _may_be_one_row(array: Array, call: Call, strict: bool) -> bool:
     rows = call.facts.resolve(array.shape[0]) if array.shape else None
     is_open = rows is None or (isinstance(rows, Unknown) and rows.kind == "size")
     return rows == 1 or (is_open and not strict)
+
+
+def _is_stored_as_matrix(call: Call) -> bool:
+    """Whether the result, cast or not, is stored to a place of several rows and columns, which shows its shape."""
+    for store in call.trace.of_type(Store):
+        value, shape = store.value.value, store.view.shape
+        if isinstance(value, Array) and isinstance(value.event, Call) and value.event.name == "jnp.astype":
+            value = next(iter(value.parents), None)
+        if value is call.result and shape and all(call.facts.less(1, size) for size in shape):
+            return True
+    return False
