@@ -1,4 +1,4 @@
-"""A copy gets a regular semaphore, or a plain signal or wait gets a DMA semaphore."""
+"""A copy is awaited on a regular semaphore, or a plain signal or wait gets a DMA semaphore."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import libcst as cst
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import named
 from pallas_lint.model import events
-from pallas_lint.model.copies.events import CopyStart, SignalWait
+from pallas_lint.model.copies.events import SignalWait
 from pallas_lint.model.copies.signals import is_private, plain_uses, semaphore_type
 from pallas_lint.model.traced import Buffer
 from pallas_lint.model.values import Arg
@@ -19,13 +19,9 @@ class WrongSemaphoreType(Rule):
     code, name = "PAL320", "wrong-semaphore-type"
     calls = ("pl.semaphore_signal", "pl.semaphore_wait")
 
-    def visit_CopyStart(self, start: CopyStart) -> None:
-        for signal in start.copy.signals if start.copy.on_tpu else ():
-            self._check(start, signal, "a copy", "DMA")
-
     def visit_SignalWait(self, wait: SignalWait) -> None:
         if wait.copy:
-            self._check(wait, wait.signal, "a copy", "DMA")
+            self._check(wait, wait.signal, "a copy's wait", "DMA")
 
     def visit_Call(self, call: events.Call) -> None:
         if signal := call.args.arg("sem_or_view", 0):
@@ -52,7 +48,7 @@ class WrongSemaphoreType(Rule):
             if isinstance(member, cst.Attribute) and member.attr.value == declared and self.context.source.span(member):
                 edit.replace(member.attr, wanted)
 
-        advice = f"give {user} a semaphore of its own, a" if is_mixed else "declare it as"
+        advice = "use a second semaphore here, a" if is_mixed else "declare it as"
         self.report(
             signal.node,
             f"{named(signal)} is a {declared} semaphore, which JAX refuses for {user}; {advice} "

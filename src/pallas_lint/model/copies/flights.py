@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pallas_lint.model import events
+from pallas_lint.model.algebra import atoms
 from pallas_lint.model.copies.events import CopyStart, GroupCommit, GroupWait, SignalWait, SmemCommit
 from pallas_lint.model.copies.moments import Guard, Turn
 from pallas_lint.model.copies.places import Place, overlap
 from pallas_lint.model.copies.signals import arrivals_of, is_followed, is_threaded
 from pallas_lint.model.events import Event
-from pallas_lint.model.launches import Trace
+from pallas_lint.model.launches import PALLAS_CALL, Trace
 from pallas_lint.model.traced import Buffer, Ref
 from pallas_lint.model.values import Value
 
@@ -116,6 +117,8 @@ class Flights:
         self.commits.add(Guard(self.trace.facts))
 
     def finish(self) -> Iterable[Hazard]:
+        if self.trace.launch and self.trace.launch.kind == PALLAS_CALL:  # On a GPU it runs its kernel in a pipeline.
+            self.settle()
         for flight in self.flying if self.trace.complete else ():
             guard = flight.at.guard
             if flight.is_running(guard) and not (guard.is_choice and self._is_ever_awaited(flight)):
@@ -137,7 +140,8 @@ class Flights:
 
     def _both_happen(self, first: Moment, then: Moment) -> bool:
         """Whether some run that reaches one of the steps surely reaches the other."""
-        if self.trace.summarised and then.guard.is_choice:  # It may be false on the first turn of a Python loop.
+        if self.trace.summarised and any(atom.op == "fresh" for atom in atoms(*then.guard.conditions)):
+            # The condition may be on the index of a Python loop, whose earlier turns were not seen.
             return then.guard.implies(first.guard) and first.guard.implies(then.guard)
         if then.guard.implies(first.guard):
             return True
@@ -207,7 +211,7 @@ class Flights:
                 keep = 0 if event.repeated else event.keep
                 self._land([f for f in self._stores(guard) if f.age >= keep], guard)
             case SignalWait() | events.Call():
-                signal = event.signal.value if type(event) is SignalWait else None
+                signal = event.signal.value if isinstance(event, SignalWait) else event.args.get("sem_or_view", 0)
                 place = turn.place(signal) if type(signal) is Ref and self.flying else None
                 self._land([flight for flight in self.flying if self._may_end(flight, place, guard)], guard)
                 if self.others_commit:

@@ -18,7 +18,7 @@ from pallas_lint.model.launches import Trace
 from pallas_lint.model.symbols import Axis, Size
 
 FIRST_TURNS = 4  # Enough for three slots to wrap around.
-MAX_STEPS = 1200  # Past this, only the last turn of each loop is played.
+MAX_STEPS = 800  # Past this, only the last turn of each loop is played.
 
 
 class _Replay:

@@ -64,6 +64,8 @@ def _uses(trace: Trace) -> dict[tuple[type, Buffer], list[Place]]:
 
 def has_counterpart(event: CopyStart | SignalWait, signal: Ref) -> bool:
     """Whether, anywhere in the kernel, a wait may match this start or a start this wait."""
+    if plain_uses(signal.buffer):
+        return True
     own = place_of(signal)
     others = _uses(event.trace).get((SignalWait if type(event) is CopyStart else CopyStart, signal.buffer), ())
     return any(overlap(_constant_part(own), _constant_part(other), event.facts) is not False for other in others)
