@@ -9,7 +9,7 @@ _UNWRITTEN = (
 _OVERRUNS = "grid-overruns-array grid-rounds-up slice-overruns-ref"
 _BLOCKS = (
     f"{_OVERRUNS} {_UNWRITTEN} block-shape-not-tile-aligned stored-shape-mismatch output-block-revisited "
-    "reduction-axis-marked-parallel unmasked-ragged-reduction"
+    "reduction-axis-marked-parallel unmasked-ragged-reduction blocks-write-same-output"
 )
 
 
@@ -39,7 +39,7 @@ IN_THE_LAUNCH = _table(
         "grid-overruns-array": "grid-misses-output output-partly-written slice-overruns-ref grid-rounds-up",
         "index-map-arity-mismatch alias-index-out-of-range": _UNWRITTEN,
         "grid-rounds-up": "slice-overruns-ref",
-        "grid-misses-output slice-overruns-ref": "output-partly-written",
+        "grid-misses-output slice-overruns-ref": "output-partly-written blocks-write-same-output",
         "program-id-outside-kernel value-escapes-control-flow-body": "kernel-captures-array",
         "scan-extensive-output": "scan-extensive-input",
         "pipeline-body-missing-indices": "ref-used-as-value",
@@ -58,6 +58,7 @@ ON_THE_LINE = _table(
         "traced-slice-bounds": "value-indexed-on-triton dynamic-slice-of-value",
         "kernel-captures-array": "gather-with-index-array",
         "pipeline-body-missing-indices": "kernel-arity-mismatch",
+        "blocks-write-same-output": "accumulator-not-initialized",
         "wgmma-bad-shape wgmma-bad-dtype": "wgmma-operand-transforms",
     }
 )

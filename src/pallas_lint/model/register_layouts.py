@@ -57,6 +57,8 @@ def _tiled(trace: Trace) -> set[Array | Buffer]:
     for event in trace.events:
         arrays, fixes_a_layout = _arrays_of(event)
         stack += [array for array in arrays if fixes_a_layout and array.shape != ()]
+        if isinstance(event, Effect):
+            stack += _gather_indices(event.ref)
         if isinstance(event, Load | Store | Effect) and (buffer := event.ref.buffer).space != "gmem":
             if buffer.space != "smem" or buffer.transforms not in ((), []) or buffer.escaped or fixes_a_layout:
                 stack.append(buffer)
@@ -74,6 +76,11 @@ def _tiled(trace: Trace) -> set[Array | Buffer]:
         found |= fresh
         stack += fresh
     return found
+
+
+def _gather_indices(ref: Ref) -> list[Array]:
+    picks = [pick for step in ref.steps if not isinstance(step, str) for pick in step.picks if pick.kind == "array"]
+    return [pick.written.value for pick in picks if pick.written and type(pick.written.value) is Array]
 
 
 def _arrays_of(event: Event) -> tuple[list[Array], bool]:

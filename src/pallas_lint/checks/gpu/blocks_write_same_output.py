@@ -6,7 +6,7 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.model import block_dependence as blocks
 from pallas_lint.model.events import Call, Event, Store
 from pallas_lint.model.symbols import Axis
-from pallas_lint.model.traced import Array, Buffer, Ref
+from pallas_lint.model.traced import Array, Buffer, Ref, is_obj
 from pallas_lint.model.values import Value
 from pallas_lint.settings import MOSAIC_GPU, TRITON
 
@@ -26,7 +26,9 @@ def _parallel_axes(event: Event) -> list[Axis]:
     launch = event.trace.launch
     if launch is None or launch.param("dimension_semantics") is not None:
         return []
-    return [axis for axis in launch.axes if not event.facts.less(axis.count, 2)]
+    mesh = launch.mesh if is_obj(launch.mesh, "plgpu.Mesh") else launch
+    named = [axis for name, axis in (launch.axis_names or {}).items() if name != mesh.get("thread_name")]
+    return [axis for axis in dict.fromkeys((*launch.axes, *named)) if not event.facts.less(axis.count, 2)]
 
 
 class BlocksWriteSameOutput(Rule):
@@ -53,10 +55,10 @@ class BlocksWriteSameOutput(Rule):
                 continue
             if blocks.varies(value, axis, trace) and not any(c.name.endswith(_LOCKS) for c in trace.of_type(Call)):
                 names = {each: f"`{name}`" for name, each in (trace.launch.axis_names or {}).items()}
-                label = names.get(axis, trace.launch.axes.index(axis))
+                label = names.get(axis) or trace.launch.axes.index(axis)
                 self.report(
                     write.node,
-                    f"The blocks along grid axis {label} run in parallel and write different values to the same part "
+                    f"The blocks along axis {label} run in parallel and write different values to the same part "
                     f"of `{output.name}`, so any one of them wins; index the output by that axis, loop over the axis "
                     "inside the kernel, or use an atomic add",
                     once=(trace.launch.node, output.position, output.origin.node),

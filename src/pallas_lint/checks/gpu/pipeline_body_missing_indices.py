@@ -34,10 +34,13 @@ class PipelineBodyMissingIndices(Rule):
             return
 
         def fix(edit: Editor) -> None:
+            text = re.sub(r"#.*", "", self.context.source.text)
+            uses = re.findall(rf"\b{re.escape(call.function.name)}\b(\(?)", text)
+            if uses.count("(") > 1:  # Beside the definition, a direct call that the new parameter would break.
+                return
             is_free = not any(isinstance(node, cst.Name) and node.value == "_" for node in walk(function))
             index = [*function.params.posonly_params, *function.params.params].index(first)
             edit.add_parameter(function, "_" if is_free else edit.fresh_name("_indices"), index)
-            uses = re.findall(rf"\b{re.escape(call.function.name)}\b", re.sub(r"#.*", "", self.context.source.text))
             if len(uses) > 2:
                 edit.unsafe()
 

@@ -25,10 +25,11 @@ class SwizzleTrailingDimMismatch(DeclarationRule):
         rows = tiling or declared.shape
         if swizzle is None or dtype is None or not rows or not _never_fits(swizzle, rows[-1], dtype.bits, facts):
             return
-        wanted = show(swizzle * 8 // dtype.bits) if isinstance(swizzle, int) else f"{show(swizzle)} * 8 // {dtype.bits}"
+        size, width = (show(each) if isinstance(each, int) else f"`{show(each)}`" for each in (swizzle, rows[-1]))
+        wanted = show(swizzle * 8 // dtype.bits if dtype.bits < 8 else swizzle // (dtype.bits // 8))
         self.report(
             declared.transforms_arg.node,
-            f"A swizzle of {show(swizzle)} bytes needs rows of {wanted} {dtype} elements, but the "
-            f"{'tile' if tiling else 'untiled buffer'} is {show(rows[-1])} wide, so allocating it raises ValueError; "
+            f"A swizzle of {size} bytes needs rows of {wanted} {dtype} elements, but the "
+            f"{'tile' if tiling else 'untiled buffer'} is {width} wide, so allocating it raises ValueError; "
             f"put TilingTransform((8, {wanted})) before the swizzle, or choose the swizzle that fits",
         )
