@@ -37,7 +37,7 @@ CHOICES = {
     "number": ["2", "0", "0.5", "True", "-1"],
     "size": ["0", "1", "2", "5"],
     "order": ["(1, 0)", "(0, 2, 1)", "(2, 0, 1)", "None"],
-    "op": "+ - * / // % ** @ & | ^ << >> < ==".split(),
+    "op": ["+", "-", "*", "/", "//", "%", "**", "@", "&", "|", "^", "<<", ">>", "<", "=="],
     "index": ["0", "None", "..., None", ":, 0", "1:3", "::2", "::-1", "-3:", "None, :, None", "0, ..., 1", "2:99"],
 }
 # Beyond the plain calls of the tables' functions. {a} is an array, {x} an array or a number.
@@ -61,10 +61,11 @@ jnp.arange({size}); jnp.arange({size}, {size}); jnp.arange({number}, {size}, {nu
 lax.iota({dtype}, {size}); lax.broadcasted_iota({dtype}, {shape}, 0); jnp.linspace({x}, {x}, {size}); jnp.eye({size})
 jnp.eye({size}, {size}, dtype={dtype}); jnp.identity({size}, {dtype}); jnp.tri({size}, {size})
 jnp.array({x}); jnp.asarray({x}); jnp.array({x}, {dtype}); jnp.asarray({x}, dtype={dtype}); jnp.array({x}, ndmin=2)
-jnp.array([{number}, {number}]); jnp.array([[1, 2]], {dtype}); jnp.float32({x}); jnp.int32({x}); jnp.astype({x}, {dtype})
-lax.convert_element_type({x}, {dtype}); lax.bitcast_convert_type({a}, {dtype})
+jnp.array([{number}, {number}]); jnp.array([[1, 2]], {dtype}); jnp.float32({x}); jnp.int32({x})
+jnp.astype({x}, {dtype}); lax.convert_element_type({x}, {dtype}); lax.bitcast_convert_type({a}, {dtype})
 jnp.reshape({a}, {shape}); lax.reshape({a}, {shape}); jnp.ravel({a}); jnp.broadcast_to({x}, {shape})
-lax.broadcast_in_dim({a}, {shape}, (0,)); jnp.transpose({a}); jnp.transpose({a}, axes={order}); lax.transpose({a}, {order})
+lax.broadcast_in_dim({a}, {shape}, (0,)); jnp.transpose({a}); jnp.transpose({a}, axes={order})
+lax.transpose({a}, {order})
 jnp.swapaxes({a}, {at}, {at}); jnp.matrix_transpose({a}); jnp.expand_dims({x}, {axis}); lax.expand_dims({a}, {axis})
 jnp.squeeze({a}); jnp.squeeze({a}, {axis}); lax.squeeze({a}, {axis}); jnp.concatenate([{a}, {a}], axis={axis})
 jnp.concatenate(({a}, {a})); jnp.concat([{a}] * 2, axis={at}); lax.concatenate([{a}] * 2, {at}); jnp.stack([{x}, {x}])
@@ -93,7 +94,8 @@ def describe(expression):
         jax.eval_shape(function)
     except Exception as error:
         return type(error).__name__
-    return [found[0].shape, found[0].dtype.name, found[0].weak_type and found[0].dtype != bool]  # A bool promotes the same either way.
+    # A bool promotes alike whether it is weak or not.
+    return [found[0].shape, found[0].dtype.name, found[0].weak_type and found[0].dtype != bool]
 
 json.dump([describe(expression) for expression in json.load(sys.stdin)], sys.stdout)
 """

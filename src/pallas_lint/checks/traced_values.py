@@ -31,6 +31,12 @@ def _jit_arguments(array: Array) -> Iterator[Array]:
             yield part
 
 
+def is_surely_jax(array: Array) -> bool:
+    """Whether JAX made the array. The result of `unknown.astype(...)` may be NumPy's."""
+    made = (part.event for part in array.ancestors())
+    return any(isinstance(event, Call) and event.spelling == "call" for event in made) or any(_jit_arguments(array))
+
+
 def is_traced(array: Array, event: Event) -> bool:
     """Whether the event is in a kernel, and the array is surely a tracer there."""
     if not event.in_kernel or array.numpy:

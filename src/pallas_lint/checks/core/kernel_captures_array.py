@@ -5,7 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.traced_values import jit_argument, quote
+from pallas_lint.checks.traced_values import is_surely_jax, jit_argument, quote
 from pallas_lint.model.algebra import show
 from pallas_lint.model.events import Capture
 from pallas_lint.model.launches import GPU_KERNEL, PALLAS_CALL
@@ -18,7 +18,8 @@ class KernelCapturesArray(Rule):
         value, launch = event.value, event.launch if event.trace.is_index_map else event.trace.launch
         if launch is None or self._may_be_a_ref(event):
             return
-        if not value.shape and launch.kind not in (PALLAS_CALL, GPU_KERNEL):  # The others take scalars.
+        # Every launcher takes NumPy's scalars, and the others take JAX's too.
+        if not value.shape and not (launch.kind in (PALLAS_CALL, GPU_KERNEL) and is_surely_jax(value)):
             return
         is_named = event.node is value.node or isinstance(event.node, cst.Name | cst.Attribute | cst.Subscript)
         shown = quote(event.node, "a value") if is_named else "a value"

@@ -12,6 +12,8 @@ from pallas_lint.model.traced import Array, Ref
 from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.walk import code
 
+_ERRORS = {Ref: "TracerBoolConversionError", Array: "IndexError"}
+
 
 def _static_size(event: Coercion, lower: cst.CSTNode, upper: cst.CSTNode) -> cst.CSTNode | None:
     """The `n` of `s : s + n` or `i * n : (i + 1) * n`, if it is static."""
@@ -39,7 +41,7 @@ class TracedSliceBounds(Rule):
         if isinstance(node, cst.Slice) and node.lower and node.upper and not node.step:
             lower, size = node.lower, _static_size(event, node.lower, node.upper)
         window = f"pl.ds({code(lower)}, {code(size)})" if lower and size else "pl.ds(start, size)"
-        of_ref = type(event.target) is Ref
+        of_ref = type(event.target) is not Array
         if static := jit_argument(value):
             advice = f"add `{static}` to `static_argnames`"
         elif of_ref:
@@ -48,12 +50,12 @@ class TracedSliceBounds(Rule):
             advice = f"slice the Ref with `{window}` before loading it"
 
         def use_ds(edit: Editor) -> None:
-            if of_ref and lower and size and not static:
+            if type(event.target) is Ref and lower and size and not static:
                 edit.replace(node, f"{edit.name('pl.ds')}({edit.bare(lower)}, {edit.bare(size)})")
 
         self.report(
             node,
             f"A bound of the slice {quote(node, 'here')} is traced{cause(value)}, so JAX raises "
-            f"{'TracerBoolConversionError' if of_ref else 'IndexError'}; {advice}",
+            f"{_ERRORS.get(type(event.target), 'an error')}; {advice}",
             fix=use_ds,
         )

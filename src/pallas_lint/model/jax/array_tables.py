@@ -113,7 +113,7 @@ SPLITS = frozenset(_names(jnp="split array_split unstack", lax="top_k split"))
 COMPUTES = SPLITS | frozenset(
     _names(
         jnp="take take_along_axis outer inner vdot tensordot moveaxis argsort diag diagonal trace diff allclose "
-        "array_equal linalg.norm",
+        "array_equal linalg.norm hstack vstack",
         lax="dynamic_slice dynamic_update_slice slice slice_in_dim dynamic_slice_in_dim dynamic_index_in_dim pad",
         nn="one_hot standardize",
     )

@@ -45,32 +45,29 @@ def _logical(combine: Callable[..., Any]) -> Callable[..., Any]:
     return term
 
 
-_TERMS: dict[str, Callable[..., Any]] = {
-    name: function
-    for names, function in {
-        "add": operator.add,
-        "subtract sub": operator.sub,
-        "multiply mul": operator.mul,
-        "negative neg": operator.neg,
-        "floor_divide div": symbols.floordiv,
-        "mod remainder rem": symbols.mod,
-        "minimum min": partial(symbols.extreme, "min"),
-        "maximum max": partial(symbols.extreme, "max"),
-        "clip": lambda x, low, high: symbols.extreme("min", symbols.extreme("max", x, low), high),
-        "clamp": lambda low, x, high: symbols.extreme("min", symbols.extreme("max", x, low), high),
-        "where select": lambda c, a, b: symbol("where", as_condition(c), a, b, kind="int"),
-        "equal eq": partial(conditions.compare, "=="),
-        "not_equal ne": partial(conditions.compare, "!="),
-        "less lt": partial(conditions.compare, "<"),
-        "less_equal le": partial(conditions.compare, "<="),
-        "greater gt": partial(conditions.compare, ">"),
-        "greater_equal ge": partial(conditions.compare, ">="),
-        "bitwise_and logical_and": _logical(conditions.all_of),
-        "bitwise_or logical_or": _logical(conditions.any_of),
-        "invert logical_not": _logical(lambda parts: conditions.negate(parts[0])),
-    }.items()
-    for name in names.split()
+_TERMS_BY_NAMES: dict[str, Callable[..., Any]] = {
+    "add": operator.add,
+    "subtract sub": operator.sub,
+    "multiply mul": operator.mul,
+    "negative neg": operator.neg,
+    "floor_divide div": symbols.floordiv,
+    "mod remainder rem": symbols.mod,
+    "minimum min": partial(symbols.extreme, "min"),
+    "maximum max": partial(symbols.extreme, "max"),
+    "clip": lambda x, low, high: symbols.extreme("min", symbols.extreme("max", x, low), high),
+    "clamp": lambda low, x, high: symbols.extreme("min", symbols.extreme("max", x, low), high),
+    "where select": lambda c, a, b: symbol("where", as_condition(c), a, b, kind="int"),
+    "equal eq": partial(conditions.compare, "=="),
+    "not_equal ne": partial(conditions.compare, "!="),
+    "less lt": partial(conditions.compare, "<"),
+    "less_equal le": partial(conditions.compare, "<="),
+    "greater gt": partial(conditions.compare, ">"),
+    "greater_equal ge": partial(conditions.compare, ">="),
+    "bitwise_and logical_and": _logical(conditions.all_of),
+    "bitwise_or logical_or": _logical(conditions.any_of),
+    "invert logical_not": _logical(lambda parts: conditions.negate(parts[0])),
 }
+_TERMS = {name: function for names, function in _TERMS_BY_NAMES.items() for name in names.split()}
 
 
 def result_of(t: Tracer, call: Call, dims: Dims, dtype: ElementType, operands: list[Value]) -> Array:
@@ -147,6 +144,8 @@ def _elementwise(t: Tracer, call: Call) -> Value:
     args = operands_first(call)
     if not args or (rule == "select" and len(args) < 3) or any(arg.value is SPREAD for arg in args):
         return any_function(t, call)
+    if call.name == "lax.stop_gradient" and type(args[0].value) is Ref:  # It takes any tree.
+        return args[0].value
     if _stays_numpy(call, values := [arg.value for arg in args[:count]]):
         return numpy_result(t, call, broadcast(t, [dims_of(t, x) for x in values]), values)
     by = call.name if call.spelling == "call" else "operator"
@@ -174,7 +173,8 @@ def _reduction(t: Tracer, call: Call) -> Value:
         return t.unknown(call.args.values)
     x = consume(t, source, call.name)
     axis, keep = call.args.get("axis", 1), call.args.get("keepdims", None, False)
-    dims, shape = None, dims_of(t, x)
+    shape = dims_of(t, x)
+    dims: Dims = None
     if len(call.args.positional) <= 2 and type(keep) is bool:
         if axis is None and not keep:
             dims = ()
@@ -236,7 +236,7 @@ def any_function(t: Tracer, call: Call) -> Value:
         for part in parts_of(arg, call.node) if type(arg.value) in (tuple, list) else [arg]:
             if type(part.value) is Array and part.value.numpy and position:
                 continue  # It may be static, as the indices of `jnp.split` are.
-            if type(part.value) is Array or (type(arg.value) is Ref and not position and call.name in COMPUTES):
+            if type(part.value) is Array or (type(part.value) is Ref and not position and call.name in COMPUTES):
                 operands.append(consume(t, part, call.name))
             elif t.escape(part.value):
                 unknown_call(t, t.fresh(), call.args, known=True)

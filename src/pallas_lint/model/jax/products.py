@@ -28,7 +28,7 @@ def contraction(call: Call) -> tuple[list[Arg], list[list[int] | None]]:
         return operands, [parts and [i for i, c in enumerate(parts[k]) if c not in parts[2]] for k in (0, 1)]  # type: ignore[misc]
     numbers = call.args.get("dimension_numbers", 2 if call.name == "lax.dot_general" else None)
     if numbers is not None:
-        summed = numbers[0] if is_closed(numbers) and len(numbers) == 2 else None
+        summed: Value = numbers[0] if is_closed(numbers) and len(numbers) == 2 else None
         if not (is_closed(summed) and len(summed) == 2 and all(is_closed(axes) for axes in summed)):
             return operands, [None, None]
         return operands, [list(axes) if all(type(a) is int for a in axes) else None for axes in summed]

@@ -132,7 +132,7 @@ def literal_dims(value: Value) -> Shape | None:
 
 @models("jnp.array jnp.asarray")
 def _array(t: Tracer, call: Call) -> Value:
-    value = next((arg.value for arg in call.args), None)
+    value: Value = next((arg.value for arg in call.args), None)
     if "ndmin" in call.args.keywords:
         return any_function(t, call)
     if type(value) not in (tuple, list):
@@ -236,12 +236,12 @@ def _join(t: Tracer, call: Call) -> Value:
     if group is None or not is_closed(group.value) or type(group.value) is dict or not group.value:
         return any_function(t, call)
     parts = [consume(t, part, call.name) for part in parts_of(group, call.node)]
-    shapes = [dims for part in parts if type(dims := dims_of(t, part)) is tuple]
+    shapes = [shape for part in parts if type(shape := dims_of(t, part)) is tuple]
     axis = call.args.get("dimension" if call.name.startswith("lax.") else "axis", 1, 0)
     dims: Dims = None
     stacks = call.name == "jnp.stack"
     if len(shapes) == len(parts) and len({*map(len, shapes)}) == 1 and (at := axis_list(axis, len(shapes[0]) + stacks)):
-        size = len(parts) if stacks else sum(shape[at[0]] for shape in shapes)
+        size = len(parts) if stacks else sum(sizes[at[0]] for sizes in shapes)
         dims = (*shapes[0][: at[0]], size, *shapes[0][at[0] + (not stacks) :])
     dtype, weak = promoted(t, parts)
     return result_of(t, call, dims, dtype_argument(t, call, 3 if stacks else 2, None if weak else dtype), parts)
@@ -250,7 +250,8 @@ def _join(t: Tracer, call: Call) -> Value:
 @models("jnp.pad jnp.tile jnp.repeat pltpu.repeat")
 def _grow(t: Tracer, call: Call) -> Value:
     x = _first(t, call)
-    dims, amount = dims_of(t, x), next((arg.value for arg in list(call.args)[1:]), None)
+    dims = dims_of(t, x)
+    amount: Value = next((arg.value for arg in list(call.args)[1:]), None)
     is_listed = call.name == "jnp.pad" and is_closed(amount) and type(amount) is not dict
     has_pairs = is_listed and all(is_closed(pair) and len(pair) == 2 for pair in amount)
     if has_pairs and type(dims) is Unknown and len(amount) > 1:
