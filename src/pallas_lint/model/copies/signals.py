@@ -8,6 +8,7 @@ from pallas_lint.model import events
 from pallas_lint.model.copies.events import CopyStart, SignalWait
 from pallas_lint.model.copies.places import Place, overlap, place_of
 from pallas_lint.model.facts import Facts
+from pallas_lint.model.jax.objects import SEMAPHORES
 from pallas_lint.model.launches import GPU_KERNEL, WARP_PIPELINE, Trace
 from pallas_lint.model.traced import Buffer, Ref, is_obj
 from pallas_lint.model.values import Lib, Obj, Value
@@ -28,7 +29,7 @@ def semaphore_type(signal: Value) -> str | None:
     """The type that a TPU semaphore was declared with: DMA, REGULAR or BARRIER."""
     declared = signal.buffer.origin.value if type(signal) is Ref else None
     name = declared.kind if type(declared) is Obj else declared.name if type(declared) is Lib else ""
-    return name.rpartition(".")[2] if name.startswith("pltpu.SemaphoreType.") else None
+    return name.rpartition(".")[2] if name.startswith("pltpu.") and name in SEMAPHORES else None
 
 
 def arrivals_of(barrier: Buffer, facts: Facts) -> int | None:
