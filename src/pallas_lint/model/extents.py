@@ -100,7 +100,7 @@ def _ramp(value: Value) -> tuple[Size, Size] | None:
     if event.name == "jnp.add" and len(operands := event.args.values) == 2:
         for offset, other in (operands, operands[::-1]):
             start = offset.term if type(offset) is Array else offset
-            if type(start) in (int, Unknown) and (ramp := _ramp(other)):
+            if isinstance(start, int | Unknown) and (ramp := _ramp(other)):
                 return start + ramp[0], ramp[1]
     return None
 

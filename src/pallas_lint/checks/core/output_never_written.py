@@ -1,11 +1,22 @@
 from __future__ import annotations
 
+import libcst as cst
+
 from pallas_lint.checks.base import Rule
 from pallas_lint.model.accumulators import writes
 from pallas_lint.model.coverage import is_dropped, is_seen_whole
 from pallas_lint.model.events import Launched, Store
 from pallas_lint.model.traced import Buffer
+from pallas_lint.model.values import Value, function_of
 from pallas_lint.settings import TPU
+from pallas_lint.syntax.walk import walk
+
+
+def _is_deleted(name: str, kernel: Value) -> bool:
+    """`del o_ref` says that the output is a dummy."""
+    function = function_of(kernel)
+    targets = (node.target for node in walk(function.node) if isinstance(node, cst.Del)) if function else ()
+    return any(isinstance(node, cst.Name) and node.value == name for target in targets for node in walk(target))
 
 
 def _may_stay_unwritten(event: Launched, buffer: Buffer) -> bool:
@@ -15,7 +26,8 @@ def _may_stay_unwritten(event: Launched, buffer: Buffer) -> bool:
     if buffer.aliased:  # It keeps its input, but for a block that a TPU copies out of VMEM.
         return event.body.backend != TPU or buffer.space != "vmem" or launch.get("interpret") is True
     # A kernel that touches nothing is the way to allocate memory without filling it.
-    return buffer.space in ("hbm", "gmem") and not any(other.log for other in launch.buffers)
+    allocates = buffer.space in ("hbm", "gmem") and not any(other.log for other in launch.buffers)
+    return allocates or _is_deleted(buffer.name, launch.kernel.value)
 
 
 class OutputNeverWritten(Rule):

@@ -1,8 +1,9 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.records.grid_sizes import named
 from pallas_lint.model import steps
-from pallas_lint.model.algebra import axes, show
+from pallas_lint.model.algebra import axes
 from pallas_lint.model.extents import Access, access_overrun, verb
 
 
@@ -16,14 +17,15 @@ class SliceOverrunsRef(Rule):
         run, window = found.run, event.ref.buffer.window
         start = steps.at(run.first, found.step, event.facts)
         stop = steps.at(run.first + run.length, found.step, event.facts)
-        part = f"index {show(start)}" if run.size == 1 else f"{show(start)}:{show(stop)}"
+        part = f"index {named(start, '?')}" if run.size == 1 else f"{named(start, '?')}:{named(stop, '?')}"
+        part = "past the end" if "?" in part else part
         advice = "keep the index inside the Ref, or guard or mask that step"
         if window and set(axes(run.start)) & set(axes(*window.indices or ())) and run.size == run.extent:
             advice = "the Ref is already this step's block, so drop the offset"
         self.report(
             run.node or event.node,
             f"This {verb(event)} {part} of dimension {found.dim} of `{event.ref.name}` "
-            f"{steps.show_step(found.step, event.facts)}, but its size is {show(run.extent)}; {advice}",
+            f"{steps.show_step(found.step, event.facts)}, but its size is {named(run.extent, 'smaller')}; {advice}",
             once=(event.launch and event.launch.node, run.start, run.extent) if found.step else None,
         )
 
