@@ -6,6 +6,7 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.checks.traced_values import cause, is_traced, jit_argument, quote
 from pallas_lint.model.events import Call, Coercion
 from pallas_lint.model.traced import Array
+from pallas_lint.model.values import is_closed
 
 _CONVERSION = ("ConcretizationTypeError", "keep it an array, and convert it with `.astype(...)` if need be")
 _OUTCOMES = {
@@ -23,6 +24,8 @@ class PythonRangeOverTracedValue(Rule):
         if event.by not in _OUTCOMES or type(event.target) is Array or not is_traced(value, event):
             return
         if not value.sure and isinstance(value.event, Call):  # A library function that may give a plain number.
+            return
+        if event.by == "index" and not is_closed(event.target):  # Regrouped `*refs`, which may be one Ref in fact.
             return
         error, advice = _OUTCOMES[event.by]
         if static := jit_argument(value):
