@@ -12,7 +12,7 @@ from pallas_lint.model.symbols import Unknown, symbol
 from pallas_lint.model.tracer import ATTRIBUTES, CALLABLES, LIBRARY, SUBSCRIPTS, Tracer, handles
 from pallas_lint.model.values import SPREAD, Arg, Args, Function, Lib, Value
 from pallas_lint.settings import MOSAIC_GPU, TPU, TRITON, show_version
-from pallas_lint.syntax.names import shorten
+from pallas_lint.syntax.names import PALLAS_MODULES, shorten
 
 PALLAS = ("pl.", "pltpu.", "plsc.", "plgpu.", "pltriton.")
 MODELLED_PACKAGES = frozenset(
@@ -32,6 +32,7 @@ _SPELLINGS = {
     "pl.gpu.": "pltriton.",
 }
 _SYNONYMS = {
+    **{f"pl{tail}": short for tail, short in PALLAS_MODULES.items()},  # Reached as attributes of the package.
     "pltpu.ANY": "pl.ANY",
     "pl.dslice": "pl.ds",
     "pltpu.TPUCompilerParams": "pltpu.CompilerParams",

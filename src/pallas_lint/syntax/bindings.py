@@ -85,10 +85,13 @@ class Bindings:
         self.positions: dict[str, list[int]] = {}
         self.plain_imports: dict[tuple[int, str], Import] = {}
         self.imports: list[tuple[str, Import]] = []  # Also those under `if` and `try`.
+        self.modules: set[str] = set()  # The whole paths that `import a.b.c` names, though it binds only `a`.
         for position, chunk in enumerate(source.chunks):
             for name in dict.fromkeys(names_changed_by(chunk.statements)):
                 self.positions.setdefault(name, []).append(position)
             for statement in statements_in(chunk.statements):
+                if isinstance(statement, ast.Import):
+                    self.modules.update(alias.name for alias in statement.names)
                 for name, imported in imports_of(statement):
                     self.imports.append((name, imported))
                     if statement in chunk.statements:
