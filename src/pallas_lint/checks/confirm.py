@@ -14,7 +14,7 @@ from pallas_lint.checks.dispatch import Dispatcher
 from pallas_lint.model.explorer import Explorer, Run
 from pallas_lint.model.paths import flipped
 
-STEPS_IF_CONTESTED = 150_000  # For a claim that some path has already shown to come out right.
+STEPS_IF_CONTESTED = 60_000  # For a claim that some path has already shown to come out right.
 STEPS_IF_UNCONTESTED = 5_000
 
 
@@ -29,17 +29,22 @@ def _come_out_right(claims: list[Claim], run: Run, made: list[Claim]) -> set[Has
     return met - set(map(identity, made))
 
 
-def _survivors(claims: list[Claim], run: Run, explorer: Explorer, dispatcher: Dispatcher, steps: int) -> list[Claim]:
-    """The claims that at most one of the path's decisions is needed for."""
+def _survivors(
+    claims: list[Claim], run: Run, explorer: Explorer, dispatcher: Dispatcher, right: list[Run]
+) -> list[Claim]:
+    """The claims that need at most one of the path's decisions, and none that another file makes."""
     mended = dict.fromkeys(map(identity, claims), 0)
-    # The last decisions are the nearest to the claims; those in code without Pallas come after them.
-    for position in sorted(range(len(run.decisions)), key=lambda i: (not run.decisions[i].matters, -i)):
+    # The likeliest suspects are the decisions that a path where all came out right made the other way.
+    other_ways = {(decision.site[0], not decision.outcome) for path in right for decision in path.decisions}
+    suspects = [(decision.site[0], decision.outcome) in other_ways for decision in run.decisions]
+    steps = STEPS_IF_CONTESTED if right else STEPS_IF_UNCONTESTED
+    for position in sorted(range(len(suspects)), key=lambda i: (suspects[i], i), reverse=True):
         if steps <= 0 or min(mended.values()) > 1:
             break
         other = explorer.run(flipped(run.decisions, position))
         steps -= other.steps
         for key in _come_out_right(claims, other, dispatcher.claims(other.events)):
-            mended[key] += 1
+            mended[key] += 1 if run.decisions[position].is_own else 2
     return [claim for claim in claims if mended[identity(claim)] < 2]
 
 
@@ -51,10 +56,8 @@ def confirmed(runs: list[Run], explorer: Explorer, dispatcher: Dispatcher, known
         fresh = [claim for claim in claims if identity(claim) not in known and identity(claim) not in kept]
         fresh = [c for c in fresh if c.unless is None or (explorer.is_exhaustive and not dispatcher.is_refuted(c))]
         if fresh and len(run.decisions) > 1 and not run.failure:
-            contested = any(_come_out_right(fresh, other, theirs) for other, theirs in zip(runs, made, strict=True))
-            fresh = _survivors(
-                fresh, run, explorer, dispatcher, STEPS_IF_CONTESTED if contested else STEPS_IF_UNCONTESTED
-            )
+            right = [other for other, theirs in zip(runs, made, strict=True) if _come_out_right(fresh, other, theirs)]
+            fresh = _survivors(fresh, run, explorer, dispatcher, right)
         for claim in fresh:
             kept.setdefault(identity(claim), claim)
     return list(kept.values())

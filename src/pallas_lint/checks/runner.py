@@ -26,7 +26,6 @@ from pallas_lint.syntax.limits import MAX_FILE_CHARACTERS, LimitExceeded, NotAna
 from pallas_lint.syntax.source import Source
 
 RECURSION_LIMIT = 6000
-STEPS_FOR_REPEATS = 4000  # While a file has taken fewer, functions with callers are also traced on their own.
 MAX_RUNAWAYS = 3  # Entry points that may run out of steps before the rest of the file is given up.
 
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*pallas-lint:[ \t]*(.*?)[ \t]*$", re.MULTILINE)
@@ -71,14 +70,13 @@ def open_program(source: Source, settings: Settings) -> tuple[Program, list[Find
 
 def explorations(program: Program) -> Iterator[tuple[Explorer, list[Run]]]:
     """The paths of each entry point."""
-    steps = runaways = 0
+    runaways = 0
     for entry in entries(program):
-        if runaways >= MAX_RUNAWAYS or (entry.is_repeat and steps > STEPS_FOR_REPEATS):
+        if runaways >= MAX_RUNAWAYS or (entry.is_repeat and not program.thrift.is_lavish):
             break
         explorer = Explorer(program, entry)
         runs = list(explorer.runs())
         yield explorer, runs
-        steps += explorer.steps
         runaways += isinstance(runs[-1].failure, OutOfSteps)
 
 
@@ -116,7 +114,7 @@ def _traced_claims(program: Program, dispatcher: Dispatcher, report: Report) -> 
         for run in runs:
             report.findings += _failure(run, explorer.entry.chunk.first_line)
             for trace in run.kernels:
-                key = trace.launch and (trace.launch.node, trace.launch.kernel.node)
+                key = trace.launch and trace.launch.key
                 has_backend[key] = has_backend.get(key, False) or trace.backend is not None
         claims += confirmed(runs, explorer, dispatcher, set(map(identity, claims)))
     report.launches, report.launches_without_backend = len(has_backend), list(has_backend.values()).count(False)
@@ -147,15 +145,19 @@ def _check(source: Source, settings: Settings) -> Report:
     return report
 
 
-def run(text: str, path: Path | None, settings: Settings, tree: ast.Module | None) -> Report:
+def _parse_and_check(text: str, path: Path | None, settings: Settings, tree: ast.Module | None) -> Report:
     try:
         if len(text) > MAX_FILE_CHARACTERS:
             raise LimitExceeded(f"the file is longer than {MAX_FILE_CHARACTERS:,} characters")
         source = Source(text, path, tree)
     except NotAnalysed as failure:
         return Report([_not_analysed(failure)])
-    with room_to_work():
-        try:
-            return _check(source, settings)
-        except Exception as error:
-            return Report([_fault("Checking this file", error, 1)])
+    try:
+        return _check(source, settings)
+    except Exception as error:
+        return Report([_fault("Checking this file", error, 1)])
+
+
+def run(text: str, path: Path | None, settings: Settings, tree: ast.Module | None) -> Report:
+    with room_to_work():  # Nothing of the file outlives the call, so one collection afterwards frees it all.
+        return _parse_and_check(text, path, settings, tree)

@@ -22,8 +22,10 @@ _PLATFORM_WORDS = {
 }
 
 
-def _shown_by(launch: Launch) -> dict[str, str]:
+def _shown_by(launch: Launch | None) -> dict[str, str]:
     """The backends that a launch's own arguments show, each with the reason."""
+    if launch is None:
+        return {}
     shown = [(MOSAIC_GPU if launch.kind == GPU_KERNEL else None, launch.kind)]
     named = launch.args.keywords.get("backend")
     shown.append((_KEYWORD.get(named.value) if named and type(named.value) is str else None, "its `backend` argument"))
@@ -45,7 +47,7 @@ def _is_ruled_out(trace: Trace, backend: str) -> bool:
 
 def _choose(trace: Trace, program: Program) -> tuple[str | None, str]:
     launch = trace.launch
-    shown = dict.fromkeys(trace.shown, "a call in the kernel") | (_shown_by(launch) if launch else {})
+    shown = dict.fromkeys(trace.shown, "a call in the kernel") | _shown_by(launch)
     interpret = launch.get("interpret") if launch else None
     if type(interpret) is Unknown and trace.facts.holds(as_condition(interpret)):
         return None, "on this path it runs in the interpreter"
@@ -84,7 +86,7 @@ def _default_space(buffer: Buffer, trace: Trace) -> str | None:
 def settle(trace: Trace, program: Program) -> None:
     """Fill in a kernel's backend, now that all of it has been seen."""
     launch = trace.launch
-    if trace.is_kernel and not trace.is_index_map:
+    if trace.is_kernel and not trace.is_index_map and not (trace.spared and not _shown_by(launch)):
         trace.backend, trace.backend_reason = _choose(trace, program)
     if trace.backend == TPU:
         if launch is None or launch.kind == PALLAS_CALL:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import libcst as cst
 
@@ -57,6 +59,24 @@ class Event:
         if self.trace.launch is None:
             return False
         return not self.trace.drops_unused or any(region.kind in ("scoped", "pipeline") for region in self.regions)
+
+
+Subject = TypeVar("Subject", bound=Event | Trace)
+Answer = TypeVar("Answer")
+
+
+def remembered(analyse: Callable[[Subject], Answer]) -> Callable[[Subject], Answer]:
+    """Work something out once for an event or a trace, however many rules ask. It is forgotten with the trace."""
+
+    @functools.wraps(analyse)
+    def recall(subject: Subject) -> Answer:
+        memo = subject.memo if isinstance(subject, Trace) else subject.trace.memo
+        if (analyse, subject) not in memo:
+            memo[analyse, subject] = analyse(subject)
+        answer: Answer = memo[analyse, subject]
+        return answer
+
+    return recall
 
 
 @dataclass(eq=False, slots=True)

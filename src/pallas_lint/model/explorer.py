@@ -20,8 +20,7 @@ from pallas_lint.model.tracer import PathEnds, Tracer
 __all__ = ["Explorer", "Run", "jax", "python"]
 
 MAX_PATHS = 24  # For one entry point.
-STEPS_FOR_COVERAGE = 12_000  # Past this, an entry point gets no more paths.
-STEPS_FOR_COMBINATIONS = 600  # Up to this, it also gets paths that only combine branches in new ways.
+STEPS_FOR_COMBINATIONS = 600  # Up to this, an entry point also gets paths that only combine branches in new ways.
 
 
 @dataclass
@@ -57,8 +56,8 @@ class Explorer:
         self._open: deque[Fork] = deque()
         self._covered: deque[Fork] = deque()
 
-    def run(self, plan: list[Decision]) -> Run:
-        t = Tracer(self.program, Path(plan, self.coverage))
+    def run(self, plan: list[Decision], spares: bool = False) -> Run:
+        t = Tracer(self.program, Path(plan, self.coverage), spares)
         failure: Exception | None = None
         raised = True
         try:
@@ -74,20 +73,22 @@ class Explorer:
 
     def runs(self) -> Iterator[Run]:
         plan: list[Decision] | None = []
+        thrift = self.program.thrift
         for count in range(MAX_PATHS):
             if plan is None:
                 break
-            run = self.run(plan)
+            run = self.run(plan, spares=True)
             self.steps += run.steps
+            thrift.steps += run.steps
             yield run
             if run.failure:
                 return
             forks = self._record(run)
             plan = (self._way_round(forks) if run.raised else None) or self._uncovered()
             self.is_exhaustive = plan is None
-            if self.steps > STEPS_FOR_COVERAGE and count > 0:
+            if thrift.is_spent and count > 0:
                 return
-            if plan is None and self.steps < STEPS_FOR_COMBINATIONS:
+            if plan is None and self.steps < STEPS_FOR_COMBINATIONS and thrift.is_lavish:
                 plan = self._combination()
 
     def _record(self, run: Run) -> list[Fork]:

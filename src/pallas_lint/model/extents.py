@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ import libcst as cst
 
 from pallas_lint.model import algebra, steps
 from pallas_lint.model.conditions import Condition
-from pallas_lint.model.events import Build, Call, Effect, Event, Launched, Load, Store, ValueIndex
+from pallas_lint.model.events import Build, Call, Effect, Event, Launched, Load, Store, ValueIndex, remembered
 from pallas_lint.model.facts import Facts
 from pallas_lint.model.launches import WARP_PIPELINE, Window
 from pallas_lint.model.steps import Excess, Step
@@ -186,7 +185,7 @@ def _may_be_memory_thread(event: Event, step: Step) -> bool:
     return any(build.built.kind == WARP_PIPELINE for build in event.trace.of_type(Build))
 
 
-@functools.lru_cache(maxsize=1)  # Three rules ask in turn.
+@remembered  # Three rules ask in turn.
 def access_overrun(event: Access) -> Overrun | None:
     """How a load, a store or a copy passes the end of its Ref, if no mask or condition may keep it from that."""
     view, facts = view_of(event), event.facts

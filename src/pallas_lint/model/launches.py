@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import libcst as cst
 
@@ -90,6 +90,12 @@ class Launch:
         return function.name if function else "?"
 
     @property
+    def key(self) -> tuple[cst.CSTNode, cst.CSTNode]:
+        """The same for this launch of this kernel on every path."""
+        function = function_of(self.kernel.value)
+        return self.node, function.node if function else self.kernel.node
+
+    @property
     def mesh(self) -> Value:
         """The mesh of `pl.kernel` or `core_map`."""
         return (
@@ -167,6 +173,7 @@ class Trace:
     is_index_map: bool = False  # Of a `pallas_call`. It counts as a kernel, but has no backend.
     events: list[Event] = field(default_factory=list)
     finished: bool = False  # It ran to its end, so JAX would go on to lower it.
+    spared: bool = False  # Its body was left out, since other paths have covered it.
     partial: bool = False  # Some of its effects were not seen, or not in their order.
     summarised: bool = False  # A Python loop of unknown length ran once, so effects were not counted.
     opaque: bool = False  # It calls unknown code, which may do anything that needs no Ref.
@@ -178,6 +185,7 @@ class Trace:
     semantics: str | None = None  # For Mosaic GPU: "Lane" or "Warpgroup".
     semantics_assumed: bool = False  # It follows from a JAX version that is only assumed.
     drops_unused: bool = False
+    memo: dict[object, Any] = field(default_factory=dict)  # See `events.remembered`.
 
     @property
     def complete(self) -> bool:

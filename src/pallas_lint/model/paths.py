@@ -6,6 +6,7 @@ facts leave open. Since an answer becomes a fact, code that grows under one flag
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ class Decision(NamedTuple):
     condition: int
     outcome: bool
     matters: bool  # Whether the other outcome is worth a path of its own.
+    is_own: bool  # Whether the test is in the file being checked. Another file's may serve other callers.
+    kernel: Hashable  # The kernel that it was made in, if any.
 
 
 @dataclass
@@ -38,7 +41,7 @@ class Coverage:
         return best if best in options else options[0]
 
     def record(self, decisions: list[Decision], steps: int) -> None:
-        for (test, _), _, outcome, _ in decisions:
+        for (test, _), _, outcome, *_ in decisions:
             self.taken.add((test, outcome))
             if steps > self.best.get(test, (0, True))[0]:
                 self.best[test] = (steps, outcome)
@@ -53,13 +56,16 @@ class Path:
         self._by_condition = {decision.condition: decision.outcome for decision in plan}
         self._visits: dict[cst.CSTNode, int] = {}
         self._coverage = coverage
+        self.target = plan[-1].kernel if plan else None  # The kernel that this path sets out to see more of.
 
-    def choose(self, test: cst.CSTNode, condition: int, first: bool, matters: bool) -> bool:
+    def choose(
+        self, test: cst.CSTNode, condition: int, first: bool, matters: bool, is_own: bool, kernel: Hashable
+    ) -> bool:
         visit = self._visits[test] = self._visits.get(test, -1) + 1
         outcome = self._by_site.get((test, visit), self._by_condition.get(condition))
         if outcome is None:
             outcome = self._coverage.suggest(test, first, matters)
-        self.decisions.append(Decision((test, visit), condition, outcome, matters))
+        self.decisions.append(Decision((test, visit), condition, outcome, matters, is_own, kernel))
         return outcome
 
 

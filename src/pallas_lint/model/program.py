@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import libcst as cst
 
 from pallas_lint.model.library import backend_of
+from pallas_lint.model.thrift import Thrift
 from pallas_lint.model.values import Function
 from pallas_lint.project.jax_version import project_backend
 from pallas_lint.settings import JaxVersion
@@ -49,16 +50,22 @@ class Program:
         self.entered: set[cst.CSTNode] = set()  # The functions that some path has run.
         self.wrong_on_purpose: set[cst.CSTNode] = set()
         self._disk: dict[object, Any] = {}
+        self.thrift = Thrift(len(source.lines))
+        self._mentions: dict[str, bool] = {}
         self._sites: dict[object, cst.CSTNode] = {}
         pallas = [(name, shorten(imported.dotted)) for name, imported in self.bindings.imports]
         self.aliases = {
             name for name, short in pallas if short.partition(".")[0] in _SHORT_NAMES or name in _SHORT_NAMES
         }
-        self._imported_backends = {backend for _, short in pallas if (backend := backend_of(short))}
+        modules = [*(short for _, short in pallas), *map(shorten, self.bindings.modules)]
+        self._imported_backends = {backend for short in modules if (backend := backend_of(short))}
 
     def site(self, node: cst.CSTNode | None, number: int) -> cst.CSTNode:
         """A stand-in node for one of several decisions that share a place in the source."""
         return self._sites.setdefault((node, number), cst.Name("_"))
+
+    def is_foreign(self, function: Function | None) -> bool:
+        return function is not None and function.scope.chunk.source is not self.source
 
     def on_disk(self, look: Callable[..., T], *args: Hashable) -> T:
         """What a look at the disk gives. Every path gets the first answer."""
@@ -68,7 +75,9 @@ class Program:
         return answer
 
     def mentions(self, text: str) -> bool:
-        return text in self.source.text
+        if text not in self._mentions:
+            self._mentions[text] = text in self.source.text
+        return self._mentions[text]
 
     @cached_property
     def mentions_sparsecore(self) -> bool:
@@ -114,10 +123,10 @@ class Program:
     def is_relevant(self, chunk: Chunk) -> bool:
         return chunk in self._relevant
 
-    def is_worth_entering(self, function: Function, gets_kernel_parts: bool) -> bool:
-        """Whether to follow a call outside any kernel. Other files' launches are checked with those files."""
+    def is_worth_entering(self, function: Function) -> bool:
+        """Whether to follow a call of code without Pallas outside any kernel. Other files' launches are checked with those files."""
         chunk = function.scope.chunk
-        if gets_kernel_parts or function.scope.parent is not None or chunk in self._relevant:
+        if function.scope.parent is not None:
             return True
         if chunk.source is self.source:
             return size_of(chunk) <= SMALL_CALLER

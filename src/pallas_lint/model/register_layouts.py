@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import functools
 from collections import defaultdict
 from collections.abc import Iterator
 
-from pallas_lint.model.events import Call, Effect, Event, Load, Store
+from pallas_lint.model.events import Call, Effect, Event, Load, Store, remembered
 from pallas_lint.model.launches import Trace
 from pallas_lint.model.symbols import Unknown
 from pallas_lint.model.traced import Array, Buffer, Ref
@@ -42,7 +41,7 @@ def may_be_tiled(trace: Trace, value: Array | Buffer) -> bool:
     return trace.opaque or trace.launch is None or not trace.launch.entered or value in _tiled(trace)
 
 
-@functools.lru_cache(maxsize=1)
+@remembered
 def _tiled(trace: Trace) -> set[Array | Buffer]:
     """All that data flow connects, in either direction, to something with a layout."""
     links: dict[Array | Buffer, list[Array | Buffer]] = defaultdict(list)

@@ -59,16 +59,22 @@ class OutOfSteps(Exception):
     """The path took more than MAX_STEPS."""
 
 
+class NotWorthIt(Exception):
+    """A call that was followed only for its result has turned out long."""
+
+
 class Tracer:
-    def __init__(self, program: Program, path: Path) -> None:
+    def __init__(self, program: Program, path: Path, spares: bool) -> None:
         self.program = program
         self.path = path
+        self.spares = spares  # Whether it may leave out kernels that other paths have covered.
         self.facts = Facts()
         self.events: list[events.Event] = []
         self.trace = self.outside = Trace(self.facts)
         self.imported = Trace(self.facts, launches=True)  # For the globals that are evaluated on demand.
         self.traces = [self.trace]
         self.here: cst.CSTNode = program.site(None, 0)  # The operator or call being applied.
+        self.callee: cst.CSTNode | None = None  # The expression that is about to be called.
         self.returned: tuple[Function, cst.CSTNode, Arg] | None = None  # The last return of a user's function.
         self.starred: tuple[int, list[Value]] | None = None  # How many arguments the kernel got, and which.
         self.region: Region | None = None
@@ -77,7 +83,9 @@ class Tracer:
         self.pending: list[Callable[[], object]] = []  # Run when the entry point has returned.
         self.mapped: dict[Obj, Any] = {}  # Specs that a launch has taken, with what was made of them.
         self.lost: dict[int, tuple[Value, list[Obj]]] = {}
+        self._identities: dict[object, Unknown] = {}
         self.escaped: set[object] = set()
+        self.last_step = MAX_STEPS  # Lower inside a call that is followed only if it is quick.
         self.steps = self.serial = self.depth = 0
         self.muted = 0  # Inside `pytest.raises`.
         self.eager = 0  # Inside `jax.ensure_compile_time_eval`.
@@ -90,8 +98,8 @@ class Tracer:
 
     def tick(self) -> None:
         self.steps += 1
-        if self.steps > MAX_STEPS:
-            raise OutOfSteps
+        if self.steps > self.last_step:
+            raise OutOfSteps if self.steps > MAX_STEPS else NotWorthIt
 
     def eval(self, node: cst.CSTNode, scope: Scope) -> Value:
         handler = EXPRESSIONS.get(type(node))
@@ -152,7 +160,10 @@ class Tracer:
         core: Unknown = condition.atom.args[0] if negated and condition.atom else condition
         # The first path has every optional operand present and every flag set.
         first = not (core.atom and core.op == "is" and core.atom.args[1] is None)
-        outcome = self.path.choose(node, core.key, first, self.matters)
+        is_own = not (self.frame and self.program.is_foreign(self.frame.function))
+        outcome = self.path.choose(
+            node, core.key, first, self.matters, is_own, self.trace.launch and self.trace.launch.key
+        )
         self.facts.assume(core, outcome)
         if self.repeated:
             self.trace.partial = True  # Other turns of the loop may go the other way.
@@ -169,6 +180,12 @@ class Tracer:
         return symbol(
             "fresh", self.serial, kind=kind, murky=self.in_launch and kind is None if murky is None else murky
         )
+
+    def identity(self, value: object) -> Unknown:
+        """An unknown value that is the same whenever this object is asked about."""
+        if value not in self._identities:
+            self._identities[value] = self.fresh(murky=False)
+        return self._identities[value]
 
     def named(self, name: str, kind: str | None = None) -> Unknown:
         self.serial += 1
@@ -297,7 +314,7 @@ class Tracer:
         self.traces.append(trace)
         try:
             yield trace
-            trace.finished = True
+            trace.finished = not trace.spared
         finally:
             self.trace, self.region, self.repeated, self.differentiating = saved
 

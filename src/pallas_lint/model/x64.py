@@ -8,8 +8,8 @@ import re
 from pallas_lint.syntax.source import Source
 
 _SWITCH = re.compile(
-    r"(?:jax\.)?config\.update\('jax_enable_x64', (?:val=)?(?:True|1)\)"
-    r"|os\.environ\['JAX_ENABLE_X64'\] = '(?:1|[Tt]rue)'"
+    r"[\w.]+\('jax_enable_x64', (?:val=)?(?:True|1)\)"
+    r"|[\w.]*environ\['JAX_ENABLE_X64'\] = '(?:1|[Tt]rue)'"
 )
 _ANY_SWITCH = re.compile(r"(?:en|dis)able_x64", re.IGNORECASE)
 

@@ -28,7 +28,7 @@ class IndexMapReturnsFloat(Rule):
             if is_float(entry.value):
                 self.report(
                     entry.node,
-                    f"The block index `{code(entry.node)}` is a float, so JAX raises ValueError; divide with `//`, "
+                    f"The block index `{code(entry.node)}` is a float, which JAX refuses; divide with `//`, "
                     "here and in what it is made from",
                     fix=lambda edit, entry=entry: _floor(edit, entry.node, entry.value),  # type: ignore[misc]
                 )

@@ -6,14 +6,12 @@ the turns between, only what may end a copy is applied.
 
 from __future__ import annotations
 
-import functools
-
 from pallas_lint.model.algebra import atoms, axes, is_exact
 from pallas_lint.model.conditions import as_condition, less
 from pallas_lint.model.copies.flights import Flights, Hazard, Moment
 from pallas_lint.model.copies.moments import Guard, Turn
 from pallas_lint.model.copies.outline import Block, outline
-from pallas_lint.model.events import Event
+from pallas_lint.model.events import Event, remembered
 from pallas_lint.model.launches import Trace
 from pallas_lint.model.symbols import Axis, Size
 
@@ -69,7 +67,7 @@ class _Replay:
             run(count - 1, played)
 
 
-@functools.lru_cache(maxsize=1)  # Every rule asks about one trace, then about the next.
+@remembered  # Every rule asks about one trace, then about the next.
 def _hazards(trace: Trace) -> dict[Event, list[Hazard]]:
     if not trace.finished or trace.partial or trace.backend is None:
         return {}

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import functools
-
 from pallas_lint.model import events
 from pallas_lint.model.copies.events import CopyStart, SignalWait
 from pallas_lint.model.copies.places import Place, overlap, place_of
+from pallas_lint.model.events import remembered
 from pallas_lint.model.facts import Facts
 from pallas_lint.model.jax.objects import SEMAPHORES
 from pallas_lint.model.launches import GPU_KERNEL, WARP_PIPELINE, Trace
@@ -52,7 +51,7 @@ def is_threaded(trace: Trace) -> bool:
     return any(outer.kind == "warps" or outer.name == WARP_PIPELINE for inner in regions for outer in inner.chain())
 
 
-@functools.lru_cache(maxsize=1)
+@remembered
 def _uses(trace: Trace) -> dict[tuple[type, Buffer], list[Place]]:
     found: dict[tuple[type, Buffer], list[Place]] = {}
     for event in trace.events:

@@ -32,7 +32,19 @@ from pallas_lint.model.python.sequences import items
 from pallas_lint.model.symbols import Unknown
 from pallas_lint.model.traced import Array, Buffer, Ref, is_obj
 from pallas_lint.model.tracer import Tracer, models
-from pallas_lint.model.values import SPREAD, Arg, Args, Instance, Lib, Native, Obj, Partial, Value, is_closed
+from pallas_lint.model.values import (
+    SPREAD,
+    Arg,
+    Args,
+    Instance,
+    Lib,
+    Native,
+    Obj,
+    Partial,
+    Value,
+    function_of,
+    is_closed,
+)
 
 _KEYWORDS = frozenset(
     "kernel f body out_shape out_type grid_spec grid in_specs out_specs scratch_shapes scratch_types mesh grid_names "
@@ -69,12 +81,26 @@ def _read_grid_spec(t: Tracer, launch: Launch) -> None:
     launch.prefetch = int(count) if isinstance(count, int) and 0 <= count < 64 else None
 
 
+def _is_all_foreign(t: Tracer, kernel: Value) -> bool:
+    """Whether neither a kernel nor a function that it was handed or closes over is from the file being checked."""
+    function = function_of(kernel)
+    near = [arg.value for arg in kernel.args] if type(kernel) is Partial else []
+    scope = function and function.scope
+    while scope:
+        near += [arg.value for arg in scope.names.values()]
+        scope = scope.parent
+    return all(map(t.program.is_foreign, filter(None, map(function_of, [kernel, *near]))))
+
+
 @models(f"{PALLAS_CALL} {PL_KERNEL} {GPU_KERNEL}")
 def _launcher(t: Tracer, call: Call) -> Value:
     args = call.args
     kernel = args.arg("kernel" if call.name == PALLAS_CALL else "body", 0) or args.arg("f")
     if kernel is None or (args.open and not args.positional and call.name != PALLAS_CALL):
         return Partial(Lib(call.name), args) if call.name != PALLAS_CALL else t.unknown([arg.value for arg in args])
+    if t.frame and t.program.is_foreign(t.frame.function) and _is_all_foreign(t, kernel.value):
+        t.trace.launches = t.trace.launches or t.trace.launch is None
+        return t.fresh()  # It is checked with its own file.
     if args.keywords.keys() - _KEYWORDS:  # A misspelt keyword may be meant for any of them.
         args = Args(args.node, args.positional, args.keywords, True)
     if t.trace.launch is None:
@@ -268,10 +294,16 @@ def _enter(t: Tracer, launch: Launch, args: Args) -> None:
     if not launch.entered:
         t.escape([arg.value for arg in args])
         args = Args.unknown(args.node)
+    thrift, before = t.program.thrift, t.program.thrift.branches_seen
+    if t.spares and t.path.target != launch.key and thrift.can_spare(launch.key):
+        t.trace.partial = t.trace.spared = True
+        t.escape([arg.value for arg in args])
+        return
     t.starred = len(args.positional), args.values
     args = _filled(t, launch, args)
     name_refs(kernel.value, args)
     call_body(t, "kernel", kernel, args, launch, checked=True)
+    thrift.note_kernel(launch.key, before)
 
 
 def _results(t: Tracer, launch: Launch, operands: Args | None, node: cst.CSTNode) -> Value:

@@ -47,7 +47,7 @@ def dims_of(t: Tracer, value: Value) -> Dims:
         return dims
     if kind is Unknown:
         # What a kernel takes from outside is a number: an array would be a mistake of another kind.
-        is_number = value.kind is not None or t.in_launch
+        is_number = value.kind in ("int", "size") or t.in_launch
         return () if is_number and not value.murky else as_dims(t, attribute(value, "shape"))
     if kind is Obj and (shape := value.arg("shape")):
         return as_dims(t, shape.value)

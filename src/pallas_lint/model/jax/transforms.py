@@ -45,7 +45,7 @@ def _spelt_out(t: Tracer, function: Value, args: Args) -> Args:
 def _as_tracer(t: Tracer, leaf: Value, node: cst.CSTNode) -> Value:
     if type(leaf) is Unknown and not t.in_launch:
         traced = t.stand_in(leaf, node)
-        if leaf.kind:
+        if leaf.kind in ("int", "size"):
             traced.dims, traced.dtype, traced.sure = (), None, True
         return traced
     if type(leaf) in (int, float, bool) or (type(leaf) is Array and leaf.numpy):

@@ -25,7 +25,8 @@ def _block_spec(t: Tracer, call: Call) -> Value:
     spec = construct(t, call.name, call.args)
     if is_malformed(spec):
         return t.fresh()
-    if spec.get("index_map") is not None and not t.muted:
+    # A subclass of BufferedRef may make what it likes of an index map's result.
+    if spec.get("index_map") is not None and not t.muted and not t.program.mentions("BufferedRef"):
         t.pending.append(lambda: spec in t.mapped or cut(t, None, Arg(spec, call.node), None, []))
     return spec
 

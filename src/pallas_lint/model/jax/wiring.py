@@ -7,7 +7,7 @@ from pallas_lint.model.jax.objects import BLOCK_SPECS
 from pallas_lint.model.jax.operands import dims_of, dtype_of
 from pallas_lint.model.jax.trees import branches, is_surely_leaf, rebuild
 from pallas_lint.model.jax.windows import block_dims, cut
-from pallas_lint.model.launches import Launch, Window
+from pallas_lint.model.launches import PALLAS_CALL, PL_KERNEL, Launch, Window
 from pallas_lint.model.symbols import Unknown, item
 from pallas_lint.model.traced import Array, Buffer, Ref, is_obj
 from pallas_lint.model.tracer import Tracer
@@ -102,7 +102,7 @@ class Wiring:
         if type(value) is Instance:
             self.leaves, launch.all_buffers_known = None, False
             return t.unknown(value)
-        if type(value) is Ref and not launch.is_pipeline and launch.kind != "pl.pallas_call":
+        if type(value) is Ref and not launch.is_pipeline and launch.kind != PALLAS_CALL:
             self.leaves = None
             return value
         source = value if type(value) is Unknown else value.source if type(value) in (Array, Ref) else None
@@ -138,7 +138,9 @@ class Wiring:
         if declared is not None:
             return space_of(declared)
         if self.role == "output" and (typed := space_of(value)):
-            return typed if self.launch.kind != "pl.pallas_call" or typed == "semaphore" else None
+            return typed if self.launch.kind != PALLAS_CALL or typed == "semaphore" else None
+        if self.launch.kind == PL_KERNEL and type(value) is Unknown and value.op in ("fresh", "call"):
+            return None  # It may have been given a space by `pltpu.with_memory_space_constraint`.
         return None if kind_of(value) == "pl.MemoryRef" else DEFAULT_SPACE
 
 

@@ -26,6 +26,8 @@ _SURE_METHODS = ("astype", "reshape")
 
 @handles(ATTRIBUTES, Unknown)
 def _unknown_attribute(t: Tracer, owner: Unknown, name: str, node: cst.CSTNode) -> Value:
+    if name == "bits" and owner.atom and owner.op in ("finfo", "iinfo"):
+        return getattr(t.facts.resolve(owner.atom.args[0]), "bits", None) or attribute(owner, name)
     if not t.peeking:
         t.facts.present.add(owner)
         if name in _ARRAY_FACTS or name in _SURE_METHODS:
@@ -51,6 +53,10 @@ def _unknown_item(t: Tracer, owner: Unknown, index: Arg, node: cst.CSTNode) -> V
     if type(key) is slice and all(x is None or type(x) in _PLAIN_INDEX for x in (key.start, key.stop, key.step)):
         return item(owner, key)
     parts = key if type(key) is tuple else (key,)
+    for part in parts:
+        bounds = (part.start, part.stop) if type(part) is slice else ()
+        if traced := next((bound for bound in bounds if type(bound) is Array), None):
+            t.emit(events.Coercion(index.node, traced, "slice", owner))
     by_array = any(type(part) is Array or is_obj(part, "pl.ds") for part in parts)
     is_at = owner.op == "." and owner.atom is not None and owner.atom.args[1] == "at"
     if is_at or t.trace.launches or not (by_array or (... in parts and owner.op in ("name", "."))):

@@ -260,6 +260,8 @@ def _is_a(t: Tracer, value: Value, cls: Value) -> Condition:
         is_set = conditions.negate(conditions.same(value, None))
         label = cls.name if type(cls) in (Lib, Class) else cls if type(cls) is Unknown else t.fresh()
         return conditions.all_of([is_set, symbol("isinstance", value, label, kind="bool")])
+    if type(cls) is dtypes.DType and kind is not Obj:  # NumPy's scalars are unknown values here.
+        return False
     if kind in (Array, Ref) and not value.sure and name not in ("int", "float", "bool", "str"):
         return _is_a(t, value.source, cls) if value.source else t.fresh("bool")
     if kind is Instance:

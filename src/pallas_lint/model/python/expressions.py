@@ -134,6 +134,7 @@ def _subscript(t: Tracer, node: cst.Subscript, scope: Scope) -> Value:
 
 @handles(EXPRESSIONS, cst.Call)
 def _call(t: Tracer, node: cst.Call, scope: Scope) -> Value:
+    t.callee = node.func
     callee = t.eval(node.func, scope)
     args = Args(node, [])
     for argument in node.args:

@@ -12,8 +12,21 @@ from pallas_lint.model.library import unknown_call
 from pallas_lint.model.python.statements import Signal
 from pallas_lint.model.symbols import symbol
 from pallas_lint.model.traced import Ref
-from pallas_lint.model.tracer import CALLABLES, EXPRESSIONS, STATEMENTS, PathEnds, Tracer, handles
-from pallas_lint.model.values import SPREAD, Arg, Args, Function, Native, Obj, Partial, Ran, Scope, Value
+from pallas_lint.model.tracer import CALLABLES, EXPRESSIONS, STATEMENTS, NotWorthIt, PathEnds, Tracer, handles
+from pallas_lint.model.values import (
+    SPREAD,
+    Arg,
+    Args,
+    Function,
+    Instance,
+    Native,
+    Obj,
+    Partial,
+    Ran,
+    Scope,
+    Value,
+    function_of,
+)
 from pallas_lint.syntax.walk import last_name, walk
 
 MAX_CALL_DEPTH = 40
@@ -85,11 +98,15 @@ def _define(t: Tracer, node: cst.FunctionDef, scope: Scope) -> None:
 
 
 def unknown_argument(t: Tracer, parameter: cst.Param) -> Arg:
-    """Any value that a caller may pass. A plain `int` annotation is believed."""
+    """Any value that a caller may pass. The annotations `int`, `bool` and `Array` are believed."""
     annotation = parameter.annotation and parameter.annotation.annotation
     kind = annotation.value if type(annotation) is cst.Name and annotation.value in ("int", "bool") else None
     may_be_none = type(parameter.default) is cst.Name and parameter.default.value == "None"
-    return Arg(t.named(parameter.name.value, None if may_be_none else kind), parameter)
+    value = t.named(parameter.name.value, None if may_be_none else kind)
+    if annotation and not may_be_none and last_name(annotation) in ("Array", "ndarray"):
+        t.facts.present.add(value)
+        t.facts.arrays.add(value)
+    return Arg(value, parameter)
 
 
 def _bind_positional(
@@ -165,20 +182,41 @@ def _is_generator(function: Function) -> bool:
 
 
 @handles(CALLABLES, Function)
-def call_function(t: Tracer, function: Function, args: Args) -> Value:
-    node, program = function.node, t.program
+def _call(t: Tracer, function: Function, args: Args) -> Value:
+    program = t.program
     if _is_too_deep(t, function):
         t.trace.partial = True
         return unknown_call(t, t.fresh(), args)
-    if not t.trace.is_kernel and not program.is_worth_entering(function, _carries_kernel_parts(args)):
-        return unknown_call(t, symbol("name", function.name, function.scope.chunk.first_line), args)
+    if t.trace.is_kernel or program.is_relevant(function.scope.chunk):
+        return _enter(t, function, args, program.thrift.is_lavish or not program.is_foreign(function))
+    if _carries_kernel_parts(t, args):
+        return _enter(t, function, args, t.matters)
+    # Other code is followed for its result alone: a size, a config, a padded array, a spec.
+    if function.node not in program.thrift.too_long and program.is_worth_entering(function):
+        outer, t.last_step = t.last_step, min(t.last_step, t.steps + program.thrift.steps_for_a_result)
+        try:
+            return _enter(t, function, args, False)
+        except NotWorthIt:
+            if t.steps > outer:
+                raise
+            program.thrift.too_long.add(function.node)
+        finally:
+            t.last_step = outer
+    for arg in args:
+        if type(arg.value) is Instance and function.name == "__init__":
+            arg.value.unknown = t.fresh()
+    return unknown_call(t, symbol("name", function.name, function.scope.chunk.first_line), args)
+
+
+def _enter(t: Tracer, function: Function, args: Args, matters: bool) -> Value:
+    node, program = function.node, t.program
     scope = _bind(t, function, args)
     program.entered.add(node)
     if t.muted:
         program.wrong_on_purpose.add(node)
     saved = t.frame, t.matters
     t.frame = events.Frame(args.node, function, t.frame, args.positional[0].value if args.positional else None)
-    t.matters = t.in_launch or program.is_relevant(scope.chunk) or (t.matters and _carries_kernel_parts(args))
+    t.matters = matters
     t.depth += 1
     at: cst.CSTNode
     try:
@@ -207,8 +245,15 @@ def _passes_on(t: Tracer, node: cst.CSTNode, result: Arg) -> bool:
     return result.value is not None and (isinstance(node, cst.Lambda) or any(arg.star for arg in result.node.args))
 
 
-def _carries_kernel_parts(args: Args) -> bool:
-    return any(type(arg.value) in (Function, Partial, Ref, Obj) for arg in args)
+def _carries_kernel_parts(t: Tracer, args: Args) -> bool:
+    """Whether a call is handed a Ref, a spec, or a function of the file being checked."""
+    values = [part for arg in args for part in (arg.value if type(arg.value) in (tuple, list) else (arg.value,))]
+    return any(
+        type(value) is Ref
+        or (type(value) is Obj and value.kind.endswith("Spec"))
+        or ((function := function_of(value)) is not None and not t.program.is_foreign(function))
+        for value in values
+    )
 
 
 @handles(CALLABLES, Partial)

@@ -12,6 +12,7 @@ from pallas_lint.model.python.sequences import items
 from pallas_lint.model.python.statements import Signal
 from pallas_lint.model.python.targets import assign
 from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.thrift import LAVISH_STEPS
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.model.tracer import EXPRESSIONS, STATEMENTS, PathEnds, Tracer, handles
 from pallas_lint.model.values import SPREAD, Arg, Count, Scope, Value
@@ -73,6 +74,8 @@ def _turns(t: Tracer, iterable: Value, node: cst.CSTNode) -> Iterator[tuple[Valu
     for position, value in enumerate(values):
         # Turns over Refs, specs and the like differ in kind, so they get more room than turns over numbers.
         room = STEPS_PER_LOOP * (1 if type(value) is int else 8)
+        if t.trace.is_kernel and t.program.thrift.steps + t.steps > LAVISH_STEPS:
+            room //= 6
         is_dear = position > 1 and (position >= MAX_TURNS or t.steps - start > room)
         if is_dear or (t.steps > STEPS_BEFORE_THRIFT and len(values) > 1):
             rest = values[position:]

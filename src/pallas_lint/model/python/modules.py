@@ -15,7 +15,7 @@ import libcst as cst
 
 from pallas_lint.model.library import MODELLED_PACKAGES, lib
 from pallas_lint.model.symbols import symbol
-from pallas_lint.model.tracer import ATTRIBUTES, LIBRARY, STATEMENTS, PathEnds, Tracer, handles
+from pallas_lint.model.tracer import ATTRIBUTES, LIBRARY, MAX_STEPS, STATEMENTS, PathEnds, Tracer, handles
 from pallas_lint.model.values import Arg, Lib, Scope, Value
 from pallas_lint.project.imports import find_module, locate
 from pallas_lint.syntax.bindings import Bindings, Import, is_main_guard
@@ -36,7 +36,7 @@ class ProjectModule:
     path: Path
 
 
-@functools.lru_cache(maxsize=24)
+@functools.lru_cache(maxsize=12)
 def _read(path: Path, stamp: tuple[int, int]) -> tuple[Source, Bindings] | None:
     try:
         with tokenize.open(path) as file:
@@ -88,11 +88,13 @@ class Module:
             t.trace, t.region, t.frame, t.repeated, t.differentiating = t.imported, None, None, [], None
             t.peeking, t.matters = 0, t.matters and not self.is_foreign
             t.depth += 1
+            room, t.last_step = t.last_step - t.steps, MAX_STEPS
             try:
                 with contextlib.suppress(PathEnds):
                     self.run(position)
             finally:
                 t.depth -= 1
+                t.last_step = min(t.steps + room, MAX_STEPS)
                 t.trace, t.region, t.frame, t.repeated, t.differentiating, t.peeking, t.matters = saved
         return self._scopes[position]
 

@@ -121,7 +121,7 @@ def compare(t: Tracer, sign: str, left: Arg, right: Arg, node: cst.CSTNode) -> V
         if type(a) is Array and type(b) in _SEQUENCES and b:
             truth.truth(t, a, node)
         result = truth.contains(t, b, a)
-    elif _is_elementwise(a, b) or _is_elementwise(b, a):
+    elif _is_elementwise(a, b, sign) or _is_elementwise(b, a, sign):
         return call_library(t, _COMPARISONS[sign], Args(node, [left, right]), "operator")
     elif sign in ("==", "!="):
         result = truth.equal(t, a, b)
@@ -133,5 +133,6 @@ def compare(t: Tracer, sign: str, left: Arg, right: Arg, node: cst.CSTNode) -> V
     return result if known is None else known
 
 
-def _is_elementwise(a: Value, b: Value) -> bool:
-    return (type(a) is Array or (type(a) is Ref and a.sure)) and type(b) in (*_SCALARS, Array, Ref)
+def _is_elementwise(a: Value, b: Value, sign: str) -> bool:
+    is_ref = type(a) is Ref and (a.sure or (sign not in ("==", "!=") and type(b) in _NUMBERS))
+    return (type(a) is Array or is_ref) and type(b) in (*_SCALARS, Array, Ref)

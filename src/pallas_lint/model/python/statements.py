@@ -127,8 +127,11 @@ def _if(t: Tracer, node: cst.If, scope: Scope) -> object:
     elif type(condition) is Unknown and isinstance(other, cst.Else) and _always_raises(other.body):
         t.require(condition)
         return t.run(node.body.body, scope)
-    elif t.decide(condition, node):
-        return t.run(node.body.body, scope)
+    else:
+        outcome = t.decide(condition, node)
+        t.program.thrift.note_branch(node, outcome)
+        if outcome:
+            return t.run(node.body.body, scope)
     return other and t.run([other] if isinstance(other, cst.If) else other.body.body, scope)
 
 

@@ -8,6 +8,7 @@ import libcst as cst
 
 from pallas_lint.model import conditions, dtypes, events
 from pallas_lint.model.conditions import Condition, all_of, any_of, negate, same
+from pallas_lint.model.copies.events import Copy
 from pallas_lint.model.library import PALLAS, as_unknown
 from pallas_lint.model.symbols import Unknown, item, length, symbol
 from pallas_lint.model.traced import Array, Ref
@@ -17,7 +18,7 @@ from pallas_lint.model.values import SPREAD, Class, Count, Function, Instance, L
 CONSTANTS = (int, float, bool, str, bytes, type(None), type(...), range)
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
-_OBJECTS = (Function, Partial, Native, Class, Obj, dtypes.DType, slice)
+_OBJECTS = (Function, Partial, Native, Class, Obj, Copy, dtypes.DType, slice)
 
 
 def is_definite(value: Lib) -> bool:
@@ -58,8 +59,8 @@ def is_none(t: Tracer, value: Value) -> Condition:
         if kind is Ref and t.facts.is_none(value.source) is not False:
             value.buffer.escaped = True  # It may not exist, so nothing need write it.
         return same(value.source, None)
-    if (kind is Ref or kind is Array) and not value.sure:
-        return t.fresh("bool")
+    if kind is Array and not value.sure and type(value.event) is not events.Call:  # An item of a tree.
+        return symbol("is", t.identity(value), None, kind="bool")
     return value is None or kind is Ran
 
 

@@ -1,0 +1,146 @@
+"""Measure speed and memory beside flake8's own checks and flake8-bugbear, in CPU time, in one run.
+
+python tools/benchmark.py [--repeat N] [corpus] [other] [editor] [scaling]
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import platform
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from corpus_check import ROOT, pallas_files
+from fetch_corpus import fetch_all
+from jax_envs import environment
+
+EDITOR_LINES = 1000
+PLAIN_PACKAGES = ("asyncio", "email", "json", "logging", "concurrent", "http")
+
+# flake8 with only the named plugin packages beside its own.
+FLAKE8 = """
+import sys
+from flake8.main.cli import main
+from flake8.plugins import finder
+keep, find = ("flake8", "pyflakes", "pycodestyle", "mccabe", sys.argv.pop(1)), finder.find_plugins
+finder.find_plugins = lambda *args: [plugin for plugin in find(*args) if plugin.package in keep]
+main(["--isolated", "--jobs=1", *sys.argv[1:]])
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def flake8(plugin: str, *arguments: object) -> list[object]:
+    return [sys.executable, "-c", FLAKE8, plugin, *arguments]
+
+
+def command(*arguments: object) -> list[object]:
+    return [sys.executable, "-m", "pallas_lint", "check", "--jobs=1", "--jax-version=0.12.1", *arguments]
+
+
+def measure(arguments: list[object], stdin: Path | None = None) -> Cost:
+    with open(stdin or os.devnull) as source, tempfile.TemporaryFile("w+") as errors:
+        child = subprocess.Popen(list(map(str, arguments)), stdin=source, stdout=subprocess.DEVNULL, stderr=errors)
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+        errors.seek(0)
+        if child.returncode not in (0, 1) or "Traceback" in errors.read():
+            errors.seek(0)
+            sys.exit(f"a measured command failed:\n{errors.read()[-2000:]}")
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+
+
+def compare(title: str, runs: dict[str, list[object]], repeat: int, stdin: Path | None = None) -> None:
+    """Run the commands in turn, `repeat` times, and print the best of each against the first."""
+    rounds = [[measure(arguments, stdin) for arguments in runs.values()] for _ in range(repeat)]
+    best = [min(costs) for costs in zip(*rounds, strict=True)]
+    print(f"\n{title}")
+    for name, cost in zip(runs, best, strict=True):
+        ratio = cost.seconds / best[0].seconds
+        print(f"  {name:<28}{cost.seconds:8.2f} s{ratio:8.2f} x{cost.megabytes:7.0f} MB", flush=True)
+
+
+def lines_in(files: list[Path]) -> str:
+    return f"{len(files)} files, {sum(path.read_bytes().count(bytes([10])) for path in files):,} lines"
+
+
+def corpus(repeat: int) -> None:
+    files = [path for package in fetch_all() for path in pallas_files(package)]
+    runs = {
+        "flake8": flake8("", *files),
+        "flake8 + bugbear": flake8("flake8-bugbear", *files),
+        "pallas-lint check": command(*files),
+    }
+    compare(f"The corpus's Pallas files ({lines_in(files)})", runs, 1)
+
+
+def other(repeat: int) -> None:
+    library = Path(sysconfig.get_path("stdlib"))
+    files = [path for package in PLAIN_PACKAGES for path in sorted((library / package).rglob("*.py"))]
+    runs = {"flake8": flake8("", *files), "flake8 + pallas-lint": flake8("pallas-lint", *files)}
+    compare(f"A project without Pallas: part of the standard library ({lines_in(files)})", runs, repeat)
+
+
+def kernel_file() -> str:
+    """The corpus's file with a launch that is nearest to EDITOR_LINES long."""
+    texts = (
+        path.read_text("utf-8") for package in fetch_all() for path in pallas_files(package) if "test" not in path.name
+    )
+    return min(
+        (text for text in texts if "pallas_call(" in text), key=lambda text: abs(text.count("\n") - EDITOR_LINES)
+    )
+
+
+def editor(repeat: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "kernel.py")
+        path.write_text(kernel_file(), "utf-8")
+        runs = {name: flake8(plugin, "-") for name, plugin in _PLUGINS.items()}
+        compare(f"One kernel file on stdin, start-up included ({lines_in([path])})", runs, repeat, path)
+
+
+def scaling(repeat: int) -> None:
+    """Each copy redefines the names of the one before, as a notebook's cells do, so all of them are traced."""
+    text = kernel_file().replace("from __future__", "# from __future__")
+    with tempfile.TemporaryDirectory() as folder:
+        runs = {}
+        for copies in (3, 30):
+            path = Path(folder, f"kernel_{copies}.py")
+            path.write_text(text * copies, "utf-8")
+            runs[f"{text.count(chr(10)) * copies:,} lines"] = command(path)
+        compare("Ten times the file size", runs, repeat)
+
+
+_PLUGINS = {"flake8": "", "flake8 + bugbear": "flake8-bugbear", "flake8 + pallas-lint": "pallas-lint"}
+BENCHMARKS: dict[str, Callable[[int], None]] = {run.__name__: run for run in (corpus, other, editor, scaling)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}; default: all")
+    parser.add_argument("--repeat", type=int, default=5, help="rounds for all but the corpus, which runs once")
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(BENCHMARKS):
+        parser.error(f"unknown benchmark {min(unknown)!r}; choose from {', '.join(BENCHMARKS)}")
+    if "PALLAS_LINT_BENCHMARK" not in os.environ:  # Again, in a Python that has the peers and can parse the corpus.
+        dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+        python = environment("benchmark", [*dependencies, "flake8-bugbear", "filelock"])
+        subprocess.run([python, "-m", "pip", "install", "--quiet", "--no-deps", "--force-reinstall", ROOT], check=True)
+        sys.exit(subprocess.call([python, *sys.argv], env=os.environ | {"PALLAS_LINT_BENCHMARK": "1"}))
+    print(f"Python {platform.python_version()} on {platform.machine()}; CPU time, best of {options.repeat}")
+    for name in options.names or BENCHMARKS:
+        BENCHMARKS[name](options.repeat)
+
+
+if __name__ == "__main__":
+    main()
