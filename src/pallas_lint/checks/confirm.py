@@ -32,7 +32,7 @@ def _come_out_right(claims: list[Claim], run: Run, made: list[Claim]) -> set[Has
 def _survivors(
     claims: list[Claim], run: Run, explorer: Explorer, dispatcher: Dispatcher, right: list[Run]
 ) -> list[Claim]:
-    """The claims that need at most one of the path's decisions, and none that another file makes."""
+    """The claims that need at most one of the path's decisions, and none that is not its own."""
     mended = dict.fromkeys(map(identity, claims), 0)
     # The likeliest suspects are the decisions that a path where all came out right made the other way.
     other_ways = {(decision.site[0], not decision.outcome) for path in right for decision in path.decisions}
@@ -55,7 +55,8 @@ def confirmed(runs: list[Run], explorer: Explorer, dispatcher: Dispatcher, known
     for run, claims in zip(runs, made, strict=True):
         fresh = [claim for claim in claims if identity(claim) not in known and identity(claim) not in kept]
         fresh = [c for c in fresh if c.unless is None or (explorer.is_exhaustive and not dispatcher.is_refuted(c))]
-        if fresh and len(run.decisions) > 1 and not run.failure:
+        may_be_impossible = len(run.decisions) > 1 or not all(decision.is_own for decision in run.decisions)
+        if fresh and may_be_impossible and not run.failure:
             right = [other for other, theirs in zip(runs, made, strict=True) if _come_out_right(fresh, other, theirs)]
             fresh = _survivors(fresh, run, explorer, dispatcher, right)
         for claim in fresh:

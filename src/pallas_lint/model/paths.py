@@ -20,7 +20,8 @@ class Decision(NamedTuple):
     condition: int
     outcome: bool
     matters: bool  # Whether the other outcome is worth a path of its own.
-    is_own: bool  # Whether the test is in the file being checked. Another file's may serve other callers.
+    # Whether this file's callers decide it. Another file's test may serve others, and a murky value may be fixed.
+    is_own: bool
     kernel: Hashable  # The kernel that it was made in, if any.
 
 

@@ -160,7 +160,7 @@ class Tracer:
         core: Unknown = condition.atom.args[0] if negated and condition.atom else condition
         # The first path has every optional operand present and every flag set.
         first = not (core.atom and core.op == "is" and core.atom.args[1] is None)
-        is_own = not (self.frame and self.program.is_foreign(self.frame.function))
+        is_own = not (core.murky or (self.frame and self.program.is_foreign(self.frame.function)))
         outcome = self.path.choose(
             node, core.key, first, self.matters, is_own, self.trace.launch and self.trace.launch.key
         )

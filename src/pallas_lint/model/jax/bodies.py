@@ -8,7 +8,15 @@ from pallas_lint.model import events
 from pallas_lint.model.launches import Launch
 from pallas_lint.model.python.functions import parameters_of
 from pallas_lint.model.tracer import Tracer
-from pallas_lint.model.values import SPREAD, Arg, Args, Value, function_of
+from pallas_lint.model.values import SPREAD, Arg, Args, Instance, Value, function_of
+
+
+def as_function(t: Tracer, body: Arg) -> Arg:
+    """A callable object stands for its `__call__` method."""
+    if type(body.value) is not Instance:
+        return body
+    method = t.attribute(body.value, "__call__", body.node)
+    return Arg(method, body.node) if function_of(method) else body
 
 
 def check_arity(t: Tracer, caller: str, site: Arg, args: Args, owner: Launch | None = None) -> bool:

@@ -9,7 +9,7 @@ import libcst as cst
 from pallas_lint.model import conditions, events
 from pallas_lint.model.dtypes import ElementType
 from pallas_lint.model.events import Call
-from pallas_lint.model.jax.bodies import call_body
+from pallas_lint.model.jax.bodies import as_function, call_body
 from pallas_lint.model.jax.operands import as_size, consume, dims_of, dtype_of, scalar, scalar_term
 from pallas_lint.model.jax.trees import leaves, map_leaves
 from pallas_lint.model.launches import Region
@@ -21,7 +21,7 @@ from pallas_lint.model.values import SPREAD, Arg, Args, Native, Value
 
 
 def body_of(t: Tracer, args: Args, name: str = "", position: int = 0) -> Arg:
-    return args.arg(name, position) or Arg(t.fresh(), args.node)
+    return as_function(t, args.arg(name, position) or Arg(t.fresh(), args.node))
 
 
 def _strong_dtype(t: Tracer, value: Value) -> ElementType:

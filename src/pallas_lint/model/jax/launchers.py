@@ -8,7 +8,7 @@ import libcst as cst
 
 from pallas_lint.model import events
 from pallas_lint.model.events import Call
-from pallas_lint.model.jax.bodies import call_body, check_arity
+from pallas_lint.model.jax.bodies import as_function, call_body, check_arity
 from pallas_lint.model.jax.control_flow import body_of
 from pallas_lint.model.jax.grids import read_grid, read_mesh
 from pallas_lint.model.jax.memory import allocate, name_refs
@@ -105,7 +105,7 @@ def _launcher(t: Tracer, call: Call) -> Value:
         args = Args(args.node, args.positional, args.keywords, True)
     if t.trace.launch is None:
         t.trace.launches, t.trace.is_kernel = True, False
-    launch = Launch(call.name, args, kernel, t.trace.launch, in_named_axes=t.axis_scopes > 0)
+    launch = Launch(call.name, args, as_function(t, kernel), t.trace.launch, in_named_axes=t.axis_scopes > 0)
     if call.name == PALLAS_CALL:
         launch.grid_spec = args.keywords["grid_spec"].value if "grid_spec" in args.keywords else None
         if launch.grid_spec is None and args.open and not args.keywords.keys() & {"grid", "in_specs", "out_specs"}:

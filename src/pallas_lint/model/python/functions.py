@@ -211,6 +211,10 @@ def _call(t: Tracer, function: Function, args: Args) -> Value:
 def _enter(t: Tracer, function: Function, args: Args, matters: bool) -> Value:
     node, program = function.node, t.program
     scope = _bind(t, function, args)
+    if t.trace.is_kernel and not program.is_foreign(function):  # It may be the kernel behind a `*refs` wrapper.
+        for parameter, arg in zip(node.params.params, args.positional, strict=False):
+            if type(arg.value) is Ref and scope.names[parameter.name.value] is arg and not arg.value.buffer.parameter:
+                arg.value.buffer.name_as(parameter.name)
     program.entered.add(node)
     if t.muted:
         program.wrong_on_purpose.add(node)

@@ -30,6 +30,8 @@ def bind(t: Tracer, name: str, value: Arg, scope: Scope, statement: cst.CSTNode 
 
 def assign(t: Tracer, target: cst.CSTNode, value: Arg, scope: Scope, statement: cst.CSTNode | None = None) -> None:
     if type(target) is cst.Name:
+        if type(value.value) is Ref and value.value.buffer.parameter is None:
+            value.value.buffer.name_as(target)
         bind(t, target.value, value, scope, statement)
     elif type(target) is cst.Subscript:
         t.set_item(t.eval(target.value, scope), index_of(t, target, scope), value, target)
@@ -58,8 +60,6 @@ def _destructure(t: Tracer, target: cst.Tuple | cst.List, value: Arg, scope: Sco
     else:
         args = [Arg(part, value.node) for part in parts]
     for element, arg in zip(elements, args, strict=True):
-        if type(arg.value) is Ref and type(element.value) is cst.Name and arg.value.buffer.parameter is None:
-            arg.value.buffer.name_as(element.value)
         assign(t, element.value, arg, scope, at)
 
 
