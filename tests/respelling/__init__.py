@@ -1,0 +1,1 @@
+"""Rewrites of a program that leave its meaning alone."""

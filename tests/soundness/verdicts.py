@@ -1,0 +1,115 @@
+"""Whether real JAX bears out what the linter finds in a program."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache
+
+from case_header import REFERENCE_JAX
+from cases import bad_cases
+from pallas_lint import Finding, Settings, check_source
+from pallas_lint.records import find_record
+from soundness.programs import Sample
+
+# The first two say at which sizes they hold. The third may lie on a branch for such sizes, as in `if m % bm`.
+_CONDITIONAL = ("grid-overruns-array", "grid-rounds-up", "slice-overruns-ref")
+_BEYOND_JAX = "NotImplementedError: predicate not supported"  # The GPU interpreter, at the output of any pipeline.
+_INTERPRETERS = {"tpu": "tpu-interpret", "triton": "tpu-interpret", "mosaic-gpu": "gpu-interpret"}
+
+
+@dataclass
+class Verdict:
+    """`outcomes` maps each target and call that was tried to what JAX did."""
+
+    sample: Sample
+    findings: list[Finding]
+    doubted: list[Finding] = field(default_factory=list)
+    untestable: list[Finding] = field(default_factory=list)
+    outcomes: dict[tuple[str, str], str] = field(default_factory=dict)
+
+    @property
+    def is_missed(self):
+        """JAX refuses to trace or lower the program, and the linter passes it."""
+        return not self.findings and any(got.startswith("error ") for got in self.outcomes.values())
+
+
+def lint(program):
+    """The default findings with the backend set, and any others without it."""
+    found = {}
+    for backend in (program.backend, None):
+        for finding in check_source(program.source, settings=Settings(backend=backend, jax_version=REFERENCE_JAX)):
+            found.setdefault((finding.code, finding.span), finding)
+    return list(found.values())
+
+
+def raises_as_recorded(finding, got):
+    # An interpreter wraps the kernel's exception in another one, whose message names the class.
+    return got.startswith("error ") and any(
+        re.search(rf"\b{re.escape(error.exception.rpartition('.')[2])}\b", got) and error.matches(got)
+        for error in find_record(finding.code).errors
+    )
+
+
+def is_borne_out(finding, findings, got):
+    """JAX stops at its first error, so the error of any finding in the program will do."""
+    if finding.code.startswith("PAL0"):
+        return False
+    if got.startswith(("nan", "differs-from")):
+        return _may_be_silent(finding.name)
+    return any(raises_as_recorded(each, got) for each in findings)
+
+
+@cache
+def _may_be_silent(rule):
+    return any(not case.header["expect"].startswith("error") for case in bad_cases(rule))
+
+
+def _trials(finding, program):
+    """Lowering, then whichever of the compiler and the interpreter the rule's own fixtures need."""
+    needed = {case.header["target"] for case in bad_cases(finding.name)}
+    targets = [program.backend]
+    if "tpu-compile" in needed and program.backend == "tpu":
+        targets.append("tpu-compile")
+    if needed & set(_INTERPRETERS.values()):
+        targets.append(_INTERPRETERS[program.backend])
+    calls = program.calls + program.resized if finding.name in _CONDITIONAL else program.calls
+    return [(target, call) for target in targets for call in calls]
+
+
+def judge(sample, findings, prover, folder):
+    """Leaves in the folder each case that it ran."""
+    program, verdict = sample.program, Verdict(sample, findings)
+
+    def run(target, call):
+        if (target, call) not in verdict.outcomes:
+            path = folder / f"{sample.name}_{len(verdict.outcomes)}.py"
+            expect, tail = "ok", ""
+            if target.endswith("interpret") and sample.reference != program and call in sample.reference.calls:
+                expect = "same-as reference"
+                tail = f"\n_scope = {{'__name__': __name__}}\nexec({sample.reference.source!r}, _scope)\n"
+                tail += "reference = _scope['run']\n"
+            text = f"# target: {target}\n# call: {call}\n# expect: {expect}\n{program.source}{tail}"
+            if target == "tpu-interpret":  # It runs a Triton kernel too, but not with Triton's parameters.
+                text = re.sub(r"plt\.CompilerParams\(.*?\)", "None", text)
+            path.write_text(text, "utf-8")
+            verdict.outcomes[target, call] = prover.submit(path).result().got
+        return verdict.outcomes[target, call]
+
+    run(program.backend, program.calls[0])
+    for finding in findings:
+        trials = _trials(finding, program)
+        if any(is_borne_out(finding, findings, run(*trial)) for trial in trials):
+            continue
+        if any(_BEYOND_JAX in run(*trial) for trial in trials):
+            verdict.untestable.append(finding)
+        elif not _holds_without_the_risk(finding, sample, prover, folder):
+            verdict.doubted.append(finding)
+    return verdict
+
+
+def _holds_without_the_risk(finding, sample, prover, folder):
+    """A finding about other sizes may have nothing to do with the risk taken, at which JAX stops first."""
+    if finding.name not in _CONDITIONAL or sample.program == sample.reference:
+        return False
+    same = [each for each in lint(sample.reference) if each.text == finding.text]
+    safe = Sample(f"{sample.name}_reference", sample.reference, sample.reference)
+    return bool(same) and not judge(safe, same, prover, folder).doubted
