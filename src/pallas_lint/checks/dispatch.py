@@ -34,6 +34,10 @@ class Dispatcher:
             self._by_call[event.name] = [(rule, visit) for rule, visit in every if rule.wants(event.name)]
         return self._by_call[event.name]
 
+    def close(self) -> None:
+        """The last claims refer to their rules, and the rules to them."""
+        self.context.claims = []
+
     def is_refuted(self, claim: Claim) -> bool:
         return (claim.rule.name, claim.unless) in self.context.refuted
 

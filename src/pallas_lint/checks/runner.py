@@ -7,6 +7,7 @@ import contextlib
 import gc
 import re
 import sys
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from pallas_lint.model.api import api_events
 from pallas_lint.model.entries import entries
 from pallas_lint.model.explorer import Explorer, Run
 from pallas_lint.model.program import Program
+from pallas_lint.model.release import release
 from pallas_lint.model.tracer import MAX_STEPS, OutOfSteps
 from pallas_lint.project.jax_version import find_jax_version
 from pallas_lint.settings import BACKENDS, Settings
@@ -28,6 +30,7 @@ from pallas_lint.syntax.source import Source
 RECURSION_LIMIT = 6000
 MAX_RUNAWAYS = 3  # Entry points that may run out of steps before the rest of the file is given up.
 
+_ONE_AT_A_TIME = threading.RLock()  # Checks share parsed files, and change settings of the whole process.
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*pallas-lint:[ \t]*(.*?)[ \t]*$", re.MULTILINE)
 _OWN = {
     "PAL001": "file-not-analysed",
@@ -88,6 +91,7 @@ def traces(program: Program) -> Iterator[tuple[Explorer, Run]]:
 @contextlib.contextmanager
 def room_to_work() -> Iterator[None]:
     """Deep trees need a deep stack, and collecting garbage among their many nodes would take a third of the time."""
+    _ONE_AT_A_TIME.acquire()
     limit, collecting = sys.getrecursionlimit(), gc.isenabled()
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
     gc.disable()
@@ -97,6 +101,7 @@ def room_to_work() -> Iterator[None]:
         sys.setrecursionlimit(limit)
         if collecting:
             gc.enable()
+        _ONE_AT_A_TIME.release()
 
 
 def _failure(run: Run, line: int) -> Iterator[Finding]:
@@ -122,7 +127,7 @@ def _traced_claims(program: Program, dispatcher: Dispatcher, report: Report) -> 
 
 
 def _name_claims(program: Program, dispatcher: Dispatcher, report: Report) -> list[Claim]:
-    return dispatcher.claims(api_events(program.source, program.jax))
+    return dispatcher.claims(api_events(program.source, program.jax)) if program.imports_pallas else []
 
 
 def _check(source: Source, settings: Settings) -> Report:
@@ -142,6 +147,8 @@ def _check(source: Source, settings: Settings) -> Report:
         report.findings.append(_fault(f"The rule {name}", fault, span.line if span else 1))
     report.findings += [_not_analysed(chunk.failure) for chunk in source.all_chunks() if chunk.failure]
     report.findings = sorted(set(report.findings), key=lambda finding: (finding.span, finding.code, finding.message))
+    dispatcher.close()
+    release(program)
     return report
 
 
@@ -159,5 +166,5 @@ def _parse_and_check(text: str, path: Path | None, settings: Settings, tree: ast
 
 
 def run(text: str, path: Path | None, settings: Settings, tree: ast.Module | None) -> Report:
-    with room_to_work():  # Nothing of the file outlives the call, so one collection afterwards frees it all.
+    with room_to_work():
         return _parse_and_check(text, path, settings, tree)

@@ -40,7 +40,7 @@ def _shown_by(launch: Launch | None) -> dict[str, str]:
 def _is_ruled_out(trace: Trace, backend: str) -> bool:
     """Whether this path took a branch that is meant for another platform."""
     own = _PLATFORM_WORDS[backend]
-    others = {"cpu", *(word for words in _PLATFORM_WORDS.values() for word in words)} - set(own)
+    others = {"cpu", "interpret", *(word for words in _PLATFORM_WORDS.values() for word in words)} - set(own)
     words = trace.facts.words
     return any(words.get(word) for word in others) or (False in map(words.get, own) and not any(map(words.get, own)))
 

@@ -344,7 +344,7 @@ class Differentiated(Event):
 
 @dataclass(eq=False, slots=True)
 class Construct(Event):
-    """A library object is made: every Obj, such as a BlockSpec, a transform or `plgpu.TMEM(...)`."""
+    """A library object is made: every Obj but `pl.ds`, such as a BlockSpec, a transform or `plgpu.TMEM(...)`."""
 
     obj: Obj
 

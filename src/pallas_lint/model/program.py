@@ -13,7 +13,8 @@ import libcst as cst
 
 from pallas_lint.model.library import backend_of
 from pallas_lint.model.thrift import Thrift
-from pallas_lint.model.values import Function
+from pallas_lint.model.tracer import Tracer
+from pallas_lint.model.values import Function, Scope
 from pallas_lint.project.jax_version import project_backend
 from pallas_lint.settings import JaxVersion
 from pallas_lint.syntax.bindings import Bindings, names_changed_by
@@ -21,6 +22,7 @@ from pallas_lint.syntax.names import PALLAS_MODULES, shorten
 from pallas_lint.syntax.source import Chunk, Source
 
 SMALL_FUNCTION = 40  # Lines. Outside kernels, only functions this short are entered for their result alone.
+SMALL_FILE = 400  # Lines. In a longer file, only callers that pass a function or call a private one are traced.
 SMALL_CALLER = 120  # Lines. Code that only calls Pallas code is traced for the shapes it gives, if it is this short.
 
 T = TypeVar("T")
@@ -38,6 +40,16 @@ def launches(chunk: Chunk) -> bool:
     return not chunk.words.isdisjoint(_LAUNCHERS) or ".kernel" in chunk.text
 
 
+def _is_function(chunk: Chunk) -> bool:
+    return isinstance(chunk.statements[0], ast.FunctionDef)
+
+
+def _hands_over(caller: Chunk, callee: str, functions: set[str]) -> bool:
+    """Whether it seems to call a wrapper with one of the file's functions, or with one of its own."""
+    passed = "|".join(["lambda", *(caller.words & functions), *re.findall(r"def (\w+)", caller.text)[1:]])
+    return re.search(rf"\b{callee}\([^)]*?\b(?:{passed})\b(?!\()", caller.text) is not None
+
+
 class Program:
     def __init__(self, source: Source, jax: JaxVersion, backend: str | None, backend_reason: str) -> None:
         self.source = source
@@ -52,6 +64,8 @@ class Program:
         self._disk: dict[object, Any] = {}
         self.thrift = Thrift(len(source.lines))
         self._mentions: dict[str, bool] = {}
+        self.scopes: list[Scope] = []  # All that were made, and likewise
+        self.tracers: list[Tracer] = []  # all paths, for `release`.
         self._sites: dict[object, cst.CSTNode] = {}
         pallas = [(name, shorten(imported.dotted)) for name, imported in self.bindings.imports]
         self.aliases = {
@@ -100,9 +114,13 @@ class Program:
         return "pallas" in chunk.words and _IMPORTS_PALLAS.search(chunk.text) is not None
 
     @cached_property
+    def imports_pallas(self) -> bool:
+        return bool(self.aliases) or _IMPORTS_PALLAS.search(self.source.text) is not None
+
+    @cached_property
     def _relevant(self) -> set[Chunk]:
-        """The chunks that use Pallas, and the short ones that use those."""
-        if not self.aliases and not _IMPORTS_PALLAS.search(self.source.text):
+        """The chunks that use Pallas, and those of their callers that may tell something about their arguments."""
+        if not self.imports_pallas:
             return set()
         code = [c for c in self.source.all_chunks() if not isinstance(c.statements[0], ast.Import | ast.ImportFrom)]
         relevant = {chunk for chunk in code if self.uses_pallas(chunk)}
@@ -112,10 +130,15 @@ class Program:
             if chunk not in relevant and size_of(chunk) <= SMALL_CALLER:
                 for word in chunk.words & defined:
                     users.setdefault(word, []).append(chunk)
-        queue = list(relevant)
+        is_small = len(self.source.lines) <= SMALL_FILE
+        functions = {name for chunk in code if _is_function(chunk) for name in names_of(chunk)}
+        queue = [chunk for chunk in code if chunk in relevant]
         for chunk in queue:
             for name in names_of(chunk):
                 fresh = [user for user in users.pop(name, ()) if user not in relevant]
+                if not is_small:
+                    is_helper = name.startswith("_") and self.uses_pallas(chunk)
+                    fresh = [user for user in fresh if is_helper or _hands_over(user, name, functions)]
                 relevant.update(fresh)
                 queue += fresh
         return relevant

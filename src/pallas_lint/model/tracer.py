@@ -66,6 +66,7 @@ class NotWorthIt(Exception):
 class Tracer:
     def __init__(self, program: Program, path: Path, spares: bool) -> None:
         self.program = program
+        program.tracers.append(self)
         self.path = path
         self.spares = spares  # Whether it may leave out kernels that other paths have covered.
         self.facts = Facts()

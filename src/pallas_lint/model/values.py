@@ -48,6 +48,7 @@ class Scope:
     def __init__(self, parent: Scope | None, module: Module, chunk: Chunk) -> None:
         self.parent = parent
         self.module = module
+        module.scopes.append(self)
         self.chunk = chunk
         self.names: dict[str, Arg] = {}
         self.outer: frozenset[str] = frozenset()  # Declared nonlocal.

@@ -162,6 +162,12 @@ class Source:
             yield chunk
             yield from chunk.members
 
+    def release(self) -> None:
+        """Free the trees without waiting for the garbage collector. The source cannot be used afterwards."""
+        for chunk in list(self.all_chunks()):
+            vars(chunk).clear()
+        vars(self).clear()
+
     def chunk_of(self, node: cst.CSTNode) -> Chunk | None:
         """The chunk that holds the node, or None if the node is from another file."""
         return next((chunk for chunk in self.parsed if node in chunk.parents), None)

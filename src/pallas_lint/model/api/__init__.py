@@ -31,7 +31,9 @@ def api_events(source: Source, jax: JaxVersion) -> Iterable[object]:
     guards, locator = Guards(resolver), Locator(source)
     calls = CallScan(resolver, guards, locator)
     events = list(calls.events())
-    return [*NameScan(resolver, guards, locator, calls.covered).events(), *events]
+    events = [*NameScan(resolver, guards, locator, calls.covered).events(), *events]
+    index.release()
+    return events
 
 
 def adapts_to_jax(source: Source, jax: JaxVersion) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import enum
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -112,6 +113,13 @@ class Index:
         self._block(tree.body, Region(self.module, None, Kind.BODY, tree))
         self._walk()
         self._move_declared()
+
+    def release(self) -> None:
+        """Cut the circles from scopes through bindings and back, so that the tree is freed without a collection."""
+        for _, region in itertools.chain(self.imports, self.calls, *self.reads.values()):
+            region.scope.bindings.clear()
+        self.module.bindings.clear()
+        vars(self).clear()
 
     def owner(self, name: str, scope: Scope) -> Scope | None:
         """The scope whose variable the name is."""

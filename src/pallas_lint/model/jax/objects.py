@@ -53,7 +53,8 @@ def construct(t: Tracer, kind: str, args: Args) -> Obj:
         if not is_open:
             keywords.setdefault(name, arg)
     obj = Obj(kind, Args(args.node, args.positional, keywords, is_open), t.fresh(murky=False))
-    t.emit(events.Construct(args.node, obj))
+    if kind != "pl.ds":
+        t.emit(events.Construct(args.node, obj))
     return obj
 
 

@@ -17,7 +17,9 @@ from pallas_lint.model.symbols import MAX_INTEGER, Unknown, symbol
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.model.tracer import EXPRESSIONS, PathEnds, Tracer, handles
 from pallas_lint.model.values import MAX_ITEMS, SPREAD, Arg, Args, Native, Scope, Value
+from pallas_lint.syntax.walk import last_name
 
+_PLATFORMS = frozenset({"interpret", "cpu", "gpu", "cuda", "triton", "tpu"})
 _KEYWORDS = {"None": None, "True": True, "False": False}
 
 
@@ -249,7 +251,18 @@ def _boolean(t: Tracer, node: cst.BooleanOperation, scope: Scope) -> Value:
 
 @handles(EXPRESSIONS, cst.IfExp)
 def _if_expression(t: Tracer, node: cst.IfExp, scope: Scope) -> Value:
-    return t.eval(node.body if t.decide(test(t, node.test, scope), node) else node.orelse, scope)
+    outcome = t.decide(test(t, node.test, scope), node)
+    note_platform(t, node.test, outcome)
+    return t.eval(node.body if outcome else node.orelse, scope)
+
+
+def note_platform(t: Tracer, flag: cst.BaseExpression, outcome: bool) -> None:
+    """A branch on `interpret`, `is_tpu()` or the like says which platform this path is meant for."""
+    if type(flag) is cst.UnaryOperation and type(flag.operator) is cst.Not:
+        flag, outcome = flag.expression, not outcome
+    for word in _PLATFORMS.intersection(last_name(flag).lower().split("_")):
+        if outcome or word == "tpu":
+            t.facts.words[word] = outcome or t.facts.words.get(word, False)
 
 
 @handles(EXPRESSIONS, cst.NamedExpr)

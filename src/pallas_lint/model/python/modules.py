@@ -4,22 +4,19 @@ from __future__ import annotations
 
 import builtins
 import contextlib
-import functools
-import stat
 import sys
-import tokenize
 from dataclasses import dataclass
 from pathlib import Path
 
 import libcst as cst
 
+from pallas_lint.model import neighbours
 from pallas_lint.model.library import MODELLED_PACKAGES, lib
 from pallas_lint.model.symbols import symbol
 from pallas_lint.model.tracer import ATTRIBUTES, LIBRARY, MAX_STEPS, STATEMENTS, PathEnds, Tracer, handles
 from pallas_lint.model.values import Arg, Lib, Scope, Value
 from pallas_lint.project.imports import find_module, locate
 from pallas_lint.syntax.bindings import Bindings, Import, is_main_guard
-from pallas_lint.syntax.limits import MAX_FILE_CHARACTERS, NotAnalysed
 from pallas_lint.syntax.names import shorten
 from pallas_lint.syntax.source import Source
 from pallas_lint.syntax.walk import code
@@ -36,31 +33,13 @@ class ProjectModule:
     path: Path
 
 
-@functools.lru_cache(maxsize=12)
-def _read(path: Path, stamp: tuple[int, int]) -> tuple[Source, Bindings] | None:
-    try:
-        with tokenize.open(path) as file:
-            source = Source(file.read(), path)
-    except (OSError, ValueError, SyntaxError, NotAnalysed):
-        return None
-    return source, Bindings(source)
-
-
-def _load(path: Path) -> tuple[Source, Bindings] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    is_source = path.suffix == ".py" and stat.S_ISREG(status.st_mode) and status.st_size <= MAX_FILE_CHARACTERS
-    return _read(path, (status.st_mtime_ns, status.st_size)) if is_source else None
-
-
 class Module:
     """A file's globals on one path, as they stand before the chunk at `position`."""
 
     def __init__(self, t: Tracer, source: Source, bindings: Bindings) -> None:
         self.t = t
         self.source = source
+        self.scopes = t.program.scopes
         self.bindings = bindings
         self.position = len(source.chunks)
         self.is_foreign = source is not t.program.source
@@ -176,7 +155,7 @@ class Module:
 def _open(t: Tracer, module: ProjectModule) -> Module | None:
     if module.path == t.program.resolved_path:
         return t.modules[t.program.source]
-    read = t.program.on_disk(_load, module.path)
+    read = t.program.on_disk(neighbours.load, module.path)
     if read is None:
         return None
     t.program.others[module.path] = read

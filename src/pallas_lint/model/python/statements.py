@@ -10,7 +10,7 @@ import libcst as cst
 from pallas_lint.model import conditions, events
 from pallas_lint.model.conditions import Condition
 from pallas_lint.model.python import truth
-from pallas_lint.model.python.expressions import index_of, test
+from pallas_lint.model.python.expressions import index_of, note_platform, test
 from pallas_lint.model.python.operators import SIGNS, binary
 from pallas_lint.model.python.targets import assign, bind
 from pallas_lint.model.symbols import Unknown
@@ -130,6 +130,7 @@ def _if(t: Tracer, node: cst.If, scope: Scope) -> object:
     else:
         outcome = t.decide(condition, node)
         t.program.thrift.note_branch(node, outcome)
+        note_platform(t, node.test, outcome)
         if outcome:
             return t.run(node.body.body, scope)
     return other and t.run([other] if isinstance(other, cst.If) else other.body.body, scope)
