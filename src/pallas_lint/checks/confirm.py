@@ -11,8 +11,8 @@ from collections.abc import Hashable
 
 from pallas_lint.checks.base import Claim
 from pallas_lint.checks.dispatch import Dispatcher
-from pallas_lint.model.explorer import Explorer, Run
-from pallas_lint.model.paths import flipped
+from pallas_lint.model.exploration.explorer import Explorer, Run
+from pallas_lint.model.exploration.paths import flipped
 
 STEPS_IF_CONTESTED = 60_000  # For a claim that some path has already shown to come out right.
 STEPS_IF_UNCONTESTED = 5_000

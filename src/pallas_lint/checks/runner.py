@@ -17,15 +17,15 @@ from pallas_lint.checks.confirm import confirmed, identity
 from pallas_lint.checks.dispatch import Dispatcher
 from pallas_lint.findings import Finding, Report, Span
 from pallas_lint.model.api import api_events
-from pallas_lint.model.entries import entries
-from pallas_lint.model.explorer import Explorer, Run
+from pallas_lint.model.exploration.entries import entries
+from pallas_lint.model.exploration.explorer import Explorer, Run
+from pallas_lint.model.exploration.release import release
 from pallas_lint.model.program import Program
-from pallas_lint.model.release import release
 from pallas_lint.model.tracer import MAX_STEPS, OutOfSteps
 from pallas_lint.project.jax_version import find_jax_version
 from pallas_lint.settings import BACKENDS, Settings
 from pallas_lint.syntax.limits import MAX_FILE_CHARACTERS, LimitExceeded, NotAnalysed
-from pallas_lint.syntax.source import Source
+from pallas_lint.syntax.source import Source, trusting_the_parser
 
 RECURSION_LIMIT = 6000
 MAX_RUNAWAYS = 3  # Entry points that may run out of steps before the rest of the file is given up.
@@ -166,5 +166,5 @@ def _parse_and_check(text: str, path: Path | None, settings: Settings, tree: ast
 
 
 def run(text: str, path: Path | None, settings: Settings, tree: ast.Module | None) -> Report:
-    with room_to_work():
+    with room_to_work(), trusting_the_parser():
         return _parse_and_check(text, path, settings, tree)

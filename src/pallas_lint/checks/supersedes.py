@@ -14,7 +14,11 @@ _BLOCKS = (
 
 
 def _table(rows: dict[str, str]) -> dict[str, frozenset[str]]:
-    return {name: frozenset(others.split()) for names, others in rows.items() for name in names.split()}
+    table: dict[str, frozenset[str]] = {}
+    for names, others in rows.items():
+        for name in names.split():
+            table[name] = table.get(name, frozenset()) | frozenset(others.split())
+    return table
 
 
 # Anywhere in the same launch, its pipelines included.

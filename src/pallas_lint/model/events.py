@@ -9,8 +9,8 @@ from typing import NamedTuple, TypeVar
 
 import libcst as cst
 
-from pallas_lint.model.facts import Facts
 from pallas_lint.model.launches import Launch, Region, Trace, Window
+from pallas_lint.model.symbolic.facts import Facts
 from pallas_lint.model.traced import Array, Buffer, Indexing, Ref
 from pallas_lint.model.values import Arg, Args, Function, Obj, Value
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import libcst as cst
 
-from pallas_lint.model.facts import Facts
-from pallas_lint.model.symbols import Axis, Size, Unknown, is_shape
+from pallas_lint.model.symbolic.facts import Facts
+from pallas_lint.model.symbolic.symbols import Axis, Size, Unknown, is_shape
 from pallas_lint.model.traced import Buffer, Dims, Ref, Shape
 from pallas_lint.model.values import Arg, Args, Obj, Value, function_of
 

@@ -8,7 +8,7 @@ import math
 import libcst as cst
 
 from pallas_lint.model import dtypes, events
-from pallas_lint.model.symbols import Unknown, symbol
+from pallas_lint.model.symbolic.symbols import Unknown, symbol
 from pallas_lint.model.tracer import ATTRIBUTES, CALLABLES, LIBRARY, SUBSCRIPTS, Tracer, handles
 from pallas_lint.model.values import SPREAD, Arg, Args, Function, Lib, Value
 from pallas_lint.settings import MOSAIC_GPU, TPU, TRITON, show_version

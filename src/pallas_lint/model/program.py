@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 import libcst as cst
 
+from pallas_lint.model.exploration.thrift import Thrift
 from pallas_lint.model.library import backend_of
-from pallas_lint.model.thrift import Thrift
 from pallas_lint.model.tracer import Tracer
 from pallas_lint.model.values import Function, Scope
 from pallas_lint.project.jax_version import project_backend

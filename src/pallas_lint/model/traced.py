@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 import libcst as cst
 
 from pallas_lint.model.dtypes import DType, ElementType
-from pallas_lint.model.symbols import Size, Unknown, product
+from pallas_lint.model.symbolic.symbols import Size, Unknown, product
 from pallas_lint.model.values import Arg, Obj, Value
 
 if TYPE_CHECKING:

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import libcst as cst
 
 from pallas_lint.model import events
-from pallas_lint.model.conditions import Condition, equal
 from pallas_lint.model.dtypes import ElementType
-from pallas_lint.model.facts import Facts
+from pallas_lint.model.exploration.paths import Path
 from pallas_lint.model.launches import Region, Trace
-from pallas_lint.model.paths import Path
-from pallas_lint.model.symbols import Axis, Size, Unknown, attribute, length, symbol
+from pallas_lint.model.symbolic.conditions import Condition, equal
+from pallas_lint.model.symbolic.facts import Facts
+from pallas_lint.model.symbolic.symbols import Axis, Size, Unknown, attribute, length, symbol
 from pallas_lint.model.traced import Array, At, Dims, Ref
 from pallas_lint.model.values import SPREAD, Arg, Args, Function, Instance, Lib, Native, Obj, Partial, Scope, Value
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import libcst as cst
 
-from pallas_lint.model.symbols import Unknown, symbol
+from pallas_lint.model.symbolic.symbols import Unknown, symbol
 
 if TYPE_CHECKING:
     from pallas_lint.model.python.modules import Module

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.model.accumulators import accumulates, writes
+from pallas_lint.model.analyses.accumulators import accumulates, writes
 from pallas_lint.model.events import Allocation
 
 

@@ -1,9 +1,9 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.model.coverage import is_seen_whole
+from pallas_lint.model.analyses.coverage import is_seen_whole
+from pallas_lint.model.analyses.resets import bad_resets
 from pallas_lint.model.events import Launched
-from pallas_lint.model.resets import bad_resets
 from pallas_lint.settings import MOSAIC_GPU, TRITON
 
 

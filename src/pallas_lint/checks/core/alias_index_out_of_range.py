@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.wording import counted
-from pallas_lint.model.algebra import show
 from pallas_lint.model.dtypes import DType
 from pallas_lint.model.events import Launched
 from pallas_lint.model.launches import PALLAS_CALL, Launch
+from pallas_lint.model.symbolic.algebra import show
 from pallas_lint.model.traced import Buffer
 
 

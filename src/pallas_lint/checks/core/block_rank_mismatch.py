@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.wording import counted
-from pallas_lint.model.algebra import show
 from pallas_lint.model.events import Launched
 from pallas_lint.model.launches import PALLAS_CALL
+from pallas_lint.model.symbolic.algebra import show
 
 
 class BlockRankMismatch(Rule):

@@ -6,7 +6,7 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.model.events import Build
-from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.values import Arg
 from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.walk import code, last_name

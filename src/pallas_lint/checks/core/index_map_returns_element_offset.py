@@ -1,11 +1,11 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.model import steps
-from pallas_lint.model.algebra import show
+from pallas_lint.model.analyses import steps
+from pallas_lint.model.analyses.extents import block_runs
 from pallas_lint.model.events import Call, IndexMap
-from pallas_lint.model.extents import block_runs
-from pallas_lint.model.symbols import Axis, Unknown
+from pallas_lint.model.symbolic.algebra import show
+from pallas_lint.model.symbolic.symbols import Axis, Unknown
 from pallas_lint.model.traced import Array
 from pallas_lint.model.values import Arg
 from pallas_lint.syntax.editor import Editor

@@ -6,9 +6,9 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.traced_values import is_surely_jax, jit_argument, quote
-from pallas_lint.model.algebra import show
 from pallas_lint.model.events import Capture
 from pallas_lint.model.launches import GPU_KERNEL, PALLAS_CALL
+from pallas_lint.model.symbolic.algebra import show
 
 
 class KernelCapturesArray(Rule):

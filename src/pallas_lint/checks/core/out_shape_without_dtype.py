@@ -8,7 +8,7 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.model.dtypes import DType
 from pallas_lint.model.events import Build
 from pallas_lint.model.launches import CORE_MAP, holds_a_bare_size
-from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.walk import code, last_name
 

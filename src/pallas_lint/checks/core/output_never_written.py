@@ -3,8 +3,8 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.model.accumulators import writes
-from pallas_lint.model.coverage import is_dropped, is_seen_whole
+from pallas_lint.model.analyses.accumulators import writes
+from pallas_lint.model.analyses.coverage import is_dropped, is_seen_whole
 from pallas_lint.model.events import Launched, Store
 from pallas_lint.model.traced import Buffer
 from pallas_lint.model.values import Value, function_of

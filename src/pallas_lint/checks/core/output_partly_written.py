@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.model.coverage import holes, is_needed_whole
+from pallas_lint.model.analyses.coverage import holes, is_needed_whole
 from pallas_lint.model.events import Launched
 
 

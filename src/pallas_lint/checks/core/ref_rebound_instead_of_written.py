@@ -6,7 +6,7 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.model.events import Load, Rebind
-from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array
 from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.source import Source

@@ -6,9 +6,9 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.traced_values import quote
-from pallas_lint.model.algebra import atoms, show
 from pallas_lint.model.events import Load, Store
-from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.symbolic.algebra import atoms, show
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array
 from pallas_lint.model.values import Value
 from pallas_lint.syntax.editor import Editor

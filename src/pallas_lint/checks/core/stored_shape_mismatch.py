@@ -6,8 +6,8 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.traced_values import quote
-from pallas_lint.model.algebra import show
 from pallas_lint.model.events import Store
+from pallas_lint.model.symbolic.algebra import show
 from pallas_lint.model.traced import Array, Shape
 
 

@@ -7,7 +7,7 @@ import libcst as cst
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.traced_values import cause, is_traced, jit_argument, quote
 from pallas_lint.model.events import Call, Coercion
-from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.walk import code

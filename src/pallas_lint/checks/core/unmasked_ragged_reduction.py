@@ -1,9 +1,9 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.model.algebra import show
+from pallas_lint.model.analyses.padding import mixed_padding
 from pallas_lint.model.events import Launched
-from pallas_lint.model.padding import mixed_padding
+from pallas_lint.model.symbolic.algebra import show
 from pallas_lint.settings import MOSAIC_GPU
 
 

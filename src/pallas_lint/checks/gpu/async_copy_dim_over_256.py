@@ -5,10 +5,10 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.model.algebra import show
+from pallas_lint.model.analyses.register_layouts import may_be_tiled
+from pallas_lint.model.analyses.smem_transforms import arrangement_of
 from pallas_lint.model.events import Allocation, Call, Event
-from pallas_lint.model.register_layouts import may_be_tiled
-from pallas_lint.model.smem_transforms import arrangement_of
+from pallas_lint.model.symbolic.algebra import show
 from pallas_lint.model.traced import Ref, Shape
 from pallas_lint.model.values import Args, Lib, Value
 from pallas_lint.settings import MOSAIC_GPU

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.model.analyses.smem_transforms import Arrangement, arrangement, sizes_in
 from pallas_lint.model.dtypes import DType, named
 from pallas_lint.model.events import Allocation, Construct
-from pallas_lint.model.facts import Facts
-from pallas_lint.model.smem_transforms import Arrangement, arrangement, sizes_in
+from pallas_lint.model.symbolic.facts import Facts
 from pallas_lint.model.traced import Shape
 from pallas_lint.model.values import Arg, Obj, Value
 

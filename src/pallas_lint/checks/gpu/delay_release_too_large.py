@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.model.algebra import show
+from pallas_lint.model.analyses.shared_memory import DEFAULT_STAGES
 from pallas_lint.model.events import Build
-from pallas_lint.model.shared_memory import DEFAULT_STAGES
-from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.symbolic.algebra import show
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import is_obj
 
 

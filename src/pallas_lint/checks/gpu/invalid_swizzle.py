@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.model.analyses.smem_transforms import SWIZZLES
 from pallas_lint.model.events import Construct
-from pallas_lint.model.smem_transforms import SWIZZLES
 
 
 class InvalidSwizzle(Rule):

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.model.analyses.register_layouts import layout_name, layouts_in, may_use_a_layout
 from pallas_lint.model.events import Call
-from pallas_lint.model.register_layouts import layout_name, layouts_in, may_use_a_layout
 from pallas_lint.model.values import SPREAD, Obj
 from pallas_lint.syntax.walk import last_name, walk
 

@@ -8,11 +8,11 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.wording import counted
-from pallas_lint.model.algebra import show
 from pallas_lint.model.events import Build, Construct
-from pallas_lint.model.facts import Facts
 from pallas_lint.model.launches import GPU_KERNEL
-from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.symbolic.algebra import show
+from pallas_lint.model.symbolic.facts import Facts
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.values import Arg, Args, Value, is_closed
 
 if TYPE_CHECKING:

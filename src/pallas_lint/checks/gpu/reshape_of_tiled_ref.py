@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.model.algebra import show
+from pallas_lint.model.analyses.smem_transforms import arrangement_of
 from pallas_lint.model.events import Call, Effect, Load, Store
-from pallas_lint.model.facts import Facts
-from pallas_lint.model.smem_transforms import arrangement_of
-from pallas_lint.model.symbols import Size
+from pallas_lint.model.symbolic.algebra import show
+from pallas_lint.model.symbolic.facts import Facts
+from pallas_lint.model.symbolic.symbols import Size
 from pallas_lint.model.traced import Ref, Shape
 
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.model.algebra import show
+from pallas_lint.model.analyses.register_layouts import may_be_tiled
 from pallas_lint.model.events import Load, Store
-from pallas_lint.model.register_layouts import may_be_tiled
-from pallas_lint.model.symbols import product
+from pallas_lint.model.symbolic.algebra import show
+from pallas_lint.model.symbolic.symbols import product
 from pallas_lint.model.traced import Array
 from pallas_lint.settings import MOSAIC_GPU
 

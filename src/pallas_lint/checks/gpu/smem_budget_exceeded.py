@@ -7,8 +7,8 @@ import libcst as cst
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.wording import listed
 from pallas_lint.data.devices import KIB, devices_of
+from pallas_lint.model.analyses.shared_memory import Share, shared_memory
 from pallas_lint.model.events import Launched
-from pallas_lint.model.shared_memory import Share, shared_memory
 from pallas_lint.model.traced import Buffer
 from pallas_lint.model.values import Obj
 from pallas_lint.settings import MOSAIC_GPU

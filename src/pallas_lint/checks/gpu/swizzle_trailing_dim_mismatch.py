@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from pallas_lint.checks.gpu.declarations import Declaration, DeclarationRule
-from pallas_lint.model.algebra import show, substitute
-from pallas_lint.model.facts import Facts
-from pallas_lint.model.smem_transforms import SWIZZLES
-from pallas_lint.model.symbols import Size
+from pallas_lint.model.analyses.smem_transforms import SWIZZLES
+from pallas_lint.model.symbolic.algebra import show, substitute
+from pallas_lint.model.symbolic.facts import Facts
+from pallas_lint.model.symbolic.symbols import Size
 
 
 def _never_fits(swizzle: Size, width: Size, bits: int, facts: Facts) -> bool:

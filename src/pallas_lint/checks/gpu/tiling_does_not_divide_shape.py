@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from pallas_lint.checks.gpu.declarations import Declaration, DeclarationRule
-from pallas_lint.model.algebra import show
-from pallas_lint.model.facts import Facts
+from pallas_lint.model.symbolic.algebra import show
+from pallas_lint.model.symbolic.facts import Facts
 
 
 class TilingDoesNotDivideShape(DeclarationRule):
@@ -15,7 +15,7 @@ class TilingDoesNotDivideShape(DeclarationRule):
         if shape is None or len(shape) < len(tiling):
             return
         for size, tile in zip(reversed(shape), reversed(tiling), strict=False):
-            if facts.divides(tile, size) is False:
+            if facts.equal(size % tile, 0) is False:
                 padded = f"to {size + -size % tile}" if type(size) is type(tile) is int else "up"
                 self.report(
                     declared.shape_arg.node,

@@ -9,7 +9,7 @@ import libcst as cst
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.gpu.declarations import known_dtype
 from pallas_lint.model.events import Construct
-from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.values import Arg
 
 if TYPE_CHECKING:

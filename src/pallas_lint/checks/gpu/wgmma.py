@@ -7,9 +7,9 @@ from typing import NamedTuple
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.gpu.declarations import known_dtype
 from pallas_lint.checks.traced_values import quote
+from pallas_lint.model.analyses.smem_transforms import Arrangement, arrangement_of
 from pallas_lint.model.dtypes import DType
 from pallas_lint.model.events import Call
-from pallas_lint.model.smem_transforms import Arrangement, arrangement_of
 from pallas_lint.model.traced import Array, Ref, Shape
 
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from pallas_lint.checks.gpu.wgmma import Operand, WgmmaRule
-from pallas_lint.model.algebra import show
+from pallas_lint.model.analyses.smem_transforms import SWIZZLES
 from pallas_lint.model.events import Call
-from pallas_lint.model.smem_transforms import SWIZZLES
+from pallas_lint.model.symbolic.algebra import show
 from pallas_lint.model.traced import Ref
 
 

@@ -8,7 +8,7 @@ from pallas_lint.checks.operations.indices import is_traced_here, shape_of
 from pallas_lint.checks.operations.products import product_of
 from pallas_lint.data.operations import Failure
 from pallas_lint.model.events import Call
-from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.model.values import Arg, Value
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pallas_lint.model.dtypes import BOOL
 from pallas_lint.model.events import Event, Load
-from pallas_lint.model.facts import Facts
+from pallas_lint.model.symbolic.facts import Facts
 from pallas_lint.model.traced import Array, Indexing, Pick, Ref, Shape
 
 # In the order in which they decide what JAX turns the whole index into.

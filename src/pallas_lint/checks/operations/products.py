@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from pallas_lint.checks.operations.indices import shape_of
 from pallas_lint.model.events import Call
-from pallas_lint.model.symbols import Size
+from pallas_lint.model.symbolic.symbols import Size
 
 _PLAIN = ("jnp.dot", "jnp.inner", "jnp.tensordot", "jnp.matmul", "lax.dot", "lax.dot_general", "pl.dot")
 PRODUCTS = (*_PLAIN, "jnp.einsum")

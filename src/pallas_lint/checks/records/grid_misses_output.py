@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.records.grid_sizes import named, round_up, rounded_up, size_node
-from pallas_lint.model.coverage import grids_of, holes, is_needed_whole
+from pallas_lint.model.analyses.coverage import grids_of, holes, is_needed_whole
 from pallas_lint.model.events import Launched
 
 

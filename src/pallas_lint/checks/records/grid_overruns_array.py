@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.records.grid_sizes import named, quotient_plus_one, round_up, rounded_up, size_node
-from pallas_lint.model import steps
-from pallas_lint.model.algebra import axes
+from pallas_lint.model.analyses import steps
+from pallas_lint.model.analyses.extents import Access, Overrun, access_overrun, block_overrun, walking_axis
 from pallas_lint.model.events import Event, Launched, Store
-from pallas_lint.model.extents import Access, Overrun, access_overrun, block_overrun, walking_axis
-from pallas_lint.model.symbols import Axis
+from pallas_lint.model.symbolic.algebra import axes
+from pallas_lint.model.symbolic.symbols import Axis
 
 
 def _problem(event: Event, what: str, found: Overrun) -> str:

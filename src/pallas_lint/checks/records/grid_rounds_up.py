@@ -2,9 +2,9 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.records.grid_sizes import named, size_node
-from pallas_lint.model import steps
+from pallas_lint.model.analyses import steps
+from pallas_lint.model.analyses.extents import Access, access_overrun, rounding_axis, verb
 from pallas_lint.model.events import Load
-from pallas_lint.model.extents import Access, access_overrun, rounding_axis, verb
 
 
 class GridRoundsUp(Rule):

@@ -5,10 +5,10 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Fixer
-from pallas_lint.model.algebra import show
-from pallas_lint.model.extents import Run
+from pallas_lint.model.analyses.extents import Run
 from pallas_lint.model.launches import Launch
-from pallas_lint.model.symbols import Size
+from pallas_lint.model.symbolic.algebra import show
+from pallas_lint.model.symbolic.symbols import Size
 from pallas_lint.syntax.editor import Editor
 
 

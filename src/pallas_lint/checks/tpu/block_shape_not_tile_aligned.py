@@ -5,12 +5,12 @@ from __future__ import annotations
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.tpu.kernels import is_tensorcore_call, label, spec_part, windows
 from pallas_lint.data.devices import LANES, SUBLANES
-from pallas_lint.model.algebra import axes, show
 from pallas_lint.model.dtypes import DType
 from pallas_lint.model.events import Launched
-from pallas_lint.model.facts import Facts
 from pallas_lint.model.launches import Window
-from pallas_lint.model.symbols import of
+from pallas_lint.model.symbolic.algebra import axes, show
+from pallas_lint.model.symbolic.facts import Facts
+from pallas_lint.model.symbolic.symbols import of
 from pallas_lint.model.traced import Buffer
 
 _POWER_OF_TWO_SINCE = (0, 10, 2)  # The first release known to refuse a 1-D block that is just any multiple of the tile.

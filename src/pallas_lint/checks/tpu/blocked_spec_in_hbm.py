@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.tpu.kernels import is_tensorcore_call, label, windows
-from pallas_lint.model.algebra import axes
 from pallas_lint.model.events import Launched, Load
-from pallas_lint.model.facts import Facts
 from pallas_lint.model.launches import Window
+from pallas_lint.model.symbolic.algebra import axes
+from pallas_lint.model.symbolic.facts import Facts
 from pallas_lint.model.traced import Array
 
 

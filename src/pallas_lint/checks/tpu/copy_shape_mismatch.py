@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import written
-from pallas_lint.model.algebra import show
 from pallas_lint.model.copies.events import CopyMade
 from pallas_lint.model.dtypes import BOOL
+from pallas_lint.model.symbolic.algebra import show
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.settings import MOSAIC_GPU
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.tpu.kernels import has_steps, is_lowered_access, label
 from pallas_lint.data.devices import LANES, tpu_refuses
-from pallas_lint.model.algebra import atoms, axes, substitute
 from pallas_lint.model.events import Call, Load, Store
-from pallas_lint.model.symbols import Atom, Size, Unknown
+from pallas_lint.model.symbolic.algebra import atoms, axes, substitute
+from pallas_lint.model.symbolic.symbols import Atom, Size, Unknown
 from pallas_lint.model.traced import Array, Indexing, Pick, Ref
 from pallas_lint.model.values import Obj
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.tpu.kernels import is_lowered_access, label
 from pallas_lint.model.events import Effect, Load, Store
-from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array, Indexing, Ref, is_obj
 from pallas_lint.model.values import Value
 

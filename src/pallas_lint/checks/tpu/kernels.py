@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import libcst as cst
 
 from pallas_lint.model.events import Launched, Load, Store
-from pallas_lint.model.facts import Facts
 from pallas_lint.model.launches import PALLAS_CALL, Launch, Window
-from pallas_lint.model.symbols import Axis, Size
+from pallas_lint.model.symbolic.facts import Facts
+from pallas_lint.model.symbolic.symbols import Axis, Size
 from pallas_lint.model.traced import Buffer, is_obj
 from pallas_lint.model.values import Arg
 

@@ -6,7 +6,7 @@ from pallas_lint.checks.operations.products import product_of
 from pallas_lint.model.dtypes import FLOAT32
 from pallas_lint.model.events import Call, Store
 from pallas_lint.model.jax.products import contraction
-from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array
 from pallas_lint.model.values import Arg
 

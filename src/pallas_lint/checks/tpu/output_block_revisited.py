@@ -6,11 +6,11 @@ import itertools
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.tpu.kernels import has_steps, is_tensorcore_call, label, spec_part, windows
-from pallas_lint.model.algebra import axes, is_exact, points, substitute
 from pallas_lint.model.events import Launched, Load
-from pallas_lint.model.facts import Facts
 from pallas_lint.model.launches import TPU_PIPELINE, Launch, Window
-from pallas_lint.model.symbols import Axis, Size, of
+from pallas_lint.model.symbolic.algebra import axes, is_exact, points, substitute
+from pallas_lint.model.symbolic.facts import Facts
+from pallas_lint.model.symbolic.symbols import Axis, Size, of
 from pallas_lint.model.traced import Buffer, is_obj
 
 MAX_POINTS = 128

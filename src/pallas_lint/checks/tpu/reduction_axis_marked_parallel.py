@@ -8,10 +8,10 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.tpu.kernels import block_indices, has_steps, is_tensorcore_call, label, tpu_param, windows
-from pallas_lint.model.algebra import axes, is_exact
 from pallas_lint.model.events import Launched, Load, Store
 from pallas_lint.model.launches import Launch
-from pallas_lint.model.symbols import Axis
+from pallas_lint.model.symbolic.algebra import axes, is_exact
+from pallas_lint.model.symbolic.symbols import Axis
 from pallas_lint.model.traced import Buffer, Indexing
 from pallas_lint.model.values import Arg, Lib, is_closed
 from pallas_lint.syntax.editor import Editor

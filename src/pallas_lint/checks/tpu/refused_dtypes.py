@@ -10,11 +10,11 @@ import libcst as cst
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.tpu.kernels import label
 from pallas_lint.data.devices import tpu_refuses
+from pallas_lint.model.analyses.x64 import enables_x64
 from pallas_lint.model.dtypes import DType
 from pallas_lint.model.events import Call, Event, Launched, Load, Store
 from pallas_lint.model.traced import Array
 from pallas_lint.model.values import Obj, Value
-from pallas_lint.model.x64 import enables_x64
 
 
 class RefusedDtype(Rule):

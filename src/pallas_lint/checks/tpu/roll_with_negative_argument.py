@@ -7,9 +7,9 @@ import functools
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.model.algebra import show
 from pallas_lint.model.events import Call
-from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.symbolic.algebra import show
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.values import Arg
 from pallas_lint.syntax.editor import Editor
 

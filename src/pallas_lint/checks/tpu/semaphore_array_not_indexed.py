@@ -7,9 +7,9 @@ import libcst as cst
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import written
 from pallas_lint.model import events
-from pallas_lint.model.algebra import show
 from pallas_lint.model.copies.events import CopyStart, SignalWait
 from pallas_lint.model.copies.signals import semaphore_type
+from pallas_lint.model.symbolic.algebra import show
 from pallas_lint.model.traced import Array
 from pallas_lint.model.values import Arg
 from pallas_lint.settings import TPU

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.tpu.kernels import identity, is_lowered_access, label
-from pallas_lint.model.algebra import show
 from pallas_lint.model.events import Load, Store
+from pallas_lint.model.symbolic.algebra import show
 from pallas_lint.model.traced import Array
 
 

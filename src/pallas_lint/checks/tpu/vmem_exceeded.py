@@ -5,8 +5,8 @@ from __future__ import annotations
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.tpu.kernels import label
 from pallas_lint.data.devices import Device, devices_of
+from pallas_lint.model.analyses.vector_memory import Footprint, Limit, show_bytes, vmem_footprint, vmem_limits
 from pallas_lint.model.events import Launched
-from pallas_lint.model.vector_memory import Footprint, Limit, show_bytes, vmem_footprint, vmem_limits
 from pallas_lint.settings import TPU
 
 

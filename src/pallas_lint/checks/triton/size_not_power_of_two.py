@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.operations.indices import shape_of
-from pallas_lint.model.algebra import show
 from pallas_lint.model.events import Call, Event, Load, Store
-from pallas_lint.model.symbols import Size
+from pallas_lint.model.symbolic.algebra import show
+from pallas_lint.model.symbolic.symbols import Size
 from pallas_lint.model.traced import Array, Indexing, Ref
 from pallas_lint.settings import TRITON
 

@@ -9,15 +9,15 @@ from collections.abc import Iterator, Sequence
 from pallas_lint.data.devices import devices_of
 from pallas_lint.frontends.inspection.gaps import gaps_of, is_for_sparsecore
 from pallas_lint.frontends.inspection.summaries import LaunchSummary, Memory, RefSummary
-from pallas_lint.model.algebra import show
+from pallas_lint.model.analyses.shared_memory import shared_memory
+from pallas_lint.model.analyses.vector_memory import vmem_footprint, vmem_limits
 from pallas_lint.model.dtypes import DType
 from pallas_lint.model.events import Allocation, Launched
-from pallas_lint.model.facts import Facts
 from pallas_lint.model.launches import Launch
-from pallas_lint.model.shared_memory import shared_memory
+from pallas_lint.model.symbolic.algebra import show
+from pallas_lint.model.symbolic.facts import Facts
 from pallas_lint.model.traced import Buffer, Dims
 from pallas_lint.model.values import Arg, Obj
-from pallas_lint.model.vector_memory import vmem_footprint, vmem_limits
 from pallas_lint.settings import MOSAIC_GPU, TPU
 from pallas_lint.syntax.walk import code
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from pallas_lint.model.conditions import Condition
 from pallas_lint.model.events import Call, Event
+from pallas_lint.model.symbolic.conditions import Condition
 from pallas_lint.model.traced import Ref
 from pallas_lint.model.values import Arg, Value
 

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pallas_lint.model import events
-from pallas_lint.model.algebra import atoms
 from pallas_lint.model.copies.events import CopyStart, GroupCommit, GroupWait, SignalWait, SmemCommit
 from pallas_lint.model.copies.moments import Guard, Turn
 from pallas_lint.model.copies.places import Place, overlap
 from pallas_lint.model.copies.signals import arrivals_of, is_followed, is_threaded
 from pallas_lint.model.events import Event
 from pallas_lint.model.launches import PALLAS_CALL, Trace
+from pallas_lint.model.symbolic.algebra import atoms
 from pallas_lint.model.traced import Buffer, Ref
 from pallas_lint.model.values import Value
 

@@ -6,11 +6,11 @@ import copy
 from collections.abc import Collection
 from typing import Any
 
-from pallas_lint.model.algebra import MISSING, is_exact, rewrite
-from pallas_lint.model.conditions import Condition
 from pallas_lint.model.copies.places import Place, place_of
-from pallas_lint.model.facts import Facts
-from pallas_lint.model.symbols import Atom, Size, Unknown, symbol
+from pallas_lint.model.symbolic.algebra import MISSING, is_exact, rewrite
+from pallas_lint.model.symbolic.conditions import Condition
+from pallas_lint.model.symbolic.facts import Facts
+from pallas_lint.model.symbolic.symbols import Atom, Size, Unknown, symbol
 from pallas_lint.model.traced import Ref
 
 

@@ -8,7 +8,7 @@ from pallas_lint.model import events
 from pallas_lint.model.copies.events import CopyStart, Synchronisation
 from pallas_lint.model.events import Event
 from pallas_lint.model.launches import GPU_PIPELINE, PALLAS_CALL, WARP_PIPELINE, Region, Trace
-from pallas_lint.model.symbols import Axis, Size, symbol
+from pallas_lint.model.symbolic.symbols import Axis, Size, symbol
 from pallas_lint.model.traced import Buffer, Ref
 from pallas_lint.settings import TPU
 

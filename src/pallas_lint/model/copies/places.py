@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from pallas_lint.model.facts import Facts
-from pallas_lint.model.symbols import Size, Unknown
+from pallas_lint.model.symbolic.facts import Facts
+from pallas_lint.model.symbolic.symbols import Size, Unknown
 from pallas_lint.model.traced import Buffer, Pick, Ref
 
 

@@ -6,14 +6,14 @@ the turns between, only what may end a copy is applied.
 
 from __future__ import annotations
 
-from pallas_lint.model.algebra import atoms, axes, is_exact
-from pallas_lint.model.conditions import as_condition, less
 from pallas_lint.model.copies.flights import Flights, Hazard, Moment
 from pallas_lint.model.copies.moments import Guard, Turn
 from pallas_lint.model.copies.outline import Block, outline
 from pallas_lint.model.events import Event, remembered
 from pallas_lint.model.launches import Trace
-from pallas_lint.model.symbols import Axis, Size
+from pallas_lint.model.symbolic.algebra import atoms, axes, is_exact
+from pallas_lint.model.symbolic.conditions import as_condition, less
+from pallas_lint.model.symbolic.symbols import Axis, Size
 
 FIRST_TURNS = 4  # Enough for three slots to wrap around.
 MAX_STEPS = 800  # Past this, only the last turn of each loop is played.

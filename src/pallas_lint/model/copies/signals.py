@@ -6,9 +6,9 @@ from pallas_lint.model import events
 from pallas_lint.model.copies.events import CopyStart, SignalWait
 from pallas_lint.model.copies.places import Place, overlap, place_of
 from pallas_lint.model.events import remembered
-from pallas_lint.model.facts import Facts
 from pallas_lint.model.jax.objects import SEMAPHORES
 from pallas_lint.model.launches import GPU_KERNEL, WARP_PIPELINE, Trace
+from pallas_lint.model.symbolic.facts import Facts
 from pallas_lint.model.traced import Buffer, Ref, is_obj
 from pallas_lint.model.values import Lib, Obj, Value
 from pallas_lint.settings import MOSAIC_GPU

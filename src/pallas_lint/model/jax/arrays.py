@@ -14,7 +14,7 @@ from pallas_lint.model.jax.shapes import literal_dims
 from pallas_lint.model.library import call_library, lib, unknown_call
 from pallas_lint.model.python.attributes import ARRAY_METHODS
 from pallas_lint.model.python.builtins import coerce
-from pallas_lint.model.symbols import Unknown, attribute, length, product, symbol
+from pallas_lint.model.symbolic.symbols import Unknown, attribute, length, product, symbol
 from pallas_lint.model.traced import Array, At, Ref
 from pallas_lint.model.tracer import ATTRIBUTES, CALLABLES, LIBRARY, Tracer, handles, models
 from pallas_lint.model.values import Arg, Args, Lib, Native, Value

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import libcst as cst
 
-from pallas_lint.model import conditions, events
+from pallas_lint.model import events
 from pallas_lint.model.dtypes import ElementType
 from pallas_lint.model.events import Call
 from pallas_lint.model.jax.bodies import as_function, call_body
@@ -14,7 +14,8 @@ from pallas_lint.model.jax.operands import as_size, consume, dims_of, dtype_of, 
 from pallas_lint.model.jax.trees import leaves, map_leaves
 from pallas_lint.model.launches import Region
 from pallas_lint.model.python.sequences import items
-from pallas_lint.model.symbols import Size, Unknown, cdiv, of
+from pallas_lint.model.symbolic import conditions
+from pallas_lint.model.symbolic.symbols import Size, Unknown, cdiv, of
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.model.tracer import Tracer, models
 from pallas_lint.model.values import SPREAD, Arg, Args, Native, Value

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import libcst as cst
 
-from pallas_lint.model.conditions import Condition, as_condition
 from pallas_lint.model.copies.events import (
     Copy,
     CopyMade,
@@ -17,7 +16,8 @@ from pallas_lint.model.copies.events import (
 from pallas_lint.model.events import Call
 from pallas_lint.model.jax.operands import scalar_term
 from pallas_lint.model.jax.refs import act_on
-from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.symbolic.conditions import Condition, as_condition
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array, Buffer, Ref
 from pallas_lint.model.tracer import ATTRIBUTES, Tracer, handles, models
 from pallas_lint.model.values import Arg, Args, Native, Value, is_closed

@@ -7,8 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from pallas_lint.model import conditions, dtypes, symbols
-from pallas_lint.model.conditions import as_condition
+from pallas_lint.model import dtypes
 from pallas_lint.model.dtypes import BOOL, FLOAT32, INT32, DType, ElementType
 from pallas_lint.model.events import Call
 from pallas_lint.model.jax.array_tables import (
@@ -31,7 +30,9 @@ from pallas_lint.model.jax.operands import (
     scalar_term,
 )
 from pallas_lint.model.library import unknown_call
-from pallas_lint.model.symbols import Unknown, symbol
+from pallas_lint.model.symbolic import conditions, symbols
+from pallas_lint.model.symbolic.conditions import as_condition
+from pallas_lint.model.symbolic.symbols import Unknown, symbol
 from pallas_lint.model.traced import Array, Dims, Ref
 from pallas_lint.model.tracer import Tracer, models
 from pallas_lint.model.values import SPREAD, Arg, Value

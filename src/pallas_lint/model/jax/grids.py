@@ -6,7 +6,7 @@ from pallas_lint.model import events
 from pallas_lint.model.events import Call
 from pallas_lint.model.jax.operands import as_size, scalar
 from pallas_lint.model.launches import GPU_KERNEL, TPU_PIPELINE, Launch
-from pallas_lint.model.symbols import Unknown, of
+from pallas_lint.model.symbolic.symbols import Unknown, of
 from pallas_lint.model.traced import Array, is_obj
 from pallas_lint.model.tracer import Tracer, models
 from pallas_lint.model.values import SPREAD, Arg, Args, Obj, Value, is_closed

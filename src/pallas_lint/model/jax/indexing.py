@@ -7,7 +7,7 @@ import libcst as cst
 from pallas_lint.model import events
 from pallas_lint.model.dtypes import BOOL
 from pallas_lint.model.jax.operands import as_size, consume, dims_of, scalar_term
-from pallas_lint.model.symbols import Size, Unknown, cdiv, item
+from pallas_lint.model.symbolic.symbols import Size, Unknown, cdiv, item
 from pallas_lint.model.traced import Array, At, Dims, Indexing, Pick, Ref, is_obj
 from pallas_lint.model.tracer import ATTRIBUTES, ITEM_STORES, SUBSCRIPTS, Tracer, handles
 from pallas_lint.model.values import SPREAD, Arg, Args, Native, Value

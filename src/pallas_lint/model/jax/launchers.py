@@ -29,7 +29,7 @@ from pallas_lint.model.launches import (
 )
 from pallas_lint.model.python.functions import parameters_of
 from pallas_lint.model.python.sequences import items
-from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array, Buffer, Ref, is_obj
 from pallas_lint.model.tracer import Tracer, models
 from pallas_lint.model.values import (

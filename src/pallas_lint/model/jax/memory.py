@@ -14,7 +14,7 @@ from pallas_lint.model.jax.operands import dims_of, dtype_of
 from pallas_lint.model.jax.trees import branches, is_surely_leaf, map_leaves, rebuild
 from pallas_lint.model.launches import Launch, Region
 from pallas_lint.model.python.functions import parameters_of
-from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array, Buffer, Ref
 from pallas_lint.model.tracer import Tracer, models
 from pallas_lint.model.values import SPREAD, Arg, Args, Instance, Lib, Native, Obj, Partial, Value

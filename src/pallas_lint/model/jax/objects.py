@@ -8,7 +8,7 @@ from pallas_lint.model import events
 from pallas_lint.model.events import Call
 from pallas_lint.model.jax.operands import as_dims, as_dtype
 from pallas_lint.model.library import call_library, unknown_call
-from pallas_lint.model.symbols import attribute, product, symbol
+from pallas_lint.model.symbolic.symbols import attribute, product, symbol
 from pallas_lint.model.traced import Array
 from pallas_lint.model.tracer import ATTRIBUTES, CALLABLES, Tracer, handles, models
 from pallas_lint.model.values import SPREAD, Arg, Args, Lib, Native, Obj, Partial, Value, function_of

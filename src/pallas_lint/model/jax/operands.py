@@ -6,7 +6,7 @@ import libcst as cst
 
 from pallas_lint.model import dtypes, events
 from pallas_lint.model.dtypes import BOOL, FLOAT32, INT32, DType, ElementType
-from pallas_lint.model.symbols import Size, Unknown, attribute, symbol
+from pallas_lint.model.symbolic.symbols import Size, Unknown, attribute, symbol
 from pallas_lint.model.traced import Array, Dims, Ref
 from pallas_lint.model.tracer import Tracer
 from pallas_lint.model.values import SPREAD, Arg, Lib, Native, Obj, Value

@@ -16,7 +16,7 @@ from pallas_lint.model.jax.refs import act_on
 from pallas_lint.model.jax.wiring import Wiring
 from pallas_lint.model.launches import GPU_PIPELINE, PIPELINES, TPU_PIPELINE, WARP_PIPELINE, Launch, Region
 from pallas_lint.model.python.sequences import items
-from pallas_lint.model.symbols import Unknown, of
+from pallas_lint.model.symbolic.symbols import Unknown, of
 from pallas_lint.model.traced import is_obj
 from pallas_lint.model.tracer import Tracer, models
 from pallas_lint.model.values import SPREAD, Arg, Args, Lib, Native, Partial, Value

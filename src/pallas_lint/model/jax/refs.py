@@ -13,7 +13,7 @@ from pallas_lint.model.jax.operands import as_dtype, consume, dims_of
 from pallas_lint.model.jax.shapes import reshaped, transposed
 from pallas_lint.model.library import call_library
 from pallas_lint.model.python.attributes import ARRAY_METHODS
-from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array, At, Indexing, Ref
 from pallas_lint.model.tracer import ATTRIBUTES, ITEM_STORES, SUBSCRIPTS, Tracer, handles, models
 from pallas_lint.model.values import Arg, Args, Native, Value

@@ -7,7 +7,7 @@ from pallas_lint.model.dtypes import FLOAT32, INT32, DType, ElementType
 from pallas_lint.model.events import Call
 from pallas_lint.model.jax.elementwise import any_function, numpy_result, operands_first, promoted, result_of
 from pallas_lint.model.jax.operands import as_dims, as_dtype, as_size, axis_list, consume, dims_of, dtype_of, parts_of
-from pallas_lint.model.symbols import Size, Unknown, cdiv, product
+from pallas_lint.model.symbolic.symbols import Size, Unknown, cdiv, product
 from pallas_lint.model.traced import Array, Dims, Ref, Shape
 from pallas_lint.model.tracer import Tracer, models
 from pallas_lint.model.values import SPREAD, Value, is_closed

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.model.events import Call
-from pallas_lint.model.symbols import Unknown, symbol
+from pallas_lint.model.symbolic.symbols import Unknown, symbol
 from pallas_lint.model.tracer import Tracer, models
 from pallas_lint.model.values import Value
 

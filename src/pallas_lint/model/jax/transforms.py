@@ -13,7 +13,7 @@ from pallas_lint.model.jax.operands import dims_of, dtype_of
 from pallas_lint.model.jax.trees import leaves, map_leaves
 from pallas_lint.model.launches import Launch
 from pallas_lint.model.python.functions import parameters_of, unknown_argument
-from pallas_lint.model.symbols import Unknown, symbol
+from pallas_lint.model.symbolic.symbols import Unknown, symbol
 from pallas_lint.model.traced import Array, Dims
 from pallas_lint.model.tracer import Tracer, models
 from pallas_lint.model.values import SPREAD, Arg, Args, Lib, Native, Partial, Value, is_closed

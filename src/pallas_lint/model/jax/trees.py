@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from pallas_lint.model.events import Call
-from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array, Ref, is_obj
 from pallas_lint.model.tracer import Tracer, models
 from pallas_lint.model.values import SPREAD, Args, Class, Instance, Lib, Obj, Partial, Value

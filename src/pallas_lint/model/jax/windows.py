@@ -12,7 +12,7 @@ from pallas_lint.model.jax.objects import BLOCK_SPECS, construct, is_malformed
 from pallas_lint.model.jax.operands import as_size, scalar
 from pallas_lint.model.launches import BlockDim, Launch, Region, Trace, Window
 from pallas_lint.model.python.functions import parameters_of
-from pallas_lint.model.symbols import Unknown, attribute, is_shape, length, of, product
+from pallas_lint.model.symbolic.symbols import Unknown, attribute, is_shape, length, of, product
 from pallas_lint.model.traced import Array, Dims, Shape
 from pallas_lint.model.tracer import Tracer, models
 from pallas_lint.model.values import SPREAD, Arg, Args, Obj, Value

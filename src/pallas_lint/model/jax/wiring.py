@@ -8,7 +8,7 @@ from pallas_lint.model.jax.operands import dims_of, dtype_of
 from pallas_lint.model.jax.trees import branches, is_surely_leaf, rebuild
 from pallas_lint.model.jax.windows import block_dims, cut
 from pallas_lint.model.launches import PALLAS_CALL, PL_KERNEL, Launch, Window
-from pallas_lint.model.symbols import Unknown, item
+from pallas_lint.model.symbolic.symbols import Unknown, item
 from pallas_lint.model.traced import Array, Buffer, Ref, is_obj
 from pallas_lint.model.tracer import Tracer
 from pallas_lint.model.values import SPREAD, Arg, Instance, Lib, Obj, Value

@@ -7,7 +7,7 @@ import contextlib
 import libcst as cst
 
 from pallas_lint.model import events
-from pallas_lint.model.symbols import Unknown, attribute, item
+from pallas_lint.model.symbolic.symbols import Unknown, attribute, item
 from pallas_lint.model.traced import Array, is_obj
 from pallas_lint.model.tracer import ATTRIBUTES, SUBSCRIPTS, PathEnds, Tracer, handles
 from pallas_lint.model.values import Arg, Args, Function, Native, Partial, Value

@@ -5,15 +5,16 @@ from __future__ import annotations
 import functools
 
 from pallas_lint.data import api
-from pallas_lint.model import conditions, dtypes, events, symbols
-from pallas_lint.model.conditions import Condition
+from pallas_lint.model import dtypes, events
 from pallas_lint.model.events import Call
 from pallas_lint.model.library import PALLAS, call_library
 from pallas_lint.model.python import containers
 from pallas_lint.model.python.operators import binary
 from pallas_lint.model.python.sequences import items
 from pallas_lint.model.python.truth import CONSTANTS, truth
-from pallas_lint.model.symbols import Unknown, symbol
+from pallas_lint.model.symbolic import conditions, symbols
+from pallas_lint.model.symbolic.conditions import Condition
+from pallas_lint.model.symbolic.symbols import Unknown, symbol
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.model.tracer import Tracer, models
 from pallas_lint.model.values import (

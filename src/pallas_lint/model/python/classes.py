@@ -12,7 +12,7 @@ from pallas_lint.model import events
 from pallas_lint.model.library import unknown_call
 from pallas_lint.model.python.functions import decorate
 from pallas_lint.model.python.targets import set_attribute
-from pallas_lint.model.symbols import attribute
+from pallas_lint.model.symbolic.symbols import attribute
 from pallas_lint.model.traced import is_obj
 from pallas_lint.model.tracer import ATTRIBUTES, CALLABLES, STATEMENTS, SUBSCRIPTS, Tracer, handles, models
 from pallas_lint.model.values import (

@@ -10,7 +10,7 @@ from pallas_lint.model import dtypes, events
 from pallas_lint.model.library import forget_contents
 from pallas_lint.model.python.sequences import items
 from pallas_lint.model.python.truth import CONSTANTS, equal
-from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array
 from pallas_lint.model.tracer import ATTRIBUTES, ITEM_STORES, SUBSCRIPTS, PathEnds, Tracer, handles
 from pallas_lint.model.values import MAX_ITEMS, SPREAD, Arg, Args, Class, Instance, Lib, Native, Value

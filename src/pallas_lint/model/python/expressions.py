@@ -7,13 +7,14 @@ import warnings
 
 import libcst as cst
 
-from pallas_lint.model import conditions, events
-from pallas_lint.model.conditions import Condition
+from pallas_lint.model import events
 from pallas_lint.model.library import call_library
 from pallas_lint.model.python.operators import SIGNS, arithmetic, binary, compare
 from pallas_lint.model.python.sequences import items
 from pallas_lint.model.python.truth import truth
-from pallas_lint.model.symbols import MAX_INTEGER, Unknown, symbol
+from pallas_lint.model.symbolic import conditions
+from pallas_lint.model.symbolic.conditions import Condition
+from pallas_lint.model.symbolic.symbols import MAX_INTEGER, Unknown, symbol
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.model.tracer import EXPRESSIONS, PathEnds, Tracer, handles
 from pallas_lint.model.values import MAX_ITEMS, SPREAD, Arg, Args, Native, Scope, Value

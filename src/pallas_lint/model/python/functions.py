@@ -10,7 +10,7 @@ import libcst as cst
 from pallas_lint.model import events
 from pallas_lint.model.library import unknown_call
 from pallas_lint.model.python.statements import Signal
-from pallas_lint.model.symbols import symbol
+from pallas_lint.model.symbolic.symbols import symbol
 from pallas_lint.model.traced import Ref
 from pallas_lint.model.tracer import CALLABLES, EXPRESSIONS, STATEMENTS, NotWorthIt, PathEnds, Tracer, handles
 from pallas_lint.model.values import (

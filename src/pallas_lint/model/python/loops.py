@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 
 import libcst as cst
 
+from pallas_lint.model.exploration.thrift import LAVISH_STEPS
 from pallas_lint.model.python.expressions import test
 from pallas_lint.model.python.sequences import items
 from pallas_lint.model.python.statements import Signal
 from pallas_lint.model.python.targets import assign
-from pallas_lint.model.symbols import Unknown
-from pallas_lint.model.thrift import LAVISH_STEPS
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.model.tracer import EXPRESSIONS, STATEMENTS, PathEnds, Tracer, handles
 from pallas_lint.model.values import SPREAD, Arg, Count, Scope, Value

@@ -12,7 +12,7 @@ import libcst as cst
 
 from pallas_lint.model import neighbours
 from pallas_lint.model.library import MODELLED_PACKAGES, lib
-from pallas_lint.model.symbols import symbol
+from pallas_lint.model.symbolic.symbols import symbol
 from pallas_lint.model.tracer import ATTRIBUTES, LIBRARY, MAX_STEPS, STATEMENTS, PathEnds, Tracer, handles
 from pallas_lint.model.values import Arg, Lib, Scope, Value
 from pallas_lint.project.imports import find_module, locate

@@ -8,10 +8,10 @@ from typing import Any
 
 import libcst as cst
 
-from pallas_lint.model import conditions, symbols
 from pallas_lint.model.library import as_unknown, call_library
 from pallas_lint.model.python import truth
-from pallas_lint.model.symbols import MAX_INTEGER, Unknown, symbol
+from pallas_lint.model.symbolic import conditions, symbols
+from pallas_lint.model.symbolic.symbols import MAX_INTEGER, Unknown, symbol
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.model.tracer import Tracer
 from pallas_lint.model.values import MAX_ITEMS, SPREAD, Arg, Args, Lib, Native, Value

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import libcst as cst
 
-from pallas_lint.model import conditions, events
-from pallas_lint.model.symbols import Unknown, is_shape, item, length
+from pallas_lint.model import events
+from pallas_lint.model.symbolic import conditions
+from pallas_lint.model.symbolic.symbols import Unknown, is_shape, item, length
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.model.tracer import PathEnds, Tracer
 from pallas_lint.model.values import MAX_ITEMS, SPREAD, Cursor, Instance, Value

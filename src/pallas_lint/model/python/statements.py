@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from pallas_lint.model import conditions, events
-from pallas_lint.model.conditions import Condition
+from pallas_lint.model import events
 from pallas_lint.model.python import truth
 from pallas_lint.model.python.expressions import index_of, note_platform, test
 from pallas_lint.model.python.operators import SIGNS, binary
 from pallas_lint.model.python.targets import assign, bind
-from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.symbolic import conditions
+from pallas_lint.model.symbolic.conditions import Condition
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array
 from pallas_lint.model.tracer import STATEMENTS, PathEnds, Tracer, handles
 from pallas_lint.model.values import Arg, Native, Scope, Value

@@ -5,12 +5,12 @@ from __future__ import annotations
 import itertools
 import math
 
-from pallas_lint.model import symbols
 from pallas_lint.model.events import Call
 from pallas_lint.model.python.builtins import coerce, round_quotient
 from pallas_lint.model.python.operators import binary
 from pallas_lint.model.python.sequences import items
-from pallas_lint.model.symbols import Unknown, symbol
+from pallas_lint.model.symbolic import symbols
+from pallas_lint.model.symbolic.symbols import Unknown, symbol
 from pallas_lint.model.tracer import Tracer, models
 from pallas_lint.model.values import MAX_ITEMS, SPREAD, Args, Class, Instance, Lib, Obj, Partial, Value
 

@@ -6,11 +6,12 @@ import operator
 
 import libcst as cst
 
-from pallas_lint.model import conditions, dtypes, events
-from pallas_lint.model.conditions import Condition, all_of, any_of, negate, same
+from pallas_lint.model import dtypes, events
 from pallas_lint.model.copies.events import Copy
 from pallas_lint.model.library import PALLAS, as_unknown
-from pallas_lint.model.symbols import Unknown, item, length, symbol
+from pallas_lint.model.symbolic import conditions
+from pallas_lint.model.symbolic.conditions import Condition, all_of, any_of, negate, same
+from pallas_lint.model.symbolic.symbols import Unknown, item, length, symbol
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.model.tracer import LIBRARY, Tracer
 from pallas_lint.model.values import SPREAD, Class, Count, Function, Instance, Lib, Native, Obj, Partial, Ran, Value

@@ -9,8 +9,8 @@ import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from pallas_lint.model import conditions
-from pallas_lint.model.symbols import Atom, Axis, Size, Unknown, extreme, floordiv, item, mod, of, symbol
+from pallas_lint.model.symbolic import conditions
+from pallas_lint.model.symbolic.symbols import Atom, Axis, Size, Unknown, extreme, floordiv, item, mod, of, symbol
 
 MISSING: Any = object()
 

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from pallas_lint.model import algebra, steps
+from pallas_lint.model.analyses import steps
+from pallas_lint.model.analyses.extents import Run, block_runs, view_of, view_runs, walking_axis
 from pallas_lint.model.events import Call, Effect, Launched, Store, ValueIndex, ValueUpdate
-from pallas_lint.model.extents import Run, block_runs, view_of, view_runs, walking_axis
-from pallas_lint.model.facts import Facts
 from pallas_lint.model.launches import PIPELINES, Launch, Trace
-from pallas_lint.model.symbols import Axis, Size, cdiv
+from pallas_lint.model.symbolic import algebra
+from pallas_lint.model.symbolic.facts import Facts
+from pallas_lint.model.symbolic.symbols import Axis, Size, cdiv
 from pallas_lint.model.traced import Array, Buffer
 
 MAX_RUNS = 1024

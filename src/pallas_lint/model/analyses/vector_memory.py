@@ -10,11 +10,11 @@ import math
 from typing import NamedTuple
 
 from pallas_lint.data.devices import KIB, LANES, MIB, SUBLANES, Device
-from pallas_lint.model.algebra import axes
 from pallas_lint.model.dtypes import DType
 from pallas_lint.model.events import Allocation, Effect, Load, Store
-from pallas_lint.model.facts import MAX_RANK, Facts
 from pallas_lint.model.launches import Launch, Region, Trace
+from pallas_lint.model.symbolic.algebra import axes
+from pallas_lint.model.symbolic.facts import MAX_RANK, Facts
 from pallas_lint.model.traced import Buffer, Indexing, Ref, Shape, is_obj
 
 NARROWEST_BITS = 4  # What an element of unknown type counts as.

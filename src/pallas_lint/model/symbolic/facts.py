@@ -5,9 +5,9 @@ from __future__ import annotations
 import operator
 from typing import Any
 
-from pallas_lint.model.algebra import MISSING, atoms, rewrite
-from pallas_lint.model.conditions import Condition, equal, less, negate, same
-from pallas_lint.model.symbols import Atom, Axis, Size, Unknown, item, length, mod, of
+from pallas_lint.model.symbolic.algebra import MISSING, atoms, rewrite
+from pallas_lint.model.symbolic.conditions import Condition, equal, less, negate, same
+from pallas_lint.model.symbolic.symbols import Atom, Axis, Size, Unknown, item, length, mod, of
 
 MAX_RANK = 16
 

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from pallas_lint.model import algebra, steps
-from pallas_lint.model.conditions import Condition
+from pallas_lint.model.analyses import steps
+from pallas_lint.model.analyses.steps import Excess, Step
 from pallas_lint.model.events import Build, Call, Effect, Event, Launched, Load, Store, ValueIndex, remembered
-from pallas_lint.model.facts import Facts
 from pallas_lint.model.launches import WARP_PIPELINE, Window
-from pallas_lint.model.steps import Excess, Step
-from pallas_lint.model.symbols import Axis, Size, Unknown, cdiv, of
+from pallas_lint.model.symbolic import algebra
+from pallas_lint.model.symbolic.conditions import Condition
+from pallas_lint.model.symbolic.facts import Facts
+from pallas_lint.model.symbolic.symbols import Axis, Size, Unknown, cdiv, of
 from pallas_lint.model.traced import Array, Buffer, Indexing, Pick, Ref
 from pallas_lint.model.values import Value
 from pallas_lint.settings import TRITON

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from pallas_lint.model.symbols import Size, Unknown, key_of, symbol
+from pallas_lint.model.symbolic.symbols import Size, Unknown, key_of, symbol
 
 Condition: TypeAlias = "bool | Unknown"
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pallas_lint.model import steps
-from pallas_lint.model.accumulators import writes
+from pallas_lint.model.analyses import steps
+from pallas_lint.model.analyses.accumulators import writes
+from pallas_lint.model.analyses.extents import Run, block_runs, overrun, ragged_axis
+from pallas_lint.model.analyses.steps import Step
 from pallas_lint.model.events import Call, Event, Launched, Load, ValueIndex
-from pallas_lint.model.extents import Run, block_runs, overrun, ragged_axis
-from pallas_lint.model.facts import Facts
 from pallas_lint.model.jax.array_tables import ELEMENTWISE, REDUCTIONS
 from pallas_lint.model.jax.operands import axis_list
 from pallas_lint.model.jax.products import PRODUCTS, contraction
-from pallas_lint.model.steps import Step
+from pallas_lint.model.symbolic.facts import Facts
 from pallas_lint.model.traced import Array, Buffer, Indexing
 
 _SOFTMAXES = ("jax.nn.softmax", "jax.nn.log_softmax")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from pallas_lint.model.events import Call, Effect, Event, Load, Store, remembered
 from pallas_lint.model.launches import Trace
-from pallas_lint.model.symbols import Unknown
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array, Buffer, Ref
 from pallas_lint.model.values import Arg, Lib, Obj, Value
 

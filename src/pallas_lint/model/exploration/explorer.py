@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from pallas_lint.model import jax, python
 from pallas_lint.model.backends import settle
-from pallas_lint.model.entries import Entry
 from pallas_lint.model.events import Event
+from pallas_lint.model.exploration.entries import Entry
+from pallas_lint.model.exploration.paths import Coverage, Decision, Path, flipped
 from pallas_lint.model.launches import Trace
-from pallas_lint.model.paths import Coverage, Decision, Path, flipped
 from pallas_lint.model.program import Program
 from pallas_lint.model.tracer import PathEnds, Tracer
 

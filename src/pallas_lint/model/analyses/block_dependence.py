@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from pallas_lint.model import algebra
 from pallas_lint.model.events import Call, Event, Load, Store
 from pallas_lint.model.launches import Trace, Window
-from pallas_lint.model.symbols import Axis, Size
+from pallas_lint.model.symbolic import algebra
+from pallas_lint.model.symbolic.symbols import Axis, Size
 from pallas_lint.model.traced import Array, Buffer, Ref
 
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from pallas_lint.model import algebra
-from pallas_lint.model.conditions import Condition, as_condition, negate
 from pallas_lint.model.events import Call, Effect, Event, Load, Store, ValueUpdate
-from pallas_lint.model.symbols import Axis
+from pallas_lint.model.symbolic import algebra
+from pallas_lint.model.symbolic.conditions import Condition, as_condition, negate
+from pallas_lint.model.symbolic.symbols import Axis
 from pallas_lint.model.traced import Array, Buffer, Indexing, Ref
 
 # The result is one of the alternatives, so it is spoilt only if the choice is, or if all of them are.

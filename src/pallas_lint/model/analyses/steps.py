@@ -6,12 +6,12 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
-from pallas_lint.model import algebra
-from pallas_lint.model.conditions import Condition, as_condition, less
 from pallas_lint.model.events import Event
-from pallas_lint.model.facts import Facts
 from pallas_lint.model.launches import Launch
-from pallas_lint.model.symbols import Atom, Axis, Size, Unknown, of
+from pallas_lint.model.symbolic import algebra
+from pallas_lint.model.symbolic.conditions import Condition, as_condition, less
+from pallas_lint.model.symbolic.facts import Facts
+from pallas_lint.model.symbolic.symbols import Atom, Axis, Size, Unknown, of
 
 Step: TypeAlias = "dict[Axis, Size]"
 

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from pallas_lint.model import algebra, steps
-from pallas_lint.model.accumulators import accumulates, index_terms, reads, restarts_when, varies_with
-from pallas_lint.model.conditions import Condition
+from pallas_lint.model.analyses import steps
+from pallas_lint.model.analyses.accumulators import accumulates, index_terms, reads, restarts_when, varies_with
 from pallas_lint.model.events import Effect, Launched, Store
-from pallas_lint.model.facts import Facts
-from pallas_lint.model.symbols import Axis
+from pallas_lint.model.symbolic import algebra
+from pallas_lint.model.symbolic.conditions import Condition
+from pallas_lint.model.symbolic.facts import Facts
+from pallas_lint.model.symbolic.symbols import Axis
 from pallas_lint.model.traced import Buffer
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from pallas_lint.model.facts import Facts
-from pallas_lint.model.symbols import Size, Unknown
+from pallas_lint.model.symbolic.facts import Facts
+from pallas_lint.model.symbolic.symbols import Size, Unknown
 from pallas_lint.model.traced import Ref, Shape, is_obj
 from pallas_lint.model.values import Obj, Value
 

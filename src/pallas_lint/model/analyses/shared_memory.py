@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from pallas_lint.model import algebra
+from pallas_lint.model.analyses.smem_transforms import arrangement
 from pallas_lint.model.dtypes import DType
 from pallas_lint.model.events import Allocation
-from pallas_lint.model.facts import Facts
 from pallas_lint.model.launches import GPU_PIPELINE, WARP_PIPELINE, Launch, Region, Trace
-from pallas_lint.model.smem_transforms import arrangement
-from pallas_lint.model.symbols import Unknown, product
+from pallas_lint.model.symbolic import algebra
+from pallas_lint.model.symbolic.facts import Facts
+from pallas_lint.model.symbolic.symbols import Unknown, product
 from pallas_lint.model.traced import Array, Buffer, is_obj
 
 BARRIER_BYTES = 8

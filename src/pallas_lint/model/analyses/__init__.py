@@ -1,0 +1,1 @@
+"""What follows from a finished trace, for several rules to share."""

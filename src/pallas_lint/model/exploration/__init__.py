@@ -1,0 +1,1 @@
+"""Choosing the entry points and the paths to trace, within a budget."""
