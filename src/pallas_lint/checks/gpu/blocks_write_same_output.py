@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.model import block_dependence as blocks
+from pallas_lint.model.analyses import block_dependence as blocks
 from pallas_lint.model.events import Call, Event, Store
 from pallas_lint.model.symbolic.symbols import Axis
 from pallas_lint.model.traced import Array, Buffer, Ref, is_obj
