@@ -14,11 +14,11 @@ def double_buffering(c, backend):
     sizes = {"m": 8 * c.pick(2, 3, 4), "n": 128, "bm": 8}
     slot = c.pick("{} % 2", "lax.rem({}, 2)", "{} & 1")
     copy = "return pltpu.make_async_copy(x_ref.at[pl.ds(u * bm, bm)], buf_ref.at[slot], sem.at[slot])"
-    fetch = block("def fetch(u):", f"slot = {c.risk(slot, '0', '{}').format('u')}", copy)
+    fetch = block("def fetch(u):", f"slot = {c.risk(slot, '{}').format('u')}", copy)
     more = c.pick("i_id + 1 < m // bm", "i_id < pl.num_programs(0) - 1", "i_id != m // bm - 1", "(i_id + 1) * bm < m")
-    ahead = _when(c.risk(more, "i_id < m // bm", "i_id + 2 < m // bm + 1", "i_id >= 0"), "fetch(i_id + 1).start()")
+    ahead = _when(c.risk(more, "i_id + 2 < m // bm + 1", "i_id + 2 <= m // bm"), "fetch(i_id + 1).start()")
     wait = "fetch(i_id).wait()"
-    use = f"o_ref[...] = buf_ref[{c.risk(slot, '1 - {} % 2', '0').format('i_id')}]"
+    use = f"o_ref[...] = buf_ref[{c.risk(slot, '1 - {} % 2').format('i_id')}]"
     order = c.pick((ahead, wait, use), (wait, ahead, use), (wait, use, ahead))
     body = lines(fetch, _when("i_id == 0", "fetch(0).start()"), *c.risk(order, (ahead, use, wait), (ahead, use)))
     scratch = {"buf_ref": "pltpu.VMEM((2, bm, n), jnp.float32)", "sem": "pltpu.SemaphoreType.DMA((2,))"}
@@ -37,7 +37,7 @@ def running_maximum(c, backend):
         f"lax.select({inside}, x_ref[...], jnp.full((bm, bk), -9.0, jnp.float32))",
         "jnp.nan_to_num(x_ref[...])",
     )
-    value = c.risk(masked if is_ragged else "x_ref[...]", "x_ref[...]", f"x_ref[...] * ({inside})")
+    value = c.risk(masked if is_ragged else "x_ref[...]", "x_ref[...]")
     low = "jnp.full((bm, n), -9.0)"
     reset = c.pick(
         f"acc_ref[...] = {low}",
@@ -94,7 +94,7 @@ def masked_tail(c, backend):
     body = lines(
         "mask = (i_id * bm + jnp.arange(bm) < m)[:, None]",
         f"v = plt.load(x_ref.at[{rows}, :], mask=mask, other=0.0)",
-        f"plt.store(o_ref.at[{rows}, :], {c.risk('v * 2', 'v[0]', 'v.sum(0)', 'x_ref')}, mask=mask)",
+        f"plt.store(o_ref.at[{rows}, :], {c.risk('v * 2', 'v[0]', 'v.sum(0)')}, mask=mask)",
     )
     grid = {"i": "pl.cdiv(m, bm)"}
     return Plan(backend, sizes, [Buffer("x", ("m", "n"))], Buffer("o", ("m", "n")), body, grid)

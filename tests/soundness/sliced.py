@@ -27,7 +27,9 @@ def _rows(c, ragged, *doubtful):
         "jnp.clip(t * bm, 0, m - bm)",
     ]
     start = (
-        c.pick(*clamped) if ragged else c.pick("t * bm", "bm * t", "pl.multiple_of(t * bm, bm)", "(t + 1) * bm - bm")
+        c.pick(*clamped)
+        if ragged
+        else c.pick("t * bm", "bm * t", "pl.multiple_of(jnp.int32(t * bm), bm)", "(t + 1) * bm - bm")
     )
     rows = c.risk(
         c.pick(f"pl.ds({start}, bm)", f"pl.dslice({start}, bm)"),

@@ -8,7 +8,7 @@ jnp.exp(-v)
 jnp.where(v > 1, v, 0.0)
 v * np.float32(2).item()
 v * math.sqrt(v.shape[-1])
-v / np.sqrt(2.0).item()
+v * np.sqrt(2.0).item()
 v * int(np.prod(v.shape))
 v * max(v.shape)
 v[0] if v.ndim == 3 else v

@@ -132,6 +132,8 @@ def _mathematics(t: Tracer, call: Call) -> Value:
     kind = "int" if is_integer else "bool" if name.startswith("is") else "float"
     if coerce(t, call, call.name) or call.args.keywords or any(type(v) not in (int, float, Unknown) for v in values):
         return t.unknown(values)
+    if call.name in ("np.sqrt", "np.log2"):  # Unlike a Python float, NumPy's promotes an array to float32.
+        return symbol(name, *values, kind=kind)
     if Unknown not in map(type, values):
         if name not in ("ceil", "floor", "gcd", "lcm", "sqrt", "log", "log2", "exp"):
             return t.fresh(kind)
