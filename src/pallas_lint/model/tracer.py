@@ -11,7 +11,7 @@ import libcst as cst
 from pallas_lint.model import events
 from pallas_lint.model.dtypes import ElementType
 from pallas_lint.model.exploration.paths import Path
-from pallas_lint.model.launches import Region, Trace
+from pallas_lint.model.launches import PALLAS_CALL, Launch, Region, Trace
 from pallas_lint.model.symbolic.conditions import Condition, equal
 from pallas_lint.model.symbolic.facts import Facts
 from pallas_lint.model.symbolic.symbols import Axis, Size, Unknown, attribute, length, symbol
@@ -77,13 +77,13 @@ class Tracer:
         self.here: cst.CSTNode = program.site(None, 0)  # The operator or call being applied.
         self.callee: cst.CSTNode | None = None  # The expression that is about to be called.
         self.returned: tuple[Function, cst.CSTNode, Arg] | None = None  # The last return of a user's function.
-        self.starred: tuple[int, list[Value]] | None = None  # How many arguments the kernel got, and which.
+        self.starred: tuple[Launch, list[Value]] | None = None  # The arguments that the kernel got.
         self.region: Region | None = None
         self.frame: events.Frame | None = None
         self.modules: dict[Source, Module] = {}
         self.pending: list[Callable[[], object]] = []  # Run when the entry point has returned.
         self.mapped: dict[Obj, Any] = {}  # Specs that a launch has taken, with what was made of them.
-        self.lost: dict[int, tuple[Value, list[Obj]]] = {}
+        self.lost: dict[int, tuple[Value, list[Obj]]] = {}  # By a container's id; it is kept to reserve the id.
         self._identities: dict[object, Unknown] = {}
         self.escaped: set[object] = set()
         self.last_step = MAX_STEPS  # Lower inside a call that is followed only if it is quick.
@@ -152,19 +152,18 @@ class Tracer:
 
     def decide(self, condition: Condition, node: cst.CSTNode) -> bool:
         """Whether a static condition holds on this path. If the facts do not say, the path picks, and keeps to it."""
-        if isinstance(condition, bool):
-            return condition
-        known = self.facts.holds(condition)
-        if known is not None:
-            return known
+        kernel = self.trace.launch and self.trace.launch.key
+        known = condition if isinstance(condition, bool) else self.facts.holds(condition)
+        if known is not None or isinstance(condition, bool):
+            if self.matters:
+                self.path.follow(node, bool(known), kernel)
+            return bool(known)
         negated = condition.op == "not" and condition.atom is not None
         core: Unknown = condition.atom.args[0] if negated and condition.atom else condition
         # The first path has every optional operand present and every flag set.
         first = not (core.atom and core.op == "is" and core.atom.args[1] is None)
         is_own = not (core.murky or (self.frame and self.program.is_foreign(self.frame.function)))
-        outcome = self.path.choose(
-            node, core.key, first, self.matters, is_own, self.trace.launch and self.trace.launch.key
-        )
+        outcome = self.path.choose(node, core.key, first, self.matters, is_own, kernel)
         self.facts.assume(core, outcome)
         if self.repeated:
             self.trace.partial = True  # Other turns of the loop may go the other way.
@@ -212,6 +211,18 @@ class Tracer:
         result.source, result.sure = unknown, unknown in self.facts.arrays
         return result
 
+    def captured(self, unknown: Unknown, node: cst.CSTNode) -> Array | None:
+        """What a kernel takes from outside, if it is known to be an array and no number."""
+        launch = self.trace.launch
+        if launch is None or unknown.murky or unknown not in self.facts.arrays or launch.kind != PALLAS_CALL:
+            return None
+        is_operand = any(buffer.origin.value is unknown for buffer in launch.buffers if buffer.role == "input")
+        if not (is_operand or unknown in self.facts.declared or self.facts.rank(attribute(unknown, "shape"))):
+            return None
+        result = self.stand_in(unknown, node)
+        result.trace, result.region = self.outside, None
+        return result
+
     def assume_rank(self, dims: Unknown, rank: int) -> Dims:
         """A shape of unknown rank, once something requires it to have this one."""
         if self.facts.holds(equal(length(dims), rank)) is None:
@@ -224,8 +235,16 @@ class Tracer:
 
     def lost_from(self, container: Arg) -> list[Arg]:
         """The library objects that went into a tuple or list, but whose place in it is unknown."""
-        gaps = [part for part in container.value if part is SPREAD] if type(container.value) in (tuple, list) else []
-        return [Arg(obj, obj.node) for obj in self.lost.get(id(container.value), ((), []))[1]] if gaps else []
+        return [Arg(obj, obj.node) for obj in self.lost.get(id(container.value), ((), []))[1]]
+
+    def keep_lost(self, container: Value, *sources: Value, dropped: Iterable[Value] = ()) -> Value:
+        """Note that the container's unknown stretches hold the `dropped` items, and what those of the sources hold."""
+        objects = [obj for obj in dropped if type(obj) is Obj]
+        if self.lost:
+            objects += [obj for source in (container, *sources) for obj in self.lost.get(id(source), ((), []))[1]]
+        if objects:
+            self.lost[id(container)] = container, list(dict.fromkeys(objects))
+        return container
 
     @staticmethod
     def builtin(name: str) -> Lib:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import libcst as cst
 
 from pallas_lint.model.program import Program, launches, names_of
-from pallas_lint.model.python.functions import make_function
+from pallas_lint.model.python.functions import make_function, unknown_argument
 from pallas_lint.model.python.modules import Module
 from pallas_lint.model.tracer import Tracer
 from pallas_lint.model.values import Args, Class, Instance, Scope
@@ -21,7 +21,7 @@ _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 class Entry(NamedTuple):
     chunk: Chunk
     start: Callable[[Tracer], object]
-    is_repeat: bool = False  # A function that its callers have already run, now with any arguments.
+    is_repeat: bool = False  # A function that has already run, now with any arguments or with its defaults.
 
 
 def _callers_first(program: Program, chunks: list[Chunk]) -> list[Chunk]:
@@ -58,7 +58,24 @@ def _statement(position: int) -> Callable[[Tracer], object]:
     return start
 
 
-def _function(chunk: Chunk, position: int, node: cst.FunctionDef) -> Callable[[Tracer], object]:
+def _required_only(t: Tracer, node: cst.FunctionDef, is_method: bool) -> Args:
+    """Unknown arguments for the parameters that have no default."""
+    spec = node.params
+    positional = [unknown_argument(t, p) for p in (*spec.posonly_params, *spec.params)[is_method:] if not p.default]
+    keywords = {p.name.value: unknown_argument(t, p) for p in spec.kwonly_params if not p.default}
+    return Args(node.name, positional, keywords)
+
+
+def _has_telling_defaults(chunk: Chunk) -> bool:
+    """Whether the defaults hold more than flags, whose values are tried anyway."""
+    function = chunk.statements[0]
+    if not isinstance(function, _FUNCTIONS) or function.args.vararg or function.args.kwarg:
+        return False
+    defaults = filter(None, (*function.args.defaults, *function.args.kw_defaults))
+    return any(not isinstance(d, ast.Constant) or type(d.value) is int for d in defaults)
+
+
+def _function(chunk: Chunk, position: int, node: cst.FunctionDef, defaults: bool = False) -> Callable[[Tracer], object]:
     def start(t: Tracer) -> None:
         module, name = _module(t), node.name.value
         top = names_of(chunk.owner or chunk)[0]
@@ -71,7 +88,7 @@ def _function(chunk: Chunk, position: int, node: cst.FunctionDef) -> Callable[[T
         module.position = later[0] if later else module.position
         t.program.entered.discard(node)
         owner = module.run(position).names.get(top)
-        args = Args.unknown(node.name)
+        args = _required_only(t, node, chunk.owner is not None) if defaults else Args.unknown(node.name)
         if owner and chunk.owner is None:
             t.escape(t.call(owner.value, args))
         elif owner and type(owner.value) is Class:
@@ -101,6 +118,8 @@ def entries(program: Program) -> Iterator[Entry]:
         entry = Entry(chunk, _function(chunk, position, node), node in program.entered)
         if not entry.is_repeat:
             yield entry
+            if launches(chunk) and _has_telling_defaults(chunk):
+                repeats.append((node, Entry(chunk, _function(chunk, position, node, defaults=True), True)))
         elif launches(chunk) and (not node.name.value.startswith("_") or node.name.value == "__call__"):
             repeats.append((node, entry))
     yield from (entry for node, entry in repeats if node not in program.wrong_on_purpose)

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from pallas_lint.model import jax, python
 from pallas_lint.model.backends import settle
 from pallas_lint.model.events import Event
+from pallas_lint.model.exploration.echoes import Echoes
 from pallas_lint.model.exploration.entries import Entry
-from pallas_lint.model.exploration.paths import Coverage, Decision, Path, flipped
+from pallas_lint.model.exploration.paths import Coverage, Decision, Echo, Path, branch_size, flipped
 from pallas_lint.model.launches import Trace
 from pallas_lint.model.program import Program
 from pallas_lint.model.tracer import PathEnds, Tracer
@@ -20,6 +21,7 @@ from pallas_lint.model.tracer import PathEnds, Tracer
 __all__ = ["Explorer", "Run", "jax", "python"]
 
 MAX_PATHS = 24  # For one entry point.
+LARGE_BRANCH = 12  # Statements. Such a branch gets a path even when the file's allowance is spent.
 STEPS_FOR_COMBINATIONS = 600  # Up to this, an entry point also gets paths that only combine branches in new ways.
 
 
@@ -28,6 +30,7 @@ class Run:
     events: list[Event]
     kernels: list[Trace]  # Of the launches.
     decisions: list[Decision]
+    echoes: list[Echo]
     steps: int
     raised: bool
     failure: Exception | None  # OutOfSteps, or a fault of the model. The events up to it still count.
@@ -55,6 +58,7 @@ class Explorer:
         self._tried: set[int] = set()  # Hashes of the paths' beginnings.
         self._open: deque[Fork] = deque()
         self._covered: deque[Fork] = deque()
+        self._echoes = Echoes(self.coverage)
 
     def run(self, plan: list[Decision], spares: bool = False) -> Run:
         t = Tracer(self.program, Path(plan, self.coverage), spares)
@@ -69,7 +73,8 @@ class Explorer:
             failure = error
         for trace in t.traces:
             settle(trace, self.program)
-        return Run(t.events, [trace for trace in t.traces if trace.launch], t.path.decisions, t.steps, raised, failure)
+        kernels = [trace for trace in t.traces if trace.launch]
+        return Run(t.events, kernels, t.path.decisions, list(t.path.echoes.values()), t.steps, raised, failure)
 
     def runs(self) -> Iterator[Run]:
         plan: list[Decision] | None = []
@@ -84,10 +89,10 @@ class Explorer:
             if run.failure:
                 return
             forks = self._record(run)
-            plan = (self._way_round(forks) if run.raised else None) or self._uncovered()
-            self.is_exhaustive = plan is None
-            if thrift.is_spent and count > 0:
-                return
+            least = LARGE_BRANCH if thrift.is_spent and count > 0 else 0
+            plan = (self._way_round(forks) if run.raised and not least else None) or self._uncovered(least)
+            self.is_exhaustive = plan is None and not self._open and not (least and run.raised)
+            plan = plan or self._echoes.next_plan(least)
             if plan is None and self.steps < STEPS_FOR_COMBINATIONS and thrift.is_lavish:
                 plan = self._combination()
 
@@ -100,6 +105,8 @@ class Explorer:
             key = hash((key, decision.site, decision.outcome))
             self._tried.add(key)
         self._open += (fork for fork in forks if fork.decision.matters)
+        if not run.raised:
+            self._echoes.record(run.decisions, run.echoes)
         return forks
 
     def _take(self, fork: Fork) -> list[Decision]:
@@ -115,13 +122,17 @@ class Explorer:
                 return self._take(fork)
         return None
 
-    def _uncovered(self) -> list[Decision] | None:
-        while self._open:
+    def _uncovered(self, least: int) -> list[Decision] | None:
+        """A plan for a branch that no path has taken, and that has at least so many statements."""
+        for _ in range(len(self._open)):
             fork = self._open.popleft()
-            if (fork.decision.site[0], not fork.decision.outcome) in self.coverage.taken:
+            branch = fork.decision.site[0], not fork.decision.outcome
+            if branch in self.coverage.taken:
                 self._covered.append(fork)
             elif fork.key not in self._tried:
-                return self._take(fork)
+                if not least or branch_size(*branch) >= least:
+                    return self._take(fork)
+                self._open.append(fork)
         return None
 
     def _combination(self) -> list[Decision] | None:

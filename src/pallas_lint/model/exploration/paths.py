@@ -25,6 +25,15 @@ class Decision(NamedTuple):
     kernel: Hashable  # The kernel that it was made in, if any.
 
 
+class Echo(NamedTuple):
+    """A test that needed no decision, perhaps because an earlier one had settled it."""
+
+    test: cst.CSTNode
+    outcome: bool
+    position: int  # How many decisions came before.
+    kernel: Hashable
+
+
 @dataclass
 class Coverage:
     """What the paths of one entry point have tried."""
@@ -56,6 +65,7 @@ class Path:
         self._by_site = {decision.site: decision.outcome for decision in plan}
         self._by_condition = {decision.condition: decision.outcome for decision in plan}
         self._visits: dict[cst.CSTNode, int] = {}
+        self.echoes: dict[tuple[cst.CSTNode, bool], Echo] = {}
         self._coverage = coverage
         self.target = plan[-1].kernel if plan else None  # The kernel that this path sets out to see more of.
 
@@ -68,6 +78,28 @@ class Path:
             outcome = self._coverage.suggest(test, first, matters)
         self.decisions.append(Decision((test, visit), condition, outcome, matters, is_own, kernel))
         return outcome
+
+    def follow(self, test: cst.CSTNode, outcome: bool, kernel: Hashable) -> None:
+        """Note a test that the facts answer."""
+        if self.decisions and (test, outcome) not in self.echoes:
+            self.echoes[test, outcome] = Echo(test, outcome, len(self.decisions), kernel)
+
+
+def _statements(node: object) -> int:
+    if type(node) is cst.IndentedBlock:
+        return sum(map(_statements, node.body))
+    if isinstance(node, cst.BaseCompoundStatement | cst.Else):
+        return 1 + _statements(node.body) + _statements(getattr(node, "orelse", None))
+    return int(node is not None)
+
+
+def branch_size(test: cst.CSTNode, outcome: bool) -> int:
+    """About how many statements an outcome leads to. What follows an early return counts as much as what it ends."""
+    if type(test) is not cst.If:
+        return 0
+    last = test.body.body[-1]
+    returns = type(last) is cst.SimpleStatementLine and type(last.body[-1]) is cst.Return
+    return _statements(test.body if outcome or (returns and not test.orelse) else test.orelse)
 
 
 def flipped(decisions: list[Decision], position: int) -> list[Decision]:

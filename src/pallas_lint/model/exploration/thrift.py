@@ -11,7 +11,7 @@ from collections.abc import Hashable
 import libcst as cst
 
 LAVISH_STEPS = 1_200  # Until a file has taken this many, nothing is spared.
-STEPS_PER_LINE = 2  # Past this allowance, an entry point gets its first two paths and no more.
+STEPS_PER_LINE = 2  # Past this allowance, an entry point gets two paths, and one for each large branch.
 
 
 class Thrift:
