@@ -25,6 +25,11 @@ class WgmmaBadDtype(WgmmaRule):
                 f"so tracing raises ValueError; cast the left one to {b.dtype}"
             )
         dtype = b.dtype or a.dtype
+        if dtype is None and acc.dtype and acc.dtype.name not in ("float32", "float16", "int32"):
+            return (
+                f"wgmma cannot accumulate in {acc.dtype}, so lowering fails; "
+                f"make {acc.name} {'int32' if acc.dtype.is_integer else 'float32'}, and cast the result afterwards"
+            )
         if dtype is None or dtype.name not in _ACCUMULATORS:
             return None
         allowed = _ACCUMULATORS[dtype.name]

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
 from typing import NamedTuple
 
 from pallas_lint.model.dtypes import BOOL
-from pallas_lint.model.events import Event, Load
+from pallas_lint.model.events import Call, Event, Load, Store, remembered
+from pallas_lint.model.launches import Trace
 from pallas_lint.model.symbolic.facts import Facts
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array, Indexing, Pick, Ref, Shape
 
 # In the order in which they decide what JAX turns the whole index into.
@@ -19,6 +22,7 @@ PHRASES = {
     "integer": "an array indexed by an integer",
     "slice": "a slice of an array",
 }
+_SHAPE_KEEPING = ("jnp.astype", "jnp.add", "jnp.subtract", "jnp.multiply", "jnp.divide", "jnp.negative", "jnp.exp")
 
 
 class Cut(NamedTuple):
@@ -40,6 +44,46 @@ def shape_of(value: object, event: Event) -> Shape | None:
     return shape if type(shape) is tuple else None
 
 
+def rank_of(array: Array, event: Event) -> int | None:
+    """A store does not broadcast, so the place that an array goes to shows its rank too."""
+    shape = shape_of(array, event)
+    return _stored_ranks(event.trace).get(array) if shape is None else len(shape)
+
+
+@remembered
+def _stored_ranks(trace: Trace) -> dict[Array, int]:
+    ranks = {}
+    for store in trace.of_type(Store):
+        value, shape = store.value.value, store.view.shape
+        while shape is not None and isinstance(value, Array) and value not in ranks:
+            ranks[value] = len(shape)
+            value = value.parents[0] if len(value.parents) == 1 and _keeps_shape(value.event) else None
+    return ranks
+
+
+def _keeps_shape(event: Event | None) -> bool:
+    """For an operation on one array. Another operand that is unknown may broadcast it."""
+    if not isinstance(event, Call) or event.name not in _SHAPE_KEEPING:
+        return False
+    return event.name == "jnp.astype" or all(type(arg.value) in (Array, int, float) for arg in event.args)
+
+
+def leading_picks(ref: Ref) -> list[Pick]:
+    """What the latest index does to the first dimensions of a view, even one of unknown rank. Integers are left out."""
+    last = next((step for step in reversed(ref.steps) if not isinstance(step, Indexing) or step.picks), None)
+    if not isinstance(last, Indexing):
+        return []
+    picks = takewhile(lambda pick: pick.kind in ("int", "slice", "ds"), last.picks)
+    in_front = takewhile(lambda pick: last.aligned or counts_from_front(pick), picks)
+    return [pick for pick in in_front if pick.kind != "int"]
+
+
+def counts_from_front(pick: Pick) -> bool:
+    """For an index of unknown rank: whether no `...` comes before this part."""
+    extent = pick.extent.atom if isinstance(pick.extent, Unknown) else None
+    return extent is not None and extent.op == "[]" and type(extent.args[1]) is int and extent.args[1] >= 0
+
+
 def is_traced_here(array: Array, event: Event) -> bool:
     """Whether it is surely a JAX array that the kernel loaded or computed."""
     return (array.sure or array.source in event.facts.arrays) and not array.numpy and array.trace is event.trace
@@ -56,7 +100,14 @@ def is_index_array(pick: Pick) -> bool:
     if not isinstance(value, Array) or value.dtype == BOOL:
         return False
     loaded = value.event.indexing.picks if isinstance(value.event, Load) else ()
-    return pick.kind == "array" or (value.sure and any(each.kind in ("slice", "ds") for each in loaded))
+    is_sliced = any(each.kind in ("slice", "ds") for each in loaded)
+    return pick.kind == "array" or (value.sure and (is_sliced or _is_whole_vmem_buffer(value)))
+
+
+def _is_whole_vmem_buffer(array: Array) -> bool:
+    """VMEM cannot hold a buffer without dimensions."""
+    load = array.event
+    return isinstance(load, Load) and load.ref.buffer.space == "vmem" and not (load.ref.steps or load.indexing.picks)
 
 
 def cuts_of(indexing: Indexing, facts: Facts) -> list[Cut]:

@@ -38,7 +38,14 @@ def product_of(call: Call) -> Product | None:
         return None
     if call.name == "jnp.matmul" and (right is None or len(right) > 2):  # It squeezes batch dimensions of size 1.
         left, right = (None if _may_lose_batch(side, call) else side for side in (left, right))
-    return Product(left, right)
+    return Product(left, right, batched=call.name == "lax.dot_general" and _has_batch(call))
+
+
+def _has_batch(call: Call) -> bool:
+    match call.args.get("dimension_numbers", 2):
+        case [_, [[int(), *_], _]]:
+            return True
+    return False
 
 
 def _may_lose_batch(shape: Sizes | None, call: Call) -> bool:

@@ -6,7 +6,7 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import named, written
 from pallas_lint.model.copies.events import CopyStart
 from pallas_lint.model.copies.replay import hazards
-from pallas_lint.model.copies.signals import has_counterpart, is_private
+from pallas_lint.model.copies.signals import has_counterpart, is_private, slot_of
 from pallas_lint.settings import TPU
 
 
@@ -18,7 +18,7 @@ class AsyncCopyNeverAwaited(Rule):
         if not copy.on_tpu or start.trace.backend != TPU:
             return
         for position, signal in enumerate(copy.signals):
-            key = start.node, position, named(signal)
+            key = start.node, position, named(signal), slot_of(signal.value)
             if not start.trace.complete or not is_private(signal.value):
                 self.refute(key)
             elif not has_counterpart(start, signal.value):

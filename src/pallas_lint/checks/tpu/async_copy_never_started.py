@@ -6,7 +6,7 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import named, written
 from pallas_lint.model import events
 from pallas_lint.model.copies.events import Copy, CopyMade, SignalWait
-from pallas_lint.model.copies.signals import has_counterpart, is_private
+from pallas_lint.model.copies.signals import has_counterpart, is_private, slot_of
 from pallas_lint.model.traced import Ref
 from pallas_lint.settings import TPU
 
@@ -39,7 +39,7 @@ class AsyncCopyNeverStarted(Rule):
     def visit_SignalWait(self, wait: SignalWait) -> None:
         if wait.copy is None or wait.trace.backend != TPU:
             return
-        signal, key = wait.signal, (wait.node, named(wait.signal))
+        signal, key = wait.signal, (wait.node, named(wait.signal), slot_of(wait.signal.value))
         if not wait.trace.complete or not is_private(signal.value) or has_counterpart(wait, signal.value):
             self.refute(key)
         else:

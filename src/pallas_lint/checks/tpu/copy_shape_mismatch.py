@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import written
+from pallas_lint.checks.operations.indices import leading_picks
 from pallas_lint.model.copies.events import CopyMade
 from pallas_lint.model.dtypes import BOOL
 from pallas_lint.model.symbolic.algebra import show
-from pallas_lint.model.traced import Array, Ref
+from pallas_lint.model.traced import Array, Ref, Shape
 from pallas_lint.settings import MOSAIC_GPU
 
 WAITS_ARE_CHECKED = (0, 12, 1)  # From this version a descriptor that is only awaited must fit too.
@@ -32,17 +35,19 @@ class CopyShapeMismatch(Rule):
             )
             return
         shapes = event.facts.resolve(source.shape), event.facts.resolve(destination.shape)
-        if None in shapes or (copy.on_tpu and (_may_be_squeezed(source) or _may_be_squeezed(destination))):
+        if copy.on_tpu and (_may_be_squeezed(source) or _may_be_squeezed(destination)):
             return
-        if len(shapes[0]) != len(shapes[1]) or False in map(event.facts.equal, *shapes):
+        sizes = _leading_sizes(source), _leading_sizes(destination)
+        most = max(map(len, sizes))
+        ranks_differ = any(shape is not None and len(shape) < most for shape in shapes)
+        if ranks_differ or False in map(event.facts.equal, *sizes):
             advice = "slice the larger one with `.at[]`"
-            if len(shapes[0]) != len(shapes[1]):
+            if ranks_differ:
                 advice = "make them agree with `.at[]`: `.at[i]` drops a dimension and `.at[pl.ds(i, 1)]` keeps it"
             note = "" if copy.started else f" in {self.jax}"
-            self.report(
-                event.node,
-                f"The copy {ends} goes from shape {show(shapes[0])} to {show(shapes[1])}, which fails{note}; {advice}",
-            )
+            first, second = map(_show, shapes, event.facts.resolve(sizes))
+            message = f"The copy {ends} goes from shape {first} to {second}, which fails{note}; {advice}"
+            self.report(event.node, message)
         elif copy.on_tpu and copy.started and _traced_against_static(source, destination):
             self.report(
                 event.node,
@@ -59,6 +64,18 @@ class CopyShapeMismatch(Rule):
         return event.trace.backend == MOSAIC_GPU and not is_shared
 
 
+def _leading_sizes(ref: Ref) -> Shape:
+    """The shape, or where the rank is unknown, as much of its front as the index gives."""
+    if ref.shape is not None:
+        return ref.shape
+    picks = takewhile(lambda pick: pick.size is not None, leading_picks(ref))
+    return tuple(pick.size for pick in picks if pick.size is not None)
+
+
+def _show(shape: Shape | None, leading: Shape) -> str:
+    return f"({', '.join(map(show, leading))}, ...)" if shape is None else show(shape)
+
+
 def _may_be_squeezed(ref: Ref) -> bool:
     """The TPU lowering sees the squeezed dimensions of a block, which its `.shape` hides."""
     window = ref.buffer.window
@@ -72,6 +89,7 @@ def _traced_against_static(*ends: Ref) -> bool:
         picks = ref.steps[-1].picks if ref.steps and not isinstance(ref.steps[-1], str) else ()
         sizes = [pick.written.value.get("size") for pick in picks if pick.kind == "ds" and pick.written]
         traced = [size.term for size in sizes if type(size) is Array and size.sure and type(size.term) is not int]
-        if any(a in traced and type(b) is int for a, b in zip(ref.shape or (), other.shape or (), strict=True)):
+        pairs = zip(_leading_sizes(ref), _leading_sizes(other), strict=False)
+        if any(a in traced and type(b) is int for a, b in pairs):
             return True
     return False

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.operations.indices import counts_from_front, rank_of
 from pallas_lint.checks.tpu.kernels import has_steps, is_lowered_access, label
 from pallas_lint.data.devices import LANES, tpu_refuses
 from pallas_lint.model.events import Call, Load, Store
 from pallas_lint.model.symbolic.algebra import atoms, axes, substitute
 from pallas_lint.model.symbolic.symbols import Atom, Size, Unknown
-from pallas_lint.model.traced import Array, Indexing, Pick, Ref
+from pallas_lint.model.traced import Array, Indexing, Pick
 from pallas_lint.model.values import Obj
 
 _PROMISES = ("pl.multiple_of", "pl.assume_multiple")
@@ -20,7 +21,7 @@ class DynamicLaneIndexNotAligned(Rule):
 
     def visit_Load(self, event: Load | Store) -> None:
         buffer = event.ref.buffer
-        picks = _lane_picks(event.view) if buffer.space == "vmem" and event.trace.tensorcore else []
+        picks = _lane_picks(event) if buffer.space == "vmem" and event.trace.tensorcore else []
         traced = [pick.written for pick in picks if pick.traced and pick.written]
         if not traced or not is_lowered_access(event):
             return
@@ -42,8 +43,9 @@ class DynamicLaneIndexNotAligned(Rule):
     visit_Store = visit_Load
 
 
-def _lane_picks(view: Ref) -> list[Pick]:
+def _lane_picks(event: Load | Store) -> list[Pick]:
     """What each step of the view does to the buffer's last dimension; empty if that is not known."""
+    view = event.view
     window = view.buffer.window
     if window and window.block and window.block[-1].kind == "squeezed":
         return []
@@ -54,12 +56,23 @@ def _lane_picks(view: Ref) -> list[Pick]:
         pick = step.picks[-1]
         extent = pick.extent.atom if isinstance(pick.extent, Unknown) else None
         is_last = step.aligned or (extent is not None and extent.op == "[]" and extent.args[1] == -1)
+        is_last = is_last or (pick.traced and len(view.steps) == 1 and _indexes_every_dimension(event))
         if not is_last or pick.kind not in ("int", "slice", "ds") or pick.start is None or pick.step != 1:
             return []
         picks.append(pick)
         if pick.kind == "int":
             break
     return picks
+
+
+def _indexes_every_dimension(event: Load | Store) -> bool:
+    """For a Ref of unknown rank: whether the value has just the dimensions that the index names and keeps."""
+    value, picks = event.result if isinstance(event, Load) else event.value.value, event.indexing.picks
+    if not isinstance(value, Array) or not all(
+        counts_from_front(p) and p.kind in ("int", "slice", "ds") for p in picks
+    ):
+        return False
+    return rank_of(value, event) == sum(pick.kind != "int" for pick in picks)
 
 
 def _variables(start: Size, sources: list[Array], event: Load | Store) -> list[Atom]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.operations.indices import ref_behind
-from pallas_lint.model.events import Call, ValueIndex
+from pallas_lint.model.events import Call, Load, ValueIndex
 from pallas_lint.settings import TPU
 
 DYNAMIC_SLICES = ("lax.dynamic_slice", "lax.dynamic_slice_in_dim", "lax.dynamic_index_in_dim")
@@ -21,6 +21,9 @@ class DynamicSliceOfValue(LoweringRule):
 
     def visit_ValueIndex(self, event: ValueIndex) -> None:
         cut, failure = self.failing_cut(event, "traced integer", "negative integer")
-        if cut and failure:
+        load = event.array.event
+        if (
+            cut and failure and not (isinstance(load, Load) and load.ref.buffer.space == "smem")
+        ):  # That load fails first.
             advice = f"index {ref_behind(event.array)} instead" if cut.pick.traced else "count from the front"
             self.refuse(event, cut.phrase, failure, advice)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.operations.base import LoweringRule
-from pallas_lint.checks.operations.indices import is_index_array, is_traced_here, shape_of
+from pallas_lint.checks.operations.indices import is_index_array, is_traced_here, rank_of, shape_of
 from pallas_lint.data.devices import LANES, SUBLANES, tpu_refuses
 from pallas_lint.model.events import Call, Load, Store, ValueIndex
 from pallas_lint.model.traced import Array
@@ -36,7 +36,8 @@ class GatherWithIndexArray(LoweringRule):
         cut, failure = self.failing_cut(event, "index array")
         if cut and failure and cut.pick.written:
             dimensions = sum(pick.kind != "new" for pick in event.indexing.picks)
-            if dimensions > 1 or len(shape_of(cut.pick.written.value, event) or ()) > 1:
+            is_matrix = (rank_of(event.result, event) or 0) > 1 and len(event.indexing.picks) == dimensions
+            if dimensions > 1 or is_matrix or len(shape_of(cut.pick.written.value, event) or ()) > 1:
                 self.refuse(event, cut.phrase, failure, _ADVICE)
 
     def visit_Call(self, event: Call) -> None:
@@ -51,7 +52,8 @@ class GatherWithIndexArray(LoweringRule):
         indices, axis = event.args.get("indices", 1), event.args.get("axis", 2)
         index_shape = () if type(indices) is int else shape_of(indices, event)
         from_matrix = type(axis) is int and (axis not in (0, -1) or len(shape_of(operand, event) or ()) > 1)
-        if from_matrix or (index_shape is not None and len(index_shape) != 1):
+        gives_matrix = isinstance(event.result, Array) and (rank_of(event.result, event) or 0) > 1
+        if from_matrix or gives_matrix or (index_shape is not None and len(index_shape) != 1):
             for failure in self.failures(event, event.name):
                 self.refuse(event, "`jnp.take`", failure, _ADVICE)
 

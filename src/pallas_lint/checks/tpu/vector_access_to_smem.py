@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.tpu.kernels import identity, is_lowered_access, label
-from pallas_lint.model.events import Load, Store
+from pallas_lint.model.events import Load, Store, ValueIndex, remembered
+from pallas_lint.model.launches import Trace
 from pallas_lint.model.symbolic.algebra import show
-from pallas_lint.model.traced import Array
+from pallas_lint.model.symbolic.symbols import Unknown
+from pallas_lint.model.traced import Array, Dims
 
 
 class VectorAccessToSmem(Rule):
@@ -41,4 +43,18 @@ def _is_vector(event: Load | Store) -> bool:
     if event.view.shape is not None:
         return bool(event.view.shape)
     stored = event.value.value if isinstance(event, Store) else None
-    return not kinds <= {"int"} or (isinstance(stored, Array) and bool(stored.shape))
+    if not kinds <= {"int"} or (isinstance(stored, Array) and stored.shape):
+        return True
+    return not kinds and event.ref.dims == event.ref.buffer.dims and event.ref.dims in _indexed_shapes(event.trace)
+
+
+@remembered
+def _indexed_shapes(trace: Trace) -> set[Dims]:
+    """The shapes of unknown rank that the kernel shows to have a dimension, by indexing a Ref or an array of them."""
+    uses = [(event.array.dims, event.indexing) for event in trace.of_type(ValueIndex)]
+    uses += [(event.ref.dims, event.indexing) for event in trace.of_type(Load) if event.result.sure]
+    return {
+        dims
+        for dims, indexing in uses
+        if isinstance(dims, Unknown) and any(pick.kind in ("int", "slice", "ds") for pick in indexing.picks)
+    }

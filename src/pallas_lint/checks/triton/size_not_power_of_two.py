@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from pallas_lint.checks.operations.base import LoweringRule
-from pallas_lint.checks.operations.indices import shape_of
+from pallas_lint.checks.operations.indices import is_traced_here, shape_of
 from pallas_lint.model.events import Call, Event, Load, Store
 from pallas_lint.model.symbolic.algebra import show
 from pallas_lint.model.symbolic.symbols import Size
 from pallas_lint.model.traced import Array, Indexing, Ref
 from pallas_lint.settings import TRITON
 
+# A constant such as `jnp.zeros(3)` may have any size. What fails is the operation that takes it.
+_REDUCTIONS = ("jnp.sum", "jnp.max", "jnp.min", "jnp.mean")
+
 
 class SizeNotPowerOfTwo(LoweringRule):
     code = "PAL501"
     name = "size-not-power-of-two"
     backend = TRITON
-    calls = ("jnp.arange", "lax.iota", "lax.broadcasted_iota")
+    calls = ("jnp.arange", "lax.iota", "lax.broadcasted_iota", *_REDUCTIONS)
 
     def visit_Load(self, event: Load) -> None:
         if self.lowers(event, event.result):
@@ -26,8 +29,9 @@ class SizeNotPowerOfTwo(LoweringRule):
             self._check(event, event.view, f"a store to `{event.ref.name}`")
 
     def visit_Call(self, event: Call) -> None:
-        if isinstance(event.result, Array) and self.lowers(event, event.result):
-            self._check(event, event.result, f"`{event.name}`")
+        array = event.args.get("a", 0) if event.name in _REDUCTIONS else event.result
+        if isinstance(array, Array) and self.lowers(event, event.result) and is_traced_here(array, event):
+            self._check(event, array, f"`{event.name}`")
 
     def _check(self, event: Event, moved: Array | Ref, subject: str) -> None:
         shape = shape_of(moved, event)
@@ -48,7 +52,7 @@ class SizeNotPowerOfTwo(LoweringRule):
 
 
 def _window_sizes(moved: Array | Ref) -> tuple[Size | None, ...]:
-    """The sizes that `pl.ds` gives a view whose rank is unknown."""
+    """The sizes that `pl.ds` and slices give a view whose rank is unknown."""
     steps = moved.steps if isinstance(moved, Ref) else ()
     last = next((step for step in reversed(steps) if not isinstance(step, Indexing) or step.picks), None)
-    return tuple(pick.size for pick in last.picks if pick.kind == "ds") if isinstance(last, Indexing) else ()
+    return tuple(pick.size for pick in last.picks if pick.kind in ("ds", "slice")) if isinstance(last, Indexing) else ()

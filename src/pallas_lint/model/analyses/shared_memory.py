@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from pallas_lint.model.analyses.smem_transforms import arrangement
+from pallas_lint.model.analyses.vector_memory import NARROWEST_BITS
 from pallas_lint.model.dtypes import DType
 from pallas_lint.model.events import Allocation
 from pallas_lint.model.launches import GPU_PIPELINE, WARP_PIPELINE, Launch, Region, Trace
@@ -53,6 +54,8 @@ def shared_memory(trace: Trace, long_grids: bool = False) -> Usage:
         if buffer.space not in ("smem", "barrier", None):
             continue
         size = _bytes(buffer, trace.facts)
+        if buffer.space == "smem" and not _bits(buffer, trace.facts):
+            uncounted[buffer] = None
         if size is None or any(region.kind == "unknown" for region in allocation.regions):
             uncounted[buffer] = None
         else:
@@ -72,8 +75,8 @@ def _bytes(buffer: Buffer, facts: Facts) -> int | None:
         return BARRIER_BYTES * (count if type(count) is int else 1)
     if buffer.space != "smem" or buffer.shape is None:
         return None
-    elements, bits = facts.resolve(product(buffer.shape)), _bits(buffer, facts)
-    return elements * bits // 8 if type(elements) is int and bits else None
+    elements, bits = facts.resolve(product(buffer.shape)), _bits(buffer, facts) or NARROWEST_BITS
+    return elements * bits // 8 if type(elements) is int else None
 
 
 def _bits(buffer: Buffer, facts: Facts) -> int | None:

@@ -18,7 +18,7 @@ class Kind(enum.Enum):
     BODY = enum.auto()  # Of the module, or of the function or class in `node`.
     BRANCH = enum.auto()  # Where the condition in `node` has the value `truth`.
     AFTER = enum.auto()  # The same, because the other case has left.
-    CASE = enum.auto()  # Of a `match` on `node`.
+    CASE = enum.auto()  # Of a `match` on `node`, or of a table that it indexes.
     LOOP = enum.auto()
     TRY = enum.auto()
     HANDLER = enum.auto()
@@ -228,6 +228,12 @@ class Index:
         self.unpacked.update(value for key, value in zip(node.keys, node.values, strict=True) if key is None)
         self._push([*node.keys, *node.values], region)
 
+    def _visit_Subscript(self, node: ast.Subscript, region: Region) -> None:
+        """Of a table of functions that is indexed on the spot, the key decides which one runs."""
+        is_table = type(node.value) in (ast.Dict, ast.Tuple, ast.List)
+        self._stack.append((node.slice, region))
+        self._stack.append((node.value, region.below(Kind.CASE, node.slice) if is_table else region))
+
     def _visit_BoolOp(self, node: ast.BoolOp, region: Region) -> None:
         for value in node.values:
             self._stack.append((value, region))
@@ -306,9 +312,11 @@ class Index:
     def _assign(self, target: ast.expr, value: ast.expr, region: Region, node: ast.stmt) -> None:
         if isinstance(target, ast.Name):
             self._bind(target.id, value, region, node)
-        elif isinstance(target, ast.Tuple) and not any(isinstance(each, ast.Starred) for each in target.elts):
-            for position, each in enumerate(target.elts):
+        elif isinstance(target, ast.Tuple | ast.List):
+            known = list(itertools.takewhile(lambda each: not isinstance(each, ast.Starred), target.elts))
+            for position, each in enumerate(known):
                 self._assign(each, ast.copy_location(ast.Subscript(value, ast.Constant(position)), value), region, node)
+            self._push(target.elts[len(known) :], region)
         else:
             self._stack.append((target, region))
             if isinstance(target, ast.Attribute):

@@ -81,7 +81,7 @@ class Resolver:
             return self._name(node, region)
         if type(node) is ast.Attribute:
             owner = self.resolve(node.value, region)
-            return self._checked(f"{owner}.{node.attr}") if isinstance(owner, str) else None
+            return self._checked(f"{owner}.{node.attr}") if isinstance(owner, str) else self._class_alias(node, region)
         if type(node) is ast.Subscript:
             items, position = getattr(node.value, "elts", ()), getattr(node.slice, "value", None)
             if type(position) is int and position < len(items) and not any(type(i) is ast.Starred for i in items):
@@ -93,6 +93,15 @@ class Resolver:
         elif type(node) is ast.Call and last_name(node.func) == "import_module" and len(node.args) == 1:
             return (path := string(node.args[0])) and self._checked(path)
         return Written(node, region)
+
+    def _class_alias(self, node: ast.Attribute, region: Region) -> str | None:
+        """`self.Params` in a method, where only the body of that method's class binds such a member."""
+        members = self.index.members.get(node.attr, ())
+        if len(members) != 1 or not isinstance(node.value, ast.Name) or node.value.id not in ("self", "cls"):
+            return None
+        method = self.index.owner(node.value.id, region.scope)
+        found = self._bound(members[0]) if method and method.parent is members[0].region.scope else None
+        return found if isinstance(found, str) else None
 
     def _checked(self, path: str) -> str | None:
         return None if is_missing(path, self.version) or self.is_patched(path) else path

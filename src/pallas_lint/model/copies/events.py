@@ -40,19 +40,19 @@ class Copy:
         return self.kind not in ("load", "store")
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class CopyMade(Event):
     """A copy is described, whether or not it is ever started."""
 
     copy: Copy
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Synchronisation(Event):
     repeated: bool = field(default=False, kw_only=True)  # It stands for many turns of a Python loop.
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class CopyStart(Synchronisation):
     """A copy begins, if `predicate` holds."""
 
@@ -60,7 +60,7 @@ class CopyStart(Synchronisation):
     predicate: Condition = True
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class SignalWait(Synchronisation):
     """A wait on a semaphore or barrier. `copy` is the descriptor that it goes through, if any."""
 
@@ -68,12 +68,12 @@ class SignalWait(Synchronisation):
     copy: Copy | None = None
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class SmemCommit(Synchronisation):
     """`plgpu.commit_smem()`."""
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class GroupCommit(Synchronisation):
     """A new group of SMEM to GMEM copies begins.
 
@@ -82,7 +82,7 @@ class GroupCommit(Synchronisation):
     """
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class GroupWait(Synchronisation):
     """`plgpu.wait_smem_to_gmem`. The latest `keep` groups may stay in flight; it is 0 if the number is unknown."""
 

@@ -71,6 +71,11 @@ def has_counterpart(event: CopyStart | SignalWait, signal: Ref) -> bool:
     return any(overlap(_constant_part(own), _constant_part(other), event.facts) is not False for other in others)
 
 
+def slot_of(signal: Value) -> tuple[object, ...]:
+    """What tells one semaphore of an array from the others, as far as numbers do."""
+    return tuple(_constant_part(place_of(signal)).stretches.items()) if type(signal) is Ref else ()
+
+
 def _constant_part(place: Place) -> Place:
     """The same index may have any value on another turn, so only numbers tell two places apart."""
     fixed = {dimension: part for dimension, part in place.stretches.items() if type(part.start) is int}

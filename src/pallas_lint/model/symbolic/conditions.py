@@ -25,6 +25,16 @@ def as_condition(value: Size) -> Condition:
     return symbol("truth", value, kind="bool")
 
 
+def is_flag(condition: Unknown) -> bool:
+    """Whether it only tests a setting such as `causal` or `config.bias is None`, which no turn of a loop changes."""
+    if condition.atom is None or condition.op not in ("truth", "is") or condition.murky:
+        return False
+    subject, *others = condition.atom.args
+    while subject.atom is not None and subject.op == ".":
+        subject = subject.atom.args[0]
+    return subject.op == "name" and Unknown not in map(type, others)
+
+
 def negate(condition: Condition) -> Condition:
     if isinstance(condition, bool):
         return not condition
