@@ -11,6 +11,7 @@ from collections.abc import Hashable
 
 from pallas_lint.checks.base import Claim
 from pallas_lint.checks.dispatch import Dispatcher
+from pallas_lint.model.events import Arity, Event
 from pallas_lint.model.exploration.explorer import Explorer, Run
 from pallas_lint.model.exploration.paths import flipped
 
@@ -22,10 +23,16 @@ def identity(claim: Claim) -> Hashable:
     return claim.rule.code, claim.node, claim.unless
 
 
+def _place(event: Event) -> tuple[type, object]:
+    """A kernel meets its arguments at the launch, whichever function a flag chose for it."""
+    owner = event.owner if type(event) is Arity and event.caller == "kernel" and not event.unpacked else None
+    return type(event), owner.node if owner else event.node
+
+
 def _come_out_right(claims: list[Claim], run: Run, made: list[Claim]) -> set[Hashable]:
     """Those of the claims whose place this other path reached, without making them."""
-    reached = {(type(event), event.node) for event in run.events}
-    met = {identity(claim) for claim in claims if (type(claim.event), claim.event.node) in reached}
+    reached = set(map(_place, run.events))
+    met = {identity(claim) for claim in claims if _place(claim.event) in reached}
     return met - set(map(identity, made))
 
 

@@ -36,7 +36,7 @@ IN_THE_LAUNCH = _table(
         "smem-to-gmem-copy-not-awaited": "smem-overwritten-during-copy",
         "smem-read-before-barrier-wait": "barrier-too-few-arrivals",
         "python-branch-on-traced-value": f"{_UNWRITTEN} {_OVERRUNS} kernel-captures-array",
-        "spec-count-mismatch grid-with-grid-spec out-shape-without-dtype": "kernel-arity-mismatch",
+        "spec-count-mismatch grid-with-grid-spec out-shape-without-dtype": f"{_UNWRITTEN} kernel-arity-mismatch",
         "grid-with-grid-spec": f"{_BLOCKS} kernel-arity-mismatch index-map-arity-mismatch program-id-axis-out-of-range",
         "index-map-returns-element-offset index-map-returns-float": _BLOCKS,
         "block-rank-mismatch index-map-result-length-mismatch": _BLOCKS,

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from pallas_lint.model.events import Call, Event, Load
+from pallas_lint.model.dtypes import BOOL
+from pallas_lint.model.events import Call, Event, Load, ValueIndex
 from pallas_lint.model.traced import Array
 from pallas_lint.syntax.walk import code
 
@@ -19,15 +20,19 @@ def quote(node: cst.CSTNode, otherwise: str = "this value") -> str:
     return f"`{text}`" if len(text) <= MAX_QUOTED and not set(text) & set(";#`") else otherwise
 
 
+def _adds_an_axis(array: Array) -> bool:
+    return isinstance(array.event, ValueIndex) and any(pick.kind == "new" for pick in array.event.indexing.picks)
+
+
 def _jit_arguments(array: Array) -> Iterator[Array]:
     """The arguments of jitted functions that the array was computed from."""
-    # `x.astype(...)` and `x.reshape(...)` make any unknown `x` an array, traced or not.
+    # `x.astype(...)`, `x.reshape(...)` and `x[None]` make any unknown `x` an array, traced or not.
     guessed: set[Array] = set()
     for part in array.ancestors():
-        if isinstance(part.event, Call) and part.event.spelling == "method":
+        if (isinstance(part.event, Call) and part.event.spelling == "method") or _adds_an_axis(part):
             guessed.update(part.parents)
         is_root = part.event is None and not (part.parents or part.numpy or part.trace.is_kernel or part in guessed)
-        if is_root and (part.source is not None or part.weak):
+        if is_root and (part.source is not None or part.weak or (part.dtype == BOOL and part.dims == ())):
             yield part
 
 

@@ -8,6 +8,7 @@ import math
 import libcst as cst
 
 from pallas_lint.model import dtypes, events
+from pallas_lint.model.symbolic.algebra import atoms
 from pallas_lint.model.symbolic.symbols import Unknown, symbol
 from pallas_lint.model.tracer import ATTRIBUTES, CALLABLES, LIBRARY, SUBSCRIPTS, Tracer, handles
 from pallas_lint.model.values import SPREAD, Arg, Args, Function, Lib, Value
@@ -146,6 +147,9 @@ def unknown_call(t: Tracer, callee: Value, args: Args, known: bool = False) -> V
         with t.mute():
             start = next((i for i, value in enumerate(args.values) if type(value) is Function), len(values))
             t.escape(*values[start:])
+    name = callee.atom.args[0] if type(callee) is Unknown and callee.atom and callee.op == "name" else method
+    if type(name) is str and "assert" in name:
+        _note_divisors(t, values, "divisible" in name)
     traced = t.escape(callee, *values)
     if not known:
         if t.trace.is_kernel:
@@ -156,6 +160,13 @@ def unknown_call(t: Tracer, callee: Value, args: Args, known: bool = False) -> V
     if traced or type(callee) is not Unknown or not args.is_closed or any(type(v) not in _PLAIN for v in values):
         return t.fresh(murky=traced or None)
     return symbol("call", callee, *values, *args.keywords, murky=t.in_launch)
+
+
+def _note_divisors(t: Tracer, values: list[Value], takes_divisor: bool) -> None:
+    """A library's assertion is handed a remainder, or a size and its divisor."""
+    sizes = [value for value in values if type(value) in (int, Unknown)]
+    t.facts.vetted.update(atom.args[1] for atom in atoms(*sizes) if atom.op == "%")
+    t.facts.vetted.update(sizes[1:] if takes_divisor else ())
 
 
 def forget_contents(container: Value) -> None:

@@ -11,12 +11,12 @@ import libcst as cst
 from pallas_lint.model import events
 from pallas_lint.model.dtypes import ElementType
 from pallas_lint.model.exploration.paths import Path
-from pallas_lint.model.launches import PALLAS_CALL, Launch, Region, Trace
-from pallas_lint.model.symbolic.conditions import Condition, equal
+from pallas_lint.model.launches import Launch, Region, Trace
+from pallas_lint.model.symbolic.conditions import Condition, equal, is_flag
 from pallas_lint.model.symbolic.facts import Facts
 from pallas_lint.model.symbolic.symbols import Axis, Size, Unknown, attribute, length, symbol
 from pallas_lint.model.traced import Array, At, Dims, Ref
-from pallas_lint.model.values import SPREAD, Arg, Args, Function, Instance, Lib, Native, Obj, Partial, Scope, Value
+from pallas_lint.model.values import Arg, Args, Function, Instance, Lib, Native, Obj, Partial, Scope, Value
 
 if TYPE_CHECKING:
     from pallas_lint.model.program import Program
@@ -165,7 +165,7 @@ class Tracer:
         is_own = not (core.murky or (self.frame and self.program.is_foreign(self.frame.function)))
         outcome = self.path.choose(node, core.key, first, self.matters, is_own, kernel)
         self.facts.assume(core, outcome)
-        if self.repeated:
+        if self.repeated and not is_flag(core):
             self.trace.partial = True  # Other turns of the loop may go the other way.
         return outcome != negated
 
@@ -209,18 +209,6 @@ class Tracer:
         result = self.array(self.facts.expand(attribute(unknown, "shape")), None, node)
         result.dtype = self.facts.resolve(attribute(unknown, "dtype"))
         result.source, result.sure = unknown, unknown in self.facts.arrays
-        return result
-
-    def captured(self, unknown: Unknown, node: cst.CSTNode) -> Array | None:
-        """What a kernel takes from outside, if it is known to be an array and no number."""
-        launch = self.trace.launch
-        if launch is None or unknown.murky or unknown not in self.facts.arrays or launch.kind != PALLAS_CALL:
-            return None
-        is_operand = any(buffer.origin.value is unknown for buffer in launch.buffers if buffer.role == "input")
-        if not (is_operand or unknown in self.facts.declared or self.facts.rank(attribute(unknown, "shape"))):
-            return None
-        result = self.stand_in(unknown, node)
-        result.trace, result.region = self.outside, None
         return result
 
     def assume_rank(self, dims: Unknown, rank: int) -> Dims:

@@ -270,9 +270,10 @@ class Obj:
 
 @dataclass(eq=False, slots=True)
 class Cursor:
-    """The result of `iter()`: the items that are left."""
+    """The result of `iter()`: the items that are left, and all that there were."""
 
     holds: list[Value]
+    whole: tuple[Value, ...] = ()
 
 
 class Count(NamedTuple):

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.wording import between, counted, listed
-from pallas_lint.model.events import Arity
-from pallas_lint.model.launches import TPU_PIPELINE, Launch
+from pallas_lint.model.events import Arity, Build
+from pallas_lint.model.jax.memory import space_of
+from pallas_lint.model.launches import PALLAS_CALL, PL_KERNEL, TPU_PIPELINE, Launch
 
 _ROLES = {"prefetch": "scalar-prefetch operand", "input": "input", "output": "output", "scratch": "scratch buffer"}
 
@@ -24,11 +25,21 @@ def _breakdown(launch: Launch, given: int) -> str:
 class KernelArityMismatch(Rule):
     code, name = "PAL202", "kernel-arity-mismatch"
 
+    def visit_Build(self, event: Build) -> None:
+        scratch = event.built.arg("scratch_shapes") if event.built.kind in (PALLAS_CALL, PL_KERNEL) else None
+        if scratch and space_of(scratch.value):
+            self.report(
+                scratch.node,
+                "A single scratch type stands where JAX takes a list of them, so tracing raises TypeError; "
+                "put it in square brackets",
+            )
+
     def visit_Arity(self, call: Arity) -> None:
         launch = call.owner
         if call.caller not in ("kernel", "pipeline") or launch is None or call.fits:
             return
-        subject = f"{'Pipeline body' if launch.is_pipeline else 'Kernel'} `{launch.name}`"
+        name = launch.name if call.unpacked else call.function.name
+        subject = f"{'Pipeline body' if launch.is_pipeline else 'Kernel'} `{name}`"
         if call.least <= call.given and (call.most is None or call.given <= call.most):
             names = listed([f"`{name}`" for name in call.missing_keywords])
             message = f"{subject} needs {names}, which the launch does not pass, so tracing raises TypeError"

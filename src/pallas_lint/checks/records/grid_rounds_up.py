@@ -1,14 +1,36 @@
 from __future__ import annotations
 
-from pallas_lint.checks.base import Rule
+import libcst as cst
+
+from pallas_lint.checks.base import Context, Rule
 from pallas_lint.checks.records.grid_sizes import named, size_node
 from pallas_lint.model.analyses import steps
-from pallas_lint.model.analyses.extents import Access, access_overrun, rounding_axis, verb
+from pallas_lint.model.analyses.extents import Access, access_overrun, rounding_axis, verb, view_of
 from pallas_lint.model.events import Load
+from pallas_lint.model.symbolic.symbols import Unknown
+
+
+def _functions(event: Access) -> list[cst.CSTNode | None]:
+    """The functions that are running, innermost first."""
+    frame, found = event.frame, list[cst.CSTNode | None]()
+    while frame is not None:
+        found.append(frame.function.node)
+        frame = frame.caller
+    return found or [None]
 
 
 class GridRoundsUp(Rule):
     code, name = "PAL106", "grid-rounds-up"
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._guarded: set[tuple[cst.CSTNode, cst.CSTNode | None]] = set()
+
+    def _note_guard(self, event: Access) -> None:
+        """If an access is fine for unknown sizes, the functions that lead to it may rely on their caller's check."""
+        launch = event.trace.launch
+        if launch and Unknown in map(type, launch.grid or ()) and view_of(event).steps:
+            self._guarded.update((event.node, function) for function in _functions(event)[:-1])
 
     def visit_Load(self, event: Load) -> None:
         if self.strict:
@@ -18,6 +40,9 @@ class GridRoundsUp(Rule):
         found = access_overrun(event)
         axis = found and rounding_axis(event, found)
         if not found or not axis:
+            self._note_guard(event)
+            return
+        if found.when.divisor and (event.node, _functions(event)[-1]) in self._guarded:
             return
         size, extent = named(found.run.size, "the block size"), named(found.run.extent, "the dimension")
         condition = f"unless {size} divides {extent}" if found.when.divisor else f"as {size} does not divide {extent}"

@@ -192,7 +192,7 @@ def excess(size: Size, facts: Facts, positive: Iterable[Size] = ()) -> Excess | 
         least = _without_quotient(size, quotient, 0 if divides else divisor - 1)
         if least is not None and is_natural(least, sizes):
             return Excess()
-        if divides is None and facts.equal(size, most) is not False:
+        if divides is None and divisor not in facts.vetted and facts.equal(size, most) is not False:
             return Excess(dividend, divisor)
     return None
 
@@ -208,7 +208,7 @@ def is_negative(size: Size, facts: Facts, positive: Iterable[Size] = ()) -> bool
 def may_be_ragged(extent: Size, block: Size, facts: Facts) -> bool:
     """Whether nothing on this path makes a symbolic block size divide the extent, or may be meant to."""
     extent, block = facts.resolve(extent), facts.resolve(block)
-    if facts.divides(block, extent) or not algebra.is_exact(extent, block):
+    if facts.divides(block, extent) or block in facts.vetted or not algebra.is_exact(extent, block):
         return False
     # A size that a search, a gcd or unknown code gave is likely to have been chosen so that it divides.
     computed = {atom.op for atom in algebra.atoms(extent, block) if atom.kind != "size"} & {"call", "fresh", "gcd"}

@@ -104,9 +104,19 @@ NUMPY_DEFERS = _words(
 )
 NUMPY_CONVERTS = _words(
     "array asarray dot matmul einsum outer tensordot concatenate stack vstack hstack zeros_like ones_like full_like "
-    "empty_like broadcast_to expand_dims tile pad median arange"
+    "empty_like broadcast_to expand_dims tile pad median arange linalg.norm"
 ) | {name[4:] for name in ELEMENTWISE if name.startswith("jnp.")} - NUMPY_DEFERS - {"flip"}
 NUMPY_MAKES = _words("array asarray arange linspace zeros ones full eye tri empty identity")
+
+# Functions through which no gradient flows, or none to one of their results.
+STOP_GRADIENTS = frozenset(
+    _names(
+        jnp="sign floor ceil round rint trunc argsort argpartition argwhere nonzero flatnonzero searchsorted digitize "
+        "bincount floor_divide zeros_like ones_like empty_like full_like",
+        lax="stop_gradient sign floor ceil round argmax argmin top_k approx_max_k bitcast_convert_type",
+        nn="one_hot",
+    )
+)
 
 # Functions whose shapes are not followed, but whose first argument must be an array. SPLITS give several.
 SPLITS = frozenset(_names(jnp="split array_split unstack", lax="top_k split"))

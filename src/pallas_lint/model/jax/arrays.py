@@ -7,9 +7,18 @@ import libcst as cst
 from pallas_lint.model import events
 from pallas_lint.model.dtypes import DType
 from pallas_lint.model.events import Call
-from pallas_lint.model.jax.array_tables import COMPUTES, NOT_ARRAYS, NUMPY_CONVERTS, NUMPY_DEFERS, NUMPY_MAKES, SPLITS
-from pallas_lint.model.jax.elementwise import any_function
-from pallas_lint.model.jax.operands import as_dims, as_dtype, dims_of
+from pallas_lint.model.jax.array_tables import (
+    COMPUTES,
+    ELEMENTWISE,
+    FLATTENS,
+    NOT_ARRAYS,
+    NUMPY_CONVERTS,
+    NUMPY_DEFERS,
+    NUMPY_MAKES,
+    SPLITS,
+)
+from pallas_lint.model.jax.elementwise import any_function, numpy_result
+from pallas_lint.model.jax.operands import as_dims, as_dtype, broadcast, dims_of
 from pallas_lint.model.jax.shapes import literal_dims
 from pallas_lint.model.library import call_library, lib, unknown_call
 from pallas_lint.model.python.attributes import ARRAY_METHODS
@@ -80,7 +89,8 @@ def _scalar_type(t: Tracer, dtype: DType, args: Args) -> Value:
         return call_library(t, "jnp.asarray", Args(args.node, [args.positional[0], Arg(dtype, args.node)]))
     if module == Lib("np") and not coerce(t, Call(args.node, "", args), f"np.{dtype}"):
         value = args.values[0]
-        return value if dtype.is_integer and type(value) in (int, Unknown) else t.fresh()
+        is_number = dtype.is_integer and type(value) in (int, float, Unknown)
+        return t.apply(t.builtin("int"), args.node, value) if is_number else t.fresh()
     return t.unknown(args.values)
 
 
@@ -135,6 +145,10 @@ def _numpy(t: Tracer, call: Call) -> Value:
         t.emit(events.Coercion(call.node, traced, call.name))
     if name in NUMPY_CONVERTS and call.args.positional and type(call.args.values[0]) is Ref:
         t.emit(events.UsedAsArray(call.args.positional[0].node, call.args.values[0], call.name))
+    if traced is None and f"jnp.{name}" in ELEMENTWISE and f"jnp.{name}" not in FLATTENS and name != "where":
+        operands = call.args.values[: ELEMENTWISE[f"jnp.{name}"][0]]
+        if Array in map(type, operands) and all(type(x) in (Array, int, float) for x in operands):
+            return numpy_result(t, call, broadcast(t, [dims_of(t, x) for x in operands]), operands)
     if traced is not None or Ref in map(type, values) or not (name in NUMPY_MAKES or name.startswith("random.rand")):
         return unknown_call(t, symbol("name", call.name), call.args, known=True)
     if name in ("array", "asarray"):

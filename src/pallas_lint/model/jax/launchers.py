@@ -299,7 +299,7 @@ def _enter(t: Tracer, launch: Launch, args: Args) -> None:
         t.trace.partial = t.trace.spared = True
         t.escape([arg.value for arg in args])
         return
-    t.starred = len(args.positional), args.values
+    t.starred = launch, args.values
     args = _filled(t, launch, args)
     name_refs(kernel.value, args)
     call_body(t, "kernel", kernel, args, launch, checked=True)

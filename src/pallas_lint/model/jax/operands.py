@@ -6,6 +6,7 @@ import libcst as cst
 
 from pallas_lint.model import dtypes, events
 from pallas_lint.model.dtypes import BOOL, FLOAT32, INT32, DType, ElementType
+from pallas_lint.model.python.captures import captured
 from pallas_lint.model.symbolic.symbols import Size, Unknown, attribute, symbol
 from pallas_lint.model.traced import Array, Dims, Ref
 from pallas_lint.model.tracer import Tracer
@@ -18,6 +19,8 @@ _SCALAR_TYPES = {float: FLOAT32, int: INT32, bool: BOOL}
 def consume(t: Tracer, arg: Arg, by: str) -> Value:
     """Note that a function computes with this argument, and whether JAX would take it."""
     value = arg.value
+    if type(value) is Unknown:
+        value = captured(t, value, arg.node, or_numpy=True) or value
     kind = type(value)
     if kind is Array:
         if value.trace is not t.trace or value.numpy:

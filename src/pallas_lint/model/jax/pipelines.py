@@ -15,6 +15,7 @@ from pallas_lint.model.jax.operands import scalar
 from pallas_lint.model.jax.refs import act_on
 from pallas_lint.model.jax.wiring import Wiring
 from pallas_lint.model.launches import GPU_PIPELINE, PIPELINES, TPU_PIPELINE, WARP_PIPELINE, Launch, Region
+from pallas_lint.model.python.functions import parameters_of
 from pallas_lint.model.python.sequences import items
 from pallas_lint.model.symbolic.symbols import Unknown, of
 from pallas_lint.model.traced import is_obj
@@ -95,6 +96,12 @@ def _extras(t: Tracer, launch: Launch, operands: Args) -> tuple[list[Value], lis
     return [indices], after
 
 
+def _is_full_without_carry(launch: Launch, args: Args) -> bool:
+    """Then either there is no carry, or the body lacks a parameter and nobody can tell which."""
+    parameters = parameters_of(launch.kernel.value)
+    return parameters is not None and not parameters.has_varargs and len(parameters.positional) == len(args.values) - 1
+
+
 def _run(t: Tracer, call: Call, launch: Launch, operands: Args) -> Value:
     launch.operands = operands
     refs = _refs(t, launch, operands)
@@ -109,9 +116,17 @@ def _run(t: Tracer, call: Call, launch: Launch, operands: Args) -> Value:
                 t.emit(events.Allocation(buffer.origin.node, buffer))
             before, after = _extras(t, launch, operands)
             args = Args.of(operands.node, *before, *refs, *after, *([SPREAD] if carries is None else [carry] * carries))
-            name_refs(launch.kernel.value, args)
             was_partial, t.trace.partial = t.trace.partial, False
-            result = call_body(t, "pipeline", launch.kernel, args, launch, carries)
+            if carries is None and _is_full_without_carry(launch, args):
+                t.trace.partial = True
+                t.escape(args.values)
+                args = Args.unknown(args.node)
+            name_refs(launch.kernel.value, args)
+            outer, t.starred = t.starred, (launch, args.values)
+            try:
+                result = call_body(t, "pipeline", launch.kernel, args, launch, carries)
+            finally:
+                t.starred = outer
             launch.entered, t.trace.partial = not t.trace.partial, was_partial or t.trace.partial
             return result
 
@@ -121,7 +136,8 @@ def _run(t: Tracer, call: Call, launch: Launch, operands: Args) -> Value:
     context = launch.get("compute_context") if launch.kind == WARP_PIPELINE else None
     start = launch.get("init_carry") if launch.kind == GPU_PIPELINE else None
     if context is None:
-        result = steps(start, None if type(start) is Unknown else start is not None)
+        may_be_none = type(start) is Unknown and t.facts.is_none(start) is not False
+        result = steps(start, None if may_be_none else start is not None)
     elif type(context) is Unknown:
         result = steps(t.fresh(), None)
     else:

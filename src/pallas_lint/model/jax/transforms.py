@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
 
 import libcst as cst
@@ -9,6 +10,7 @@ import libcst as cst
 from pallas_lint.model import events
 from pallas_lint.model.dtypes import DType
 from pallas_lint.model.events import Call
+from pallas_lint.model.jax.array_tables import STOP_GRADIENTS
 from pallas_lint.model.jax.operands import dims_of, dtype_of
 from pallas_lint.model.jax.trees import leaves, map_leaves
 from pallas_lint.model.launches import Launch
@@ -197,8 +199,10 @@ def _differentiate(t: Tracer, call: Call, function: Value, args: Args, positions
     inputs: set[Array] = set()
 
     def tangent(leaf: Value) -> Value:
+        t.escape(leaf)
         leaf = _as_tracer(t, leaf, args.node)
         if type(leaf) is Array:
+            leaf = copy.copy(leaf)  # The same array may also reach the function in another way, without a tangent.
             inputs.add(leaf)
         return leaf
 
@@ -244,7 +248,7 @@ def note_differentiation(t: Tracer, launch: Launch, operands: Args) -> None:
     seen = set(stack)
     while stack:
         array = stack.pop()
-        stops = isinstance(array.event, Call) and array.event.name == "lax.stop_gradient"
+        stops = isinstance(array.event, Call) and array.event.name in STOP_GRADIENTS
         if stops or (isinstance(array.dtype, DType) and array.dtype.kind != "float"):
             continue
         if array in inputs:

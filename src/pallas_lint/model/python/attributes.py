@@ -7,6 +7,7 @@ import contextlib
 import libcst as cst
 
 from pallas_lint.model import events
+from pallas_lint.model.python.captures import captured
 from pallas_lint.model.symbolic.symbols import Unknown, attribute, item
 from pallas_lint.model.traced import Array, is_obj
 from pallas_lint.model.tracer import ATTRIBUTES, SUBSCRIPTS, PathEnds, Tracer, handles
@@ -21,7 +22,7 @@ ARRAY_METHODS = frozenset(
     "astype reshape sum max min mean prod std var any all argmax argmin cumsum cumprod transpose swapaxes squeeze "
     "ravel flatten round clip dot take repeat sort argsort view".split()
 )
-_SURE_METHODS = ("astype", "reshape")
+_SURE_METHODS = ("astype", "reshape", "ravel")
 
 
 @handles(ATTRIBUTES, Unknown)
@@ -36,8 +37,17 @@ def _unknown_attribute(t: Tracer, owner: Unknown, name: str, node: cst.CSTNode) 
         return t.apply(t.builtin("len"), node, attribute(owner, "shape"))
     if name in _SURE_METHODS and not t.trace.is_kernel and not owner.murky and t.trace.launch is None:
         return t.attribute(t.stand_in(owner, node), name, node)
+    if (name in ARRAY_METHODS or name == "T") and (array := captured(t, owner, node)):
+        return t.attribute(array, name, node)
     found = t.facts.resolve(attribute(owner, name))
     return t.facts.expand(found) if name == "shape" else found
+
+
+def _widened(t: Tracer, owner: Unknown, parts: tuple[Value, ...], node: cst.CSTNode) -> Array | None:
+    """An operand of known rank that gets another axis, as in `bias[None, :]`."""
+    is_outside = not t.trace.is_kernel and t.trace.launch is None and not owner.murky
+    has_rank = is_outside and None in parts and t.facts.rank(attribute(owner, "shape"))
+    return t.stand_in(owner, node) if has_rank else None
 
 
 @handles(SUBSCRIPTS, Unknown)
@@ -48,11 +58,15 @@ def _unknown_item(t: Tracer, owner: Unknown, index: Arg, node: cst.CSTNode) -> V
     key = index.value
     if not t.peeking:
         t.facts.present.add(owner)
+    parts = key if type(key) is tuple else (key,)
+    is_slicing = any(type(part) not in _PLAIN_INDEX for part in parts)
+    if is_slicing and (array := captured(t, owner, node, or_numpy=None in parts) or _widened(t, owner, parts, node)):
+        return t.subscript(array, index, node)
     if type(key) in _PLAIN_INDEX:
+        t.facts.indexed.add(owner)
         return t.facts.resolve(item(owner, key))
     if type(key) is slice and all(x is None or type(x) in _PLAIN_INDEX for x in (key.start, key.stop, key.step)):
         return item(owner, key)
-    parts = key if type(key) is tuple else (key,)
     for part in parts:
         bounds = (part.start, part.stop) if type(part) is slice else ()
         if traced := next((bound for bound in bounds if type(bound) is Array), None):
@@ -60,7 +74,11 @@ def _unknown_item(t: Tracer, owner: Unknown, index: Arg, node: cst.CSTNode) -> V
     by_array = any(type(part) is Array or is_obj(part, "pl.ds") for part in parts)
     is_at = owner.op == "." and owner.atom is not None and owner.atom.args[1] == "at"
     if is_at or t.trace.launches or not (by_array or (... in parts and owner.op in ("name", "."))):
-        return t.unknown(key)
+        found = t.unknown(key)
+        if None in parts and not is_at:
+            t.facts.arrays.add(found)
+            t.facts.indexed.add(attribute(found, "shape"))
+        return found
     t.escape(key)
     result = t.array(None, attribute(owner, "dtype"), node)  # A Ref or an array, whichever it is, gives an array.
     result.sure = key is ... or any(is_obj(part, "pl.ds") for part in parts)

@@ -11,12 +11,13 @@ from pallas_lint.model.library import PALLAS, call_library
 from pallas_lint.model.python import containers
 from pallas_lint.model.python.operators import binary
 from pallas_lint.model.python.sequences import items
+from pallas_lint.model.python.starred import report_misfit
 from pallas_lint.model.python.truth import CONSTANTS, truth
 from pallas_lint.model.symbolic import conditions, symbols
 from pallas_lint.model.symbolic.conditions import Condition
 from pallas_lint.model.symbolic.symbols import Unknown, symbol
 from pallas_lint.model.traced import Array, Ref
-from pallas_lint.model.tracer import Tracer, models
+from pallas_lint.model.tracer import PathEnds, Tracer, models
 from pallas_lint.model.values import (
     SPREAD,
     Arg,
@@ -168,8 +169,9 @@ def _collect(t: Tracer, call: Call) -> Value:
         return value
     values = _items(t, call)
     if name == "iter":
-        return t.made(Cursor(values))
-    return tuple(values) if name == "tuple" else t.made(values[::-1] if name == "reversed" else values)
+        return t.made(Cursor(values, tuple(values)))
+    result = tuple(values) if name == "tuple" else t.made(values[::-1] if name == "reversed" else values)
+    return t.keep_lost(result, *call.args.values)
 
 
 @models("builtins.next")
@@ -180,6 +182,9 @@ def _next(t: Tracer, call: Call) -> Value:
         result = t.unknown(source, left)
         left[:] = [SPREAD]
         return result
+    if type(source) is Cursor and not left and len(call.args.positional) == 1:
+        report_misfit(t, call.node, source.whole, len(source.whole) + 1, None)
+        raise PathEnds
     return left.pop(0) if left else call.args.get("default", 1, t.fresh())
 
 

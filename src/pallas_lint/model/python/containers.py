@@ -9,6 +9,7 @@ import libcst as cst
 from pallas_lint.model import dtypes, events
 from pallas_lint.model.library import forget_contents
 from pallas_lint.model.python.sequences import items
+from pallas_lint.model.python.starred import report_misfit
 from pallas_lint.model.python.truth import CONSTANTS, equal
 from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array
@@ -49,6 +50,8 @@ def _sequence_item(t: Tracer, owner: Value, index: Arg, node: cst.CSTNode) -> Va
         try:
             return t.facts.resolve(owner[key])
         except (IndexError, OverflowError):
+            if not items_known:
+                report_misfit(t, node, owner, key + 1 if key >= 0 else -key, None)
             raise PathEnds from None
     if type(key) is slice:
         bounds = (key.start, key.stop)
@@ -57,6 +60,8 @@ def _sequence_item(t: Tracer, owner: Value, index: Arg, node: cst.CSTNode) -> Va
                 return t.made(owner[key])
             if key.step is None and all(_is_fixed(owner, x, front=False) for x in bounds):
                 return t.made(owner[key])
+        if traced := next((bound for bound in bounds if type(bound) is Array), None):
+            t.emit(events.Coercion(index.node, traced, "index", owner))
         t.escape(owner)
         return t.fresh() if items_known else t.made(type(owner)([SPREAD]))
     if type(key) is Array:
@@ -114,6 +119,7 @@ def _list_store(t: Tracer, owner: list[Value], index: Arg, value: Arg, node: cst
 def _extend(t: Tracer, owner: list[Value], more: list[Value]) -> None:
     if t.changes_repeatedly(owner) or len(owner) + len(more) > MAX_ITEMS:
         t.escape(more)
+        t.keep_lost(owner, dropped=more)
         more = [] if owner[-1:] == [SPREAD] else [SPREAD]
     owner += more
 
@@ -121,6 +127,7 @@ def _extend(t: Tracer, owner: list[Value], more: list[Value]) -> None:
 def _list_method(t: Tracer, owner: Value, name: str, args: Args) -> Value:
     values = args.values
     if name in ("append", "extend") and len(values) == 1 and values[0] is not SPREAD:
+        t.keep_lost(owner, *values[: name == "extend"])
         return _extend(t, owner, values if name == "append" else items(t, values[0], args.node))
     if name == "copy":
         return t.made(list(owner))

@@ -9,6 +9,7 @@ import libcst as cst
 
 from pallas_lint.model import events
 from pallas_lint.model.library import unknown_call
+from pallas_lint.model.python.starred import report_misfit
 from pallas_lint.model.python.statements import Signal
 from pallas_lint.model.symbolic.symbols import symbol
 from pallas_lint.model.traced import Ref
@@ -27,7 +28,7 @@ from pallas_lint.model.values import (
     Value,
     function_of,
 )
-from pallas_lint.syntax.walk import last_name, walk
+from pallas_lint.syntax.walk import code, last_name, walk
 
 MAX_CALL_DEPTH = 40
 MAX_RECURSION = 4
@@ -106,6 +107,8 @@ def unknown_argument(t: Tracer, parameter: cst.Param) -> Arg:
     if annotation and not may_be_none and last_name(annotation) in ("Array", "ndarray"):
         t.facts.present.add(value)
         t.facts.arrays.add(value)
+        if last_name(annotation) == "Array" or code(annotation).startswith("jnp."):
+            t.facts.declared.add(value)
     return Arg(value, parameter)
 
 
@@ -210,7 +213,11 @@ def _call(t: Tracer, function: Function, args: Args) -> Value:
 
 def _enter(t: Tracer, function: Function, args: Args, matters: bool) -> Value:
     node, program = function.node, t.program
-    scope = _bind(t, function, args)
+    try:
+        scope = _bind(t, function, args)
+    except PathEnds:
+        _blame_the_launch(t, function, args)
+        raise
     if t.trace.is_kernel and not program.is_foreign(function):  # It may be the kernel behind a `*refs` wrapper.
         for parameter, arg in zip(node.params.params, args.positional, strict=False):
             if type(arg.value) is Ref and scope.names[parameter.name.value] is arg and not arg.value.buffer.parameter:
@@ -240,6 +247,18 @@ def _enter(t: Tracer, function: Function, args: Args, matters: bool) -> Value:
         return result.value
     t.trace.partial = True  # A generator's effects interleave with its caller's.
     return scope.yields
+
+
+def _blame_the_launch(t: Tracer, function: Function, args: Args) -> None:
+    """The arguments do not fit. If a `*refs` wrapper passed them on, the function is the real kernel."""
+    if t.starred is None or t.frame is None or not isinstance(t.frame.function.node.params.star_arg, cst.Param):
+        return
+    bound = max(len(args.positional) - len(t.starred[1]), 0)
+    parameters = parameters_of(Partial(function, Args(args.node, args.positional[:bound], args.keywords)))
+    if parameters is not None and args.is_closed and len(args.positional) >= len(t.starred[1]):
+        node = function.node.name if isinstance(function.node, cst.FunctionDef) else function.node
+        most = None if parameters.has_varargs else len(parameters.positional)
+        report_misfit(t, node, args.values[bound:], parameters.least, most, function)
 
 
 def _passes_on(t: Tracer, node: cst.CSTNode, result: Arg) -> bool:

@@ -86,6 +86,12 @@ def arithmetic(t: Tracer, sign: str, a: Value, b: Value) -> Value:
         return symbol(sign, a, b, kind="float") if sign == "/" else symbol("float" + sign, a, b, kind="float")
     if sign == "+" and any(type(x) is Unknown and symbols.is_shape(x) for x in (a, b)):
         return _sequences(t, sign, t.facts.expand(a), t.facts.expand(b))
+    if sign == "&" and type(b) is int and b > 1 and b & (b + 1) == 0 and a.kind in ("int", "size"):
+        sign, b = "%", b + 1
+    if sign == "%" and t.repeated and type(a) is Unknown and a.op == "fresh" and not t.trace.is_kernel:
+        t.facts.vetted.add(b)  # As in `all(size % block == 0 for size in shape)`.
+    if sign == "+" and (rounded := _rounded_up(a, b) or _rounded_up(b, a)):
+        return t.facts.resolve(rounded)
     if sign in ("+", "-", "*", "//", "%"):
         return t.facts.resolve(_ARITHMETIC[sign][1](a, b))
     if sign in ("&", "|") and all(type(x) is bool or getattr(x, "kind", "") == "bool" for x in (a, b)):
@@ -95,6 +101,17 @@ def arithmetic(t: Tracer, sign: str, a: Value, b: Value) -> Value:
     return symbol(sign, a, b, kind=None if None in kinds or sign == "**" else "int")
 
 
+def _rounded_up(quotient: Value, flag: Value) -> Value:
+    """`n // b + (n % b != 0)` as a quotient that is rounded up, or None."""
+    if type(flag) is not Unknown or flag.kind != "bool" or type(quotient) is not Unknown:
+        return None
+    if quotient.atom is None or quotient.op != "//":
+        return None
+    remainder = symbols.mod(*quotient.atom.args)
+    is_left_over = flag in (conditions.as_condition(remainder), conditions.less(0, remainder))
+    return symbols.cdiv(*quotient.atom.args) if is_left_over else None
+
+
 def _sequences(t: Tracer, sign: str, a: Value, b: Value) -> Value:
     if type(a) not in _SEQUENCES and sign == "*":
         a, b = b, a
@@ -102,7 +119,7 @@ def _sequences(t: Tracer, sign: str, a: Value, b: Value) -> Value:
     if sign == "+" and {type(a), type(b)} <= {kind, Unknown}:
         items = [part for x in (a, b) for part in (x if type(x) is kind else (SPREAD,))]
         if len(items) <= MAX_ITEMS:
-            return t.made(kind(items))
+            return t.keep_lost(t.made(kind(items)), a, b)
     elif sign == "*" and type(b) in (int, bool) and len(a) * b <= MAX_ITEMS:
         return t.made(a * max(b, 0) if a else a[:])
     elif sign == "*" and type(b) is Unknown and b.kind == "bool":
@@ -110,7 +127,7 @@ def _sequences(t: Tracer, sign: str, a: Value, b: Value) -> Value:
     elif sign != "*" or type(b) not in (int, Unknown):
         return t.unknown(a, b)
     t.escape(a, b)
-    return t.made(kind([SPREAD]))
+    return t.keep_lost(t.made(kind([SPREAD])), dropped=a if sign == "*" else ())
 
 
 def compare(t: Tracer, sign: str, left: Arg, right: Arg, node: cst.CSTNode) -> Value:
@@ -118,7 +135,7 @@ def compare(t: Tracer, sign: str, left: Arg, right: Arg, node: cst.CSTNode) -> V
     if sign in ("is", "is not"):
         result = truth.identical(t, a, b)
     elif sign in ("in", "not in"):
-        if type(a) is Array and type(b) in _SEQUENCES and b:
+        if type(a) is Array and type(b) in (*_SEQUENCES, range) and b:
             truth.truth(t, a, node)
         result = truth.contains(t, b, a)
     elif _is_elementwise(a, b, sign) or _is_elementwise(b, a, sign):

@@ -172,6 +172,8 @@ def _try(t: Tracer, node: cst.Try | cst.TryStar, scope: Scope) -> object:
     except PathEnds:
         if not node.handlers:
             raise
+        if t.events and type(t.events[-1]) is events.Arity:  # It tries one way to unpack the Refs, then another.
+            t.events.pop()
         signal = t.run(node.handlers[0].body.body, scope)
     return (node.finalbody and t.run(node.finalbody.body.body, scope)) or signal
 

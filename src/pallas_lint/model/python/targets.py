@@ -7,9 +7,10 @@ import libcst as cst
 from pallas_lint.model import events
 from pallas_lint.model.python.expressions import index_of
 from pallas_lint.model.python.sequences import unpack
+from pallas_lint.model.python.starred import report_misfit
 from pallas_lint.model.traced import Ref
 from pallas_lint.model.tracer import PathEnds, Tracer
-from pallas_lint.model.values import SPREAD, Arg, Instance, Scope, is_closed
+from pallas_lint.model.values import Arg, Instance, Scope, is_closed
 
 
 def bind(t: Tracer, name: str, value: Arg, scope: Scope, statement: cst.CSTNode | None = None) -> None:
@@ -53,7 +54,9 @@ def _destructure(t: Tracer, target: cst.Tuple | cst.List, value: Arg, scope: Sco
     star = next((i for i, element in enumerate(elements) if type(element) is cst.StarredElement), None)
     parts = unpack(t, value.value, len(elements), star, target)
     if parts is None:
-        _report_misfit(t, target, value, len(elements), star)
+        if is_closed(value.value):
+            count = len(elements)
+            report_misfit(t, target, list(value.value), count - (star is not None), count if star is None else None)
         raise PathEnds
     if star is None and type(value.node) in (cst.Tuple, cst.List) and is_closed(value.value):
         args = value.items()
@@ -61,21 +64,3 @@ def _destructure(t: Tracer, target: cst.Tuple | cst.List, value: Arg, scope: Sco
         args = [Arg(part, value.node) for part in parts]
     for element, arg in zip(elements, args, strict=True):
         assign(t, element.value, arg, scope, at)
-
-
-def _report_misfit(t: Tracer, target: cst.CSTNode, value: Arg, count: int, star: int | None) -> None:
-    """A kernel that takes `*refs` shows how many it expects where it unpacks them."""
-    launch, refs = t.trace.launch, value.value
-    if launch is None or t.frame is None or not is_closed(refs) or t.starred is None:
-        return
-    given, passed = t.starred
-    tail = passed[len(passed) - len(refs) :]
-    if (
-        SPREAD not in passed
-        and refs
-        and len(tail) == len(refs)
-        and all(a is b for a, b in zip(tail, refs, strict=True))
-    ):
-        least = given - len(refs) + count - (star is not None)
-        most = least if star is None else None
-        t.emit(events.Arity(target, "kernel", t.frame.function, given, least, most, launch.kernel, launch, True))

@@ -19,6 +19,9 @@ class Facts:
         self.values: dict[Atom, Any] = {}
         self.present: set[Unknown] = set()  # Known not to be None.
         self.arrays: set[Unknown] = set()  # Asked for a shape or dtype, so no tuple or dict.
+        self.declared: set[Unknown] = set()  # Annotated as JAX's arrays.
+        self.indexed: set[Unknown] = set()  # Sequences that are not empty.
+        self.vetted: set[Size] = set()  # Divisors in checks that the model could not follow.
         self.words: dict[str, bool] = {}  # Strings that some unknown value was found equal or unequal to.
         self._bounds: dict[Size, tuple[float, float]] = {}
         self._not_all: list[tuple[Unknown, ...]] = []
@@ -85,7 +88,7 @@ class Facts:
                 return True if high < 0 else False if low >= 0 else None
             case "==0":
                 low, high = self.bounds(args[0])
-                return False if high < 0 or low > 0 else None
+                return False if high < 0 or low > 0 else True if low == high == 0 else None
             case "is" if args[1] is None and args[0] in self.present:
                 return False
         return None
@@ -166,11 +169,18 @@ class Facts:
             return verdict
         if self.holds(negate(equal(size // divisor * divisor, size))) is False:
             return True
-        bare = rewrite(size, lambda a: a.args[0] if a.op == "%" and a.args[1] == divisor else MISSING)
-        if mod(bare, divisor) == 0:  # Padding, as in `n + -n % b`.
+        if mod(_without_remainders(size, divisor), divisor) == 0:  # Padding, as in `n + -n % b`.
             return True
+        multiples = (a.args[0] for a, v in self.values.items() if a.op == "%" and v == 0 and a.args[1] == divisor)
+        if any(mod(_without_remainders(each, divisor) + size, divisor) == 0 for each in multiples):
+            return True  # No padding is needed, as when `-n % b` is 0.
         larger = (a.args[1] for a, v in self.values.items() if a.op == "%" and v == 0 and a.args[0] == size)
         return True if any(mod(multiple, divisor) == 0 for multiple in larger) else None
+
+
+def _without_remainders(size: Size, divisor: Size) -> Any:
+    """A size that leaves the same remainder, with each `a % divisor` in it written as `a`."""
+    return rewrite(size, lambda a: a.args[0] if a.op == "%" and a.args[1] == divisor else MISSING)
 
 
 def _is_natural(atom: Atom) -> bool:

@@ -1,0 +1,27 @@
+"""A kernel that takes `*refs` shows how many it expects where it unpacks them, indexes them or passes them on."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+
+import libcst as cst
+
+from pallas_lint.model import events
+from pallas_lint.model.tracer import Tracer
+from pallas_lint.model.values import SPREAD, Function, Value
+
+
+def report_misfit(
+    t: Tracer, node: cst.CSTNode, refs: Sequence[Value], least: int, most: int | None, callee: Function | None = None
+) -> None:
+    """Code needs so many values and has `refs`. If those are the kernel's last arguments, its arity is wrong."""
+    if t.frame is None or t.starred is None or not refs:
+        return
+    launch, passed = t.starred
+    others = len(passed) - len(refs)
+    if others < 0 or SPREAD in passed or not all(map(operator.is_, passed[others:], refs)):
+        return
+    caller, function = "pipeline" if launch.is_pipeline else "kernel", callee or t.frame.function
+    most = None if most is None else others + most
+    t.emit(events.Arity(node, caller, function, len(passed), others + least, most, launch.kernel, launch, not callee))
