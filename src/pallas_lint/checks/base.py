@@ -43,7 +43,7 @@ class Context:
 
 
 class Rule:
-    """A visitor. `visit_X` is called for each event of the model whose class is named X; each carries its libcst node."""
+    """A visitor. `visit_X` is called for each event of the model's class X, which carries its libcst node."""
 
     code: ClassVar[str]
     name: ClassVar[str]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -14,6 +15,11 @@ from pallas_lint.model.events import Call
 Visitor = tuple[Rule, Callable[[Any], object]]
 
 
+@functools.cache
+def _visited_by(rule: type) -> list[str]:
+    return [name.removeprefix("visit_") for name in dir(rule) if name.startswith("visit_")]
+
+
 class Dispatcher:
     def __init__(self, context: Context) -> None:
         self.context = context
@@ -22,9 +28,8 @@ class Dispatcher:
         self._by_call: dict[str, list[Visitor]] = {}
         for cls in all_rules():
             rule = cls(context)
-            for name in dir(cls):
-                if name.startswith("visit_"):
-                    self._visitors.setdefault(name[6:], []).append((rule, getattr(rule, name)))
+            for event in _visited_by(cls):
+                self._visitors.setdefault(event, []).append((rule, getattr(rule, f"visit_{event}")))
 
     def _for(self, event: object) -> list[Visitor]:
         if type(event) is not Call:

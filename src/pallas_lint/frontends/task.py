@@ -9,12 +9,14 @@ from pallas_lint.findings import Finding, Report
 from pallas_lint.fixes import fix_text
 from pallas_lint.fixes.files import FileError, write_source
 from pallas_lint.frontends.documents import Document
+from pallas_lint.frontends.loading import load_checks
 from pallas_lint.frontends.noqa import silences_file, without_silenced
 from pallas_lint.frontends.reading import read_document
 from pallas_lint.frontends.results import Result
 from pallas_lint.frontends.selection import Selection
 from pallas_lint.frontends.syntax_errors import syntax_problem
 from pallas_lint.settings import Settings
+from pallas_lint.syntax.gate import mentions_pallas
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Task:
         return Result(self.document, errors=[f"{self.document.name}: {cause}"], checked=False)
 
     def _check(self, text: str) -> Report:
+        if mentions_pallas(text):
+            load_checks()
         report = analyse(text, self.document.file.path, self.settings)
         findings = [self._savable(finding, text) for finding in report.findings if self.selection.wants(finding.code)]
         return replace(report, findings=without_silenced(findings, text) if self.noqa else findings)

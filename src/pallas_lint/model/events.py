@@ -24,7 +24,7 @@ class Frame(NamedTuple):
     first: Value  # Its first argument.
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Event:
     node: cst.CSTNode
     trace: Trace = field(init=False)
@@ -79,7 +79,7 @@ def remembered(analyse: Callable[[Subject], Answer]) -> Callable[[Subject], Answ
     return recall
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Call(Event):
     """A library function is called. Array methods and operators come as their `jnp` function, with `spelling` set."""
 
@@ -89,7 +89,7 @@ class Call(Event):
     result: Value = None
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Load(Event):
     """`ref[index]`, or a function such as `plgpu.load` (then `via` is its Call). `view` is the part that is read."""
 
@@ -101,7 +101,7 @@ class Load(Event):
     masked: bool = False
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Store(Event):
     """`ref[index] = value`, or a function such as `ref.set`. For `+=` a Load comes first, and `value` is the sum."""
 
@@ -114,7 +114,7 @@ class Store(Event):
     augmented: bool = False
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Effect(Event):
     """A library function acts on a Ref: `action` is "read", "write", "update" (both) or "sync"."""
 
@@ -123,14 +123,14 @@ class Effect(Event):
     via: str
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Allocation(Event):
     """A buffer of a launch, a pipeline or `run_scoped` comes into being."""
 
     buffer: Buffer
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Scoped(Event):
     """`pl.run_scoped` or `pl.with_scoped` is about to run its body."""
 
@@ -138,7 +138,7 @@ class Scoped(Event):
     collective_axes: Arg | None
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class ValueIndex(Event):
     """An array, not a Ref, is indexed."""
 
@@ -147,7 +147,7 @@ class ValueIndex(Event):
     result: Array
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class ValueUpdate(Event):
     """`array.at[index].set(...)`, or `add`, `max` and so on."""
 
@@ -157,21 +157,21 @@ class ValueUpdate(Event):
     result: Array
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class ItemAssignment(Event):
     """`target[index] = value` where the target is an Array, or the `At` of a Ref or an array."""
 
     target: Value
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Branch(Event):
     """Python needs the truth of an array, a Ref or a library's callable. `node` is that expression."""
 
     value: Value
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Coercion(Event):
     """Python needs an array as a plain value: `by` is "range", "index", "int", "float", "slice" (a bound
     of a slice; `target` is what is sliced), or the name of a `math` or NumPy function."""
@@ -181,7 +181,7 @@ class Coercion(Event):
     target: Value = None
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Formatted(Event):
     """An array is a field of an f-string. `node` is the field's expression."""
 
@@ -189,7 +189,7 @@ class Formatted(Event):
     has_format_spec: bool
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class UsedAsArray(Event):
     """A Ref, or a launch that was built but not called, stands where an array is needed.
 
@@ -200,14 +200,14 @@ class UsedAsArray(Event):
     by: str
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Capture(Event):
     """A kernel computes with an array that was made outside it, or with a NumPy array."""
 
     value: Array
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Leak(Event):
     """An array that a traced body made is used after that body has ended."""
 
@@ -215,14 +215,14 @@ class Leak(Event):
     body: Region
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Discard(Event):
     """An expression is a statement of its own."""
 
     value: Value
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Rebind(Event):
     """A name that held a Ref, in this function or one around it, is assigned. `node` is the statement."""
 
@@ -231,21 +231,21 @@ class Rebind(Event):
     value: Arg
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class BadCall(Event):
     """Something is called that cannot be: the `Ran` that a control-flow decorator left."""
 
     value: Value
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Enter(Event):
     """`with value:` on a library's callable."""
 
     value: Value
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Arity(Event):
     """JAX calls one of the user's functions. `node` is its `def` name or its lambda.
 
@@ -269,7 +269,7 @@ class Arity(Event):
         return self.least <= self.given and (self.most is None or self.given <= self.most) and not self.missing_keywords
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Return(Event):
     """A function that JAX called has returned. `node` is the `return` statement, a lambda's body, or else its name."""
 
@@ -280,7 +280,7 @@ class Return(Event):
     carries: bool | None = False  # JAX expects a carry back; None if that is unknown.
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class IndexMap(Event):
     """A BlockSpec's index map has been traced, for a launch or, with `owner` None, on its own."""
 
@@ -289,7 +289,7 @@ class IndexMap(Event):
     owner: Launch | None
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class ProgramId(Event):
     """`pl.program_id` or `pl.num_programs`. `owner` has the grid that it speaks of, if that is known."""
 
@@ -298,7 +298,7 @@ class ProgramId(Event):
     owner: Launch | None
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Scan(Event):
     """`lax.scan` or `lax.map`. `slices` are the leaves of `xs` as the body gets them, `stacked` those of the result."""
 
@@ -308,14 +308,14 @@ class Scan(Event):
     stacked: list[Array]
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Build(Event):
     """A launcher is called with its kernel. The grid is known by now, the operands are not."""
 
     built: Launch
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class SpecTrees(Event):
     """Specs are matched with the operands or outputs (`role`). `mismatch` holds the first parts that differ."""
 
@@ -326,7 +326,7 @@ class SpecTrees(Event):
     mismatch: tuple[Value, Value] | None
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Launched(Event):
     """A launch or pipeline has run. `body` is its kernel's trace; a pipeline shares that of the kernel around it."""
 
@@ -334,7 +334,7 @@ class Launched(Event):
     body: Trace
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Differentiated(Event):
     """Reverse-mode differentiation reaches a launch's operand with no custom rule between. `node` is the `grad`."""
 
@@ -342,13 +342,13 @@ class Differentiated(Event):
     by: str
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Construct(Event):
     """A library object is made: every Obj but `pl.ds`, such as a BlockSpec, a transform or `plgpu.TMEM(...)`."""
 
     obj: Obj
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Opaque(Event):
     """A kernel calls code that the model cannot follow."""

@@ -107,7 +107,7 @@ class Launch:
         return self.kind in PIPELINES
 
     def arg(self, name: str) -> Arg | None:
-        """An argument of the launcher or of its grid spec, by `pallas_call`'s name for it (`out_shape`, not `out_type`)."""
+        """An argument of the launcher or of its grid spec, by `pallas_call`'s name (`out_shape`, not `out_type`)."""
         if self.grid_spec is not None and name in GRID_SPEC_FIELDS:
             known = isinstance(self.grid_spec, Obj)
             return self.grid_spec.arg(name) if known else Args(self.node, [], open=True).arg(name)
@@ -136,8 +136,9 @@ class Launch:
 class Region:
     """A traced body inside a kernel. It is traced once, however often it runs.
 
-    `kind` is "when" (also a branch of `cond` or `switch`), "loop", "scoped", "pipeline", "index_map", "warps", or "unknown"
-    for a body that unknown code may call any number of times. A loop or a pipeline has `axes`; `while_loop` has none.
+    `kind` is "when" (also a branch of `cond` or `switch`), "loop", "scoped", "pipeline", "index_map", "warps",
+    or "unknown" for a body that unknown code may call any number of times. A loop or a pipeline has `axes`;
+    `while_loop` has none.
     """
 
     kind: str

@@ -147,7 +147,7 @@ class Program:
         return chunk in self._relevant
 
     def is_worth_entering(self, function: Function) -> bool:
-        """Whether to follow a call of code without Pallas outside any kernel. Other files' launches are checked with those files."""
+        """Whether to follow a call of code without Pallas outside any kernel. Another file's launch is left to it."""
         chunk = function.scope.chunk
         if function.scope.parent is not None:
             return True

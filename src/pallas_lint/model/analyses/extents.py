@@ -14,7 +14,7 @@ from pallas_lint.model.launches import WARP_PIPELINE, Window
 from pallas_lint.model.symbolic import algebra
 from pallas_lint.model.symbolic.conditions import Condition
 from pallas_lint.model.symbolic.facts import Facts
-from pallas_lint.model.symbolic.symbols import Axis, Size, Unknown, cdiv, of
+from pallas_lint.model.symbolic.symbols import Axis, Size, Unknown, cdiv, of, symbol
 from pallas_lint.model.traced import Array, Buffer, Indexing, Pick, Ref
 from pallas_lint.model.values import Value
 from pallas_lint.settings import TRITON
@@ -152,6 +152,10 @@ def overrun(
     """A step at which the conditions hold and element `reach` of the run lies past the end."""
     if (axis := walking_axis(run)) and axis.count == run.limit // run.length:
         return None  # The usual case.
+    if type(run.limit) is Unknown:
+        counts = (facts.resolve(axis.count) for axis in steps.axes_behind(run.first))
+        if algebra.atoms(run.limit).isdisjoint(algebra.atoms(run.first, reach, *counts)):
+            return None  # Nothing ties the dimension's size to the steps.
     beyond = run.first + reach - run.limit
     positive = [run.size or 1, run.limit]
     # A dimension that is itself the length of a grid axis is at least 2, as that axis has a second step.
@@ -186,6 +190,16 @@ def _may_be_memory_thread(event: Event, step: Step) -> bool:
     return any(build.built.kind == WARP_PIPELINE for build in event.trace.of_type(Build))
 
 
+def _by_total_size(runs: list[Run], view: Ref) -> list[Run]:
+    """If the steps are counted from `x.size` and one index is given, that size stands for the dimension."""
+    dims = view.buffer.dims
+    if len(runs) != 1 or type(dims) is not Unknown or runs[0].start is None:
+        return runs
+    total = symbol("prod", dims, kind="int")
+    is_counted = any(total.atom in algebra.atoms(axis.count) for axis in algebra.axes(runs[0].start))
+    return [runs[0]._replace(extent=total)] if is_counted else runs
+
+
 @remembered  # Three rules ask in turn.
 def access_overrun(event: Access) -> Overrun | None:
     """How a load, a store or a copy passes the end of its Ref, if no mask or condition may keep it from that."""
@@ -200,7 +214,7 @@ def access_overrun(event: Access) -> Overrun | None:
         return None
     if not event.in_kernel or not view.buffer.sure or view.buffer.transforms != ():
         return None
-    for dim, run in enumerate(view_runs(view, facts) or ()):
+    for dim, run in enumerate(_by_total_size(view_runs(view, facts) or [], view)):
         if run.node is None or run.clipped or not run.is_exact:
             continue
         if isinstance(room := run.limit - run.first - run.length, int) and room >= 0:

@@ -1,8 +1,8 @@
 """Reaching a branch that an earlier decision has ruled out so far.
 
-A wrapper tests `mode == "batch"`, and so does the kernel. The second test needs no decision, so covering decisions alone
-may never enter one of its branches. The decision to reverse is guessed from the names that the two tests share. A wrong
-guess costs a path, and never makes a finding.
+A wrapper tests `mode == "batch"`, and so does the kernel. The second test needs no decision, so covering decisions
+alone may never enter one of its branches. The decision to reverse is guessed from the names that the two tests share.
+A wrong guess costs a path, and never makes a finding.
 """
 
 from __future__ import annotations

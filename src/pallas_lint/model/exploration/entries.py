@@ -21,7 +21,7 @@ _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 class Entry(NamedTuple):
     chunk: Chunk
     start: Callable[[Tracer], object]
-    is_repeat: bool = False  # A function that has already run, now with any arguments or with its defaults.
+    is_repeat: bool = False  # A function that has already run, now with any arguments, its defaults or a real `self`.
 
 
 def _callers_first(program: Program, chunks: list[Chunk]) -> list[Chunk]:
@@ -75,7 +75,23 @@ def _has_telling_defaults(chunk: Chunk) -> bool:
     return any(not isinstance(d, ast.Constant) or type(d.value) is int for d in defaults)
 
 
-def _function(chunk: Chunk, position: int, node: cst.FunctionDef, defaults: bool = False) -> Callable[[Tracer], object]:
+def _is_set_up_once(owner: Chunk) -> bool:
+    """Whether a class has an `__init__`, and no other method may change what that sets."""
+    others = [member for member in owner.members if "__init__" not in names_of(member)]
+    nodes = (node for member in others for statement in member.statements for node in ast.walk(statement))
+    return len(others) < len(owner.members) and not any(map(_changes_an_attribute, nodes))
+
+
+def _changes_an_attribute(node: ast.AST) -> bool:
+    if not isinstance(node, ast.Attribute | ast.Subscript):
+        return False
+    is_inner = isinstance(node.value, ast.Attribute)
+    if isinstance(node, ast.Subscript):
+        return is_inner and isinstance(node.ctx, ast.Store)
+    return isinstance(node.ctx, ast.Store) or (is_inner and node.attr in ("append", "extend", "insert", "update"))
+
+
+def _function(chunk: Chunk, position: int, node: cst.FunctionDef, defaults: bool = False, built: bool = False) -> Callable[[Tracer], object]:
     def start(t: Tracer) -> None:
         module, name = _module(t), node.name.value
         top = names_of(chunk.owner or chunk)[0]
@@ -92,7 +108,7 @@ def _function(chunk: Chunk, position: int, node: cst.FunctionDef, defaults: bool
         if owner and chunk.owner is None:
             t.escape(t.call(owner.value, args))
         elif owner and type(owner.value) is Class:
-            instance = Instance(owner.value, {}, t.named("self"))
+            instance = t.call(owner.value, Args.unknown(node.name)) if built else Instance(owner.value, {}, t.named("self"))
             method = t.attribute(instance, name, node.name)
             t.escape(method if node in t.program.entered else t.call(method, args))
         if node not in t.program.entered:  # Its decorators are out of sight.
@@ -120,6 +136,8 @@ def entries(program: Program) -> Iterator[Entry]:
             yield entry
             if launches(chunk) and _has_telling_defaults(chunk):
                 repeats.append((node, Entry(chunk, _function(chunk, position, node, defaults=True), True)))
+            if launches(chunk) and chunk.owner and _is_set_up_once(chunk.owner):
+                repeats.append((node, Entry(chunk, _function(chunk, position, node, built=True), True)))
         elif launches(chunk) and (not node.name.value.startswith("_") or node.name.value == "__call__"):
             repeats.append((node, entry))
     yield from (entry for node, entry in repeats if node not in program.wrong_on_purpose)

@@ -97,7 +97,7 @@ def _rebuild(atom: Atom, args: tuple[Any, ...]) -> Any:
 
 
 def substitute(size: Size, values: Mapping[Any, Size]) -> Size:
-    """The size with these atoms (usually `Axis` indices) replaced. A condition comes back as a bool if it is decided."""
+    """The size with these atoms (usually `Axis` indices) replaced. A decided condition comes back as a bool."""
     mask = functools.reduce(operator.or_, (atom.bit for atom in values), 0)
     result: Size = rewrite(size, lambda atom: _Final(values[atom]) if atom in values else MISSING, None, mask)
     return result

@@ -1,0 +1,109 @@
+"""The public API: faults stay contained, files are read as people save them, and imports are followed."""
+
+import subprocess
+import sys
+
+import pytest
+
+from pallas_lint import Settings, SettingsError, check_source
+from pallas_lint.checks.core.program_id_axis_out_of_range import ProgramIdAxisOutOfRange
+from pallas_lint.syntax import source
+
+IMPORTS = "import jax\nfrom jax.experimental import pallas as pl\n"
+KERNEL = "def kernel(x_ref, o_ref):\n    o_ref[...] = x_ref[...] + pl.program_id(1)\n"
+LAUNCH = "def run(x):\n    return pl.pallas_call(kernel, out_shape=x, grid=(4,))(x)\n"
+FLOAT_GRID = "def other(x):\n    return pl.pallas_call(unknown, out_shape=x, grid=(8 / 2,))(x)\n"
+PROGRAM = IMPORTS + KERNEL + LAUNCH
+
+
+def names(text, path=None):
+    return [finding.name for finding in check_source(text, path)]
+
+
+def test_a_finding_has_its_place_and_record():
+    (finding,) = check_source(PROGRAM)
+    assert (finding.code, finding.line, finding.column) == ("PAL208", 4, 30)
+    assert finding.text.endswith("[pallas-lint explain program-id-axis-out-of-range]")
+
+
+def test_a_wrong_setting_lists_the_valid_ones():
+    with pytest.raises(SettingsError, match="tpu, mosaic-gpu, triton"):
+        Settings(backend="gpu")
+
+
+def test_a_rule_that_raises_costs_no_other_finding(monkeypatch):
+    monkeypatch.setattr(ProgramIdAxisOutOfRange, "visit_ProgramId", lambda self, event: 1 / 0)
+    fault, other = check_source(PROGRAM + FLOAT_GRID)
+    assert fault.code == "PAL002" and "program-id-axis-out-of-range" in fault.message
+    assert "ZeroDivisionError" in fault.message
+    assert other.name == "float-grid"
+
+
+def test_a_statement_that_libcst_refuses_costs_no_other_finding(monkeypatch):
+    parse = source.cst.parse_module
+
+    def refuse(text, *args, **kwargs):
+        return parse("def (" if "def run" in text else text, *args, **kwargs)
+
+    monkeypatch.setattr(source.cst, "parse_module", refuse)
+    assert names(PROGRAM + FLOAT_GRID) == ["file-not-analysed", "float-grid"]
+
+
+def test_the_checked_code_is_not_run(tmp_path):
+    mark = tmp_path / "ran"
+    (tmp_path / "helpers.py").write_text(f"open({str(mark)!r}, 'w')\n{IMPORTS}{KERNEL}")
+    text = f"{IMPORTS}from helpers import kernel\nopen({str(mark)!r}, 'w')\n{LAUNCH}"
+    assert names(text, tmp_path / "main.py") == ["program-id-axis-out-of-range"]
+    assert not mark.exists()
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["from .parts import kernel", "from package.parts import kernel", "from . import parts\nkernel = parts.kernel"],
+)
+def test_a_mistake_in_an_imported_kernel_is_reported_at_the_launch(tmp_path, statement):
+    package = tmp_path / "package"
+    package.mkdir()
+    (package / "__init__.py").touch()
+    (package / "parts.py").write_text(IMPORTS + KERNEL)
+    text = f"{IMPORTS}{statement}\n{LAUNCH}"
+    (finding,) = check_source(text, package / "main.py")
+    assert finding.line == text.count("\n") and "parts.py, line 4" in finding.message
+
+
+def test_an_edited_neighbour_is_read_again(tmp_path):
+    text = f"{IMPORTS}from sizes import GRID\n{KERNEL}{LAUNCH.replace('(4,)', 'GRID')}"
+    (tmp_path / "sizes.py").write_text("GRID = (4,)\n")
+    assert names(text, tmp_path / "main.py") == ["program-id-axis-out-of-range"]
+    (tmp_path / "sizes.py").write_text("GRID = (4, 4)\n")
+    assert names(text, tmp_path / "main.py") == []
+
+
+def test_a_branch_that_earlier_tests_rule_out_is_reached():
+    modes = "".join(f"    {word} mode == {n}:\n        size = {n}\n" for n, word in enumerate(["if", "elif", "elif"]))
+    late = "    if wide:\n        if mode == 2:\n            return pl.pallas_call(unknown, x, grid=(8 / 2,))(x)\n"
+    assert names(f"{IMPORTS}def run(x, mode, wide):\n{modes}{late}") == ["float-grid"]
+
+
+SAVED = {
+    "BOM": b"\xef\xbb\xbf" + PROGRAM.encode(),
+    "CRLF": PROGRAM.replace("\n", "\r\n").encode(),
+    "CR": PROGRAM.replace("\n", "\r").encode(),
+    "tabs": PROGRAM.replace("    ", "\t").encode(),
+    "form feeds": PROGRAM.replace("def ", "\f\n\fdef ").encode(),
+    "a coding line": ("# coding: latin-1\n" + PROGRAM.replace("x_ref", "\xe9_ref")).encode("latin-1"),
+    "non-ASCII names": PROGRAM.replace("x_ref", "入力_ref").replace("o_ref", "\U00020000").encode(),
+    "no last newline": PROGRAM.rstrip().encode(),
+}
+
+
+@pytest.mark.parametrize("command", [["flake8", "--select=PAL"], ["pallas_lint", "check", "--output-format=concise"]])
+def test_files_as_people_save_them(tmp_path, command):
+    expected = []
+    for number, (name, data) in enumerate(SAVED.items()):
+        (tmp_path / f"k{number}.py").write_bytes(data)
+        lines = [line.decode("latin-1" if "coding" in name else "utf-8") for line in data.splitlines()]
+        ((row, line),) = [(row, line) for row, line in enumerate(lines, 1) if "program_id" in line]
+        expected.append(f"k{number}.py:{row}:{line.index('pl.program_id') + 1}: PAL208")
+    run = subprocess.run([sys.executable, "-m", *command], cwd=tmp_path, capture_output=True, encoding="utf-8")
+    assert [" ".join(line.removeprefix("./").split()[:2]) for line in run.stdout.splitlines()] == expected
