@@ -33,6 +33,7 @@ def api_events(source: Source, jax: JaxVersion) -> Iterable[object]:
     events = list(calls.events())
     events = [*NameScan(resolver, guards, locator, calls.covered).events(), *events]
     index.release()
+    vars(resolver).clear()
     return events
 
 

@@ -7,7 +7,7 @@ time of a run; with the circles cut, reference counting frees them at a fraction
 from __future__ import annotations
 
 from pallas_lint.model import neighbours
-from pallas_lint.model.events import Call, Launched
+from pallas_lint.model.events import Allocation, Call, Launched
 from pallas_lint.model.program import Program
 from pallas_lint.model.traced import Array
 
@@ -28,6 +28,8 @@ def release(program: Program) -> None:
                     result.parents.clear()
                 if type(event) is Call:
                     event.result = None
+                elif type(event) is Allocation:
+                    vars(event.buffer).clear()
                 elif type(event) is Launched:
                     for buffer in event.owner.buffers:
                         vars(buffer).clear()
