@@ -47,18 +47,20 @@ def shape_of(value: object, event: Event) -> Shape | None:
 def rank_of(array: Array, event: Event) -> int | None:
     """A store does not broadcast, so the place that an array goes to shows its rank too."""
     shape = shape_of(array, event)
-    return _stored_ranks(event.trace).get(array) if shape is None else len(shape)
+    shape = stored_shapes(event.trace).get(array) if shape is None else shape
+    return None if shape is None else len(shape)
 
 
 @remembered
-def _stored_ranks(trace: Trace) -> dict[Array, int]:
-    ranks = {}
+def stored_shapes(trace: Trace) -> dict[Array, Shape]:
+    """The shape of the place that each array is stored to, as it is or scaled or cast."""
+    shapes = {}
     for store in trace.of_type(Store):
         value, shape = store.value.value, store.view.shape
-        while shape is not None and isinstance(value, Array) and value not in ranks:
-            ranks[value] = len(shape)
+        while shape is not None and isinstance(value, Array) and value not in shapes:
+            shapes[value] = shape
             value = value.parents[0] if len(value.parents) == 1 and _keeps_shape(value.event) else None
-    return ranks
+    return shapes
 
 
 def _keeps_shape(event: Event | None) -> bool:

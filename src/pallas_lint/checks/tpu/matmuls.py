@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from pallas_lint.checks.operations.indices import stored_shapes
 from pallas_lint.checks.operations.products import product_of
 from pallas_lint.model.dtypes import FLOAT32
-from pallas_lint.model.events import Call, Store
+from pallas_lint.model.events import Call
 from pallas_lint.model.jax.products import contraction
 from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array
@@ -39,10 +40,5 @@ def _may_be_one_row(array: Array, call: Call, strict: bool) -> bool:
 
 def _is_stored_as_matrix(call: Call) -> bool:
     """Whether the result, cast or not, is stored to a place of several rows and columns, which shows its shape."""
-    for store in call.trace.of_type(Store):
-        value, shape = store.value.value, store.view.shape
-        if isinstance(value, Array) and isinstance(value.event, Call) and value.event.name == "jnp.astype":
-            value = next(iter(value.parents), None)
-        if value is call.result and shape and all(call.facts.less(1, size) for size in shape):
-            return True
-    return False
+    shape = stored_shapes(call.trace).get(call.result)
+    return bool(shape and all(call.facts.less(1, size) for size in shape))

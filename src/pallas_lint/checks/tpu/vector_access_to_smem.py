@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.tpu.kernels import identity, is_lowered_access, label
-from pallas_lint.model.events import Load, Store, ValueIndex, remembered
+from pallas_lint.model.events import Call, Load, Store, ValueIndex, remembered
 from pallas_lint.model.launches import Trace
 from pallas_lint.model.symbolic.algebra import show
 from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array, Dims
+from pallas_lint.model.values import Value
+
+_ADD_A_DIMENSION = ("jnp.atleast_1d", "jnp.atleast_2d", "jnp.expand_dims", "jnp.stack", "jnp.concatenate")
 
 
 class VectorAccessToSmem(Rule):
@@ -45,7 +48,23 @@ def _is_vector(event: Load | Store) -> bool:
     stored = event.value.value if isinstance(event, Store) else None
     if not kinds <= {"int"} or (isinstance(stored, Array) and stored.shape):
         return True
-    return not kinds and event.ref.dims == event.ref.buffer.dims and event.ref.dims in _indexed_shapes(event.trace)
+    if kinds or any(isinstance(step, str) or step.picks for step in event.ref.steps):
+        return False
+    buffer = event.ref.buffer
+    is_operand = buffer.window is None or buffer.window.whole
+    return event.ref.dims in _indexed_shapes(event.trace) or (is_operand and _is_made_a_vector(buffer.origin.value))
+
+
+def _is_made_a_vector(operand: Value) -> bool:
+    """Whether it has a dimension whatever it was made from, as `jnp.array([scale])` and `scale[None]` do."""
+    made = operand.event if isinstance(operand, Array) else None
+    if isinstance(made, ValueIndex):
+        return any(pick.kind in ("new", "slice") for pick in made.indexing.picks)
+    first = next(iter(made.args.values), None) if isinstance(made, Call) else None
+    if isinstance(made, Call) and made.name == "jnp.astype":
+        return _is_made_a_vector(first)
+    is_listed = isinstance(made, Call) and made.name in ("jnp.array", "jnp.asarray") and type(first) in (list, tuple)
+    return is_listed or (isinstance(made, Call) and made.name in _ADD_A_DIMENSION)
 
 
 @remembered

@@ -17,6 +17,7 @@ _API_ERRORS = IMPORT_ERRORS | ATTRIBUTE_ERRORS | TYPE_ERRORS
 _ANY_ERROR = frozenset({"Exception", "BaseException"})
 _ALWAYS_THERE = frozenset({"jax", "jax.numpy", "jax.lax", "jax.random", "jax.nn", "jax.jit", "jax.vmap", "jax.grad"})
 _Try = ast.Try | ast.TryStar
+_Definition = ast.FunctionDef | ast.ClassDef | ast.Lambda
 
 
 def _names(nodes: Iterable[ast.AST]) -> set[str]:
@@ -32,6 +33,14 @@ def _caught(node: _Try) -> set[str]:
         if not isinstance(last, ast.Raise) or returns or "SkipTest" in _names([last]):
             caught |= _names([handler.type]) if handler.type else _ANY_ERROR
     return caught
+
+
+def _name_of(node: _Definition, body: Region) -> str:
+    """A lambda has the name that it is assigned to, if any."""
+    if not isinstance(node, ast.Lambda):
+        return node.name
+    bindings = body.parent.scope.bindings if body.parent else {}
+    return next((name for name, found in bindings.items() if any(each.value is node for each in found)), "")
 
 
 def _joined(outer: Verdict, own: Verdict) -> Verdict:
@@ -60,6 +69,7 @@ class Guards:
     def _excuses(self, region: Region, errors: frozenset[str], handled_by: frozenset[str], depth: int) -> bool:
         if self.reach(region) in (Verdict.FALSE, Verdict.UNSURE):
             return True
+        is_deferred = False
         for each in region.chain():
             node = each.node
             if each.kind is Kind.TRY:
@@ -72,23 +82,26 @@ class Guards:
             elif each.kind is Kind.WITHIN:
                 if expects_error(node) or (last_name(node.func) == "suppress" and _names(node.args) & handled_by):
                     return True
-            elif isinstance(node, ast.FunctionDef) and each.parent and each.kind is Kind.BODY:
-                if any(_names(call.args[:1]) & (errors | _ANY_ERROR) for call in each.parent.scope.expects_errors):
+            elif isinstance(node, _Definition) and each.parent and each.kind is Kind.BODY:
+                expected = each.parent.scope.expects_errors if isinstance(node, ast.FunctionDef) else ()
+                if any(_names(call.args[:1]) & (errors | _ANY_ERROR) for call in expected):
                     return True
-                if depth < MAX_DEPTH and self._only_guarded_callers(node, each, errors, depth):
+                is_deferred = is_deferred or not isinstance(node, ast.ClassDef)  # A class's own body runs at once.
+                if is_deferred and depth < MAX_DEPTH and self._only_guarded_callers(node, each, errors, depth):
                     return True
         return False
 
-    def _only_guarded_callers(self, node: ast.FunctionDef, body: Region, errors: frozenset[str], depth: int) -> bool:
-        """A fallback is often a function of its own. A caller's `except Exception` does not make it one."""
+    def _only_guarded_callers(self, node: _Definition, body: Region, errors: frozenset[str], depth: int) -> bool:
+        """A fallback is often a function or a class of its own. A caller's `except Exception` does not make it one."""
         if (node, errors) not in self._callers:
             self._callers[node, errors] = False
             index = self._resolver.index
+            name = _name_of(node, body)
             if body.parent and isinstance(body.parent.scope.node, ast.ClassDef):
-                places = [at for use, at in index.attributes if use.attr == node.name]
+                places = [at for use, at in index.attributes if use.attr == name]
             else:
-                owner = body.parent and index.owner(node.name, body.parent.scope)
-                places = [at for _, at in index.reads.get(node.name, ()) if index.owner(node.name, at.scope) is owner]
+                owner = body.parent and index.owner(name, body.parent.scope)
+                places = [at for _, at in index.reads.get(name, ()) if index.owner(name, at.scope) is owner]
             places = [at for at in places if at.scope is not body.scope]
             guarded = (self._excuses(at, errors, errors, depth + 1) for at in places)
             self._callers[node, errors] = 0 < len(places) <= MAX_BINDINGS and all(guarded)

@@ -18,7 +18,7 @@ class Kind(enum.Enum):
     BODY = enum.auto()  # Of the module, or of the function or class in `node`.
     BRANCH = enum.auto()  # Where the condition in `node` has the value `truth`.
     AFTER = enum.auto()  # The same, because the other case has left.
-    CASE = enum.auto()  # Of a `match` on `node`, or of a table that it indexes.
+    CASE = enum.auto()  # Reached for some values of `node`, as the case of a `match` is.
     LOOP = enum.auto()
     TRY = enum.auto()
     HANDLER = enum.auto()
@@ -181,6 +181,8 @@ class Index:
                 region = region.below(Kind.AFTER, statement.test)
             elif type(statement) is ast.If:
                 region = self._after_if(statement, region)
+            elif type(statement) is ast.For:
+                region = self._after_search(statement, region, ast.Return)
             elif type(statement) is ast.Try:
                 if leaves(statement.orelse or statement.body):
                     region = region.below(Kind.FAILED, statement)
@@ -194,6 +196,13 @@ class Index:
                 return region
             node = node.orelse[0]
         return region.below(Kind.AFTER, node.test) if leaves(node.orelse) else region
+
+    def _after_search(self, node: ast.For | ast.AsyncFor, region: Region, stop: type[ast.stmt]) -> Region:
+        """What follows a loop that stops at the first match runs only if its test always failed."""
+        for statement in node.body:
+            if isinstance(statement, ast.If) and isinstance(statement.body[-1], stop | ast.Return):
+                region = region.below(Kind.CASE, statement.test)
+        return region
 
     def _enter(self, node: ast.AST, region: Region) -> Region:
         return Region(Scope(node, region.scope), region, Kind.BODY, node)
@@ -349,7 +358,7 @@ class Index:
         loop = region.below(Kind.LOOP, node)
         self._stack += [(node.iter, region), (node.target, loop)]
         self._block(node.body, loop.below(Kind.LOOP, node))
-        self._block(node.orelse, loop.below(Kind.LOOP, node))
+        self._block(node.orelse, self._after_search(node, loop.below(Kind.LOOP, node), ast.Break))
 
     _visit_AsyncFor = _visit_For
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import re
 from collections.abc import Callable
 
@@ -31,6 +32,13 @@ def _is_flag(value: object) -> bool:
     if isinstance(value, ast.Constant):
         return value.value is None or isinstance(value.value, bool | str) or value.value in (0, 1, 2)
     return isinstance(value, str | ast.Attribute)
+
+
+def _is_condition(value: ast.expr) -> bool:
+    """Whether it is written as a test or a constant. Following every argument would take in the whole file."""
+    if isinstance(value, ast.Call):
+        return last_name(value.func) in _REFLECTION
+    return isinstance(value, ast.Compare | ast.UnaryOp | ast.BoolOp) or last_name(value).isupper()
 
 
 class Probes:
@@ -101,10 +109,33 @@ class Probes:
         is_chosen = has_rivals and _is_flag(binding.value) and self._is_guarded(binding.region)
         return self._known.get(binding, False) or is_chosen
 
+    def _is_given_a_test(self, binding: Binding) -> bool:
+        """Whether it is a parameter whose default, or what a call in this file passes for it, is a test of JAX."""
+        function, outside = binding.region.scope.node, binding.region.parent
+        if not isinstance(binding.node, ast.arg) or not isinstance(function, ast.FunctionDef) or outside is None:
+            return False
+        name, declared = binding.node.arg, function.args
+        positional = [*declared.posonlyargs, *declared.args]
+        defaults = [*zip(positional[::-1], declared.defaults[::-1], strict=False)]
+        defaults += [(p, value) for p, value in zip(declared.kwonlyargs, declared.kw_defaults, strict=True) if value]
+        given = [(value, outside) for parameter, value in defaults if parameter is binding.node]
+        names = [parameter.arg for parameter in positional if parameter.arg not in ("self", "cls")]
+        for call, at in self._calls.get(function.name, ())[:MAX_BINDINGS]:
+            pairs = [*zip(names, call.args, strict=False), *((keyword.arg, keyword.value) for keyword in call.keywords)]
+            given += [(value, at) for key, value in pairs if key == name]
+        return any(_is_condition(value) and self.tests_jax(value, at) for value, at in given)
+
+    @functools.cached_property
+    def _calls(self) -> dict[str, list[tuple[ast.Call, Region]]]:
+        found: dict[str, list[tuple[ast.Call, Region]]] = {}
+        for call, region in self._resolver.index.calls:
+            found.setdefault(last_name(call.func), []).append((call, region))
+        return found
+
     def _value(self, name: str, binding: Binding) -> bool:
         value = binding.value
         if value is None:  # A parameter such as `has_bias` is the caller's choice, not JAX's.
-            return _sounds_like_a_test(name, False)
+            return _sounds_like_a_test(name, False) or self._is_given_a_test(binding)
         if isinstance(value, str):
             return _sounds_like_a_test(value.rpartition(".")[2], not f"{value}.".startswith("jax."))
         if isinstance(value, ast.FunctionDef):
