@@ -115,6 +115,14 @@ class Buffer:
     def shape(self) -> Shape | None:
         return self.dims if type(self.dims) is tuple else None
 
+    @property
+    def key(self) -> tuple[cst.CSTNode, str, int]:
+        """The same on every path. Unnamed buffers from one expression, as in `[shape] * 2`, are counted."""
+        if self.parameter or self.launch is None:
+            return self.parameter or self.origin.node, self.name, 0
+        twins = [other for other in self.launch.buffers if other.origin.node is self.origin.node]
+        return self.origin.node, self.name, twins.index(self) if self in twins else 0
+
     def name_as(self, name: cst.Name) -> None:
         self.name, self.parameter = name.value, name
 

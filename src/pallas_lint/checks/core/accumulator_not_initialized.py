@@ -15,7 +15,7 @@ class AccumulatorNotInitialized(Rule):
         changes = writes(buffer)
         if not changes or not trace.finished:
             return
-        key = launch and launch.node, buffer.parameter or buffer.origin.node, buffer.name
+        key = launch and launch.node, buffer.key
         is_seen = not trace.partial and not buffer.escaped and buffer.sure and (launch is None or launch.entered)
         starts_filled = buffer.aliased or (launch and launch.is_pipeline and launch.get("should_accumulate_out"))
         if not is_seen or starts_filled or not all(accumulates(change, buffer) for change in changes):

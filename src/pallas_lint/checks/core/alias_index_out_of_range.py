@@ -24,9 +24,9 @@ def _difference(operand: Buffer | None, output: Buffer | None) -> str | None:
     if not (operand and output and operand.window and output.window):
         return None
     a, b = operand.window.array_shape, output.window.array_shape
-    if a is not None and b is not None:
-        if len(a) != len(b) or any(type(x) is type(y) is int and x != y for x, y in zip(a, b, strict=True)):
-            return f"shapes {show(a)} and {show(b)}"
+    sizes = [(len(a), len(b)), *zip(a, b, strict=False)] if a is not None and b is not None else []
+    if any(type(x) is type(y) is int and x != y for x, y in sizes):
+        return f"shapes {show(a)} and {show(b)}"
     types = [dtype for dtype in (operand.dtype, output.dtype) if isinstance(dtype, DType) and dtype.bits < 64]
     return f"dtypes {types[0]} and {types[1]}" if len(set(types)) == 2 else None
 

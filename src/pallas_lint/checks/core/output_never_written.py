@@ -36,7 +36,7 @@ class OutputNeverWritten(Rule):
     def visit_Launched(self, event: Launched) -> None:
         launch = event.owner
         for buffer in launch.with_role("output") if event.body.finished else ():
-            key = launch.node, buffer.parameter or buffer.origin.node, buffer.name
+            key = launch.node, buffer.key
             if writes(buffer) or not is_seen_whole(event, buffer) or _may_stay_unwritten(event, buffer):
                 self.refute(key)
                 continue

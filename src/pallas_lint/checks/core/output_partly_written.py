@@ -10,7 +10,7 @@ class OutputPartlyWritten(Rule):
 
     def visit_Launched(self, event: Launched) -> None:
         for buffer, hole in holes(event):
-            key = event.node, buffer.origin.node, buffer.name
+            key = event.node, buffer.key
             if not is_needed_whole(buffer):
                 self.refute(key)
             elif hole.certain and hole.axis is None:

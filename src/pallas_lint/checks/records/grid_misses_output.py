@@ -13,7 +13,7 @@ class GridMissesOutput(Rule):
         for buffer, hole in holes(event):
             if hole.axis is None or hole.run is None or not (hole.certain or self.strict):
                 continue
-            key = event.node, buffer.origin.node, buffer.name
+            key = event.node, buffer.key
             if not is_needed_whole(buffer):
                 self.refute(key)
                 continue

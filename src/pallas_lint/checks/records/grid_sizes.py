@@ -14,7 +14,8 @@ from pallas_lint.syntax.editor import Editor
 
 def size_node(launch: Launch, place: int) -> cst.CSTNode:
     """Where the size of a grid axis is written out."""
-    return launch.grid_items[place].origin().node
+    size, grid = launch.grid_items[place], launch.arg("grid")
+    return (grid if grid and grid.node is size.node else size).origin().node
 
 
 def named(size: Size | None, otherwise: str) -> str:

@@ -14,7 +14,7 @@ from pallas_lint.model.launches import WARP_PIPELINE, Window
 from pallas_lint.model.symbolic import algebra
 from pallas_lint.model.symbolic.conditions import Condition
 from pallas_lint.model.symbolic.facts import Facts
-from pallas_lint.model.symbolic.symbols import Axis, Size, Unknown, cdiv, of, symbol
+from pallas_lint.model.symbolic.symbols import Axis, Size, Unknown, attribute, cdiv, of, symbol
 from pallas_lint.model.traced import Array, Buffer, Indexing, Pick, Ref
 from pallas_lint.model.values import Value
 from pallas_lint.settings import TRITON
@@ -195,9 +195,11 @@ def _by_total_size(runs: list[Run], view: Ref) -> list[Run]:
     dims = view.buffer.dims
     if len(runs) != 1 or type(dims) is not Unknown or runs[0].start is None:
         return runs
-    total = symbol("prod", dims, kind="int")
-    is_counted = any(total.atom in algebra.atoms(axis.count) for axis in algebra.axes(runs[0].start))
-    return [runs[0]._replace(extent=total)] if is_counted else runs
+    totals = [symbol("prod", dims, kind="int")]
+    if dims.atom and dims.op == ".":
+        totals.append(attribute(dims.atom.args[0], "size"))
+    counted = algebra.atoms(*(axis.count for axis in algebra.axes(runs[0].start)))
+    return [runs[0]._replace(extent=total) for total in totals if total.atom in counted][:1] or runs
 
 
 @remembered  # Three rules ask in turn.

@@ -77,7 +77,7 @@ def _has_telling_defaults(chunk: Chunk) -> bool:
 
 def _is_set_up_once(owner: Chunk) -> bool:
     """Whether a class has an `__init__`, and no other method may change what that sets."""
-    others = [member for member in owner.members if "__init__" not in names_of(member)]
+    others = [member for member in owner.members if getattr(member.statements[0], "name", "") != "__init__"]
     nodes = (node for member in others for statement in member.statements for node in ast.walk(statement))
     return len(others) < len(owner.members) and not any(map(_changes_an_attribute, nodes))
 
@@ -91,7 +91,9 @@ def _changes_an_attribute(node: ast.AST) -> bool:
     return isinstance(node.ctx, ast.Store) or (is_inner and node.attr in ("append", "extend", "insert", "update"))
 
 
-def _function(chunk: Chunk, position: int, node: cst.FunctionDef, defaults: bool = False, built: bool = False) -> Callable[[Tracer], object]:
+def _function(
+    chunk: Chunk, position: int, node: cst.FunctionDef, defaults: bool = False, built: bool = False
+) -> Callable[[Tracer], object]:
     def start(t: Tracer) -> None:
         module, name = _module(t), node.name.value
         top = names_of(chunk.owner or chunk)[0]
@@ -108,7 +110,9 @@ def _function(chunk: Chunk, position: int, node: cst.FunctionDef, defaults: bool
         if owner and chunk.owner is None:
             t.escape(t.call(owner.value, args))
         elif owner and type(owner.value) is Class:
-            instance = t.call(owner.value, Args.unknown(node.name)) if built else Instance(owner.value, {}, t.named("self"))
+            instance = (
+                t.call(owner.value, Args.unknown(node.name)) if built else Instance(owner.value, {}, t.named("self"))
+            )
             method = t.attribute(instance, name, node.name)
             t.escape(method if node in t.program.entered else t.call(method, args))
         if node not in t.program.entered:  # Its decorators are out of sight.

@@ -35,7 +35,7 @@ from pallas_lint.model.symbolic.conditions import as_condition
 from pallas_lint.model.symbolic.symbols import Unknown, symbol
 from pallas_lint.model.traced import Array, Dims, Ref
 from pallas_lint.model.tracer import Tracer, models
-from pallas_lint.model.values import SPREAD, Arg, Value
+from pallas_lint.model.values import SPREAD, Arg, Native, Value
 
 
 def _logical(combine: Callable[..., Any]) -> Callable[..., Any]:
@@ -237,7 +237,8 @@ def any_function(t: Tracer, call: Call) -> Value:
         for part in parts_of(arg, call.node) if type(arg.value) in (tuple, list) else [arg]:
             if type(part.value) is Array and part.value.numpy and position:
                 continue  # It may be static, as the indices of `jnp.split` are.
-            if type(part.value) is Array or (type(part.value) is Ref and not position and call.name in COMPUTES):
+            is_operand = type(part.value) in (Ref, Native) and not position and call.name in COMPUTES
+            if is_operand or type(part.value) is Array:
                 operands.append(consume(t, part, call.name))
             elif t.escape(part.value):
                 unknown_call(t, t.fresh(), call.args, known=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pallas_lint.model import events
 from pallas_lint.model.jax.memory import children_of, kind_of, space_of
 from pallas_lint.model.jax.objects import BLOCK_SPECS
 from pallas_lint.model.jax.operands import dims_of, dtype_of
@@ -11,7 +12,7 @@ from pallas_lint.model.launches import PALLAS_CALL, PL_KERNEL, Launch, Window
 from pallas_lint.model.symbolic.symbols import Unknown, item
 from pallas_lint.model.traced import Array, Buffer, Ref, is_obj
 from pallas_lint.model.tracer import Tracer
-from pallas_lint.model.values import SPREAD, Arg, Instance, Lib, Obj, Value
+from pallas_lint.model.values import SPREAD, Arg, Instance, Lib, Native, Obj, Value
 
 NO_SPEC = Lib("pl.no_block_spec")
 DEFAULT_SPACE = "default"  # Until the backend is known.
@@ -99,6 +100,8 @@ class Wiring:
     def _leaf(self, given: Arg, spec: Arg) -> Value:
         t, launch, value = self.t, self.launch, given.value
         is_block = is_obj(spec.value, *BLOCK_SPECS)
+        if type(value) is Native and self.role == "input":
+            t.emit(events.UsedAsArray(given.node, value, launch.kind))
         if type(value) is Instance:
             self.leaves, launch.all_buffers_known = None, False
             return t.unknown(value)

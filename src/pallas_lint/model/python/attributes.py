@@ -8,7 +8,7 @@ import libcst as cst
 
 from pallas_lint.model import events
 from pallas_lint.model.python.captures import captured
-from pallas_lint.model.symbolic.symbols import Unknown, attribute, item
+from pallas_lint.model.symbolic.symbols import Unknown, attribute, item, product
 from pallas_lint.model.traced import Array, is_obj
 from pallas_lint.model.tracer import ATTRIBUTES, SUBSCRIPTS, PathEnds, Tracer, handles
 from pallas_lint.model.values import Arg, Args, Function, Native, Partial, Value
@@ -35,6 +35,8 @@ def _unknown_attribute(t: Tracer, owner: Unknown, name: str, node: cst.CSTNode) 
             t.facts.arrays.add(owner)
     if name == "ndim":
         return t.apply(t.builtin("len"), node, attribute(owner, "shape"))
+    if name == "size" and type(shape := t.facts.expand(attribute(owner, "shape"))) is tuple:
+        return product(shape)
     if name in _SURE_METHODS and not t.trace.is_kernel and not owner.murky and t.trace.launch is None:
         return t.attribute(t.stand_in(owner, node), name, node)
     if (name in ARRAY_METHODS or name == "T") and (array := captured(t, owner, node)):

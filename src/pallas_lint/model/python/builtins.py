@@ -206,6 +206,10 @@ def _enumerate(t: Tracer, call: Call) -> Value:
 
 def _rows(t: Tracer, call: Call, sources: list[Value]) -> list[Value]:
     columns = [items(t, source, call.node) for source in sources]
+    if lengths := [len(column) for column in columns if SPREAD not in column]:
+        for place, source in enumerate(sources):  # A shape has a dimension for each block size that it is paired with.
+            if columns[place] == [SPREAD] and type(source) is Unknown and source.op == "." and symbols.is_shape(source):
+                columns[place] = [t.facts.resolve(symbols.item(source, index)) for index in range(min(lengths))]
     if not any(SPREAD in column for column in columns):
         return list(zip(*columns, strict=False))
     t.escape(columns)

@@ -9,7 +9,7 @@ from pallas_lint.model.symbolic import conditions
 from pallas_lint.model.symbolic.symbols import Unknown, is_shape, item, length
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.model.tracer import PathEnds, Tracer
-from pallas_lint.model.values import MAX_ITEMS, SPREAD, Cursor, Instance, Value
+from pallas_lint.model.values import MAX_ITEMS, SPREAD, Cursor, Instance, Native, Value
 
 
 def items(t: Tracer, value: Value, node: cst.CSTNode) -> list[Value]:
@@ -52,6 +52,8 @@ def unpack(t: Tracer, value: Value, count: int, star: int | None, node: cst.CSTN
         return [*(item(value, i) for i in range(star)), middle, *(item(value, i) for i in range(-after, 0))]
     if value is None:
         raise PathEnds
+    if type(value) is Native:
+        t.emit(events.UsedAsArray(node, value, "unpacking"))
     if type(value) is Array and star is None:
         return _rows(t, value, count, node)
     if type(value) is Ref and star is None:
