@@ -50,7 +50,7 @@ def _survivors(
             break
         other = explorer.run(flipped(run.decisions, position))
         steps -= other.steps
-        for key in _come_out_right(claims, other, dispatcher.claims(other.events)):
+        for key in _come_out_right(claims, other, dispatcher.claims(other.events, {claim.rule for claim in claims})):
             mended[key] += 1 if run.decisions[position].is_own else 2
     return [claim for claim in claims if mended[identity(claim)] < 2]
 

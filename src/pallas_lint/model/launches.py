@@ -69,6 +69,7 @@ class Launch:
     parent: Launch | None = None  # The launch whose body built it.
     grid_spec: Value = None
     grid: tuple[Size, ...] | None = None  # None if its rank is unknown. A dynamic axis has a murky size.
+    grid_sources: dict[int, cst.CSTNode] = field(default_factory=dict)  # By axis, a helper's expression for it.
     grid_items: list[Arg] = field(default_factory=list)  # Each size as the user gave it.
     axes: tuple[Axis, ...] = ()
     axis_names: dict[Value, Axis] | None = None  # For `lax.axis_index`; None if not all are known.

@@ -84,6 +84,7 @@ class Tracer:
         self.pending: list[Callable[[], object]] = []  # Run when the entry point has returned.
         self.mapped: dict[Obj, Any] = {}  # Specs that a launch has taken, with what was made of them.
         self.lost: dict[int, tuple[Value, list[Obj]]] = {}  # By a container's id; it is kept to reserve the id.
+        self.quotients: dict[Value, cst.CSTNode] = {}  # Where `n / b` or `n // b + 1` last gave each value.
         self._identities: dict[object, Unknown] = {}
         self.escaped: set[object] = set()
         self.last_step = MAX_STEPS  # Lower inside a call that is followed only if it is quick.

@@ -274,6 +274,7 @@ class Cursor:
 
     holds: list[Value]
     whole: tuple[Value, ...] = ()
+    drained: bool = False  # By a loop or a `zip`, which may in fact have stopped early.
 
 
 class Count(NamedTuple):

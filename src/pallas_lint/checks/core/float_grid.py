@@ -16,9 +16,11 @@ class FloatGrid(Rule):
     code, name = "PAL211", "float-grid"
 
     def visit_Build(self, event: Build) -> None:
-        for size in event.built.grid_items:
+        for place, size in enumerate(event.built.grid_items):
             if type(size.value) is float or (type(size.value) is Unknown and size.value.kind == "float"):
-                written = size.origin()
+                written, helper = size.origin(), event.built.grid_sources.get(place)
+                if helper and last_name(written.node) not in ("ceil", "floor"):
+                    written = Arg(size.value, helper)
                 self.report(
                     written.node,
                     f"The grid size `{code(written.node)}` is a float, even when it is whole, so JAX raises an error; "

@@ -1,12 +1,16 @@
 from __future__ import annotations
 
+import libcst as cst
+
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.records.grid_sizes import named, quotient_plus_one, round_up, rounded_up, size_node
+from pallas_lint.checks.records.grid_sizes import named, round_up, rounded_up, size_node
 from pallas_lint.model.analyses import steps
 from pallas_lint.model.analyses.extents import Access, Overrun, access_overrun, block_overrun, walking_axis
 from pallas_lint.model.events import Event, Launched, Store
+from pallas_lint.model.launches import Launch
 from pallas_lint.model.symbolic.algebra import axes
 from pallas_lint.model.symbolic.symbols import Axis
+from pallas_lint.syntax.quotients import quotient_plus_one
 
 
 def _problem(event: Event, what: str, found: Overrun) -> str:
@@ -27,6 +31,11 @@ def _is_tested(axis: Axis, event: Event) -> bool:
     return any(axis in axes(region.test) for store in trace.of_type(Store) for region in store.regions)
 
 
+def _in_helper(launch: Launch, place: int) -> cst.CSTNode | None:
+    """The expression for an axis's size, if a helper holds it. Other code may use that helper too."""
+    return launch.grid_sources.get(place)
+
+
 class GridOverrunsArray(Rule):
     code, name = "PAL105", "grid-overruns-array"
 
@@ -44,8 +53,10 @@ class GridOverrunsArray(Rule):
                 continue
             node = size_node(*grid[axis])
             advice = f"give grid axis {grid[axis][1]} {rounded_up(run)} steps"
-            if quotient_plus_one(node) and facts.equal(axis.count, run.limit // run.length + 1):
-                self.report(node, f"{problem}; {advice}", fix=round_up(node, not _is_tested(axis, event)), once=node)
+            helper = _in_helper(*grid[axis])
+            if quotient_plus_one(helper or node) and facts.equal(axis.count, run.limit // run.length + 1):
+                fix = round_up(helper or node, not (helper or _is_tested(axis, event)))
+                self.report(helper or node, f"{problem}; {advice}", fix=fix, once=helper or node)
             else:
                 related = [(found.run.node, "this index follows the axis")]
                 self.report(node, f"{problem}; {advice}, or correct the index map", related=related, once=event.node)
@@ -57,6 +68,8 @@ class GridOverrunsArray(Rule):
         if found is None or axis is None or axis not in (grid := steps.grid_axes(event)):
             return
         run, facts, node = found.run, event.facts, size_node(*grid[axis])
+        helper = _in_helper(*grid[axis])
+        node = helper or node
         when = steps.excess(steps.at(run.first - run.limit, found.step, facts), facts, [run.length])
         if when and quotient_plus_one(node) and facts.equal(axis.count, run.limit // run.length + 1):
             divides = facts.divides(run.length, run.limit)
@@ -66,7 +79,7 @@ class GridOverrunsArray(Rule):
                 f"{rounded_up(run)} steps"
                 f"{'' if divides else ', and mask or shorten the last'}",
                 related=[(event.node, "sliced here")],
-                fix=round_up(node, not _is_tested(axis, event)) if divides else None,
+                fix=round_up(node, not (helper or _is_tested(axis, event))) if divides else None,
                 once=node,
             )
 

@@ -10,6 +10,7 @@ from pallas_lint.model.launches import Launch
 from pallas_lint.model.symbolic.algebra import show
 from pallas_lint.model.symbolic.symbols import Size
 from pallas_lint.syntax.editor import Editor
+from pallas_lint.syntax.quotients import floor_quotient, quotient_plus_one
 
 
 def size_node(launch: Launch, place: int) -> cst.CSTNode:
@@ -28,22 +29,9 @@ def rounded_up(run: Run) -> str:
     return f"`pl.cdiv({named(run.extent, 'size')}, {named(run.size, 'block')})`"
 
 
-def _quotient(node: cst.CSTNode) -> cst.BinaryOperation | None:
-    return node if isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.FloorDivide) else None
-
-
-def quotient_plus_one(node: cst.CSTNode) -> cst.BinaryOperation | None:
-    """The `n // b` of `n // b + 1` or `1 + n // b`."""
-    if isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.Add):
-        for one, other in ((node.right, node.left), (node.left, node.right)):
-            if isinstance(one, cst.Integer) and one.value == "1":
-                return _quotient(other)
-    return None
-
-
 def round_up(node: cst.CSTNode, safe: bool) -> Fixer | None:
     """The fix that turns `n // b + 1` or `n // b` into `pl.cdiv(n, b)`."""
-    quotient = quotient_plus_one(node) or _quotient(node)
+    quotient = quotient_plus_one(node) or floor_quotient(node)
     if quotient is None:
         return None
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import libcst as cst
+
 from pallas_lint.model import events
 from pallas_lint.model.events import Call
 from pallas_lint.model.jax.operands import as_size, scalar
@@ -17,6 +19,7 @@ _MESH_AXES = {
     "plsc.ScalarSubcoreMesh": (("axis_name", "num_cores"),),
     "plsc.VectorSubcoreMesh": (("core_axis_name", "num_cores"), ("subcore_axis_name", "num_subcores")),
 }
+_ELSEWHERE = (cst.Call, cst.Attribute)
 
 
 def _entries(t: Tracer, grid: Arg | None) -> list[Arg] | None:
@@ -27,6 +30,10 @@ def _entries(t: Tracer, grid: Arg | None) -> list[Arg] | None:
         return None if SPREAD in value else Arg(value, grid.node, grid.scope).items()
     is_number = type(value) is Unknown and (value.kind or value.op in ("+", "//", "min", "max"))
     return [grid] if is_number or type(value) in (int, float) or (type(value) is Array and value.shape == ()) else None
+
+
+def _written(entry: Arg, grid: Arg | None) -> cst.CSTNode:
+    return (grid if grid and grid.node is entry.node else entry).origin().node
 
 
 def read_grid(t: Tracer, launch: Launch, grid: Arg | None) -> None:
@@ -45,6 +52,10 @@ def read_grid(t: Tracer, launch: Launch, grid: Arg | None) -> None:
         for e in entries
     ]
     launch.grid, launch.grid_items = tuple(sizes), entries
+    for place, entry in enumerate(entries):
+        is_computed = type(entry.value) in (int, float, Unknown) and isinstance(_written(entry, grid), _ELSEWHERE)
+        if is_computed and (source := t.quotients.get((type(entry.value), entry.value))):
+            launch.grid_sources[place] = source
     launch.axes = tuple(t.axis(size, f"program_id({axis})") for axis, size in enumerate(sizes))
     launch.axis_names = {name: axis for name, axis in zip(names, launch.axes, strict=False) if type(name) is str}
 

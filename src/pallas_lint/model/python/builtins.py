@@ -182,6 +182,8 @@ def _next(t: Tracer, call: Call) -> Value:
         result = t.unknown(source, left)
         left[:] = [SPREAD]
         return result
+    if type(source) is Cursor and source.drained:
+        return t.unknown(source.whole)
     if type(source) is Cursor and not left and len(call.args.positional) == 1:
         report_misfit(t, call.node, source.whole, len(source.whole) + 1, None)
         raise PathEnds

@@ -28,10 +28,7 @@ _KEYWORDS = {"None": None, "True": True, "False": False}
 def _name(t: Tracer, node: cst.Name, scope: Scope) -> Value:
     name = node.value
     found = scope.names.get(name) or scope.find(name)
-    if found is not None:
-        value = found.value
-    else:
-        value = _KEYWORDS[name] if name in _KEYWORDS else scope.module.lookup(name)
+    value = found.value if found else _KEYWORDS[name] if name in _KEYWORDS else scope.module.lookup(name)
     return t.facts.resolve(value) if type(value) is Unknown else value
 
 

@@ -124,10 +124,10 @@ def _bind_positional(
         return given[len(parameters) :]
     unfilled = [p for p in parameters[gap:] if p.name.value not in args.keywords]
     tail = given[gap + 1 :]
-    if not varargs and len(tail) <= len(unfilled) and all(a.value is not SPREAD for a in tail):
-        if not any(parameter.default for parameter in unfilled):
-            names.update({p.name.value: arg for p, arg in zip(reversed(unfilled), reversed(tail), strict=False)})
-            tail = []
+    is_fixed = not varargs and not any(parameter.default for parameter in unfilled)
+    if is_fixed and len(tail) <= len(unfilled) and all(a.value is not SPREAD for a in tail):
+        names.update({p.name.value: arg for p, arg in zip(reversed(unfilled), reversed(tail), strict=False)})
+        tail = []
     t.escape([arg.value for arg in tail])
     for parameter in unfilled:
         names.setdefault(parameter.name.value, unknown_argument(t, parameter))

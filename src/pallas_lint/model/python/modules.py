@@ -120,8 +120,9 @@ class Module:
                 if type(owner) is ProjectModule and (other := _open(self.t, owner)):
                     if name in other.bindings.positions:
                         return other.export(name)
-                elif type(owner) is Lib and (found := lib(f"{owner.name}.{name}")) != Lib(name):
-                    if type(found) is not Lib or found.name in LIBRARY:
+                elif type(owner) is Lib:
+                    found = lib(f"{owner.name}.{name}")
+                    if found != Lib(name) and (type(found) is not Lib or found.name in LIBRARY):
                         return found
         return unknown
 

@@ -15,6 +15,7 @@ from pallas_lint.model.symbolic.symbols import MAX_INTEGER, Unknown, symbol
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.model.tracer import Tracer
 from pallas_lint.model.values import MAX_ITEMS, SPREAD, Arg, Args, Lib, Native, Value
+from pallas_lint.syntax.quotients import quotient_plus_one
 
 _ARITHMETIC: dict[str, tuple[str, Callable[[Any, Any], Any]]] = {
     "+": ("jnp.add", operator.add),
@@ -54,7 +55,10 @@ _SEQUENCES = (tuple, list)
 def binary(t: Tracer, sign: str, left: Arg, right: Arg, node: cst.CSTNode) -> Value:
     a, b = left.value, right.value
     if type(a) in _SCALARS and type(b) in _SCALARS:
-        return arithmetic(t, sign, a, b)
+        result = arithmetic(t, sign, a, b)
+        if sign == "/" or (sign == "+" and quotient_plus_one(node)):
+            t.quotients[type(result), result] = node
+        return result
     if type(a) in _SEQUENCES or type(b) in _SEQUENCES:
         return _sequences(t, sign, t.facts.expand(a), t.facts.expand(b))
     if type(a) in _ARRAY_LIKE or type(b) in _ARRAY_LIKE:

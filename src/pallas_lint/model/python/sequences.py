@@ -19,7 +19,7 @@ def items(t: Tracer, value: Value, node: cst.CSTNode) -> list[Value]:
     if kind in (tuple, list, dict) or (kind in (range, str) and not value[MAX_ITEMS:]):
         return list(value)
     if kind is Cursor:
-        left, value.holds = value.holds, []
+        left, value.holds, value.drained = value.holds, [], True
         return list(left)
     if kind is Instance and value.cls.kind == "namedtuple":
         return [t.attribute(value, name, node) for name in value.cls.all_fields]

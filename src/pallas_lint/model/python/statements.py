@@ -201,10 +201,9 @@ def _matches(t: Tracer, pattern: cst.CSTNode, value: Value, scope: Scope) -> Con
             bind(t, pattern.name.value, Arg(value, pattern), scope)
         return pattern.pattern is None or _matches(t, pattern.pattern, value, scope)
     parts: Sequence[cst.CSTNode] = pattern.patterns if isinstance(pattern, cst.MatchTuple | cst.MatchList) else ()
-    if parts and type(value) in (tuple, list) and len(value) == len(parts):
-        if all(isinstance(part, cst.MatchSequenceElement) for part in parts):
-            patterns = [cst.ensure_type(part, cst.MatchSequenceElement).value for part in parts]
-            return conditions.all_of([_matches(t, p, v, scope) for p, v in zip(patterns, value, strict=True)])
+    patterns = [part.value for part in parts if isinstance(part, cst.MatchSequenceElement)]
+    if parts and type(value) in (tuple, list) and len(value) == len(parts) == len(patterns):
+        return conditions.all_of([_matches(t, p, v, scope) for p, v in zip(patterns, value, strict=True)])
     for part in walk(pattern):
         if isinstance(part, cst.MatchAs | cst.MatchStar) and part.name:
             bind(t, part.name.value, Arg(t.unknown(value), part), scope)
