@@ -22,6 +22,7 @@ from fetch_corpus import fetch_all
 from jax_envs import environment
 
 EDITOR_LINES = 1000
+EDITOR_FILES = 5
 PLAIN_PACKAGES = ("asyncio", "email", "json", "logging", "concurrent", "http")
 
 # flake8 with only the named plugin packages beside its own.
@@ -91,27 +92,22 @@ def other(repeat: int) -> None:
     compare(f"A project without Pallas: part of the standard library ({lines_in(files)})", runs, repeat)
 
 
-def kernel_file() -> str:
-    """The corpus's file with a launch that is nearest to EDITOR_LINES long."""
-    texts = (
-        path.read_text("utf-8") for package in fetch_all() for path in pallas_files(package) if "test" not in path.name
-    )
-    return min(
-        (text for text in texts if "pallas_call(" in text), key=lambda text: abs(text.count("\n") - EDITOR_LINES)
-    )
+def kernel_files() -> list[Path]:
+    """The corpus's files with a launch, those nearest to EDITOR_LINES long first."""
+    paths = (path for package in fetch_all() for path in pallas_files(package) if "test" not in path.name)
+    texts = {path: text for path in paths if "pallas_call(" in (text := path.read_text("utf-8"))}
+    return sorted(texts, key=lambda path: abs(texts[path].count("\n") - EDITOR_LINES))
 
 
 def editor(repeat: int) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "kernel.py")
-        path.write_text(kernel_file(), "utf-8")
-        runs = {name: flake8(plugin, "-") for name, plugin in _PLUGINS.items()}
-        compare(f"One kernel file on stdin, start-up included ({lines_in([path])})", runs, repeat, path)
+    runs = {name: flake8(plugin, "-") for name, plugin in _PLUGINS.items()}
+    for path in kernel_files()[:EDITOR_FILES]:
+        compare(f"{path.name} on stdin, start-up included ({lines_in([path])})", runs, repeat, path)
 
 
 def scaling(repeat: int) -> None:
     """Each copy redefines the names of the one before, as a notebook's cells do, so all of them are traced."""
-    text = kernel_file().replace("from __future__", "# from __future__")
+    text = kernel_files()[0].read_text("utf-8").replace("from __future__", "# from __future__")
     with tempfile.TemporaryDirectory() as folder:
         runs = {}
         for copies in (3, 30):

@@ -48,6 +48,10 @@ class Rule:
     code: ClassVar[str]
     name: ClassVar[str]
     calls: ClassVar[Collection[str] | None] = None  # The library functions that `visit_Call` is for; None for all.
+    visits: ClassVar[list[str]]  # The names of the event classes that it has a method for.
+
+    def __init_subclass__(cls) -> None:
+        cls.visits = [name.removeprefix("visit_") for name in dir(cls) if name.startswith("visit_")]
 
     def __init__(self, context: Context) -> None:
         self.context = context

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import Any
 
 import libcst as cst
@@ -15,11 +14,6 @@ from pallas_lint.model.events import Call
 Visitor = tuple[Rule, Callable[[Any], object]]
 
 
-@functools.cache
-def _visited_by(rule: type) -> list[str]:
-    return [name.removeprefix("visit_") for name in dir(rule) if name.startswith("visit_")]
-
-
 class Dispatcher:
     def __init__(self, context: Context) -> None:
         self.context = context
@@ -28,7 +22,7 @@ class Dispatcher:
         self._by_call: dict[str, list[Visitor]] = {}
         for cls in all_rules():
             rule = cls(context)
-            for event in _visited_by(cls):
+            for event in cls.visits:
                 self._visitors.setdefault(event, []).append((rule, getattr(rule, f"visit_{event}")))
 
     def _for(self, event: object) -> list[Visitor]:
@@ -46,10 +40,12 @@ class Dispatcher:
     def is_refuted(self, claim: Claim) -> bool:
         return (claim.rule.name, claim.unless) in self.context.refuted
 
-    def claims(self, events: Iterable[Any]) -> list[Claim]:
+    def claims(self, events: Iterable[Any], only: Container[Rule] | None = None) -> list[Claim]:
         claims = self.context.claims = []
         for event in events:
             for rule, visit in self._for(event):
+                if only is not None and rule not in only:
+                    continue
                 before = len(claims)
                 try:
                     visit(event)

@@ -193,7 +193,3 @@ class Source:
     def parent(self, node: cst.CSTNode) -> cst.CSTNode | None:
         chunk = self.chunk_of(node)
         return chunk.parents[node] if chunk else None
-
-    def text_of(self, span: Span) -> str:
-        start, end = self.offsets[span.line - 1] + span.column, self.offsets[span.end_line - 1] + span.end_column
-        return self.text[start:end]
