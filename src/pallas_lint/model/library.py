@@ -150,6 +150,8 @@ def unknown_call(t: Tracer, callee: Value, args: Args, known: bool = False) -> V
     name = callee.atom.args[0] if type(callee) is Unknown and callee.atom and callee.op == "name" else method
     if type(name) is str and "assert" in name:
         _note_divisors(t, values, "divisible" in name)
+    if method == "is_integer":
+        t.facts.vetted.update(atom.args[1] for atom in atoms(callee) if atom.op == "/")
     traced = t.escape(callee, *values)
     if not known:
         if t.trace.is_kernel:

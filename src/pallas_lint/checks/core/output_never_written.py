@@ -19,6 +19,16 @@ def _is_deleted(name: str, kernel: Value) -> bool:
     return any(isinstance(node, cst.Name) and node.value == name for target in targets for node in walk(target))
 
 
+def _is_stub(kernel: Value) -> bool:
+    """A body of `...` waits for a subclass to fill it in."""
+    function = function_of(kernel)
+    if function is None or not isinstance(function.node, cst.FunctionDef):
+        return False
+    last = function.node.body.body[-1]
+    statement = last.body[-1] if isinstance(last, cst.SimpleStatementLine) else last
+    return isinstance(statement, cst.Expr) and isinstance(statement.value, cst.Ellipsis)
+
+
 def _may_stay_unwritten(event: Launched, buffer: Buffer) -> bool:
     launch = event.owner
     if buffer.space == "semaphore" or 0 in (buffer.shape or ()) or is_dropped(buffer):
@@ -27,7 +37,7 @@ def _may_stay_unwritten(event: Launched, buffer: Buffer) -> bool:
         return event.body.backend != TPU or buffer.space != "vmem" or launch.get("interpret") is True
     # A kernel that touches nothing is the way to allocate memory without filling it.
     allocates = buffer.space in ("hbm", "gmem") and not any(other.log for other in launch.buffers)
-    return allocates or _is_deleted(buffer.name, launch.kernel.value)
+    return allocates or _is_deleted(buffer.name, launch.kernel.value) or _is_stub(launch.kernel.value)
 
 
 class OutputNeverWritten(Rule):

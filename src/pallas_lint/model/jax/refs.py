@@ -90,9 +90,8 @@ def _attribute(t: Tracer, ref: Ref, name: str, node: cst.CSTNode) -> Value:
         return call_library(t, "ref.transpose", first, "method")
     if name in _METHODS:
         return Native("method", node, lambda args: call_library(t, f"ref.{name}", args.after(first), "method"), (ref,))
-    if name in _NOT_FOR_REFS and ref.sure:
-        t.emit(events.UsedAsArray(node, ref, f".{name}"))
-    elif name in ARRAY_METHODS and t.callee is node:  # A tree of Refs may have such a field, but hardly such a method.
+    is_called = name in ARRAY_METHODS and t.callee is node  # A tree may have such a field, but hardly such a method.
+    if is_called or (name in _NOT_FOR_REFS and ref.sure):
         t.emit(events.UsedAsArray(node, ref, f".{name}"))
     return t.fresh() if ref.sure and name in ("memory_space", "sharding") else t.unknown(ref)
 

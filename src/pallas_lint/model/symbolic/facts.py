@@ -174,8 +174,21 @@ class Facts:
         multiples = (a.args[0] for a, v in self.values.items() if a.op == "%" and v == 0 and a.args[1] == divisor)
         if any(mod(_without_remainders(each, divisor) + size, divisor) == 0 for each in multiples):
             return True  # No padding is needed, as when `-n % b` is 0.
+        if any(_each_is_multiple(parts, size, divisor) for parts in self._not_all):
+            return True
         larger = (a.args[1] for a, v in self.values.items() if a.op == "%" and v == 0 and a.args[0] == size)
         return True if any(mod(multiple, divisor) == 0 for multiple in larger) else None
+
+
+def _each_is_multiple(parts: tuple[Unknown, ...], size: Size, divisor: Size) -> bool:
+    """Whether these conditions, of which one is false, leave the size only multiples, as `n in (128, 256)` does."""
+    for part in map(negate, parts):
+        if not isinstance(part, Unknown) or part.atom is None or part.op != "==0":
+            return False
+        zero = part.atom.args[0]
+        if mod(size - zero, divisor) != 0 and mod(size + zero, divisor) != 0:
+            return False
+    return True
 
 
 def _without_remainders(size: Size, divisor: Size) -> Any:
