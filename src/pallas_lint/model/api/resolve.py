@@ -35,6 +35,13 @@ def is_none(value: Value) -> bool:
     return isinstance(value, Written) and isinstance(value.node, ast.Constant) and value.node.value is None
 
 
+def _receiver(method: ast.AST) -> str | None:
+    """The name that a method has for its object or class."""
+    if not isinstance(method, ast.FunctionDef) or "staticmethod" in map(ast.unparse, method.decorator_list):
+        return None
+    return next((parameter.arg for parameter in (*method.args.posonlyargs, *method.args.args)), None)
+
+
 class Resolver:
     def __init__(self, index: Index, version: Version) -> None:
         self.index = index
@@ -97,10 +104,12 @@ class Resolver:
     def _class_alias(self, node: ast.Attribute, region: Region) -> str | None:
         """`self.Params` in a method, where only the body of that method's class binds such a member."""
         members = self.index.members.get(node.attr, ())
-        if len(members) != 1 or not isinstance(node.value, ast.Name) or node.value.id not in ("self", "cls"):
+        if len(members) != 1 or not isinstance(node.value, ast.Name):
             return None
         method = self.index.owner(node.value.id, region.scope)
-        found = self._bound(members[0]) if method and method.parent is members[0].region.scope else None
+        if method is None or method.parent is not members[0].region.scope or _receiver(method.node) != node.value.id:
+            return None
+        found = self._bound(members[0])
         return found if isinstance(found, str) else None
 
     def _checked(self, path: str) -> str | None:
