@@ -198,3 +198,24 @@ def test_a_declaration_that_makes_two_semaphores_is_not_changed():
     source = source.replace("REGULAR]", "REGULAR] * 2").replace("o_ref, sem):", "o_ref, sem, other):")
     (finding,) = check_source(source, settings=SETTINGS)
     assert finding.name == "wrong-semaphore-type" and finding.fix is None
+
+
+def test_a_loop_up_to_the_least_of_one_and_a_size_has_no_second_turn():
+    source = """
+from jax import lax
+from jax.experimental import pallas as pl
+from jax.experimental.pallas import mosaic_gpu as plgpu
+
+def run(x):
+    def kernel(x_ref, o_ref, smem, barrier):
+        @pl.loop(0, lax.min(STAGES, lax.axis_index("rows") + 1))
+        def _(i):
+            plgpu.copy_gmem_to_smem(x_ref.at[i], smem.at[i], barrier)
+        plgpu.barrier_wait(barrier)
+        o_ref[...] = smem[0]
+
+    scratch = [plgpu.SMEM((2, 128), x.dtype), plgpu.Barrier()]
+    return plgpu.kernel(kernel, out_type=x, scratch_types=scratch, grid=(4,), grid_names=("rows",))(x)
+"""
+    found = [[finding.code for finding in check_source(source.replace("STAGES", n))] for n in "12"]
+    assert found == [[], ["PAL405"]]

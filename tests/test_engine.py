@@ -107,3 +107,12 @@ def test_files_as_people_save_them(tmp_path, command):
         expected.append(f"k{number}.py:{row}:{line.index('pl.program_id') + 1}: PAL208")
     run = subprocess.run([sys.executable, "-m", *command], cwd=tmp_path, capture_output=True, encoding="utf-8")
     assert [" ".join(line.removeprefix("./").split()[:2]) for line in run.stdout.splitlines()] == expected
+
+
+def test_a_match_statement_inside_a_branch_is_traced():
+    match = (
+        "        match mode:\n            case 1:\n                x = pl.pallas_call(unknown, x, grid=(8 / 2,))(x)\n"
+    )
+    assert names(f"{IMPORTS}def run(x, mode):\n    if mode: pass\n    if not mode: pass\n    else:\n{match}") == [
+        "float-grid"
+    ]

@@ -89,7 +89,7 @@ def _statements(node: object) -> int:
     if type(node) is cst.IndentedBlock:
         return sum(map(_statements, node.body))
     if isinstance(node, cst.BaseCompoundStatement | cst.Else):
-        return 1 + _statements(node.body) + _statements(getattr(node, "orelse", None))
+        return 1 + _statements(getattr(node, "body", None)) + _statements(getattr(node, "orelse", None))
     return int(node is not None)
 
 

@@ -66,6 +66,10 @@ class Facts:
         if all(factor > 0 and all(map(_is_natural, monomial)) for monomial, factor in size.terms.items() if monomial):
             positive = (m for m in size.terms if m and all(atom.kind == "size" for atom in m))
             low = max(low, sum(size.terms[monomial] for monomial in positive))
+        for monomial, factor in size.terms.items() if len(size.terms) - bool(size.constant) == 1 else ():
+            if len(monomial) == factor == 1 and (op := monomial[0].op) in ("min", "max"):
+                for limit in (arg for arg in monomial[0].args if type(arg) is int):
+                    low, high = (low, min(high, limit)) if op == "min" else (max(low, limit), high)
         return low + size.constant, high + size.constant
 
     def holds(self, condition: Condition) -> bool | None:
