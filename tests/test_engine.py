@@ -116,3 +116,33 @@ def test_a_match_statement_inside_a_branch_is_traced():
     assert names(f"{IMPORTS}def run(x, mode):\n    if mode: pass\n    if not mode: pass\n    else:\n{match}") == [
         "float-grid"
     ]
+
+
+GENERAL_HELPERS = """
+import jax.numpy as jnp
+
+def scale(x, kind):
+    return x * jnp.array([1.0, 2.0]) if kind == "table" else x
+
+def widened(x):
+    if x.dtype == jnp.float16:
+        pass
+    elif x.dtype == jnp.bfloat16:
+        pass
+    return x.astype(jnp.int32 if is_exact(x.dtype) else jnp.float32)
+"""
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [("scale(x_ref[...], KIND)", 0), ("scale(x_ref[...], 'table')", 1), ("widened(x_ref[...])", 0)],
+)
+def test_another_files_branches_for_other_callers_are_no_mistake(tmp_path, value, expected):
+    (tmp_path / "helpers.py").write_text(GENERAL_HELPERS)
+    text = f"""{IMPORTS}from helpers import scale, widened
+def run(x, KIND):
+    def kernel(x_ref, o_ref):
+        o_ref[...] = {value}
+    return pl.pallas_call(kernel, jax.ShapeDtypeStruct(x.shape, x.dtype))(x)
+"""
+    assert len(check_source(text, tmp_path / "main.py", Settings(backend="tpu"))) == expected

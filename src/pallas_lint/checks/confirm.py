@@ -7,16 +7,17 @@ The mark of such a claim is that reversing either flag alone makes the same plac
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
 from pallas_lint.checks.base import Claim
 from pallas_lint.checks.dispatch import Dispatcher
 from pallas_lint.model.events import Arity, Event
 from pallas_lint.model.exploration.explorer import Explorer, Run
-from pallas_lint.model.exploration.paths import flipped
+from pallas_lint.model.exploration.paths import Decision, flipped
 
 STEPS_IF_CONTESTED = 60_000  # For a claim that some path has already shown to come out right.
 STEPS_IF_UNCONTESTED = 5_000
+MAX_MODELS = 2  # Paths that came out right, whose decisions in other files are tried.
 
 
 def identity(claim: Claim) -> Hashable:
@@ -36,22 +37,37 @@ def _come_out_right(claims: list[Claim], run: Run, made: list[Claim]) -> set[Has
     return met - set(map(identity, made))
 
 
+def _other_plans(run: Run, right: list[Run]) -> Iterator[tuple[list[Decision], bool]]:
+    """Paths that differ in one decision or in all that are not the file's own, and whether only own ones changed."""
+    own = [decision for decision in run.decisions if decision.is_own]
+    if len(run.decisions) - len(own) > 1:
+        yield [each if each.is_own else each._replace(outcome=not each.outcome) for each in run.decisions], False
+        for path in right[:MAX_MODELS]:
+            yield [*(decision for decision in path.decisions if not decision.is_own), *own], False
+    # The likeliest suspects are the decisions that a path where all came out right made the other way.
+    other_ways = {(decision.site[0], not decision.outcome) for path in right for decision in path.decisions}
+    suspects = [(decision.site[0], decision.outcome) in other_ways for decision in run.decisions]
+    for position in sorted(range(len(suspects)), key=lambda i: (suspects[i], i), reverse=True):
+        yield flipped(run.decisions, position), run.decisions[position].is_own
+
+
 def _survivors(
     claims: list[Claim], run: Run, explorer: Explorer, dispatcher: Dispatcher, right: list[Run]
 ) -> list[Claim]:
     """The claims that need at most one of the path's decisions, and none that is not its own."""
     mended = dict.fromkeys(map(identity, claims), 0)
-    # The likeliest suspects are the decisions that a path where all came out right made the other way.
-    other_ways = {(decision.site[0], not decision.outcome) for path in right for decision in path.decisions}
-    suspects = [(decision.site[0], decision.outcome) in other_ways for decision in run.decisions]
+    # In another file, a branch that this file's arguments may never enter is no concern of this file.
+    elsewhere = {identity(claim) for claim in claims if explorer.program.source.chunk_of(claim.node) is None}
     steps = STEPS_IF_CONTESTED if right else STEPS_IF_UNCONTESTED
-    for position in sorted(range(len(suspects)), key=lambda i: (suspects[i], i), reverse=True):
+    for plan, is_own in _other_plans(run, right):
         if steps <= 0 or min(mended.values()) > 1:
             break
-        other = explorer.run(flipped(run.decisions, position))
+        other = explorer.run(plan)
         steps -= other.steps
-        for key in _come_out_right(claims, other, dispatcher.claims(other.events, {claim.rule for claim in claims})):
-            mended[key] += 1 if run.decisions[position].is_own else 2
+        made = dispatcher.claims(other.events, {claim.rule for claim in claims})
+        avoided = set() if is_own or other.raised else elsewhere - set(map(identity, made))
+        for key in _come_out_right(claims, other, made) | avoided:
+            mended[key] += 1 if is_own else 2
     return [claim for claim in claims if mended[identity(claim)] < 2]
 
 

@@ -8,6 +8,7 @@ from pallas_lint.model import events
 from pallas_lint.model.events import Call
 from pallas_lint.model.jax.operands import as_size, scalar
 from pallas_lint.model.launches import GPU_KERNEL, TPU_PIPELINE, Launch
+from pallas_lint.model.python.captures import captured
 from pallas_lint.model.symbolic.symbols import Unknown, of
 from pallas_lint.model.traced import Array, is_obj
 from pallas_lint.model.tracer import Tracer, models
@@ -104,7 +105,8 @@ def _program_id(t: Tracer, call: Call) -> Value:
     if call.name == "pl.num_programs":
         if not known or owner is None or owner.arg("core_axis") or owner.arg("core_axis_name"):
             return t.fresh(murky=True)
-        if type(owner.grid_items[axis].value) is not Array:
+        size = owner.grid_items[axis].value
+        if type(size) is not Array and not (type(size) is Unknown and captured(t, size, call.node, or_numpy=True)):
             return owner.axes[axis].count
         result = scalar(t, owner.axes[axis].count, call.node)
     else:

@@ -84,7 +84,7 @@ class Wiring:
             parts = specs if specs and specs.keys() == values.keys() else {}
             rest = Arg(wanted if wanted == NO_SPEC else t.fresh(), spec.node)
             return rebuild(t, value, {key: self.one(child, parts.get(key, rest)) for key, child in values.items()})
-        if specs is not None and is_surely_leaf(t, value):
+        if specs is not None and type(wanted) is not Instance and is_surely_leaf(t, value):
             return self._misfit(given, spec, (wanted, value))
         if specs is not None:
             owner = value if type(value) is Unknown else t.unknown(value)

@@ -180,6 +180,8 @@ class Facts:
             return True  # No padding is needed, as when `-n % b` is 0.
         if any(_each_is_multiple(parts, size, divisor) for parts in self._not_all):
             return True
+        if any(a.op == "==0" and v is True and _is_congruent(size, a.args[0], divisor) for a, v in self.values.items()):
+            return True  # As when `cdiv(n, b) * b - n` is 0.
         larger = (a.args[1] for a, v in self.values.items() if a.op == "%" and v == 0 and a.args[0] == size)
         return True if any(mod(multiple, divisor) == 0 for multiple in larger) else None
 
@@ -187,12 +189,15 @@ class Facts:
 def _each_is_multiple(parts: tuple[Unknown, ...], size: Size, divisor: Size) -> bool:
     """Whether these conditions, of which one is false, leave the size only multiples, as `n in (128, 256)` does."""
     for part in map(negate, parts):
-        if not isinstance(part, Unknown) or part.atom is None or part.op != "==0":
-            return False
-        zero = part.atom.args[0]
-        if mod(size - zero, divisor) != 0 and mod(size + zero, divisor) != 0:
+        zero = part.atom.args[0] if isinstance(part, Unknown) and part.atom and part.op == "==0" else None
+        if zero is None or not _is_congruent(size, zero, divisor):
             return False
     return True
+
+
+def _is_congruent(size: Size, zero: Size, divisor: Size) -> bool:
+    """Whether the size is a multiple of the divisor if `zero` is 0."""
+    return 0 in (mod(size - zero, divisor), mod(size + zero, divisor))
 
 
 def _without_remainders(size: Size, divisor: Size) -> Any:
