@@ -37,38 +37,51 @@ def _come_out_right(claims: list[Claim], run: Run, made: list[Claim]) -> set[Has
     return met - set(map(identity, made))
 
 
-def _other_plans(run: Run, right: list[Run]) -> Iterator[tuple[list[Decision], bool]]:
-    """Paths that differ in one decision or in all that are not the file's own, and whether only own ones changed."""
+def _other_plans(run: Run, right: list[Run]) -> Iterator[tuple[list[Decision], Decision | None]]:
+    """Paths that differ in one decision or in all that are not the file's own; each with the own one that changed."""
     own = [decision for decision in run.decisions if decision.is_own]
     if len(run.decisions) - len(own) > 1:
-        yield [each if each.is_own else each._replace(outcome=not each.outcome) for each in run.decisions], False
+        yield [each if each.is_own else each._replace(outcome=not each.outcome) for each in run.decisions], None
         for path in right[:MAX_MODELS]:
-            yield [*(decision for decision in path.decisions if not decision.is_own), *own], False
+            yield [*(decision for decision in path.decisions if not decision.is_own), *own], None
     # The likeliest suspects are the decisions that a path where all came out right made the other way.
     other_ways = {(decision.site[0], not decision.outcome) for path in right for decision in path.decisions}
     suspects = [(decision.site[0], decision.outcome) in other_ways for decision in run.decisions]
     for position in sorted(range(len(suspects)), key=lambda i: (suspects[i], i), reverse=True):
-        yield flipped(run.decisions, position), run.decisions[position].is_own
+        changed = run.decisions[position]
+        yield flipped(run.decisions, position), changed if changed.is_own else None
 
 
 def _survivors(
-    claims: list[Claim], run: Run, explorer: Explorer, dispatcher: Dispatcher, right: list[Run]
+    claims: list[Claim], run: Run, explorer: Explorer, dispatcher: Dispatcher, right: list[tuple[Run, set[Hashable]]]
 ) -> list[Claim]:
-    """The claims that need at most one of the path's decisions, and none that is not its own."""
+    """The claims that need at most one of the path's decisions, and none that is not its own.
+
+    `right` holds the paths on which some of them came out right, each with those claims.
+    """
     mended = dict.fromkeys(map(identity, claims), 0)
+    contested = {key for _, keys in right for key in keys}
     # In another file, a branch that this file's arguments may never enter is no concern of this file.
     elsewhere = {identity(claim) for claim in claims if explorer.program.source.chunk_of(claim.node) is None}
+    by_wrapper, by_kernel = set[Hashable](), set[Hashable]()  # Mended outside a kernel, and avoided inside one.
     steps = STEPS_IF_CONTESTED if right else STEPS_IF_UNCONTESTED
-    for plan, is_own in _other_plans(run, right):
+    for plan, changed in _other_plans(run, [path for path, _ in right]):
         if steps <= 0 or min(mended.values()) > 1:
             break
         other = explorer.run(plan)
         steps -= other.steps
         made = dispatcher.claims(other.events, {claim.rule for claim in claims})
-        avoided = set() if is_own or other.raised else elsewhere - set(map(identity, made))
-        for key in _come_out_right(claims, other, made) | avoided:
-            mended[key] += 1 if is_own else 2
-    return [claim for claim in claims if mended[identity(claim)] < 2]
+        good = _come_out_right(claims, other, made)
+        gone = set() if other.raised else mended.keys() - set(map(identity, made))
+        for key in good if changed else good | (gone & elsewhere):
+            mended[key] += 1 if changed else 2
+        if changed and changed.kernel:
+            by_kernel |= gone - good
+        elif changed:
+            by_wrapper |= good
+    # What is right elsewhere, and not for the sake of just one decision, needs several.
+    tied = {key for key in contested if steps <= 0 or not mended[key]} | (by_wrapper & by_kernel)
+    return [claim for claim in claims if mended[identity(claim)] < 2 and identity(claim) not in tied]
 
 
 def confirmed(runs: list[Run], explorer: Explorer, dispatcher: Dispatcher, known: set[Hashable]) -> list[Claim]:
@@ -80,7 +93,8 @@ def confirmed(runs: list[Run], explorer: Explorer, dispatcher: Dispatcher, known
         fresh = [c for c in fresh if c.unless is None or (explorer.is_exhaustive and not dispatcher.is_refuted(c))]
         may_be_impossible = len(run.decisions) > 1 or not all(decision.is_own for decision in run.decisions)
         if fresh and may_be_impossible and not run.failure:
-            right = [other for other, theirs in zip(runs, made, strict=True) if _come_out_right(fresh, other, theirs)]
+            others = zip(runs, made, strict=True)
+            right = [(other, keys) for other, theirs in others if (keys := _come_out_right(fresh, other, theirs))]
             fresh = _survivors(fresh, run, explorer, dispatcher, right)
         for claim in fresh:
             kept.setdefault(identity(claim), claim)

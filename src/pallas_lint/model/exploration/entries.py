@@ -91,19 +91,27 @@ def _changes_an_attribute(node: ast.AST) -> bool:
     return isinstance(node.ctx, ast.Store) or (is_inner and node.attr in ("append", "extend", "insert", "update"))
 
 
+def _last_chance(program: Program, chunk: Chunk, position: int) -> int | None:
+    """Where to call a function in a file that defines names anew, as a notebook's cells do.
+
+    If its own name or that of a function it uses is defined again, it was written for the time before any of the names
+    in it changed.
+    """
+    positions, chunks = program.bindings.positions, program.source.chunks
+    names = {*chunk.words, names_of(chunk.owner or chunk)[0]}
+    places = (positions.get(name) for name in names)
+    later = [p for each in places if each and min(each) <= position for p in each if p > position]
+    is_outdated = any(isinstance(chunks[p].statements[0], (*_FUNCTIONS, ast.ClassDef)) for p in later)
+    return min(later) if is_outdated else None
+
+
 def _function(
     chunk: Chunk, position: int, node: cst.FunctionDef, defaults: bool = False, built: bool = False
 ) -> Callable[[Tracer], object]:
     def start(t: Tracer) -> None:
         module, name = _module(t), node.name.value
         top = names_of(chunk.owner or chunk)[0]
-        # If a later statement takes its name, it can only have been called before that.
-        later = [
-            p
-            for p in t.program.bindings.positions[top]
-            if p > position and isinstance(module.source.chunks[p].statements[0], (*_FUNCTIONS, ast.ClassDef))
-        ]
-        module.position = later[0] if later else module.position
+        module.position = _last_chance(t.program, chunk, position) or module.position
         t.program.entered.discard(node)
         owner = module.run(position).names.get(top)
         args = _required_only(t, node, chunk.owner is not None) if defaults else Args.unknown(node.name)

@@ -16,7 +16,7 @@ from pallas_lint.model.jax.trees import leaves, map_leaves
 from pallas_lint.model.launches import Launch
 from pallas_lint.model.python.functions import parameters_of, unknown_argument
 from pallas_lint.model.symbolic.symbols import Unknown, symbol
-from pallas_lint.model.traced import Array, Dims
+from pallas_lint.model.traced import Array, Dims, Ref
 from pallas_lint.model.tracer import Tracer, models
 from pallas_lint.model.values import SPREAD, Arg, Args, Lib, Native, Partial, Value, is_closed
 from pallas_lint.settings import TPU
@@ -101,8 +101,15 @@ def _jit(t: Tracer, call: Call) -> Value:
 
 def _reshaped(t: Tracer, tree: Value, node: cst.CSTNode, change: Callable[[Dims], Dims]) -> Value:
     def leaf(value: Value) -> Value:
+        source = value.source if type(value) is Array else value
+        is_none = t.facts.is_none(source) if type(source) is Unknown else None
+        if is_none or type(value) not in (Array, Unknown, Ref):
+            return None if is_none else value
         if type(value) is not Array:
-            return t.unknown(value) if type(value) is Unknown else value
+            part = t.unknown(value)
+            if is_none is False or type(value) is Ref:
+                t.facts.present.add(part)
+            return part
         result = t.array(change(dims_of(t, value)), value.dtype, node, [value])
         result.sure, result.weak = value.sure, value.weak
         return result

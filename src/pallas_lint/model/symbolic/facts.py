@@ -182,7 +182,8 @@ class Facts:
             return True
         if any(a.op == "==0" and v is True and _is_congruent(size, a.args[0], divisor) for a, v in self.values.items()):
             return True  # As when `cdiv(n, b) * b - n` is 0.
-        larger = (a.args[1] for a, v in self.values.items() if a.op == "%" and v == 0 and a.args[0] == size)
+        exact = (self.resolve(a.args) for a, v in self.values.items() if a.op == "%" and v == 0)
+        larger = (multiple for dividend, multiple in exact if dividend == size and isinstance(multiple, int | Unknown))
         return True if any(mod(multiple, divisor) == 0 for multiple in larger) else None
 
 
