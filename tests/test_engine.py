@@ -146,3 +146,66 @@ def run(x, KIND):
     return pl.pallas_call(kernel, jax.ShapeDtypeStruct(x.shape, x.dtype))(x)
 """
     assert len(check_source(text, tmp_path / "main.py", Settings(backend="tpu"))) == expected
+
+
+REDEFINED = """
+def kernel(x_ref, o_ref):
+    o_ref[...] = x_ref[...]
+def run(x):
+    return pl.pallas_call(kernel, x)(x)
+call = pl.pallas_call(kernel, SHAPE)
+seconds = timeit.timeit(lambda: call(X))
+
+def kernel(x_ref, y_ref, o_ref):
+    o_ref[...] = x_ref[...] + y_ref[...]
+def run(x, y):
+    return pl.pallas_call(kernel, x)(x, y)
+call = pl.pallas_call(kernel, SHAPE)
+seconds = timeit.timeit(lambda: call(X, Y))
+"""
+MAPPED_PIPELINE = """
+from jax.experimental.pallas import tpu as pltpu
+def body(x_ref, o_ref):
+    o_ref[...] = x_ref[...]
+def kernel(x_ref, o_ref):
+    spec = pl.BlockSpec((8, 128), lambda i: (i, 0))
+    jax.vmap(pltpu.emit_pipeline(body, grid=(2,), in_specs=[spec], out_specs=[spec]))(x_ref, o_ref)
+def run():
+    x, hbm = jax.numpy.ones((4, 16, 128)), pl.BlockSpec(memory_space=pl.ANY)
+    return pl.pallas_call(kernel, x, in_specs=[hbm], out_specs=hbm)(x)
+"""
+SHARDED_NONE = """
+def run(x, a, b):
+    spec = pl.BlockSpec()
+    call = pl.pallas_call(unknown, x, in_specs=[spec, None if a is None else spec, None if b is None else spec])
+    def inner(x, a, b):
+        return call(x, None if a is None else a + 1, None if b is None else b + 1)
+    return jax.shard_map(inner)(x, a, b)
+"""
+CHECKED_IN_FORWARD = """
+def kernel(o_ref):
+    o_ref[pl.ds(pl.program_id(0) * 128, 128)] = jax.numpy.zeros(128)
+def forward(x):
+    assert x.shape[0] % 128 == 0
+    return x, x
+def backward(saved, g):
+    n = saved.shape[0]
+    return pl.pallas_call(kernel, jax.ShapeDtypeStruct((n,), g.dtype), grid=(pl.cdiv(n, 128),))()
+f.defvjp(forward, backward)
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "name"),
+    [
+        (REDEFINED, "call(X))", "call(X, Y))", "kernel-arity-mismatch"),
+        (REDEFINED, "(kernel, x)(x)\n", "(kernel, x)(x, x)\n", "kernel-arity-mismatch"),
+        (MAPPED_PIPELINE, "jax.vmap", "", "block-rank-mismatch"),
+        (SHARDED_NONE, "call(x, ", "call(x, x, ", "spec-count-mismatch"),
+        (CHECKED_IN_FORWARD, "assert x.shape[0] % 128 == 0", "pass", "grid-rounds-up"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_correct_wiring_is_silent_and_its_wrong_twin_is_not(text, old, new, name):
+    assert names(IMPORTS + text) == []
+    assert set(names(IMPORTS + text.replace(old, new))) == {name}

@@ -53,7 +53,11 @@ def _module(t: Tracer) -> Module:
 def _statement(position: int) -> Callable[[Tracer], object]:
     def start(t: Tracer) -> None:
         t.trace.launches = True  # Top-level code is no kernel.
-        t.escape([arg.value for arg in _module(t).run(position).names.values()])
+        module = _module(t)
+        # What it leaves to be called later is traced before any name that it can see is bound anew.
+        rebound = (p for each in t.program.bindings.positions.values() if each[0] <= position for p in each[1:])
+        module.position = min((p for p in rebound if p > position), default=module.position)
+        t.escape([arg.value for arg in module.run(position).names.values()])
 
     return start
 
