@@ -149,17 +149,18 @@ def run(x, KIND):
 
 
 REDEFINED = """
+SHAPE = jax.ShapeDtypeStruct((8, 128), "float32")
 def kernel(x_ref, o_ref):
     o_ref[...] = x_ref[...]
 def run(x):
-    return pl.pallas_call(kernel, x)(x)
+    return pl.pallas_call(kernel, SHAPE)(x)
 call = pl.pallas_call(kernel, SHAPE)
 seconds = timeit.timeit(lambda: call(X))
 
 def kernel(x_ref, y_ref, o_ref):
     o_ref[...] = x_ref[...] + y_ref[...]
 def run(x, y):
-    return pl.pallas_call(kernel, x)(x, y)
+    return pl.pallas_call(kernel, SHAPE)(x, y)
 call = pl.pallas_call(kernel, SHAPE)
 seconds = timeit.timeit(lambda: call(X, Y))
 """
@@ -199,12 +200,12 @@ f.defvjp(forward, backward)
     ("text", "old", "new", "name"),
     [
         (REDEFINED, "call(X))", "call(X, Y))", "kernel-arity-mismatch"),
-        (REDEFINED, "(kernel, x)(x)\n", "(kernel, x)(x, x)\n", "kernel-arity-mismatch"),
+        (REDEFINED, "SHAPE)(x)", "SHAPE)(x, x)", "kernel-arity-mismatch"),
         (MAPPED_PIPELINE, "jax.vmap", "", "block-rank-mismatch"),
         (SHARDED_NONE, "call(x, ", "call(x, x, ", "spec-count-mismatch"),
         (CHECKED_IN_FORWARD, "assert x.shape[0] % 128 == 0", "pass", "grid-rounds-up"),
     ],
-    ids=lambda value: value[:20],
+    ids=["a call left for later", "a function defined again", "vmap", "shard_map", "custom_vjp"],
 )
 def test_correct_wiring_is_silent_and_its_wrong_twin_is_not(text, old, new, name):
     assert names(IMPORTS + text) == []
