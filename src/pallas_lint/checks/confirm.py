@@ -2,7 +2,8 @@
 
 Two flags that the tracer takes as independent may be tied together by code that it cannot see, as when `has_bias` adds
 a spec and `bias is not None` adds the operand. A path on which they disagree shows a mistake that no caller can meet.
-The mark of such a claim is that reversing either flag alone makes the same place come out right.
+The mark of such a claim is that reversing either flag alone makes the same place come out right, or that some path
+comes out right there although no single reversal does.
 """
 
 from __future__ import annotations
