@@ -24,8 +24,10 @@ class GridMissesOutput(Rule):
                 named(hole.run.extent, "the dimension"),
             )
             # With a BlockSpec, Pallas pads the last block. The kernel's own slices would pass the end.
-            is_blocked = launch.is_pipeline or not (buffer.window and buffer.window.whole)
+            is_blocked = not (launch.is_pipeline or (buffer.window and buffer.window.whole))
             advice = f"give it {rounded_up(hole.run)} steps" if is_blocked else "handle the rest as well"
+            if launch.is_pipeline:  # Its last copy may be rounded up to whole tiles, past the end of the array.
+                advice = f"give it {rounded_up(hole.run)} steps and pad the array to whole blocks"
             is_floor = is_blocked and event.facts.equal(hole.axis.count, hole.run.limit // hole.run.length)
             self.report(
                 node,
