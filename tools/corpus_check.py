@@ -65,6 +65,13 @@ def linter_python() -> Path:
     return environment("linter", [*dependencies, "filelock"])
 
 
+def hand_over(script: str) -> None:
+    """If this Python cannot parse the corpus, run the script in one that can, and exit with its status."""
+    if sys.version_info < NEW_PYTHON:
+        command = [linter_python(), script, *sys.argv[1:]]
+        sys.exit(subprocess.call(command, env=os.environ | {"PYTHONPATH": str(ROOT / "src")}))
+
+
 def read_source(path: Path) -> str:
     with tokenize.open(path) as file:
         return file.read()
@@ -185,9 +192,7 @@ def make_parser(packages: list[Package]) -> argparse.ArgumentParser:
 def main() -> int:
     packages = read_packages()
     args = make_parser(packages).parse_args()
-    if sys.version_info < NEW_PYTHON:
-        command = [linter_python(), __file__, *sys.argv[1:]]
-        return subprocess.run(command, env={**os.environ, "PYTHONPATH": str(ROOT / "src")}).returncode
+    hand_over(__file__)
     return check(args, fetch_all(packages), read_accepted(ACCEPTED))
 
 

@@ -7,17 +7,14 @@ Exit status 1 on a crash or a PAL0xx finding.
 from __future__ import annotations
 
 import ast
-import os
-import subprocess
 import sys
 import sysconfig
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from corpus_check import ROOT, linter_python, read_source
+from corpus_check import hand_over, read_source
 from fetch_corpus import fetch_all
-from jax_envs import NEW_PYTHON
 from pallas_lint.checks.runner import run
 from pallas_lint.settings import Settings
 
@@ -35,8 +32,7 @@ def failures(path: Path) -> list[str] | None:
 
 
 def main() -> int:
-    if sys.version_info < NEW_PYTHON:
-        return subprocess.call([linter_python(), __file__], env=os.environ | {"PYTHONPATH": str(ROOT / "src")})
+    hand_over(__file__)
     files = [path for path in Path(sysconfig.get_path("stdlib")).rglob("*.py") if "site-packages" not in path.parts]
     files += [path for package in fetch_all() for path in package.folder.rglob("*.py")]
     with ProcessPoolExecutor() as pool:

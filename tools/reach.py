@@ -10,18 +10,14 @@ file is changed.
 from __future__ import annotations
 
 import argparse
-import os
 import random
-import subprocess
-import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from pathlib import Path
 
-from corpus_check import ROOT, linter_python
+from corpus_check import hand_over
 from fetch_corpus import fetch_all
-from jax_envs import NEW_PYTHON
 from mutations import Edit, candidates
 from pallas_lint import Settings, check_source
 
@@ -50,8 +46,7 @@ def main() -> None:
     parser.add_argument("--misses", action="store_true", help="list each mistake that was not found")
     parser.add_argument("-j", "--jobs", type=int, help="processes (default: one for each core)")
     args = parser.parse_args()
-    if sys.version_info < NEW_PYTHON:
-        sys.exit(subprocess.call([linter_python(), *sys.argv], env=os.environ | {"PYTHONPATH": str(ROOT / "src")}))
+    hand_over(__file__)
     outcomes: list[bool] = []
     with ProcessPoolExecutor(args.jobs) as pool:
         for kind, places in candidates([package.folder for package in fetch_all()]).items():
