@@ -43,14 +43,14 @@ class Dispatcher:
     def claims(self, events: Iterable[Any], only: Container[Rule] | None = None) -> list[Claim]:
         claims = self.context.claims = []
         for event in events:
+            before = len(claims)
             for rule, visit in self._for(event):
                 if only is not None and rule not in only:
                     continue
-                before = len(claims)
                 try:
                     visit(event)
                 except Exception as error:
                     self.faults.setdefault(rule.name, (error, getattr(event, "node", event)))
-                for claim in claims[before:]:
-                    claim.event = event
+            for claim in claims[before:]:
+                claim.event = event
         return claims

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import contextlib
-import gc
 import re
 import sys
 import threading
@@ -24,6 +23,7 @@ from pallas_lint.model.program import Program
 from pallas_lint.model.tracer import MAX_STEPS, OutOfSteps
 from pallas_lint.project.jax_version import find_jax_version
 from pallas_lint.settings import BACKENDS, Settings
+from pallas_lint.syntax.collector import collector_paused
 from pallas_lint.syntax.limits import MAX_FILE_CHARACTERS, LimitExceeded, NotAnalysed
 from pallas_lint.syntax.source import Source, trusting_the_parser
 
@@ -91,17 +91,13 @@ def traces(program: Program) -> Iterator[tuple[Explorer, Run]]:
 @contextlib.contextmanager
 def room_to_work() -> Iterator[None]:
     """Deep trees need a deep stack, and collecting garbage among their many nodes would take a third of the time."""
-    _ONE_AT_A_TIME.acquire()
-    limit, collecting = sys.getrecursionlimit(), gc.isenabled()
-    sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
-    gc.disable()
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(limit)
-        if collecting:
-            gc.enable()
-        _ONE_AT_A_TIME.release()
+    with _ONE_AT_A_TIME, collector_paused():
+        limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
+        try:
+            yield
+        finally:
+            sys.setrecursionlimit(limit)
 
 
 def _failure(run: Run, line: int) -> Iterator[Finding]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 from collections.abc import Iterator, Sequence
@@ -10,6 +11,7 @@ from pallas_lint.frontends.results import Result
 from pallas_lint.frontends.task import Task
 
 CHARACTERS_PER_PROCESS = 100_000
+OBJECTS_PER_COLLECTION = 400_000  # A check leaves little garbage, but keeps the trees of the files that it imported.
 
 
 def run_all(tasks: Sequence[Task], jobs: int | None) -> Iterator[Result]:
@@ -17,6 +19,7 @@ def run_all(tasks: Sequence[Task], jobs: int | None) -> Iterator[Result]:
     work = sum(len(task.document.text) for task in tasks)
     processes = min(jobs or _cores(), len(tasks), work // CHARACTERS_PER_PROCESS)
     if processes < 2:
+        gc.set_threshold(OBJECTS_PER_COLLECTION)
         return map(Task.run, tasks)
     return _in_processes(sorted(tasks, key=lambda task: -len(task.document.text)), processes)
 
@@ -30,7 +33,7 @@ def _in_processes(tasks: Sequence[Task], processes: int) -> Iterator[Result]:
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 
     try:
-        pool = ProcessPoolExecutor(processes, initializer=_leave_interrupts_to_parent)
+        pool = ProcessPoolExecutor(processes, initializer=_set_up_worker)
     except (OSError, NotImplementedError):  # Some sandboxes have no semaphores.
         yield from run_all(tasks, 1)
         return
@@ -53,5 +56,6 @@ def _in_processes(tasks: Sequence[Task], processes: int) -> Iterator[Result]:
         yield from _in_processes(half, min(processes, len(half)))
 
 
-def _leave_interrupts_to_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _set_up_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles it.
+    gc.set_threshold(OBJECTS_PER_COLLECTION)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from pallas_lint.syntax.source import Source
 
 MAX_STEPS = 100_000
+_HOLD_NOTHING = frozenset({Unknown, Lib, int, float, bool, str, type(None)})
 
 E = TypeVar("E", bound=events.Event)
 F = TypeVar("F", bound=Callable[..., Any])
@@ -108,7 +109,8 @@ class Tracer:
         return handler(self, node, scope) if handler else self.unknown()
 
     def arg(self, node: cst.CSTNode, scope: Scope) -> Arg:
-        return Arg(self.eval(node, scope), node, scope)
+        handler = EXPRESSIONS.get(type(node))
+        return Arg(handler(self, node, scope) if handler else self.unknown(), node, scope)
 
     def run(self, statements: Iterable[cst.CSTNode], scope: Scope) -> Any:
         """Run statements. The result is None, or what a `return`, `break` or `continue` signalled."""
@@ -120,7 +122,7 @@ class Tracer:
 
     def call(self, callee: Value, args: Args) -> Value:
         self.tick()
-        return CALLABLES.get(type(callee), CALLABLES[Unknown])(self, callee, args)
+        return (CALLABLES.get(type(callee)) or CALLABLES[Unknown])(self, callee, args)
 
     def apply(self, callee: Value, node: cst.CSTNode, *values: Value) -> Value:
         return self.call(callee, Args.of(node, *values))
@@ -154,11 +156,12 @@ class Tracer:
     def decide(self, condition: Condition, node: cst.CSTNode) -> bool:
         """Whether a static condition holds on this path. If the facts do not say, the path picks, and keeps to it."""
         kernel = self.trace.launch and self.trace.launch.key
-        known = condition if isinstance(condition, bool) else self.facts.holds(condition)
-        if known is not None or isinstance(condition, bool):
+        known = self.facts.holds(condition)
+        if known is not None:
             if self.matters:
-                self.path.follow(node, bool(known), kernel)
-            return bool(known)
+                self.path.follow(node, known, kernel)
+            return known
+        assert isinstance(condition, Unknown)
         negated = condition.op == "not" and condition.atom is not None
         core: Unknown = condition.atom.args[0] if negated and condition.atom else condition
         # The first path has every optional operand present and every flag set.
@@ -265,7 +268,7 @@ class Tracer:
                 value.buffer.escaped = traced = True
             elif kind is Function:
                 self._escape_function(value)
-            elif id(value) not in seen:
+            elif kind not in _HOLD_NOTHING and id(value) not in seen:
                 seen.add(id(value))
                 stack += _contents(value)
         return traced

@@ -147,7 +147,7 @@ class Args:
         if found is not None:
             return found
         hidden = self.open
-        if position is not None:
+        if position is not None and self.positional:
             for index, arg in enumerate(self.positional[: position + 1]):
                 if arg.value is SPREAD:
                     hidden = True
@@ -167,11 +167,10 @@ class Args:
 
     @property
     def is_closed(self) -> bool:
-        return not self.open and all(arg.value is not SPREAD for arg in self.positional)
+        return not self.open and not [arg for arg in self.positional if arg.value is SPREAD]
 
     def __iter__(self) -> Iterator[Arg]:
-        yield from self.positional
-        yield from self.keywords.values()
+        return iter([*self.positional, *self.keywords.values()] if self.keywords else self.positional)
 
     def after(self, first: Args) -> Args:
         """These arguments as a `partial` over `first` passes them on."""
@@ -216,10 +215,10 @@ class Native:
 class Class:
     name: str
     bases: list[Value]
-    member: Callable[[str], Arg | None]  # Looks in this class alone.
     fields: list[str]  # Annotated names, without those of the bases.
     kind: str = "plain"  # Or "dataclass", "namedtuple", "enum".
     is_tree: bool = False  # Registered as a pytree, field by field.
+    member: Callable[[Class, str], Arg | None] | None = None  # Looks in this class alone.
     static: list[Value] = field(default_factory=list)  # The fields that the registration calls static.
 
     def lineage(self) -> list[Class]:
@@ -230,7 +229,7 @@ class Class:
         return found
 
     def find(self, name: str) -> Arg | None:
-        return next(filter(None, (cls.member(name) for cls in self.lineage())), None)
+        return next(filter(None, (cls.member(cls, name) for cls in self.lineage() if cls.member)), None)
 
     @property
     def all_fields(self) -> list[str]:

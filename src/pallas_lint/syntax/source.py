@@ -38,7 +38,7 @@ def trusting_the_parser() -> Iterator[None]:
     """Skip the validation that libcst runs on each new node. It takes a quarter of the parsing time, it refuses some
     valid Python, and the standard library has already accepted the text."""
     validate = cst.CSTNode.__post_init__
-    cst.CSTNode.__post_init__ = lambda self: None  # type: ignore[method-assign]
+    cst.CSTNode.__post_init__ = tuple  # type: ignore[method-assign, assignment]  # Quicker to call than a lambda.
     try:
         yield
     finally:

@@ -10,7 +10,7 @@ import libcst as cst
 
 from pallas_lint.model.analyses import steps
 from pallas_lint.model.analyses.extents import Run, block_runs, view_of, view_runs, walking_axis
-from pallas_lint.model.events import Call, Effect, Launched, Store, ValueIndex, ValueUpdate
+from pallas_lint.model.events import Call, Effect, Launched, Store, ValueIndex, ValueUpdate, remembered
 from pallas_lint.model.launches import PIPELINES, Launch, Trace
 from pallas_lint.model.symbolic import algebra
 from pallas_lint.model.symbolic.facts import Facts
@@ -217,9 +217,11 @@ def grids_of(event: Launched) -> dict[Axis, tuple[Launch, int]]:
     return {axis: (launch, place) for launch in launches for place, axis in enumerate(launch.axes)}
 
 
-def holes(event: Launched) -> Iterator[tuple[Buffer, Hole]]:
+@remembered
+def holes(event: Launched) -> list[tuple[Buffer, Hole]]:
     """What a launch leaves unwritten of its outputs: outside the blocks, or inside them."""
     facts = event.facts
+    result = []
     # A pipeline's outputs are judged with the kernel's, since other pipelines and stores may write the rest.
     for buffer in [] if event.owner.is_pipeline else event.owner.with_role("output"):
         window = buffer.window
@@ -233,4 +235,5 @@ def holes(event: Launched) -> Iterator[tuple[Buffer, Hole]]:
         if is_counted and (boxes := _written_boxes(buffer, event.body)):
             found += _holes_among(boxes, list(grids_of(event)), facts)
         if found:
-            yield buffer, min(found, key=lambda hole: not hole.certain)
+            result.append((buffer, min(found, key=lambda hole: not hole.certain)))
+    return result

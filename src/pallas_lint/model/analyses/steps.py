@@ -11,7 +11,7 @@ from pallas_lint.model.launches import Launch
 from pallas_lint.model.symbolic import algebra
 from pallas_lint.model.symbolic.conditions import Condition, as_condition, less
 from pallas_lint.model.symbolic.facts import Facts
-from pallas_lint.model.symbolic.symbols import Atom, Axis, Size, Unknown, of
+from pallas_lint.model.symbolic.symbols import Atom, Axis, Size, Unknown, of, polynomial
 
 Step: TypeAlias = "dict[Axis, Size]"
 
@@ -149,7 +149,7 @@ def _without_quotient(size: Size, quotient: Atom, remainder: Size) -> Size | Non
     holding = {monomial: factor for monomial, factor in terms if quotient in monomial}
     if any(factor < 0 or monomial.count(quotient) > 1 for monomial, factor in holding.items()):
         return None
-    part = Unknown(holding)
+    part = polynomial(holding)
     slope = part // of(quotient)
     times = slope // divisor
     if times * divisor != slope or not is_natural(times - 1):

@@ -34,6 +34,7 @@ def api_events(source: Source, jax: JaxVersion) -> Iterable[object]:
     events = [*NameScan(resolver, guards, locator, calls.covered).events(), *events]
     index.release()
     vars(resolver).clear()
+    vars(guards).clear()
     return events
 
 

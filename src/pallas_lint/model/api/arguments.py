@@ -6,8 +6,8 @@ import ast
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pallas_lint.model.api.index import Region
 from pallas_lint.model.api.paths import is_pallas
+from pallas_lint.model.api.regions import Region
 from pallas_lint.model.api.resolve import MAX_DEPTH, Resolver, Written, string
 from pallas_lint.syntax.names import shorten
 

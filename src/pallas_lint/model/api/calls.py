@@ -12,9 +12,9 @@ from pallas_lint.data.api import State, Status
 from pallas_lint.model.api import events
 from pallas_lint.model.api.arguments import Keyword, PallasCall, entries, is_dict, pallas_call_of, written_as
 from pallas_lint.model.api.guards import TYPE_ERRORS, Guards
-from pallas_lint.model.api.index import Region
 from pallas_lint.model.api.locate import Locator
 from pallas_lint.model.api.paths import is_missing, is_pallas
+from pallas_lint.model.api.regions import Region
 from pallas_lint.model.api.resolve import Resolver, Written, is_none
 from pallas_lint.syntax.names import shorten
 

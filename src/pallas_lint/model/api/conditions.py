@@ -7,9 +7,9 @@ import enum
 from collections.abc import Callable
 
 from pallas_lint.data import api
-from pallas_lint.model.api.index import Region, last_name
 from pallas_lint.model.api.paths import is_pallas, path_status
 from pallas_lint.model.api.probes import Probes
+from pallas_lint.model.api.regions import Region, last_name
 from pallas_lint.model.api.resolve import MAX_DEPTH, Resolver, Written, string
 from pallas_lint.model.api.versions import compare_versions
 from pallas_lint.syntax.names import shorten

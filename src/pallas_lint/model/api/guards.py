@@ -6,8 +6,8 @@ import ast
 from collections.abc import Iterable
 
 from pallas_lint.model.api.conditions import Conditions, Verdict
-from pallas_lint.model.api.index import Kind, Region, expects_error, last_name, leaves
 from pallas_lint.model.api.paths import is_missing, is_pallas
+from pallas_lint.model.api.regions import Kind, Region, expects_error, last_name, leaves
 from pallas_lint.model.api.resolve import MAX_BINDINGS, MAX_DEPTH, Resolver
 
 IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})

@@ -3,90 +3,14 @@
 from __future__ import annotations
 
 import ast
-import enum
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 from typing import Any
 
-_EXITS = frozenset({"exit", "skip", "skipTest", "fail", "xfail", "fatal"})
+from pallas_lint.model.api.regions import Binding, Kind, Region, Scope, expects_error, leaves
+
 _IGNORED_FIELDS = frozenset({"ctx", "op", "ops", "type_comment", "conversion", "kind", "type_params"})
-
-
-class Kind(enum.Enum):
-    BODY = enum.auto()  # Of the module, or of the function or class in `node`.
-    BRANCH = enum.auto()  # Where the condition in `node` has the value `truth`.
-    AFTER = enum.auto()  # The same, because the other case has left.
-    CASE = enum.auto()  # Reached for some values of `node`, as the case of a `match` is.
-    LOOP = enum.auto()
-    TRY = enum.auto()
-    HANDLER = enum.auto()
-    SUCCEEDED = enum.auto()  # Reached only if the body of the `try` in `node` raised nothing.
-    FAILED = enum.auto()  # Reached only if it did.
-    WITHIN = enum.auto()  # The body of a `with`, or the arguments, of the call in `node`.
-
-
-@dataclass(eq=False, slots=True)
-class Scope:
-    node: ast.AST
-    parent: Scope | None
-    bindings: dict[str, list[Binding]] = field(default_factory=dict)
-    expects_errors: list[ast.Call] = field(default_factory=list)
-
-
-@dataclass(eq=False, slots=True)
-class Region:
-    """Code that is reached under one condition more than its parent."""
-
-    scope: Scope
-    parent: Region | None
-    kind: Kind
-    node: Any
-    truth: bool = True
-
-    def below(self, kind: Kind, node: ast.AST, truth: bool = True) -> Region:
-        return Region(self.scope, self, kind, node, truth)
-
-    def chain(self) -> Iterator[Region]:
-        region: Region | None = self
-        while region is not None:
-            yield region
-            region = region.parent
-
-
-@dataclass(eq=False, slots=True)
-class Binding:
-    """`value` is an imported path, an expression or a definition, or None if unknown. `node` does the binding."""
-
-    value: str | ast.AST | None
-    region: Region
-    node: Any
-
-
-def last_name(node: ast.AST) -> str:
-    """`c` of `a.b.c` or `c`."""
-    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
-
-
-def expects_error(call: ast.Call) -> bool:
-    return last_name(call.func).startswith(("raises", "assertRaises", "warns", "assertWarns", "deprecated_call"))
-
-
-def leaves(body: Sequence[ast.stmt]) -> bool:
-    """Whether the block ends by leaving the code around it."""
-    match body[-1] if body else None:
-        case ast.Return() | ast.Raise() | ast.Continue() | ast.Break():
-            return True
-        case ast.Expr(value=ast.Call(func=function)):
-            return last_name(function) in _EXITS
-        case ast.If(body=first, orelse=second) if leaves(first):
-            while len(second) == 1 and isinstance(second[0], ast.If) and leaves(second[0].body):
-                second = second[0].orelse
-            return leaves(second)
-        case ast.With(body=inner):
-            return leaves(inner)
-    return False
 
 
 class Index:
@@ -94,6 +18,7 @@ class Index:
 
     def __init__(self, tree: ast.Module) -> None:
         self.module = Scope(tree, None)
+        self._scopes = [self.module]
         self.imports: list[tuple[ast.Import | ast.ImportFrom, Region]] = []
         self.imported: set[str] = set()
         self.star_imports: list[str] = []
@@ -116,9 +41,8 @@ class Index:
 
     def release(self) -> None:
         """Cut the circles from scopes through bindings and back, so that the tree is freed without a collection."""
-        for _, region in itertools.chain(self.imports, self.calls, *self.reads.values()):
-            region.scope.bindings.clear()
-        self.module.bindings.clear()
+        for scope in self._scopes:
+            scope.bindings.clear()
         vars(self).clear()
 
     def owner(self, name: str, scope: Scope) -> Scope | None:
@@ -205,7 +129,8 @@ class Index:
         return region
 
     def _enter(self, node: ast.AST, region: Region) -> Region:
-        return Region(Scope(node, region.scope), region, Kind.BODY, node)
+        self._scopes.append(Scope(node, region.scope))
+        return Region(self._scopes[-1], region, Kind.BODY, node)
 
     # Expressions
 

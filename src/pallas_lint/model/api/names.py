@@ -11,9 +11,9 @@ from pallas_lint.data import api
 from pallas_lint.data.api import State, Status
 from pallas_lint.model.api.events import ApiName
 from pallas_lint.model.api.guards import ATTRIBUTE_ERRORS, IMPORT_ERRORS, Guards
-from pallas_lint.model.api.index import Region
 from pallas_lint.model.api.locate import Locator
 from pallas_lint.model.api.paths import first_fault, is_pallas, path_status
+from pallas_lint.model.api.regions import Region
 from pallas_lint.model.api.resolve import Resolver
 from pallas_lint.syntax.names import shorten
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 
 from pallas_lint.data import api
-from pallas_lint.model.api.index import Binding, Region, last_name
+from pallas_lint.model.api.regions import Binding, Region, last_name
 from pallas_lint.model.api.resolve import MAX_BINDINGS, MAX_DEPTH, Resolver, string
 
 # What cannot be followed, such as a parameter or a flag from another file, is judged by its name.

@@ -8,8 +8,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from pallas_lint.data import api
-from pallas_lint.model.api.index import Binding, Index, Kind, Region, last_name
+from pallas_lint.model.api.index import Index
 from pallas_lint.model.api.paths import is_missing, is_pallas, path_status
+from pallas_lint.model.api.regions import Binding, Kind, Region, last_name
 from pallas_lint.settings import Version
 from pallas_lint.syntax.names import shorten
 

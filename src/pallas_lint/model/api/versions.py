@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from pallas_lint.model.api.index import Region, last_name
+from pallas_lint.model.api.regions import Region, last_name
 from pallas_lint.model.api.resolve import Resolver, Written
 from pallas_lint.settings import parse_version, show_version
 

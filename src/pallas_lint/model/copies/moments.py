@@ -48,7 +48,7 @@ class Guard:
 
     def __init__(self, facts: Facts, conditions: tuple[Unknown, ...] = (), is_choice: bool = False) -> None:
         self.facts, self.conditions, self.is_choice = facts, conditions, is_choice
-        self._children: dict[tuple[Condition, bool], Guard | None] = {}
+        self._children: dict[tuple[Condition, bool], Guard | bool] = {}
 
     def given(self, condition: Condition, is_choice: bool = True) -> Guard | None:
         """This guard with one more condition, or None if that cannot hold."""
@@ -63,8 +63,9 @@ class Guard:
                 facts.assume(condition)
                 self._children[key] = Guard(facts, (*self.conditions, condition), self.is_choice or is_choice)
             else:
-                self._children[key] = self if holds else None
-        return self._children[key]
+                self._children[key] = holds
+        child = self._children[key]
+        return self if child is True else child or None
 
     def implies(self, other: Guard) -> bool:
         return all(part in self.conditions or self.facts.holds(part) for part in other.conditions)

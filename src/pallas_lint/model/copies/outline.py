@@ -57,6 +57,17 @@ def _is_sync(event: Event) -> bool:
     return type(event) is events.Opaque or isinstance(event, Synchronisation)
 
 
+def _nest(region: Region | None, nests: dict[Region | None, list[Block]]) -> list[Block]:
+    """The blocks around a region's steps, outermost first. New ones are added to the outline and to `nests`."""
+    if region is not None and region not in nests:
+        blocks = list(_nest(region.parent, nests))
+        for block in _blocks(region, len(nests)):
+            blocks[-1].steps.append(block)
+            blocks.append(block)
+        nests[region] = blocks
+    return nests[region]
+
+
 def outline(trace: Trace) -> Block:
     """The steps that bear on copies. A TPU's grid runs in order, so it is a loop; a GPU's blocks share nothing."""
     ends = [arg.value for start in trace.of_type(CopyStart) for arg in (start.copy.source, start.copy.destination)]
@@ -69,18 +80,9 @@ def outline(trace: Trace) -> Block:
             top[-2].steps.append(top[-1])
     nests: dict[Region | None, list[Block]] = {None: top}
 
-    def nest(region: Region | None) -> list[Block]:
-        if region is not None and region not in nests:
-            blocks = list(nest(region.parent))
-            for block in _blocks(region, len(nests)):
-                blocks[-1].steps.append(block)
-                blocks.append(block)
-            nests[region] = blocks
-        return nests[region]
-
     for event in trace.events:
         if (is_sync := _is_sync(event)) or _is_access(event, copied):
-            blocks = nest(event.region)
+            blocks = _nest(event.region, nests)
             blocks[-1].steps.append(event)
             for block in blocks if is_sync else ():
                 block.syncs.append(event)

@@ -7,7 +7,7 @@ time of a run; with the circles cut, reference counting frees them at a fraction
 from __future__ import annotations
 
 from pallas_lint.model import neighbours
-from pallas_lint.model.events import Allocation, Call, Launched
+from pallas_lint.model.events import Allocation, Call, Effect, Launched, Load, Store
 from pallas_lint.model.program import Program
 from pallas_lint.model.traced import Array
 
@@ -17,7 +17,7 @@ def release(program: Program) -> None:
     for scope in program.scopes:
         scope.names.clear()
         if scope.owner:
-            scope.owner.member = lambda _: None
+            scope.owner.member = None
         scope.owner = scope.forwarded = None
     for tracer in program.tracers:
         for trace in (*tracer.traces, tracer.imported):
@@ -30,6 +30,8 @@ def release(program: Program) -> None:
                     event.result = None
                 elif type(event) is Allocation:
                     vars(event.buffer).clear()
+                elif type(event) is Effect or type(event) is Load or type(event) is Store:
+                    vars(event.ref.buffer).clear()
                 elif type(event) is Launched:
                     for buffer in event.owner.buffers:
                         vars(buffer).clear()

@@ -19,8 +19,8 @@ def _parts(index: Arg) -> list[Arg]:
     if type(index.value) is not tuple:
         return [index]
     node = index.node
-    if isinstance(node, cst.Subscript) and len(node.slice) == len(index.value) and len(node.slice) > 1:
-        nodes = [e.slice.value if isinstance(e.slice, cst.Index) else e.slice for e in node.slice]
+    if type(node) is cst.Subscript and len(node.slice) == len(index.value) and len(node.slice) > 1:
+        nodes = [e.slice.value if type(e.slice) is cst.Index else e.slice for e in node.slice]
         return [Arg(value, at, index.scope) for value, at in zip(index.value, nodes, strict=True)]
     return index.items()
 
@@ -141,7 +141,7 @@ def _index_array(t: Tracer, array: Array, index: Arg, node: cst.CSTNode) -> Valu
         result = t.array(indexing.dims, array.dtype, node, [array])
         result.numpy = True
         return result
-    consume(t, Arg(array, node.value if isinstance(node, cst.Subscript) else node), "index")
+    consume(t, Arg(array, node.value if type(node) is cst.Subscript else node), "index")
     result = t.array(indexing.dims, array.dtype, node, [array, *arrays])
     result.weak = array.weak
     if array.sure or array.source in t.facts.arrays:

@@ -94,7 +94,8 @@ def _jit(t: Tracer, call: Call) -> Value:
 
     wrapped = _wrapper(call, run)
     if type(wrapped) is Native:
-        staged = Native(call.name, call.node, lambda args: t.unknown(wrapped.call(args)), wrapped.holds)
+        jitted = wrapped.call
+        staged = Native(call.name, call.node, lambda args: t.unknown(jitted(args)), wrapped.holds)
         wrapped.attributes.update(lower=staged, trace=staged, eval_shape=staged)
     return wrapped
 

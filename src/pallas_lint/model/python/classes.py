@@ -63,7 +63,7 @@ def _define(t: Tracer, node: cst.ClassDef, scope: Scope) -> None:
     by_name = {name: member for member in members for name in member.names}
     found: dict[str, Arg | None] = {}
 
-    def member(name: str) -> Arg | None:
+    def member(cls: Class, name: str) -> Arg | None:
         if name in by_name and name not in found:
             found[name] = None
             own = Scope(scope if scope.parent else None, scope.module, by_name[name].chunk)
@@ -78,7 +78,7 @@ def _define(t: Tracer, node: cst.ClassDef, scope: Scope) -> None:
 
     bases = [t.eval(base.value, scope) for base in node.bases]
     fields = [name for entry in members if entry.is_field for name in entry.names]
-    cls = Class(node.name.value, bases, member, fields)
+    cls = Class(node.name.value, bases, fields, member=member)
     for base in bases:
         if type(base) is Class:
             cls.kind = base.kind
@@ -185,7 +185,7 @@ def _super(t: Tracer, call: events.Call) -> Value:
     instance = t.frame.first if t.frame else None
     if owner is None or type(instance) is not Instance:
         return t.unknown(instance)
-    return Instance(Class(owner.name, owner.bases, lambda _: None, []), instance.attributes, t.named("super"))
+    return Instance(Class(owner.name, owner.bases, []), instance.attributes, t.named("super"))
 
 
 @models("builtins.setattr builtins.object.__setattr__")

@@ -115,16 +115,16 @@ def index_of(t: Tracer, node: cst.Subscript, scope: Scope) -> Arg:
     parts: list[Value] = []
     for element in node.slice:
         part = element.slice
-        if isinstance(part, cst.Slice):
+        if type(part) is cst.Slice:
             parts.append(slice(*[x and t.eval(x, scope) for x in (part.lower, part.upper, part.step)]))
-        elif isinstance(part, cst.Index) and part.star:
+        elif type(part) is cst.Index and part.star:
             parts += items(t, t.eval(part.value, scope), part)
-        elif isinstance(part, cst.Index):
+        elif type(part) is cst.Index:
             parts.append(t.eval(part.value, scope))
     only = node.slice[0]
-    if len(node.slice) > 1 or isinstance(only.comma, cst.Comma) or getattr(only.slice, "star", None):
+    if len(node.slice) > 1 or type(only.comma) is cst.Comma or getattr(only.slice, "star", None):
         return Arg(tuple(parts), node, scope)
-    return Arg(parts[0], only.slice.value if isinstance(only.slice, cst.Index) else only.slice, scope)
+    return Arg(parts[0], only.slice.value if type(only.slice) is cst.Index else only.slice, scope)
 
 
 @handles(EXPRESSIONS, cst.Subscript)

@@ -117,7 +117,9 @@ def _bind_positional(
 ) -> list[Arg]:
     """Fill the positional parameters, and return what is left over."""
     given = args.positional
-    gap = next((i for i, arg in enumerate(given) if arg.value is SPREAD), len(given))
+    gap = 0
+    while gap < len(given) and given[gap].value is not SPREAD:
+        gap += 1
     for parameter, arg in zip(parameters, given[:gap], strict=False):
         names[parameter.name.value] = arg
     if gap == len(given) or gap >= len(parameters):
@@ -140,7 +142,7 @@ def _bind(t: Tracer, function: Function, args: Args) -> Scope:
     scope = Scope(outer, outer.module, outer.chunk)
     spec, names = function.node.params, scope.names
     positional = [*spec.posonly_params, *spec.params]
-    varargs = spec.star_arg if isinstance(spec.star_arg, cst.Param) else None
+    varargs = spec.star_arg if type(spec.star_arg) is cst.Param else None
     extra = _bind_positional(t, positional, args, names, varargs is not None)
     if varargs:
         names[varargs.name.value] = Arg(tuple([arg.value for arg in extra]), varargs)
@@ -179,7 +181,7 @@ def _is_too_deep(t: Tracer, function: Function) -> bool:
 
 
 def _is_generator(function: Function) -> bool:
-    if "yield" not in function.scope.chunk.text:
+    if "yield" not in function.scope.chunk.words:
         return False
     return any(type(node) is cst.Yield for node in walk(function.node, skip=(cst.FunctionDef, cst.Lambda)))
 
@@ -231,9 +233,10 @@ def _enter(t: Tracer, function: Function, args: Args, matters: bool) -> Value:
     t.depth += 1
     at: cst.CSTNode
     try:
-        if isinstance(node, cst.Lambda):
+        if type(node) is cst.Lambda:
             result, at = t.arg(node.body, scope), node.body
         else:
+            assert isinstance(node, cst.FunctionDef)
             scope.yields = t.made([]) if _is_generator(function) else None
             signal = t.run(node.body.body, scope)
             at = signal.node if isinstance(signal, Signal) else node.name
@@ -263,7 +266,7 @@ def _blame_the_launch(t: Tracer, function: Function, args: Args) -> None:
 
 def _passes_on(t: Tracer, node: cst.CSTNode, result: Arg) -> bool:
     """Whether the function is a mere wrapper that returns what the function it called returned."""
-    if not isinstance(result.node, cst.Call) or t.returned is None or t.returned[2].value is not result.value:
+    if type(result.node) is not cst.Call or t.returned is None or t.returned[2].value is not result.value:
         return False
     return result.value is not None and (isinstance(node, cst.Lambda) or any(arg.star for arg in result.node.args))
 

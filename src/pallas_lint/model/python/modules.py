@@ -86,13 +86,13 @@ class Module:
             running = self._scopes.get(self.position)
             if running is not None and name in running.names:
                 return running.names[name].value
-            found = self._found[name, self.position] = self._resolve(name)
+            found = self._resolve(name) or Arg(symbol("name", name, str(self.source.path)), _NOWHERE)
+            self._found[name, self.position] = found
         return found.value
 
-    def _resolve(self, name: str) -> Arg:
-        unknown = Arg(symbol("name", name, str(self.source.path)), _NOWHERE)
+    def _resolve(self, name: str) -> Arg | None:
         if name in self.bindings.declared_global or self.t.depth > MAX_DEPTH:
-            return unknown
+            return None
         positions = self.bindings.positions.get(name)
         for position in reversed(positions or ()):
             chunk = self.source.chunks[position]
@@ -102,29 +102,29 @@ class Module:
                 return Arg(self.resolve(imported), _NOWHERE)
             found = self._run_aside(position).names.get(name)
             if chunk.failure:
-                return unknown
+                return None
             if found is not None:
                 is_container = type(found.value) in (list, dict)
                 is_open = is_container and (not found.value or self.bindings.is_changed_in_a_block(name))
-                return unknown if is_open and self.position == len(self.source.chunks) else found
-        return unknown if positions else Arg(self._unbound(name, unknown.value), _NOWHERE)
+                return None if is_open and self.position == len(self.source.chunks) else found
+        return None if positions else self._unbound(name)
 
-    def _unbound(self, name: str, unknown: Value) -> Value:
+    def _unbound(self, name: str) -> Arg | None:
         if name == "__name__":
-            return "__imported__" if self.is_foreign else "__main__"
+            return Arg("__imported__" if self.is_foreign else "__main__", _NOWHERE)
         if hasattr(builtins, name) and not name.startswith("_"):
-            return Lib(f"builtins.{name}")
+            return Arg(Lib(f"builtins.{name}"), _NOWHERE)
         for bound, imported in self.bindings.imports:
             if bound == "*":
                 owner = self.resolve(imported._replace(name=None))
                 if type(owner) is ProjectModule and (other := _open(self.t, owner)):
                     if name in other.bindings.positions:
-                        return other.export(name)
+                        return Arg(other.export(name), _NOWHERE)
                 elif type(owner) is Lib:
                     found = lib(f"{owner.name}.{name}")
                     if found != Lib(name) and (type(found) is not Lib or found.name in LIBRARY):
-                        return found
-        return unknown
+                        return Arg(found, _NOWHERE)
+        return None
 
     def export(self, name: str) -> Value:
         """A global as another module sees it."""

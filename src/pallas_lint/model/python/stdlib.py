@@ -81,7 +81,7 @@ def _record_arguments(t: Tracer, call: Call) -> Value:
         return t.fresh()
     if call.name.endswith("Namespace"):
         attributes = {name: arg.value for name, arg in call.args.keywords.items()}
-        return Instance(Class("SimpleNamespace", [], lambda _: None, []), attributes, t.fresh())
+        return Instance(Class("SimpleNamespace", [], []), attributes, t.fresh())
     return Obj(call.name, call.args, t.fresh())
 
 
@@ -102,7 +102,7 @@ def _namedtuple(t: Tracer, call: Call) -> Value:
     names = names.replace(",", " ").split() if type(names) is str else items(t, names, call.node)
     if call.args.keywords or any(type(name) is not str for name in names):
         return t.fresh()
-    return Class(str(call.args.get("typename", 0)), [], lambda _: None, names, "namedtuple")
+    return Class(str(call.args.get("typename", 0)), [], names, "namedtuple")
 
 
 @models("dataclasses.replace")

@@ -110,7 +110,7 @@ def atoms(*values: object) -> set[Atom]:
     while stack:
         value = stack.pop()
         if type(value) is Unknown:
-            for atom in itertools.chain.from_iterable(value.terms):
+            for atom in (value.atom,) if value.atom else itertools.chain.from_iterable(value.terms):
                 if atom not in found:
                     found.add(atom)
                     stack += atom.args

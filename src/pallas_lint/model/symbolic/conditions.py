@@ -11,7 +11,7 @@ Condition: TypeAlias = "bool | Unknown"
 
 
 def _leads_negative(size: Unknown) -> bool:
-    return size.terms[min((monomial for monomial in size.terms if monomial), key=hash)] < 0
+    return size.atom is None and size.terms[min(filter(None, size.terms), key=hash)] < 0
 
 
 def as_condition(value: Size) -> Condition:

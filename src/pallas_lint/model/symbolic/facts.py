@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from typing import Any
 
 from pallas_lint.model.symbolic.algebra import MISSING, atoms, rewrite
 from pallas_lint.model.symbolic.conditions import Condition, equal, less, negate, same
-from pallas_lint.model.symbolic.symbols import Atom, Axis, Size, Unknown, item, length, mod, of
+from pallas_lint.model.symbolic.symbols import Atom, Monomial, Size, Unknown, item, length, mod, of
 
 MAX_RANK = 16
 
-_UNBOUNDED = (-float("inf"), float("inf"))
+_UNBOUNDED = (-math.inf, math.inf)
 
 
 class Facts:
@@ -24,6 +25,7 @@ class Facts:
         self.vetted: set[Size] = set()  # Divisors in checks that the model could not follow.
         self.words: dict[str, bool] = {}  # Strings that some unknown value was found equal or unequal to.
         self._bounds: dict[Size, tuple[float, float]] = {}
+        self._bounded = 0  # The mask of the sizes in `_bounds`.
         self._not_all: list[tuple[Unknown, ...]] = []
         self._mask = 0
         self._measured: set[int] = set()  # The keys of the sequences whose length something is known of.
@@ -39,12 +41,14 @@ class Facts:
 
     def resolve(self, value: Any) -> Any:
         """The value, or tuple of values, with all that is known put in."""
-        if type(value) is tuple and Unknown in map(type, value):
-            parts = tuple([self.resolve(part) if type(part) is Unknown else part for part in value])
-            return value if all(map(operator.is_, parts, value)) else parts
-        if type(value) is not Unknown or not value.mask & self._mask:
-            return value
-        return rewrite(value, self._lookup, self._memo, self._mask)
+        if type(value) is Unknown:
+            return rewrite(value, self._lookup, self._memo, self._mask) if value.mask & self._mask else value
+        if type(value) is tuple:
+            for part in value:
+                if type(part) is Unknown and part.mask & self._mask:
+                    parts = tuple([self.resolve(part) if type(part) is Unknown else part for part in value])
+                    return value if all(map(operator.is_, parts, value)) else parts
+        return value
 
     def rank(self, sequence: Unknown) -> int | None:
         """The length of an unknown sequence, if a guard or an unpacking showed it."""
@@ -62,15 +66,15 @@ class Facts:
         """Limits that the size stays within. They need not be reached."""
         if isinstance(size, int):
             return size, size
-        low, high = self._bounds.get(size - size.constant, _UNBOUNDED) if self._bounds else _UNBOUNDED
-        if all(factor > 0 and all(map(_is_natural, monomial)) for monomial, factor in size.terms.items() if monomial):
-            positive = (m for m in size.terms if m and all(atom.kind == "size" for atom in m))
-            low = max(low, sum(size.terms[monomial] for monomial in positive))
-        for monomial, factor in size.terms.items() if len(size.terms) - bool(size.constant) == 1 else ():
+        constant = size.constant
+        low, high = self._bounds.get(size - constant, _UNBOUNDED) if size.mask & self._bounded else _UNBOUNDED
+        terms = size.terms
+        low = max(low, _least(terms))
+        for monomial, factor in terms.items() if len(terms) - bool(constant) == 1 else ():
             if len(monomial) == factor == 1 and (op := monomial[0].op) in ("min", "max"):
                 for limit in (arg for arg in monomial[0].args if type(arg) is int):
                     low, high = (low, min(high, limit)) if op == "min" else (max(low, limit), high)
-        return low + size.constant, high + size.constant
+        return low + constant, high + constant
 
     def holds(self, condition: Condition) -> bool | None:
         """Whether the condition is true, or None if it may be either."""
@@ -122,6 +126,7 @@ class Facts:
         elif op == "<0":
             core, edge = args[0] - args[0].constant, -args[0].constant
             low, high = self._bounds.get(core, _UNBOUNDED)
+            self._bounded |= args[0].mask
             self._bounds[core] = (low, min(high, edge - 1)) if outcome else (max(low, edge), high)
         elif op == "==0" and outcome:
             self._solve(args[0])
@@ -198,6 +203,8 @@ def _each_is_multiple(parts: tuple[Unknown, ...], size: Size, divisor: Size) -> 
 
 def _is_congruent(size: Size, zero: Size, divisor: Size) -> bool:
     """Whether the size is a multiple of the divisor if `zero` is 0."""
+    if isinstance(size, Unknown) and isinstance(zero, Unknown) and not size.mask & zero.mask:
+        return False  # It cancels no part of the size.
     return 0 in (mod(size - zero, divisor), mod(size + zero, divisor))
 
 
@@ -206,5 +213,12 @@ def _without_remainders(size: Size, divisor: Size) -> Any:
     return rewrite(size, lambda a: a.args[0] if a.op == "%" and a.args[1] == divisor else MISSING)
 
 
-def _is_natural(atom: Atom) -> bool:
-    return atom.kind == "size" or atom.op in ("len", "%") or isinstance(atom, Axis)
+def _least(terms: dict[Monomial, int]) -> float:
+    """A lower limit for the terms without their constant. A dimension is at least 1."""
+    least = 0
+    for monomial, factor in terms.items():
+        others = [atom for atom in monomial if atom.kind != "size"]
+        if monomial and (factor < 0 or any(atom.op not in ("len", "%", "axis") for atom in others)):
+            return -math.inf
+        least += factor if monomial and not others else 0
+    return least

@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 MAX_TERMS = 24
 MAX_INTEGER = 2**128
 MASK_BITS = 2048
+_BITS = [1 << position for position in range(MASK_BITS)]
 
 Monomial: TypeAlias = "tuple[Atom, ...]"
 Size: TypeAlias = "int | Unknown"
@@ -26,12 +27,12 @@ def _text_key(text: str) -> int:
 def key_of(value: object, depth: int = 3) -> int:
     """A hash that stands for the value's identity. Unlike `hash`, it orders symbols alike in every process."""
     kind = type(value)
-    if isinstance(value, Unknown):
-        return value.key
     if isinstance(value, int):
         return hash((value * 4, kind is bool))  # hash(-1) == hash(-2), hence the factor.
     if isinstance(value, str):
         return _text_key(value)
+    if isinstance(value, Unknown):
+        return value.key
     if isinstance(value, tuple) and depth:
         return hash(tuple([key_of(item, depth - 1) for item in value[:32]]))
     return _text_key(repr(value)) if kind is slice or kind is float or value is None else id(value)
@@ -59,14 +60,14 @@ class Atom:
                 mask |= arg.mask
                 murky = murky or (arg.murky and kind != "size")
             else:
-                keys.append(key_of(arg))
-        self.key = hash(tuple(keys))
-        self.mask: int = mask | 1 << self.key % MASK_BITS
+                keys.append(_text_key(arg) if type(arg) is str else key_of(arg))
+        self.key = key = hash(tuple(keys))
+        self.mask: int = mask | _BITS[key % MASK_BITS] if mask else _BITS[key % MASK_BITS]
         self.murky = murky
 
     @property
     def bit(self) -> int:
-        return 1 << self.key % MASK_BITS
+        return _BITS[self.key % MASK_BITS]
 
     def __hash__(self) -> int:
         return self.key
@@ -87,38 +88,29 @@ class Axis(Atom):
 
 
 class Unknown:
-    """A value that the source does not fix. Equal instances stand for the same value."""
+    """A value that the source does not fix, as `of` or `polynomial` makes it. Equal ones stand for the same value."""
 
-    __slots__ = ("atom", "key", "kind", "mask", "murky", "op", "terms")
+    __slots__ = ("_terms", "atom", "key", "kind", "mask", "murky", "op")
 
+    _terms: dict[Monomial, int] | None
+    atom: Atom | None  # If it is just that.
     key: int
+    kind: str | None
     mask: int
     murky: bool
+    op: str
 
-    def __init__(self, terms: dict[Monomial, int], atom: Atom | None = None) -> None:
-        self.terms = terms
-        if atom is None and len(terms) == 1:
-            ((monomial, factor),) = terms.items()
-            atom = monomial[0] if factor == 1 and len(monomial) == 1 else None
-        self.atom = atom
-        if atom is not None:
-            self.key, self.op, self.kind, self.mask, self.murky = atom.key, atom.op, atom.kind, atom.mask, atom.murky
-            return
-        key = mask = 0
-        kind: str | None = "int"
-        murky = False
-        for monomial, factor in terms.items():
-            key += hash((factor * 4, *[part.key for part in monomial]))
-            for part in monomial:
-                mask |= part.mask
-                murky = murky or part.murky
-                if kind != "float" and part.kind in (None, "float"):
-                    kind = part.kind
-        self.key, self.op, self.kind, self.mask, self.murky = hash(key), "+", kind, mask, murky
+    @property
+    def terms(self) -> dict[Monomial, int]:
+        """Those of a single atom are made on demand, since most unknown values never meet any algebra."""
+        if self._terms is None:
+            assert self.atom is not None
+            self._terms = {(self.atom,): 1}
+        return self._terms
 
     @property
     def constant(self) -> int:
-        return self.terms.get((), 0)
+        return self._terms.get((), 0) if self._terms else 0
 
     def __hash__(self) -> int:
         return self.key
@@ -130,12 +122,22 @@ class Unknown:
         return f"<unknown {self.key}>"
 
     def __add__(self, other: Size) -> Size:
-        if type(other) is int and not other:
-            return self
-        terms = dict(self.terms)
-        for monomial, factor in _terms(other).items():
-            terms[monomial] = terms.get(monomial, 0) + factor
-        return _polynomial(terms)
+        return self._plus(other, 1)
+
+    def __sub__(self, other: Size) -> Size:
+        return self._plus(other, -1)
+
+    def _plus(self, other: Size, sign: int) -> Size:
+        if type(other) is not Unknown:
+            if not other:
+                return self
+            return polynomial({**self.terms, (): self.constant + sign * int(other)})  # type: ignore[arg-type]
+        if sign < 0 and other.key == self.key:
+            return 0
+        terms = self.terms.copy()
+        for monomial, factor in other.terms.items():
+            terms[monomial] = terms.get(monomial, 0) + sign * factor
+        return polynomial(terms)
 
     def __mul__(self, other: Size) -> Size:
         if type(other) is int and other == 1:
@@ -145,16 +147,13 @@ class Unknown:
             for left, a in self.terms.items():
                 monomial = tuple(sorted(left + right, key=hash)) if left and right else left or right
                 terms[monomial] = terms.get(monomial, 0) + a * b
-        return _polynomial(terms)
+        return polynomial(terms)
 
     __radd__ = __add__
     __rmul__ = __mul__
 
     def __neg__(self) -> Unknown:
-        return Unknown({monomial: -factor for monomial, factor in self.terms.items()})
-
-    def __sub__(self, other: Size) -> Size:
-        return self + -other
+        return _sum({monomial: -factor for monomial, factor in self.terms.items()})
 
     def __rsub__(self, other: Size) -> Size:
         return -self + other
@@ -173,31 +172,60 @@ class Unknown:
 
 
 def of(atom: Atom) -> Unknown:
-    return Unknown({(atom,): 1}, atom)
+    value = Unknown()
+    value._terms = None
+    value.atom = atom
+    value.key = atom.key
+    value.op = atom.op
+    value.kind = atom.kind
+    value.mask = atom.mask
+    value.murky = atom.murky
+    return value
 
 
 def symbol(op: str, *args: object, kind: str | None = None, murky: bool = False) -> Unknown:
-    atom = Atom(op, args, kind, murky)
-    return Unknown({(atom,): 1}, atom)
+    return of(Atom(op, args, kind, murky))
 
 
 def _terms(size: Size) -> dict[Monomial, int]:
     return size.terms if isinstance(size, Unknown) else {(): int(size)}
 
 
-def _polynomial(terms: dict[Monomial, int]) -> Size:
+def _sum(terms: dict[Monomial, int]) -> Unknown:
+    """The terms must have an atom among them, and no factor of zero."""
+    key = mask = 0
+    kind: str | None = "int"
+    murky = False
+    is_too_large = len(terms) > MAX_TERMS
+    for monomial, factor in terms.items():
+        if factor == 1 and len(terms) == 1 == len(monomial):
+            return of(monomial[0])
+        keys = [factor * 4]
+        for part in monomial:
+            keys.append(part.key)
+            mask |= part.mask
+            murky = murky or part.murky
+            if kind != "float" and part.kind in (None, "float"):
+                kind = part.kind
+        key += hash(tuple(keys))
+        if len(monomial) > MAX_TERMS or abs(factor) > MAX_INTEGER:
+            is_too_large = True
+    if is_too_large:
+        return symbol("opaque", hash(key), murky=True)
+    value = Unknown()
+    value._terms, value.atom, value.op = terms, None, "+"
+    value.key, value.kind, value.mask, value.murky = hash(key), kind, mask, murky
+    return value
+
+
+def polynomial(terms: dict[Monomial, int]) -> Size:
     if 0 in terms.values():
         terms = {monomial: factor for monomial, factor in terms.items() if factor}
-    if not any(terms):
-        return terms.get((), 0)
-    result = Unknown(terms)
-    if max(len(terms), *map(len, terms)) > MAX_TERMS or max(map(abs, terms.values())) > MAX_INTEGER:
-        return symbol("opaque", result.key, murky=True)
-    return result
+    return _sum(terms) if any(terms) else terms.get((), 0)
 
 
-def _kind(*sizes: Size) -> str | None:
-    kinds = {size.kind for size in sizes if isinstance(size, Unknown)}
+def _kind(a: Size, b: Size) -> str | None:
+    kinds = a.kind if isinstance(a, Unknown) else "int", b.kind if isinstance(b, Unknown) else "int"
     return "float" if "float" in kinds else None if None in kinds else "int"
 
 
@@ -211,14 +239,14 @@ def _split(a: Size, b: Size) -> tuple[Size, Size]:
     whole: dict[Monomial, int] = {}
     left: dict[Monomial, int] = {}
     for monomial, factor in _terms(a).items():
-        others = list(monomial)
-        if factor % by == 0 and all(monomial.count(atom) >= atoms.count(atom) for atom in atoms):
+        if factor % by == 0 and (not atoms or all(monomial.count(atom) >= atoms.count(atom) for atom in atoms)):
+            others = list(monomial)
             for atom in atoms:
                 others.remove(atom)
             whole[tuple(others)] = factor // by
         else:
             left[monomial] = factor
-    return _polynomial(whole), _polynomial(left)
+    return (polynomial(whole), polynomial(left)) if whole else (0, a)
 
 
 def floordiv(a: Size, b: Size) -> Size:
