@@ -8,7 +8,9 @@ comes out right there although no single reversal does.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
 
 from pallas_lint.checks.base import Claim
 from pallas_lint.checks.dispatch import Dispatcher
@@ -18,6 +20,7 @@ from pallas_lint.model.exploration.paths import Decision, flipped
 
 STEPS_IF_CONTESTED = 60_000  # For a claim that some path has already shown to come out right.
 STEPS_IF_UNCONTESTED = 5_000
+MAX_TRIES = 2  # In a large file, a claim that so many paths could not uphold is given up.
 MAX_MODELS = 2  # Paths that came out right, whose decisions in other files are tried.
 
 
@@ -47,10 +50,39 @@ def _other_plans(run: Run, right: list[Run]) -> Iterator[tuple[list[Decision], D
             yield [*(decision for decision in path.decisions if not decision.is_own), *own], None
     # The likeliest suspects are the decisions that a path where all came out right made the other way.
     other_ways = {(decision.site[0], not decision.outcome) for path in right for decision in path.decisions}
-    suspects = [(decision.site[0], decision.outcome) in other_ways for decision in run.decisions]
+    suspects = [((each.site[0], each.outcome) in other_ways, not each.is_own) for each in run.decisions]
     for position in sorted(range(len(suspects)), key=lambda i: (suspects[i], i), reverse=True):
         changed = run.decisions[position]
         yield flipped(run.decisions, position), changed if changed.is_own else None
+
+
+@dataclass(eq=False, repr=False)
+class _Evidence:
+    """What reversing a path's decisions has shown about one of its claims."""
+
+    is_contested: bool  # Some explored path came out right there.
+    is_elsewhere: bool  # It lies in another file, in a branch that this file's arguments may never enter.
+    mended: int = 0  # By so many of the file's own decisions, each reversed alone.
+    is_foreign: bool = False  # It rests on decisions that are not the file's own.
+    mended_by_wrapper: bool = False
+    avoided_by_kernel: bool = False
+
+    def note(self, changed: Decision | None, is_right: bool, is_gone: bool) -> None:
+        if changed is None:
+            self.is_foreign |= is_right or (is_gone and self.is_elsewhere)
+        elif is_right:
+            self.mended += 1
+            self.mended_by_wrapper |= not changed.kernel
+        else:
+            self.avoided_by_kernel |= is_gone and bool(changed.kernel)
+
+    @property
+    def is_refuted(self) -> bool:
+        return self.is_foreign or self.mended > 1 or (self.mended_by_wrapper and self.avoided_by_kernel)
+
+    def stands(self, tried_all: bool) -> bool:
+        """What is right on another path must be so for the sake of just one decision."""
+        return not self.is_refuted and (not self.is_contested or (tried_all and self.mended == 1))
 
 
 def _survivors(
@@ -60,40 +92,33 @@ def _survivors(
 
     `right` holds the paths on which some of them came out right, each with those claims.
     """
-    mended = dict.fromkeys(map(identity, claims), 0)
-    contested = {key for _, keys in right for key in keys}
-    # In another file, a branch that this file's arguments may never enter is no concern of this file.
-    elsewhere = {identity(claim) for claim in claims if explorer.program.source.chunk_of(claim.node) is None}
-    by_wrapper, by_kernel = set[Hashable](), set[Hashable]()  # Mended outside a kernel, and avoided inside one.
+    contested, source = {key for _, keys in right for key in keys}, explorer.program.source
+    evidence = {identity(c): _Evidence(identity(c) in contested, source.chunk_of(c.node) is None) for c in claims}
     steps = STEPS_IF_CONTESTED if right else STEPS_IF_UNCONTESTED
     for plan, changed in _other_plans(run, [path for path, _ in right]):
-        if steps <= 0 or min(mended.values()) > 1:
+        if steps <= 0 or all(each.is_refuted for each in evidence.values()):
             break
         other = explorer.run(plan)
         steps -= other.steps
         made = dispatcher.claims(other.events, {claim.rule for claim in claims})
-        good = _come_out_right(claims, other, made)
-        gone = set() if other.raised else mended.keys() - set(map(identity, made))
-        for key in good if changed else good | (gone & elsewhere):
-            mended[key] += 1 if changed else 2
-        if changed and changed.kernel:
-            by_kernel |= gone - good
-        elif changed:
-            by_wrapper |= good
-    # What is right elsewhere, and not for the sake of just one decision, needs several.
-    tied = {key for key in contested if steps <= 0 or not mended[key]} | (by_wrapper & by_kernel)
-    return [claim for claim in claims if mended[identity(claim)] < 2 and identity(claim) not in tied]
+        good, repeated = _come_out_right(claims, other, made), set(map(identity, made))
+        for key, each in evidence.items():
+            each.note(changed, key in good, key not in repeated and not other.raised)
+    return [claim for claim in claims if evidence[identity(claim)].stands(tried_all=steps > 0)]
 
 
 def confirmed(runs: list[Run], explorer: Explorer, dispatcher: Dispatcher, known: set[Hashable]) -> list[Claim]:
     """The claims of an entry point's paths that stand, but for those `known` already."""
     made = [dispatcher.claims(run.events) for run in runs]
     kept: dict[Hashable, Claim] = {}
+    tries: Counter[Hashable] = Counter()
+    most = len(runs) if explorer.program.thrift.is_lavish else MAX_TRIES
     for run, claims in zip(runs, made, strict=True):
-        fresh = [claim for claim in claims if identity(claim) not in known and identity(claim) not in kept]
+        fresh = [c for c in claims if (key := identity(c)) not in known and key not in kept and tries[key] < most]
         fresh = [c for c in fresh if c.unless is None or (explorer.is_exhaustive and not dispatcher.is_refuted(c))]
         may_be_impossible = len(run.decisions) > 1 or not all(decision.is_own for decision in run.decisions)
         if fresh and may_be_impossible and not run.failure:
+            tries.update(set(map(identity, fresh)))
             others = zip(runs, made, strict=True)
             right = [(other, keys) for other, theirs in others if (keys := _come_out_right(fresh, other, theirs))]
             fresh = _survivors(fresh, run, explorer, dispatcher, right)

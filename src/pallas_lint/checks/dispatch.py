@@ -8,7 +8,7 @@ from typing import Any
 import libcst as cst
 
 from pallas_lint.checks.base import Claim, Context, Rule
-from pallas_lint.checks.registry import all_rules
+from pallas_lint.checks.registry import BACKEND_AREAS, COMMON_AREAS, rules_in
 from pallas_lint.model.events import Call
 
 Visitor = tuple[Rule, Callable[[Any], object]]
@@ -20,10 +20,23 @@ class Dispatcher:
         self.faults: dict[str, tuple[Exception, cst.CSTNode]] = {}  # The first of each rule.
         self._visitors: dict[str, list[Visitor]] = {}
         self._by_call: dict[str, list[Visitor]] = {}
-        for cls in all_rules():
-            rule = cls(context)
-            for event in cls.visits:
-                self._visitors.setdefault(event, []).append((rule, getattr(rule, f"visit_{event}")))
+        self._areas: set[str] = set()
+        self._enlist(COMMON_AREAS)
+
+    def include(self, backends: Iterable[str]) -> None:
+        """Bring in the rules of these backends for the events to come."""
+        self._enlist(BACKEND_AREAS[backend] for backend in backends if backend in BACKEND_AREAS)
+
+    def _enlist(self, areas: Iterable[str]) -> None:
+        for area in set(areas) - self._areas:
+            self._areas.add(area)
+            self._by_call.clear()
+            for cls in rules_in(area):
+                rule = cls(self.context)
+                for event in cls.visits:
+                    self._visitors.setdefault(event, []).append((rule, getattr(rule, f"visit_{event}")))
+            for visitors in self._visitors.values():
+                visitors.sort(key=lambda visitor: visitor[0].code)
 
     def _for(self, event: object) -> list[Visitor]:
         if type(event) is not Call:

@@ -117,6 +117,7 @@ def _traced_claims(program: Program, dispatcher: Dispatcher, report: Report) -> 
             for trace in run.kernels:
                 key = trace.launch and trace.launch.key
                 has_backend[key] = has_backend.get(key, False) or trace.backend is not None
+        dispatcher.include(program.backends_met)
         claims += confirmed(runs, explorer, dispatcher, set(map(identity, claims)))
     report.launches, report.launches_without_backend = len(has_backend), list(has_backend.values()).count(False)
     return [claim for claim in claims if claim.unless is None or not dispatcher.is_refuted(claim)]

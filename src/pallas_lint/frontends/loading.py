@@ -49,6 +49,7 @@ def load_checks() -> None:
             import libcst  # noqa: F401
         from pallas_lint.checks import registry, runner  # noqa: F401
 
-        registry.all_rules()
+        for area in registry.COMMON_AREAS:
+            registry.rules_in(area)
         gc.freeze()
     atexit.register(gc.freeze)  # Python would search the last file's remains before it ends.

@@ -88,6 +88,7 @@ def settle(trace: Trace, program: Program) -> None:
     launch = trace.launch
     if trace.is_kernel and not trace.is_index_map and not (trace.spared and not _shown_by(launch)):
         trace.backend, trace.backend_reason = _choose(trace, program)
+        program.backends_met.update(filter(None, [trace.backend]))
     if trace.backend == TPU:
         if launch is None or launch.kind == PALLAS_CALL:
             kernel_type = launch and kind_of(launch.get("compiler_params")) and launch.param("kernel_type")

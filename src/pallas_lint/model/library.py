@@ -117,8 +117,10 @@ def call_library(t: Tracer, name: str, args: Args, spelling: str = "call") -> Va
     if name.startswith(PALLAS):
         if name in KERNEL_ONLY and not t.trace.launches:
             t.trace.is_kernel = True
-        if t.trace.is_kernel and (backend := backend_of(name)) and "tpu_" not in name and "_info" not in name:
-            t.trace.shown.setdefault(backend, args.node)
+        if backend := backend_of(name):
+            t.program.backends_met.add(backend)
+            if t.trace.is_kernel and "tpu_" not in name and "_info" not in name:
+                t.trace.shown.setdefault(backend, args.node)
     model = LIBRARY.get(name) or LIBRARY.get(name.partition(".")[0] + ".*")
     call.result = model(t, call) if model else unknown_call(t, symbol("name", name), args, known=True)
     return call.result
@@ -160,8 +162,12 @@ def unknown_call(t: Tracer, callee: Value, args: Args, known: bool = False) -> V
         for value in values:
             forget_contents(value)
     if traced or type(callee) is not Unknown or not args.is_closed or any(type(v) not in _PLAIN for v in values):
-        return t.fresh(murky=traced or None)
-    return symbol("call", callee, *values, *args.keywords, murky=t.in_launch)
+        result = t.fresh(murky=traced or None)
+    else:
+        result = symbol("call", callee, *values, *args.keywords, murky=t.in_launch)
+    if not known and Unknown in map(type, values):
+        t.derived.add(result)
+    return result
 
 
 def _note_divisors(t: Tracer, values: list[Value], takes_divisor: bool) -> None:

@@ -60,6 +60,7 @@ class Program:
         self.resolved_path = source.path.resolve() if source.path else None
         self.others: dict[Path, tuple[Source, Bindings]] = {}
         self.entered: set[cst.CSTNode] = set()  # The functions that some path has run.
+        self.backends_met: set[str] = set()  # Those of the kernels traced so far, and of the functions called.
         self.wrong_on_purpose: set[cst.CSTNode] = set()
         self._disk: dict[object, Any] = {}
         self.thrift = Thrift(len(source.lines))

@@ -12,9 +12,9 @@ from pallas_lint.model import events
 from pallas_lint.model.dtypes import ElementType
 from pallas_lint.model.exploration.paths import Path
 from pallas_lint.model.launches import Launch, Region, Trace
-from pallas_lint.model.symbolic.conditions import Condition, equal, is_flag
+from pallas_lint.model.symbolic.conditions import Condition, equal, flag_owner
 from pallas_lint.model.symbolic.facts import Facts
-from pallas_lint.model.symbolic.symbols import Axis, Size, Unknown, attribute, length, symbol
+from pallas_lint.model.symbolic.symbols import Axis, Size, Unknown, attribute, length, numbered, symbol
 from pallas_lint.model.traced import Array, At, Dims, Ref
 from pallas_lint.model.values import Arg, Args, Function, Instance, Lib, Native, Obj, Partial, Scope, Value
 
@@ -87,6 +87,7 @@ class Tracer:
         self.lost: dict[int, tuple[Value, list[Obj]]] = {}  # By a container's id; it is kept to reserve the id.
         self.quotients: dict[Value, cst.CSTNode] = {}  # Where `n / b` or `n // b + 1` last gave each value.
         self._identities: dict[object, Unknown] = {}
+        self.derived: set[Unknown] = set()  # What code out of sight made of other unknown values.
         self.escaped: set[object] = set()
         self.last_step = MAX_STEPS  # Lower inside a call that is followed only if it is quick.
         self.steps = self.serial = self.depth = 0
@@ -166,10 +167,13 @@ class Tracer:
         core: Unknown = condition.atom.args[0] if negated and condition.atom else condition
         # The first path has every optional operand present and every flag set.
         first = not (core.atom and core.op == "is" and core.atom.args[1] is None)
-        is_own = not (core.murky or (self.frame and self.program.is_foreign(self.frame.function)))
+        owner = flag_owner(core)
+        is_own = not (
+            core.murky or owner in self.derived or (self.frame and self.program.is_foreign(self.frame.function))
+        )
         outcome = self.path.choose(node, core.key, first, self.matters, is_own, kernel)
         self.facts.assume(core, outcome)
-        if self.repeated and not is_flag(core):
+        if self.repeated and not (owner and owner.op == "name"):
             self.trace.partial = True  # Other turns of the loop may go the other way.
         return outcome != negated
 
@@ -181,9 +185,7 @@ class Tracer:
 
     def fresh(self, kind: str | None = None, murky: bool | None = None) -> Unknown:
         self.serial += 1
-        return symbol(
-            "fresh", self.serial, kind=kind, murky=self.in_launch and kind is None if murky is None else murky
-        )
+        return numbered("fresh", self.serial, kind, self.in_launch and kind is None if murky is None else murky)
 
     def identity(self, value: object) -> Unknown:
         """An unknown value that is the same whenever this object is asked about."""

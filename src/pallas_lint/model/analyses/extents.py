@@ -45,7 +45,7 @@ class Run(NamedTuple):
     @property
     def length(self) -> Size:
         """From its first element to its last."""
-        return ((self.size or 0) - 1) * self.stride + 1
+        return self.size or 0 if self.stride == 1 else ((self.size or 0) - 1) * self.stride + 1
 
     @property
     def limit(self) -> Size:
@@ -63,7 +63,14 @@ class Run(NamedTuple):
 
 
 def block_runs(window: Window, facts: Facts) -> list[Run] | None:
-    """Where a BlockSpec's block lies in its array, one Run for each dimension."""
+    """Where a BlockSpec's block lies in its array, one Run for each dimension. The path must have ended."""
+    if window not in facts.answers:
+        facts.answers[window] = _block_runs(window, facts)
+    runs: list[Run] | None = facts.answers[window]
+    return runs
+
+
+def _block_runs(window: Window, facts: Facts) -> list[Run] | None:
     shape = facts.expand(window.array)
     if window.block is None or window.indices is None or type(shape) is not tuple:
         return None
@@ -150,7 +157,7 @@ def overrun(
     run: Run, reach: Size, conditions: list[Condition], grid: list[Axis], facts: Facts
 ) -> tuple[Step, Excess] | None:
     """A step at which the conditions hold and element `reach` of the run lies past the end."""
-    if (axis := walking_axis(run)) and axis.count == run.limit // run.length:
+    if (axis := walking_axis(run)) and (axis.count == run.limit // run.length):
         return None  # The usual case.
     if type(run.limit) is Unknown:
         counts = (facts.resolve(axis.count) for axis in steps.axes_behind(run.first))
@@ -179,6 +186,15 @@ def overrun(
         return None
     step, when = min(reached, key=lambda pair: pair[1].divisor is not None)
     return {axis: step[axis] for axis in own}, when
+
+
+def underrun(run: Run, reach: Size, conditions: list[Condition], facts: Facts) -> tuple[Step, Excess] | None:
+    """The first step, if the conditions hold there and element `reach` of the run lies before the start."""
+    if run.start == 0 or facts.bounds(run.first)[0] >= 0 or walking_axis(run):
+        return None
+    origin: Step = dict.fromkeys(steps.axes_behind(run.first, *conditions), 0)
+    is_before = steps.is_negative(steps.at(run.first + reach, origin, facts), facts, [run.length])
+    return (origin, Excess()) if is_before and steps.holds_at(conditions, origin, facts) else None
 
 
 def _may_be_memory_thread(event: Event, step: Step) -> bool:
@@ -255,13 +271,11 @@ def block_overrun(event: Launched, buffer: Buffer) -> Overrun | None:
     if event.body.backend == TRITON:  # Nothing is copied, so only an access that is made does harm.
         ways = [steps.guards(each) for each in buffer.log if isinstance(each, Load | Store) and not each.masked]
     for dim, run in enumerate(runs or ()):
-        for way in ways if run.is_exact and run.start != 0 else ():
-            if way is not None and (found := overrun(run, 0, way, grid, facts)):
+        for way in ways if run.start != 0 and run.is_exact else ():
+            if way is None:
+                continue
+            if found := overrun(run, 0, way, grid, facts) or underrun(run, run.length - 1, way, facts):
                 return Overrun(dim, run, *found)
-            origin: Step = dict.fromkeys(steps.axes_behind(run.first, *way or ()), 0)
-            is_before = steps.is_negative(steps.at(run.first + run.length - 1, origin, facts), facts, [run.length])
-            if way is not None and is_before and steps.holds_at(way, origin, facts):
-                return Overrun(dim, run, origin, Excess())
     return None
 
 

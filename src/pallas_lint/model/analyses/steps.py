@@ -10,7 +10,7 @@ from pallas_lint.model.events import Event
 from pallas_lint.model.launches import Launch
 from pallas_lint.model.symbolic import algebra
 from pallas_lint.model.symbolic.conditions import Condition, as_condition, less
-from pallas_lint.model.symbolic.facts import Facts
+from pallas_lint.model.symbolic.facts import Facts, all_hold
 from pallas_lint.model.symbolic.symbols import Atom, Axis, Size, Unknown, of, polynomial
 
 Step: TypeAlias = "dict[Axis, Size]"
@@ -72,11 +72,7 @@ def at(size: Size, step: Step, facts: Facts) -> Size:
 
 def holds_at(conditions: Iterable[Condition], step: Step, facts: Facts) -> bool | None:
     """Whether all the conditions hold at a step; None if that depends on sizes that are not known."""
-    return _all([_holds(as_condition(at(condition, step, facts)), step, facts) for condition in conditions])
-
-
-def _all(verdicts: list[bool | None]) -> bool | None:
-    return False if False in verdicts else None if None in verdicts else True
+    return all_hold(_holds(as_condition(at(condition, step, facts)), step, facts) for condition in conditions)
 
 
 def _holds(condition: Condition, step: Step, facts: Facts) -> bool | None:
@@ -85,7 +81,7 @@ def _holds(condition: Condition, step: Step, facts: Facts) -> bool | None:
         return verdict
     op, parts = condition.op, condition.atom.args
     if op in ("not", "and"):
-        verdict = _all([_holds(part, step, facts) for part in parts])
+        verdict = all_hold(_holds(part, step, facts) for part in parts)
         return verdict if op == "and" or verdict is None else not verdict
     if op not in ("<0", "==0"):
         return None

@@ -9,7 +9,7 @@ import libcst as cst
 from pallas_lint.data.api import Status
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class ApiName:
     """A module, name or enum member that is missing or deprecated.
 
@@ -26,7 +26,7 @@ class ApiName:
     is_import: bool
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class ApiArgument:
     """An argument that is missing or deprecated.
 
@@ -43,7 +43,7 @@ class ApiArgument:
     others: frozenset[str] | None
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class ApiPositional:
     """Arguments by position that the callable does not take so. `node` is the first, and `meant` names them all."""
 
@@ -54,7 +54,7 @@ class ApiPositional:
     others: frozenset[str] | None
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class ApiSwappedBlockSpec:
     """`node` is the first argument of `call`."""
 
@@ -62,7 +62,7 @@ class ApiSwappedBlockSpec:
     call: cst.Call
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class ApiParamsDict:
     """A dict as `compiler_params`. `literal` is where it is written, if nothing else uses it."""
 
@@ -70,7 +70,7 @@ class ApiParamsDict:
     literal: cst.BaseExpression | None
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class ApiMosaicGpuCall:
     """A `pallas_call` whose `keyword` comes from the Mosaic GPU module."""
 

@@ -10,7 +10,7 @@ from pallas_lint.model.copies.places import Place, place_of
 from pallas_lint.model.symbolic.algebra import MISSING, is_exact, rewrite
 from pallas_lint.model.symbolic.conditions import Condition
 from pallas_lint.model.symbolic.facts import Facts
-from pallas_lint.model.symbolic.symbols import Atom, Size, Unknown, symbol
+from pallas_lint.model.symbolic.symbols import AXIS_BIT, Atom, Axis, Size, Unknown, symbol
 from pallas_lint.model.traced import Ref
 
 
@@ -21,8 +21,11 @@ class Turn:
     def __init__(self, parent: Turn | None, serial: int, values: dict[Atom, Size], outer: Collection[Atom]) -> None:
         self.parent, self.serial, self.values, self.outer = parent, serial, values, outer
         self._memo: dict[int, Any] = {}
+        self._places: dict[Ref, Place] = {}
 
     def _lookup(self, atom: Atom) -> Any:
+        if not atom.murky and type(atom) is not Axis:
+            return MISSING
         varies = atom.murky and atom.op != "turn" and is_exact(*atom.args)
         turn = self
         while turn.parent is not None:
@@ -34,10 +37,14 @@ class Turn:
         return MISSING
 
     def value(self, size: Any) -> Any:
-        return rewrite(size, self._lookup, self._memo) if self.parent else size
+        if self.parent is None or type(size) is not Unknown or not (size.murky or size.mask & AXIS_BIT):
+            return size
+        return rewrite(size, self._lookup, self._memo)
 
     def place(self, ref: Ref) -> Place:
-        return place_of(ref, self.value)
+        if ref not in self._places:
+            self._places[ref] = place_of(ref, self.value)
+        return self._places[ref]
 
 
 class Guard:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from pallas_lint.model.symbolic.facts import Facts
+from pallas_lint.model.symbolic.facts import Facts, all_hold
 from pallas_lint.model.symbolic.symbols import Size, Unknown
 from pallas_lint.model.traced import Buffer, Pick, Ref
 
@@ -77,8 +77,7 @@ def _meets(a: Stretch, b: Stretch, facts: Facts) -> bool | None:
         return same
     if a.size is None or b.size is None:
         return None
-    verdicts = facts.less(a.start, b.start + b.size), facts.less(b.start, a.start + a.size)
-    return False if False in verdicts else None if None in verdicts else True
+    return all_hold((facts.less(a.start, b.start + b.size), facts.less(b.start, a.start + a.size)))
 
 
 def overlap(a: Place, b: Place, facts: Facts) -> bool | None:
@@ -87,5 +86,4 @@ def overlap(a: Place, b: Place, facts: Facts) -> bool | None:
         return False
     if not (a.known and b.known):
         return True if a.is_whole or b.is_whole else None
-    verdicts = [_meets(a.stretches[d], b.stretches[d], facts) for d in a.stretches.keys() & b.stretches.keys()]
-    return False if False in verdicts else None if None in verdicts else True
+    return all_hold(_meets(a.stretches[d], b.stretches[d], facts) for d in a.stretches.keys() & b.stretches.keys())

@@ -20,7 +20,7 @@ class Decision(NamedTuple):
     condition: int
     outcome: bool
     matters: bool  # Whether the other outcome is worth a path of its own.
-    # Whether this file's callers decide it. Another file's test may serve others, and a murky value may be fixed.
+    # Whether this file's callers decide it. Another file's test may serve others, and a lost value may be fixed.
     is_own: bool
     kernel: Hashable  # The kernel that it was made in, if any.
 

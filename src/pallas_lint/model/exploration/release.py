@@ -38,6 +38,7 @@ def release(program: Program) -> None:
             vars(trace).clear()
         for module in tracer.modules.values():
             vars(module).clear()
+        tracer.facts.answers.clear()
         vars(tracer).clear()
     program.source.release()
     vars(program).clear()

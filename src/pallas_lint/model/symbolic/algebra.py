@@ -10,7 +10,22 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from pallas_lint.model.symbolic import conditions
-from pallas_lint.model.symbolic.symbols import Atom, Axis, Size, Unknown, extreme, floordiv, item, mod, of, symbol
+from pallas_lint.model.symbolic.symbols import (
+    AXIS_BIT,
+    Atom,
+    Axis,
+    Monomial,
+    Size,
+    Unknown,
+    extreme,
+    floordiv,
+    item,
+    mod,
+    of,
+    polynomial,
+    symbol,
+    times,
+)
 
 MISSING: Any = object()
 
@@ -58,13 +73,15 @@ def _rewrite_sum(value: Unknown, lookup: Callable[[Atom], Any], memo: dict[int, 
                 changes[atom] = new
     if not changes:
         return value
-    total: Size = 0
+    total: dict[Monomial, int] = {}
     for monomial, factor in value.terms.items():
-        term: Size = factor
+        terms = {tuple([atom for atom in monomial if atom not in changes]): factor}
         for atom in monomial:
-            term = term * (changes[atom] if atom in changes else of(atom))
-        total = total + term
-    return total
+            if atom in changes:
+                terms = times(terms, changes[atom])
+        for part, times_taken in terms.items():
+            total[part] = total.get(part, 0) + times_taken
+    return polynomial(total)
 
 
 def _rewrite_atom(value: Unknown, lookup: Callable[[Atom], Any], memo: dict[int, Any], mask: int) -> Any:
@@ -103,13 +120,13 @@ def substitute(size: Size, values: Mapping[Any, Size]) -> Size:
     return result
 
 
-def atoms(*values: object) -> set[Atom]:
-    """Every atom in the values, at any depth."""
+def atoms(*values: object, mask: int = -1) -> set[Atom]:
+    """Every atom in the values, at any depth. With a `mask`, those that lack its bits are not looked into."""
     found: set[Atom] = set()
     stack = list(values)
     while stack:
         value = stack.pop()
-        if type(value) is Unknown:
+        if type(value) is Unknown and value.mask & mask:
             for atom in (value.atom,) if value.atom else itertools.chain.from_iterable(value.terms):
                 if atom not in found:
                     found.add(atom)
@@ -119,12 +136,13 @@ def atoms(*values: object) -> set[Atom]:
 
 def axes(*values: object) -> list[Axis]:
     """The grid and loop indices that the values visibly depend on. Ask `is_exact` before claiming there are no more."""
-    return sorted((atom for atom in atoms(*values) if isinstance(atom, Axis)), key=lambda axis: axis.args)
+    found = [atom for atom in atoms(*values, mask=AXIS_BIT) if type(atom) is Axis]
+    return sorted(found, key=lambda axis: axis.args) if len(found) > 1 else found
 
 
 def is_exact(*values: object) -> bool:
     """Whether the values are functions of their axes and of static sizes alone: nothing loaded, nothing lost."""
-    return not any(type(value) is Unknown and value.murky for value in values)
+    return not [value for value in values if type(value) is Unknown and value.murky]
 
 
 def corners(over: Iterable[Axis]) -> Iterator[dict[Axis, Size]]:

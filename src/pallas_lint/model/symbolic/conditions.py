@@ -25,14 +25,14 @@ def as_condition(value: Size) -> Condition:
     return symbol("truth", value, kind="bool")
 
 
-def is_flag(condition: Unknown) -> bool:
-    """Whether it only tests a setting such as `causal` or `config.bias is None`, which no turn of a loop changes."""
+def flag_owner(condition: Unknown) -> Unknown | None:
+    """If it only tests a setting, as `causal` and `config.bias is None` do, the value that holds the setting."""
     if condition.atom is None or condition.op not in ("truth", "is") or condition.murky:
-        return False
-    subject, *others = condition.atom.args
+        return None
+    subject: Unknown = condition.atom.args[0]
     while subject.atom is not None and subject.op == ".":
         subject = subject.atom.args[0]
-    return subject.op == "name" and Unknown not in map(type, others)
+    return None if Unknown in map(type, condition.atom.args[1:]) else subject
 
 
 def negate(condition: Condition) -> Condition:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Iterable
 from typing import Any
 
 from pallas_lint.model.symbolic.algebra import MISSING, atoms, rewrite
@@ -15,6 +16,16 @@ MAX_RANK = 16
 _UNBOUNDED = (-math.inf, math.inf)
 
 
+def all_hold(verdicts: Iterable[bool | None]) -> bool | None:
+    """`all` for verdicts, of which None is "not known"."""
+    result: bool | None = True
+    for verdict in verdicts:
+        if verdict is False:
+            return False
+        result = result and verdict
+    return result
+
+
 class Facts:
     def __init__(self) -> None:
         self.values: dict[Atom, Any] = {}
@@ -24,6 +35,7 @@ class Facts:
         self.indexed: set[Unknown] = set()  # Sequences that are not empty.
         self.vetted: set[Size] = set()  # Divisors in checks that the model could not follow.
         self.words: dict[str, bool] = {}  # Strings that some unknown value was found equal or unequal to.
+        self.answers: dict[object, Any] = {}  # What analyses have worked out from the final facts.
         self._bounds: dict[Size, tuple[float, float]] = {}
         self._bounded = 0  # The mask of the sizes in `_bounds`.
         self._not_all: list[tuple[Unknown, ...]] = []
@@ -89,8 +101,7 @@ class Facts:
                 inner = self._holds(args[0])
                 return None if inner is None else not inner
             case "and":
-                parts = [self._holds(part) for part in args]
-                return False if False in parts else None if None in parts else True
+                return all_hold(map(self._holds, args))
             case "<0":
                 low, high = self.bounds(args[0])
                 return True if high < 0 else False if low >= 0 else None
@@ -160,7 +171,7 @@ class Facts:
                 return self._learn(atom, rest)
 
     def equal(self, a: Size, b: Size) -> bool | None:
-        return self.holds(equal(self.resolve(a), self.resolve(b)))
+        return a == b or self.holds(equal(self.resolve(a), self.resolve(b)))
 
     def less(self, a: Size, b: Size) -> bool | None:
         return self.holds(less(self.resolve(a), self.resolve(b)))

@@ -7,12 +7,15 @@ An `Unknown` is a polynomial over atoms, kept in a normal form, so that two spel
 from __future__ import annotations
 
 import functools
+import operator
 import zlib
 from typing import Any, TypeAlias
 
 MAX_TERMS = 24
 MAX_INTEGER = 2**128
 MASK_BITS = 2048
+_KEY = operator.attrgetter("key")
+AXIS_BIT = 1 << MASK_BITS  # Set for every Axis.
 _BITS = [1 << position for position in range(MASK_BITS)]
 
 Monomial: TypeAlias = "tuple[Atom, ...]"
@@ -83,6 +86,7 @@ class Axis(Atom):
 
     def __init__(self, serial: int, count: Size, label: str) -> None:
         super().__init__("axis", (serial,), "int")
+        self.mask |= AXIS_BIT
         self.count = count
         self.label = label
 
@@ -140,14 +144,7 @@ class Unknown:
         return polynomial(terms)
 
     def __mul__(self, other: Size) -> Size:
-        if type(other) is int and other == 1:
-            return self
-        terms: dict[Monomial, int] = {}
-        for right, b in _terms(other).items():
-            for left, a in self.terms.items():
-                monomial = tuple(sorted(left + right, key=hash)) if left and right else left or right
-                terms[monomial] = terms.get(monomial, 0) + a * b
-        return polynomial(terms)
+        return self if type(other) is int and other == 1 else polynomial(times(self.terms, other))
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -189,6 +186,18 @@ def symbol(op: str, *args: object, kind: str | None = None, murky: bool = False)
 
 def _terms(size: Size) -> dict[Monomial, int]:
     return size.terms if isinstance(size, Unknown) else {(): int(size)}
+
+
+def times(terms: dict[Monomial, int], size: Size) -> dict[Monomial, int]:
+    """The terms of a product."""
+    if not isinstance(size, Unknown):
+        return {monomial: factor * size for monomial, factor in terms.items()}
+    result: dict[Monomial, int] = {}
+    for right, b in size.terms.items():
+        for left, a in terms.items():
+            monomial = tuple(sorted(left + right, key=_KEY)) if left and right else left or right
+            result[monomial] = result.get(monomial, 0) + a * b
+    return result if len(result) <= MAX_TERMS else _terms(polynomial(result))
 
 
 def _sum(terms: dict[Monomial, int]) -> Unknown:
@@ -300,6 +309,11 @@ def product(sizes: tuple[Size, ...] | list[Size]) -> Size:
         if isinstance(total, int) and abs(total) > MAX_INTEGER:
             return symbol("opaque", tuple(sizes), kind="int")
     return total
+
+
+@functools.lru_cache(maxsize=4096)  # Every path counts from zero again.
+def numbered(op: str, serial: int, kind: str | None, murky: bool) -> Unknown:
+    return symbol(op, serial, kind=kind, murky=murky)
 
 
 def attribute(owner: Unknown, name: str) -> Unknown:
