@@ -163,11 +163,9 @@ def unknown_call(t: Tracer, callee: Value, args: Args, known: bool = False) -> V
             forget_contents(value)
     if traced or type(callee) is not Unknown or not args.is_closed or any(type(v) not in _PLAIN for v in values):
         result = t.fresh(murky=traced or None)
-    else:
-        result = symbol("call", callee, *values, *args.keywords, murky=t.in_launch)
-    if not known and Unknown in map(type, values):
-        t.derived.add(result)
-    return result
+        t.derived.update([result] * (Unknown in map(type, values)))
+        return result
+    return symbol("call", callee, *values, *args.keywords, murky=t.in_launch)
 
 
 def _note_divisors(t: Tracer, values: list[Value], takes_divisor: bool) -> None:

@@ -87,7 +87,7 @@ class Tracer:
         self.lost: dict[int, tuple[Value, list[Obj]]] = {}  # By a container's id; it is kept to reserve the id.
         self.quotients: dict[Value, cst.CSTNode] = {}  # Where `n / b` or `n // b + 1` last gave each value.
         self._identities: dict[object, Unknown] = {}
-        self.derived: set[Unknown] = set()  # What code out of sight made of other unknown values.
+        self.derived: set[Unknown] = set()  # See `_is_derived`.
         self.escaped: set[object] = set()
         self.last_step = MAX_STEPS  # Lower inside a call that is followed only if it is quick.
         self.steps = self.serial = self.depth = 0
@@ -154,6 +154,10 @@ class Tracer:
     def in_launch(self) -> bool:
         return self.trace.launch is not None
 
+    @property
+    def in_foreign_code(self) -> bool:
+        return self.frame is not None and self.program.is_foreign(self.frame.function)
+
     def decide(self, condition: Condition, node: cst.CSTNode) -> bool:
         """Whether a static condition holds on this path. If the facts do not say, the path picks, and keeps to it."""
         kernel = self.trace.launch and self.trace.launch.key
@@ -168,14 +172,17 @@ class Tracer:
         # The first path has every optional operand present and every flag set.
         first = not (core.atom and core.op == "is" and core.atom.args[1] is None)
         owner = flag_owner(core)
-        is_own = not (
-            core.murky or owner in self.derived or (self.frame and self.program.is_foreign(self.frame.function))
-        )
+        is_own = not (core.murky or self.in_foreign_code or (owner and self._is_derived(owner)))
         outcome = self.path.choose(node, core.key, first, self.matters, is_own, kernel)
         self.facts.assume(core, outcome)
         if self.repeated and not (owner and owner.op == "name"):
             self.trace.partial = True  # Other turns of the loop may go the other way.
         return outcome != negated
+
+    def _is_derived(self, value: Unknown) -> bool:
+        """Whether code out of sight made it from other unknown values, so that it may be tied to them."""
+        arguments = value.atom.args[1:] if value.atom and value.op == "call" else ()
+        return value in self.derived or Unknown in map(type, arguments)
 
     def require(self, condition: Condition) -> None:
         """Go on only where the condition holds, as after an `assert`."""

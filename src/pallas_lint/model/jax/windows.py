@@ -25,9 +25,8 @@ def _block_spec(t: Tracer, call: Call) -> Value:
     spec = construct(t, call.name, call.args)
     if is_malformed(spec):
         return t.fresh()
-    is_own = not (t.frame and t.program.is_foreign(t.frame.function))
     # A subclass of BufferedRef may make what it likes of an index map's result.
-    if spec.get("index_map") is not None and is_own and not t.muted and not t.program.mentions("BufferedRef"):
+    if spec.get("index_map") is not None and not (t.in_foreign_code or t.muted or t.program.mentions("BufferedRef")):
         t.pending.append(lambda: spec in t.mapped or cut(t, None, Arg(spec, call.node), None, []))
     return spec
 
