@@ -69,7 +69,7 @@ def reduction(c, backend):
     semantics = c.pick(None, ("parallel", "arbitrary"), ("arbitrary", "arbitrary"))
     semantics = c.risk(semantics, ("parallel", "parallel"), ("parallel",), ("parallel", "sequential"))
     scratch = {"acc_ref": "pltpu.VMEM((bm, n), jnp.float32)"} if has_scratch else {}
-    return Plan(backend, sizes, inputs, output, body, grid, scratch, semantics)
+    return Plan(backend, sizes, inputs, output, body, grid, scratch, semantics, scratch_outlives_a_step=True)
 
 
 def _accumulate(c, acc):

@@ -11,12 +11,18 @@ class Choices:
     gives the same program without that change.
     """
 
-    def __init__(self, seed, taken=None):
+    def __init__(self, seed, taken=None, is_plain=False):
         self._random, self._seed, self._taken = random.Random(seed), seed, taken
+        self._is_plain = is_plain
         self.weights = []
 
     def pick(self, *options):
         return options[int(self._random.random() * len(options))]
+
+    def ornament(self, plain, *options):
+        """A pick that a plain program goes without."""
+        picked = self.pick(*options)
+        return plain if self._is_plain else picked
 
     def chance(self, probability):
         return self._random.random() < probability

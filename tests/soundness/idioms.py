@@ -23,7 +23,7 @@ def double_buffering(c, backend):
     body = lines(fetch, _when("i_id == 0", "fetch(0).start()"), *c.risk(order, (ahead, use, wait), (ahead, use)))
     scratch = {"buf_ref": "pltpu.VMEM((2, bm, n), jnp.float32)", "sem": "pltpu.SemaphoreType.DMA((2,))"}
     x, o = Buffer("x", ("m", "n"), space="pl.ANY"), Buffer("o", ("m", "n"), block=("bm", "n"), index=("i", "0"))
-    return Plan(backend, sizes, [x], o, body, {"i": "m // bm"}, scratch)
+    return Plan(backend, sizes, [x], o, body, {"i": "m // bm"}, scratch, scratch_outlives_a_step=True)
 
 
 def running_maximum(c, backend):
@@ -46,7 +46,8 @@ def running_maximum(c, backend):
         block("@pl.loop(0, bm)\ndef _(row):", f"acc_ref[pl.ds(row, 1)] = {low}[:1]"),
         f"jax.tree.map(lambda ref: ref.set({low}), [acc_ref])",
     )
-    update = f"acc_ref[...] = jnp.maximum(acc_ref[...], ({value}).max(1, keepdims=True))"
+    # The maxima of random blocks are nearly equal, so each step gets an offset that shows whether it was counted.
+    update = f"acc_ref[...] = jnp.maximum(acc_ref[...], ({value}).max(1, keepdims=True) - r_id - i_id)"
     update = c.pick(update, _when("r_id <= i_id + 5", update), _when("(r_id == 0) | (r_id % 2 == 1)", update))
     first = c.risk(c.pick("r_id == 0", "r_id <= 0", "r_id % 64 == 0"), "i_id == 0", "i_id + r_id == 0", "r_id == i_id")
     last = c.pick("r_id == pl.num_programs(1) - 1", "r_id + 1 == pl.num_programs(1)", "(r_id + 1) * bk >= k")
@@ -58,7 +59,16 @@ def running_maximum(c, backend):
     )
     x = Buffer("x", ("m", "k"), block=("bm", "bk"), index=("i", "r"))
     o = Buffer("o", ("m", "n"), block=("bm", "n"), index=("i", "0"))
-    return Plan(backend, sizes, [x], o, body, grid, {"acc_ref": "pltpu.VMEM((bm, n), jnp.float32)"})
+    return Plan(
+        backend,
+        sizes,
+        [x],
+        o,
+        body,
+        grid,
+        {"acc_ref": "pltpu.VMEM((bm, n), jnp.float32)"},
+        scratch_outlives_a_step=True,
+    )
 
 
 def pieces(c, backend):

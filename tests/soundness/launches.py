@@ -45,7 +45,7 @@ def pallas_call(c, plan, sizes):
     is_tpu = plan.backend == "tpu"
     prefetch = is_tpu and c.chance(0.25)
     refs, body, scratch = _refs(plan), _with_ids(c, plan), plan.scratch
-    if scratch and c.chance(0.3) and "acc_ref" not in scratch:
+    if scratch and c.chance(0.3) and not plan.scratch_outlives_a_step:
         scoped = block(f"def scoped({', '.join(scratch)}):", body)
         body, scratch = lines(scoped, f"pl.run_scoped(scoped, {', '.join(scratch.values())})"), {}
     refs += scratch

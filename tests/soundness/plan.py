@@ -28,6 +28,7 @@ class Plan:
     scratch: dict[str, str] = field(default_factory=dict)
     semantics: tuple[str, ...] | None = None
     may_be_pipelined: bool = False
+    scratch_outlives_a_step: bool = False
 
 
 def steps(c, size, block, divides):

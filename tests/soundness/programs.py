@@ -48,11 +48,12 @@ class Program:
 
 @dataclass(frozen=True)
 class Sample:
-    """`reference` is the same program with no risk taken."""
+    """`reference` is the same program with no risk taken, and `plain` the same without needless computations."""
 
     name: str
     program: Program
     reference: Program
+    plain: Program
 
 
 def _build(c):
@@ -102,7 +103,8 @@ def sample_named(name):
     choices, dice = Choices(name), random.Random(f"{name} place")
     reference = _build(choices)
     (taken,) = dice.choices(range(len(choices.weights)), choices.weights)
-    return Sample(name, _build(Choices(name, taken)) if dice.random() < 0.75 else reference, reference)
+    taken = taken if dice.random() < 0.75 else None
+    return Sample(name, _build(Choices(name, taken)), reference, _build(Choices(name, taken, is_plain=True)))
 
 
 def samples():

@@ -150,8 +150,8 @@ def compute(c, backend):
     chain, links = "v", _table(_DTYPE_LINKS if backend == "mosaic-gpu" or c.chance(0.5) else _SHAPE_LINKS)
     for _ in range(c.pick(1, 2, 3)):
         chain = c.pick(*links).format(chain)
-    value = c.risk(c.pick(*right), *_table(_DOUBTFUL))
-    return lines(f"v = {value}", f"v = {c.risk(c.pick(*right), *[chain] * 30)}")
+    value = c.risk(c.ornament("v", *right), *_table(_DOUBTFUL))
+    return lines(f"v = {value}", f"v = {c.risk(c.ornament('v', *right), *[chain] * 30)}")
 
 
 def load(c, ref):

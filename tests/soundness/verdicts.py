@@ -1,18 +1,20 @@
 """Whether real JAX bears out what the linter finds in a program."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from case_header import REFERENCE_JAX
 from cases import bad_cases
 from pallas_lint import Finding, Settings, check_source
+from pallas_lint.checks.supersedes import IN_THE_LAUNCH
 from pallas_lint.records import find_record
 from soundness.programs import Sample
 
 # The first two say at which sizes they hold. The third may lie on a branch for such sizes, as in `if m % bm`.
 _CONDITIONAL = ("grid-overruns-array", "grid-rounds-up", "slice-overruns-ref")
-_BEYOND_JAX = "NotImplementedError: predicate not supported"  # The GPU interpreter, at the output of any pipeline.
+# The GPU interpreter at the output of any pipeline, and the TPU interpreter at a Triton kernel's array of indices.
+_BEYOND_JAX = "NotImplementedError: predicate not supported|Advanced indexers are not supported on TPU"
 _INTERPRETERS = {"tpu": "tpu-interpret", "triton": "tpu-interpret", "mosaic-gpu": "gpu-interpret"}
 
 
@@ -41,21 +43,22 @@ def lint(program):
     return list(found.values())
 
 
-def raises_as_recorded(finding, got):
+def raises_as_recorded(rule, got):
     # An interpreter wraps the kernel's exception in another one, whose message names the class.
     return got.startswith("error ") and any(
         re.search(rf"\b{re.escape(error.exception.rpartition('.')[2])}\b", got) and error.matches(got)
-        for error in find_record(finding.code).errors
+        for error in find_record(rule).errors
     )
 
 
 def is_borne_out(finding, findings, got):
-    """JAX stops at its first error, so the error of any finding in the program will do."""
+    """JAX stops at its first error, so that of any finding in the program will do, or of one that it stands for."""
     if finding.code.startswith("PAL0"):
         return False
     if got.startswith(("nan", "differs-from")):
         return _may_be_silent(finding.name)
-    return any(raises_as_recorded(each, got) for each in findings)
+    rules = {each.name for each in findings} | IN_THE_LAUNCH.get(finding.name, set())
+    return any(raises_as_recorded(rule, got) for rule in rules)
 
 
 @cache
@@ -99,17 +102,26 @@ def judge(sample, findings, prover, folder):
         trials = _trials(finding, program)
         if any(is_borne_out(finding, findings, run(*trial)) for trial in trials):
             continue
-        if any(_BEYOND_JAX in run(*trial) for trial in trials):
+        if any(re.search(_BEYOND_JAX, run(*trial)) for trial in trials):
             verdict.untestable.append(finding)
-        elif not _holds_without_the_risk(finding, sample, prover, folder):
+        elif not any(_holds_in(simpler, finding, prover, folder) for simpler in _simpler(sample, finding)):
             verdict.doubted.append(finding)
     return verdict
 
 
-def _holds_without_the_risk(finding, sample, prover, folder):
-    """A finding about other sizes may have nothing to do with the risk taken, at which JAX stops first."""
-    if finding.name not in _CONDITIONAL or sample.program == sample.reference:
+def _simpler(sample, finding):
+    """Forms of the program in which JAX may get as far as the finding, and not stop at something else first."""
+    if sample.plain != sample.program:
+        yield replace(sample, name=f"{sample.name}_plain", program=sample.plain, reference=sample.plain)
+    if finding.name in _CONDITIONAL and sample.program != sample.reference:  # It may have nothing to do with the risk.
+        yield Sample(f"{sample.name}_reference", *[sample.reference] * 3)
+
+
+def _holds_in(sample, finding, prover, folder):
+    """Whether the other program gets the very same finding, and JAX bears it out there."""
+    findings = lint(sample.program)
+    same = [each for each in findings if each.text == finding.text]
+    if not same:
         return False
-    same = [each for each in lint(sample.reference) if each.text == finding.text]
-    safe = Sample(f"{sample.name}_reference", sample.reference, sample.reference)
-    return bool(same) and not judge(safe, same, prover, folder).doubted
+    verdict = judge(sample, findings, prover, folder)
+    return not set(same) & {*verdict.doubted, *verdict.untestable}

@@ -158,6 +158,14 @@ class ValueUpdate(Event):
 
 
 @dataclass(eq=False, repr=False, slots=True)
+class Misindexed(Event):
+    """A Ref of known rank gets `given` indices, which is more than it has dimensions. `node` is the index."""
+
+    ref: Ref
+    given: int
+
+
+@dataclass(eq=False, repr=False, slots=True)
 class ItemAssignment(Event):
     """`target[index] = value` where the target is an Array, or the `At` of a Ref or an array."""
 
@@ -306,6 +314,15 @@ class Scan(Event):
     xs: Arg | None
     slices: list[Array]
     stacked: list[Array]
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Carry(Event):
+    """The body of the traced loop `name` was given `before` as its carry, and gave back `after`."""
+
+    name: str
+    before: Value
+    after: Arg
 
 
 @dataclass(eq=False, repr=False, slots=True)

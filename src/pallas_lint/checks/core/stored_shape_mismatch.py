@@ -11,12 +11,6 @@ from pallas_lint.model.symbolic.algebra import show
 from pallas_lint.model.traced import Array, Shape
 
 
-def _differ(place: Shape, value: Shape) -> bool:
-    if len(place) != len(value):
-        return True
-    return any(type(a) is int and type(b) is int and a != b for a, b in zip(place, value, strict=True))
-
-
 def _advice(place: Shape, value: Shape) -> str:
     if [size for size in place if size != 1] != [size for size in value if size != 1]:
         pairs = zip(place[::-1], value[::-1], strict=False)
@@ -39,7 +33,7 @@ class StoredShapeMismatch(Rule):
         if type(value) is not Array or not value.shape or event.view.shape is None:
             return
         place, shape = event.facts.resolve(event.view.shape), event.facts.resolve(value.shape)
-        if _differ(place, shape):
+        if event.facts.differ(place, shape):
             target = quote(event.node, "") if isinstance(event.node, cst.Subscript) else ""
             self.report(
                 event.node,

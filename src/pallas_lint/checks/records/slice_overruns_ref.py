@@ -18,14 +18,15 @@ class SliceOverrunsRef(Rule):
         start = steps.at(run.first, found.step, event.facts)
         stop = steps.at(run.first + run.length, found.step, event.facts)
         part = f"index {named(start, '?')}" if run.size == 1 else f"{named(start, '?')}:{named(stop, '?')}"
-        part = "past the end" if "?" in part else part
+        part = part if "?" not in part else "before the start" if found.is_before else "past the end"
+        limit = "it starts at 0" if found.is_before else f"its size is {named(run.extent, 'smaller')}"
         advice = "keep the index inside the Ref, or guard or mask that step"
         if window and set(axes(run.start)) & set(axes(*window.indices or ())) and run.size == run.extent:
             advice = "the Ref is already this step's block, so drop the offset"
         self.report(
             run.node or event.node,
             f"This {verb(event)} {part} of dimension {found.dim} of `{event.ref.name}` "
-            f"{steps.show_step(found.step, event.facts)}, but its size is {named(run.extent, 'smaller')}; {advice}",
+            f"{steps.show_step(found.step, event.facts)}, but {limit}; {advice}",
             once=(event.launch and event.launch.node, run.start, run.extent) if found.step else None,
         )
 

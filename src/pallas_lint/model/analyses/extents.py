@@ -151,6 +151,7 @@ class Overrun(NamedTuple):
     run: Run
     step: Step
     when: Excess
+    is_before: bool = False  # It begins before the start, and does not pass the end.
 
 
 def overrun(
@@ -220,7 +221,7 @@ def _by_total_size(runs: list[Run], view: Ref) -> list[Run]:
 
 @remembered  # Three rules ask in turn.
 def access_overrun(event: Access) -> Overrun | None:
-    """How a load, a store or a copy passes the end of its Ref, if no mask or condition may keep it from that."""
+    """How a load, a store or a copy leaves its Ref, if no mask or condition may keep it from that."""
     view, facts = view_of(event), event.facts
     if not any(isinstance(s, Indexing) and any(p.kind in ("ds", "int", "array") for p in s.picks) for s in view.steps):
         return None
@@ -235,13 +236,15 @@ def access_overrun(event: Access) -> Overrun | None:
     for dim, run in enumerate(_by_total_size(view_runs(view, facts) or [], view)):
         if run.node is None or run.clipped or not run.is_exact:
             continue
-        if isinstance(room := run.limit - run.first - run.length, int) and room >= 0:
+        if isinstance(run.start, int) and isinstance(room := run.limit - run.start - run.length, int) and room >= 0:
             continue
         conditions = steps.guards(event)
         if conditions is None:
             return None
-        if found := overrun(run, run.length - 1, conditions, list(steps.grid_axes(event)), facts):
-            return None if _may_be_memory_thread(event, found[0]) else Overrun(dim, run, *found)
+        past = overrun(run, run.length - 1, conditions, list(steps.grid_axes(event)), facts)
+        is_traced_slice = run.size != 1 and algebra.axes(run.start)  # A negative integer may count from the back.
+        if found := past or (is_traced_slice and underrun(run, 0, conditions, facts)):
+            return None if _may_be_memory_thread(event, found[0]) else Overrun(dim, run, *found, past is None)
     return None
 
 

@@ -109,7 +109,11 @@ def _loop(t: Tracer, call: Call, bounds: list[Value], body: Arg, start: Value, c
         index = scalar(t, lower + of(axis) * step, call.node, *bounds)
         index.event = call
         rest = [SPREAD] if carries is None else [carry] * carries
-        return call_body(t, call.name, body, Args.of(call.node, index, *rest), carries=carries)
+        result = call_body(t, call.name, body, Args.of(call.node, index, *rest), carries=carries)
+        last = t.events[-1] if t.events else None
+        if carries and type(last) is events.Return and last.value.value is result and last.caller == call.name:
+            t.emit(events.Carry(last.node, call.name, carry, last.value))
+        return result
 
     return carry_through(t, call, region, start, turn)
 

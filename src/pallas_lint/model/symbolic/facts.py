@@ -173,6 +173,11 @@ class Facts:
     def equal(self, a: Size, b: Size) -> bool | None:
         return a == b or self.holds(equal(self.resolve(a), self.resolve(b)))
 
+    def differ(self, a: tuple[Size, ...], b: tuple[Size, ...]) -> bool:
+        """Whether two shapes surely differ, in rank or in a size that both give as a number."""
+        pairs = zip(self.resolve(a), self.resolve(b), strict=False)
+        return len(a) != len(b) or any(type(x) is type(y) is int and x != y for x, y in pairs)
+
     def less(self, a: Size, b: Size) -> bool | None:
         return self.holds(less(self.resolve(a), self.resolve(b)))
 
