@@ -194,6 +194,58 @@ def backward(saved, g):
     return pl.pallas_call(kernel, jax.ShapeDtypeStruct((n,), g.dtype), grid=(pl.cdiv(n, 128),))()
 f.defvjp(forward, backward)
 """
+MAPPED_OVER_TREES = """
+def run(cache, a, b):
+    def update(x, u):
+        return pl.pallas_call(unknown, x, in_specs=[pl.BlockSpec()] * 2)(x, u)
+    return jax.tree.map(update, cache, (a, b))
+"""
+DERIVED_FLAG = """
+from settings import Config
+def run(x):
+    rows, columns = x.shape
+    config = Config(is_3d=x.ndim == 3)
+    spec = pl.BlockSpec((8, 1, 128) if config.is_3d else (8, 128))
+    return pl.pallas_call(unknown, x, in_specs=[spec])(x)
+"""
+TREE_OF_OPERANDS = """
+def run(operands):
+    shapes = jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype), operands)
+    return pl.pallas_call(unknown, shapes, in_specs=[[pl.BlockSpec() for _ in operands]])(operands)
+"""
+TEST_OF_TYPE = """
+from helpers import is_concrete
+def kernel(n_ref, o_ref):
+    n = n_ref[0]
+    if type(n) == int and n > 2:
+        return
+    if is_concrete(n) and n > 3:
+        return
+    o_ref[0] = n
+def run(n):
+    return pl.pallas_call(kernel, n)(n)
+"""
+DUMMY_OUTPUT = """
+def kernel(x_ref, _o_ref):
+    pl.debug_print("{}", x_ref[0])
+def run(x):
+    return pl.pallas_call(kernel, jax.ShapeDtypeStruct((8,), x.dtype))(x.reshape(8))
+"""
+# The kernel works the flag out anew from its own shape. The other flags leave no steps to reverse each decision.
+FLAG_WORKED_OUT_TWICE = f"""
+from jax.experimental.pallas import tpu as pltpu
+def kernel(x_ref, o_ref, acc_ref, *, flags):
+    if x_ref.shape[0] > 8:
+        o_ref[...] = acc_ref[0, 0, :]
+    for turn in range(60):
+        o_ref[...] = x_ref[...] + turn
+{"".join(f"    if flags.f{n}: o_ref[...] = x_ref[...] + {n}{chr(10)}" for n in range(40))}
+def run(x, flags):
+    banks = () if x.shape[0] <= 8 else (2,)
+    scratch = [pltpu.VMEM((*banks, 8, 128), x.dtype)]
+    call = pl.pallas_call(lambda *refs: kernel(*refs, flags=flags), x, scratch_shapes=scratch)
+    return jax.shard_map(call)(x.reshape(-1, 128))
+"""
 
 
 @pytest.mark.parametrize(
@@ -204,8 +256,15 @@ f.defvjp(forward, backward)
         (MAPPED_PIPELINE, "jax.vmap", "", "block-rank-mismatch"),
         (SHARDED_NONE, "call(x, ", "call(x, x, ", "spec-count-mismatch"),
         (CHECKED_IN_FORWARD, "assert x.shape[0] % 128 == 0", "pass", "grid-rounds-up"),
+        (MAPPED_OVER_TREES, "jax.tree.map(update, ", "update(", "spec-count-mismatch"),
+        (DERIVED_FLAG, "config.is_3d", "IS_3D", "block-rank-mismatch"),
+        (TREE_OF_OPERANDS, "    shapes =", "    operands.shape; shapes =", "spec-count-mismatch"),
+        (TEST_OF_TYPE, "type(n) == int and ", "", "python-branch-on-traced-value"),
+        (TEST_OF_TYPE, "is_concrete(n) and ", "", "python-branch-on-traced-value"),
+        (DUMMY_OUTPUT, "_o_ref", "o_ref", "output-never-written"),
+        (FLAG_WORKED_OUT_TWICE, "x_ref.shape[0] > 8", "True", "too-many-indices"),
     ],
-    ids=["a call left for later", "a function defined again", "vmap", "shard_map", "custom_vjp"],
+    ids=lambda value: "" if "\n" in value else value,
 )
 def test_correct_wiring_is_silent_and_its_wrong_twin_is_not(text, old, new, name):
     assert names(IMPORTS + text) == []

@@ -16,7 +16,7 @@ from pallas_lint.checks.base import Claim
 from pallas_lint.checks.dispatch import Dispatcher
 from pallas_lint.model.events import Arity, Event
 from pallas_lint.model.exploration.explorer import Explorer, Run
-from pallas_lint.model.exploration.paths import Decision, flipped
+from pallas_lint.model.exploration.paths import Basis, Decision, flipped
 
 STEPS_IF_CONTESTED = 60_000  # For a claim that some path has already shown to come out right.
 STEPS_IF_UNCONTESTED = 5_000
@@ -42,18 +42,20 @@ def _come_out_right(claims: list[Claim], run: Run, made: list[Claim]) -> set[Has
 
 
 def _other_plans(run: Run, right: list[Run]) -> Iterator[tuple[list[Decision], Decision | None]]:
-    """Paths that differ in one decision or in all that are not the file's own; each with the own one that changed."""
+    """Paths that differ in all guesses, in all that is not the file's own, or in one decision; each with its change."""
     own = [decision for decision in run.decisions if decision.is_own]
-    if len(run.decisions) - len(own) > 1:
-        yield [each if each.is_own else each._replace(outcome=not each.outcome) for each in run.decisions], None
+    guesses = [decision for decision in run.decisions if decision.basis is Basis.GUESS]
+    if guesses:
+        yield [each.reversed() if each in guesses else each for each in run.decisions], guesses[0]
+    if len(run.decisions) - len(own) > max(len(guesses), 1):
+        yield [each if each.is_own else each.reversed() for each in run.decisions], None
         for path in right[:MAX_MODELS]:
             yield [*(decision for decision in path.decisions if not decision.is_own), *own], None
     # The likeliest suspects are the decisions that a path where all came out right made the other way.
     other_ways = {(decision.site[0], not decision.outcome) for path in right for decision in path.decisions}
-    suspects = [((each.site[0], each.outcome) in other_ways, not each.is_own) for each in run.decisions]
+    suspects = [((each.site[0], each.outcome) in other_ways, each.basis) for each in run.decisions]
     for position in sorted(range(len(suspects)), key=lambda i: (suspects[i], i), reverse=True):
-        changed = run.decisions[position]
-        yield flipped(run.decisions, position), changed if changed.is_own else None
+        yield flipped(run.decisions, position), run.decisions[position]
 
 
 @dataclass(eq=False, repr=False)
@@ -68,8 +70,9 @@ class _Evidence:
     avoided_by_kernel: bool = False
 
     def note(self, changed: Decision | None, is_right: bool, is_gone: bool) -> None:
-        if changed is None:
-            self.is_foreign |= is_right or (is_gone and self.is_elsewhere)
+        if changed is None or not changed.is_own:
+            is_guess = changed is not None and changed.basis is Basis.GUESS
+            self.is_foreign |= is_right or (is_gone and (self.is_elsewhere or is_guess))
         elif is_right:
             self.mended += 1
             self.mended_by_wrapper |= not changed.kernel

@@ -158,8 +158,8 @@ class ValueUpdate(Event):
 
 
 @dataclass(eq=False, repr=False, slots=True)
-class Misindexed(Event):
-    """A Ref of known rank gets `given` indices, which is more than it has dimensions. `node` is the index."""
+class RefIndex(Event):
+    """A Ref of known rank gets at least `given` indices, for a load, a store or a view. `node` is the index."""
 
     ref: Ref
     given: int

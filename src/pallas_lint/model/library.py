@@ -10,6 +10,7 @@ import libcst as cst
 from pallas_lint.model import dtypes, events
 from pallas_lint.model.symbolic.algebra import atoms
 from pallas_lint.model.symbolic.symbols import Unknown, symbol
+from pallas_lint.model.traced import Array
 from pallas_lint.model.tracer import ATTRIBUTES, CALLABLES, LIBRARY, SUBSCRIPTS, Tracer, handles
 from pallas_lint.model.values import SPREAD, Arg, Args, Function, Lib, Value
 from pallas_lint.settings import MOSAIC_GPU, TPU, TRITON, show_version
@@ -163,7 +164,8 @@ def unknown_call(t: Tracer, callee: Value, args: Args, known: bool = False) -> V
             forget_contents(value)
     if traced or type(callee) is not Unknown or not args.is_closed or any(type(v) not in _PLAIN for v in values):
         result = t.fresh(murky=traced or None)
-        t.derived.update([result] * (Unknown in map(type, values)))
+        if Array in map(type, values):
+            t.from_tracers.add(result)
         return result
     return symbol("call", callee, *values, *args.keywords, murky=t.in_launch)
 

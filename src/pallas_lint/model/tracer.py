@@ -10,11 +10,12 @@ import libcst as cst
 
 from pallas_lint.model import events
 from pallas_lint.model.dtypes import ElementType
-from pallas_lint.model.exploration.paths import Path
+from pallas_lint.model.exploration.paths import Basis, Path
 from pallas_lint.model.launches import Launch, Region, Trace
+from pallas_lint.model.symbolic.algebra import atoms
 from pallas_lint.model.symbolic.conditions import Condition, equal, flag_owner
 from pallas_lint.model.symbolic.facts import Facts
-from pallas_lint.model.symbolic.symbols import Axis, Size, Unknown, attribute, length, numbered, symbol
+from pallas_lint.model.symbolic.symbols import Axis, Size, Unknown, attribute, length, numbered, of, symbol
 from pallas_lint.model.traced import Array, At, Dims, Ref
 from pallas_lint.model.values import Arg, Args, Function, Instance, Lib, Native, Obj, Partial, Scope, Value
 
@@ -87,7 +88,7 @@ class Tracer:
         self.lost: dict[int, tuple[Value, list[Obj]]] = {}  # By a container's id; it is kept to reserve the id.
         self.quotients: dict[Value, cst.CSTNode] = {}  # Where `n / b` or `n // b + 1` last gave each value.
         self._identities: dict[object, Unknown] = {}
-        self.derived: set[Unknown] = set()  # See `_is_derived`.
+        self.from_tracers: set[Unknown] = set()  # What code out of sight made of arrays.
         self.escaped: set[object] = set()
         self.last_step = MAX_STEPS  # Lower inside a call that is followed only if it is quick.
         self.steps = self.serial = self.depth = 0
@@ -171,18 +172,22 @@ class Tracer:
         core: Unknown = condition.atom.args[0] if negated and condition.atom else condition
         # The first path has every optional operand present and every flag set.
         first = not (core.atom and core.op == "is" and core.atom.args[1] is None)
-        owner = flag_owner(core)
-        is_own = not (core.murky or self.in_foreign_code or (owner and self._is_derived(owner)))
-        outcome = self.path.choose(node, core.key, first, self.matters, is_own, kernel)
+        outcome = self.path.choose(node, core.key, first, self.matters, self.basis(core), kernel)
         self.facts.assume(core, outcome)
-        if self.repeated and not (owner and owner.op == "name"):
+        if self.repeated and getattr(flag_owner(core), "op", "") != "name":
             self.trace.partial = True  # Other turns of the loop may go the other way.
         return outcome != negated
 
-    def _is_derived(self, value: Unknown) -> bool:
-        """Whether code out of sight made it from other unknown values, so that it may be tied to them."""
-        arguments = value.atom.args[1:] if value.atom and value.op == "call" else ()
-        return value in self.derived or Unknown in map(type, arguments)
+    def basis(self, condition: Unknown) -> Basis:
+        flag = flag_owner(condition)
+        if flag is None and self.trace.is_kernel:
+            # A wrapper may have made the same test on sizes that it knew, and a test of a tracer may ask if it is one.
+            for atom in atoms(condition):
+                is_lost_size = atom.kind == "size" and any(part.op == "fresh" for part in atoms(of(atom)))
+                if is_lost_size or of(atom) in self.from_tracers:
+                    return Basis.GUESS
+        is_lost = condition.murky or (flag is not None and flag.op in ("call", "fresh"))
+        return Basis.FOREIGN if is_lost or self.in_foreign_code else Basis.OWN
 
     def require(self, condition: Condition) -> None:
         """Go on only where the condition holds, as after an `assert`."""

@@ -37,7 +37,8 @@ def _may_stay_unwritten(event: Launched, buffer: Buffer) -> bool:
         return event.body.backend != TPU or buffer.space != "vmem" or launch.get("interpret") is True
     # A kernel that touches nothing is the way to allocate memory without filling it.
     allocates = buffer.space in ("hbm", "gmem") and not any(other.log for other in launch.buffers)
-    return allocates or _is_deleted(buffer.name, launch.kernel.value) or _is_stub(launch.kernel.value)
+    is_dummy = buffer.name.startswith("_") or _is_deleted(buffer.name, launch.kernel.value)
+    return allocates or is_dummy or _is_stub(launch.kernel.value)
 
 
 class OutputNeverWritten(Rule):

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.wording import counted
-from pallas_lint.model.events import Misindexed
+from pallas_lint.model.events import RefIndex
 from pallas_lint.model.symbolic.algebra import show
 
 
 class TooManyIndices(Rule):
     code, name = "PAL242", "too-many-indices"
 
-    def visit_Misindexed(self, event: Misindexed) -> None:
+    def visit_RefIndex(self, event: RefIndex) -> None:
         ref, window = event.ref, event.ref.buffer.window
-        if not (ref.sure and ref.buffer.sure and event.in_kernel) or ref.shape is None:
+        if ref.shape is None or event.given <= len(ref.shape) or not (ref.sure and ref.buffer.sure and event.in_kernel):
             return
         advice = "give it at most one for each dimension"
         if window and not ref.steps and any(dim.kind == "squeezed" for dim in window.block or ()):

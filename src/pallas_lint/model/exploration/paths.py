@@ -6,6 +6,7 @@ facts leave open. Since an answer becomes a fact, code that grows under one flag
 
 from __future__ import annotations
 
+import enum
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -15,14 +16,28 @@ import libcst as cst
 Site = tuple[cst.CSTNode, int]  # A test, and how often the path had met it before.
 
 
+class Basis(enum.IntEnum):
+    """Who settles a test, from the most trusted to the least."""
+
+    OWN = 0  # This file's callers.
+    FOREIGN = 1  # Another file, whose test may serve others, or code out of sight.
+    GUESS = 2  # A fact that the model lost: the branch may be one that cannot be entered.
+
+
 class Decision(NamedTuple):
     site: Site
     condition: int
     outcome: bool
     matters: bool  # Whether the other outcome is worth a path of its own.
-    # Whether this file's callers decide it. Another file's test may serve others, and a lost value may be fixed.
-    is_own: bool
+    basis: Basis
     kernel: Hashable  # The kernel that it was made in, if any.
+
+    @property
+    def is_own(self) -> bool:
+        return self.basis is Basis.OWN
+
+    def reversed(self) -> Decision:
+        return self._replace(outcome=not self.outcome)
 
 
 class Echo(NamedTuple):
@@ -70,13 +85,13 @@ class Path:
         self.target = plan[-1].kernel if plan else None  # The kernel that this path sets out to see more of.
 
     def choose(
-        self, test: cst.CSTNode, condition: int, first: bool, matters: bool, is_own: bool, kernel: Hashable
+        self, test: cst.CSTNode, condition: int, first: bool, matters: bool, basis: Basis, kernel: Hashable
     ) -> bool:
         visit = self._visits[test] = self._visits.get(test, -1) + 1
         outcome = self._by_site.get((test, visit), self._by_condition.get(condition))
         if outcome is None:
             outcome = self._coverage.suggest(test, first, matters)
-        self.decisions.append(Decision((test, visit), condition, outcome, matters, is_own, kernel))
+        self.decisions.append(Decision((test, visit), condition, outcome, matters, basis, kernel))
         return outcome
 
     def follow(self, test: cst.CSTNode, outcome: bool, kernel: Hashable) -> None:
@@ -104,5 +119,4 @@ def branch_size(test: cst.CSTNode, outcome: bool) -> int:
 
 def flipped(decisions: list[Decision], position: int) -> list[Decision]:
     """The same plan with one outcome reversed."""
-    changed = decisions[position]._replace(outcome=not decisions[position].outcome)
-    return [*decisions[:position], changed, *decisions[position + 1 :]]
+    return [*decisions[:position], decisions[position].reversed(), *decisions[position + 1 :]]

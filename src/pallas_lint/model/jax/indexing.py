@@ -105,10 +105,9 @@ def analyse(t: Tracer, target: Array | Ref, index: Arg) -> tuple[Indexing, list[
             guess = item(dims, place) if isinstance(dims, Unknown) and None not in values and not is_open else None
             picks.append(_pick(t, part, left.pop(0) if left else guess, target, arrays))
     picks += [Pick("slice", 0, size, 1, False, size) for size in left]
-    if not aligned and type(target) is Ref and type(dims) is tuple:
-        given = sum(pick.kind in ("int", "slice", "ds") for pick in picks)
-        if given > len(dims):
-            t.emit(events.Misindexed(index.node, target, given))
+    if type(target) is Ref and type(dims) is tuple:
+        given = [pick for pick in picks if pick.written and pick.kind in ("int", "slice", "ds")]
+        t.emit(events.RefIndex(index.node, target, len(given)))
     return Indexing(tuple(picks), aligned, _result_dims(t, dims, picks, aligned)), arrays
 
 

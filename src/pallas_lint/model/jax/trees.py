@@ -78,8 +78,10 @@ def _map(t: Tracer, call: Call) -> Value:
         return t.unknown([arg.value for arg in call.args])
 
     def apply(leaf: Value, *others: Value) -> Value:
-        result = t.apply(function, call.node, leaf, *others)
-        return result if is_surely_leaf(t, leaf) else t.unknown(result, leaf, others)
+        if is_surely_leaf(t, leaf):
+            return t.apply(function, call.node, leaf, *others)
+        # It may be a tree. The function then gets parts of it and of the others, and shows nothing about the whole.
+        return t.unknown(t.apply(function, call.node, *map(t.unknown, (leaf, *others))))
 
     if SPREAD in leaves(t, trees):
         t.escape(function, trees)

@@ -43,6 +43,7 @@ _TYPES: dict[str, tuple[type, ...]] = {
     "list": (list,),
 }
 _TYPES |= {"dict": (dict,), "slice": (slice,), "Sequence": (tuple, list, str), "Mapping": (dict,)}
+_BUILT_IN = (int, float, bool, str, tuple, list, dict, slice, type(None))
 
 
 def _first(t: Tracer, call: Call) -> Value:
@@ -246,7 +247,12 @@ def _inspect(t: Tracer, call: Call) -> Value:
     if call.name == "builtins.print":
         return None
     value = _first(t, call)
-    return symbol(call.name, value) if type(value) in (Unknown, int, str, dtypes.DType) else t.fresh()
+    if call.name == "builtins.type" and (type(value) in _BUILT_IN or (type(value) is Array and value.sure)):
+        return t.builtin(type(value).__name__)
+    result = symbol(call.name, value) if type(value) in (Unknown, int, str, dtypes.DType) else t.fresh()
+    if type(value) is Array:
+        t.from_tracers.add(result)
+    return result
 
 
 @models("builtins.callable")

@@ -8,6 +8,7 @@ import warnings
 import libcst as cst
 
 from pallas_lint.model import events
+from pallas_lint.model.exploration.paths import Basis
 from pallas_lint.model.library import call_library
 from pallas_lint.model.python.operators import SIGNS, arithmetic, binary, compare
 from pallas_lint.model.python.sequences import items
@@ -219,6 +220,8 @@ def test(t: Tracer, node: cst.BaseExpression, scope: Scope) -> Condition:
         return _simplified(t, truth(t, t.eval(node, scope), node))
     is_or = type(node.operator) is cst.Or
     left = test(t, node.left, scope)
+    if type(left) is Unknown and left.murky and t.basis(left) is Basis.GUESS:
+        left = t.decide(left, node)  # It may be all that keeps a tracer from the right side.
     if left is is_or:
         return left
     if isinstance(left, bool):
