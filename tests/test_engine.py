@@ -225,6 +225,14 @@ def kernel(n_ref, o_ref):
 def run(n):
     return pl.pallas_call(kernel, n)(n)
 """
+ONLY_THE_SHAPE = """
+from jax.experimental.pallas import tpu as pltpu
+def kernel(x_ref, o_ref):
+    x = x_ref[...]
+    o_ref[...] = jax.numpy.zeros_like(x) + jax.eval_shape(lambda: jax.numpy.sort(x)).ndim
+def run(x):
+    return pl.pallas_call(kernel, x)(x)
+"""
 DUMMY_OUTPUT = """
 def kernel(x_ref, _o_ref):
     pl.debug_print("{}", x_ref[0])
@@ -261,6 +269,7 @@ def run(x, flags):
         (TREE_OF_OPERANDS, "    shapes =", "    operands.shape; shapes =", "spec-count-mismatch"),
         (TEST_OF_TYPE, "type(n) == int and ", "", "python-branch-on-traced-value"),
         (TEST_OF_TYPE, "is_concrete(n) and ", "", "python-branch-on-traced-value"),
+        (ONLY_THE_SHAPE, "jax.eval_shape", "unknown", "operation-not-lowered-on-tpu"),
         (DUMMY_OUTPUT, "_o_ref", "o_ref", "output-never-written"),
         (FLAG_WORKED_OUT_TWICE, "x_ref.shape[0] > 8", "True", "too-many-indices"),
     ],

@@ -8,12 +8,15 @@ from __future__ import annotations
 import argparse
 import os
 import platform
+import statistics
 import subprocess
 import sys
 import sysconfig
 import tempfile
+import threading
 import tomllib
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +25,7 @@ from fetch_corpus import fetch_all
 from jax_envs import environment
 
 EDITOR_LINES = 1000
-EDITOR_FILES = 5
+EDITOR_FILES = 12
 PLAIN_PACKAGES = ("asyncio", "email", "json", "logging", "concurrent", "http")
 
 # flake8 with only the named plugin packages beside its own.
@@ -62,13 +65,29 @@ def measure(arguments: list[object], stdin: Path | None = None) -> Cost:
 
 
 def compare(title: str, runs: dict[str, list[object]], repeat: int, stdin: Path | None = None) -> None:
-    """Run the commands in turn, `repeat` times, and print the best of each against the first."""
-    rounds = [[measure(arguments, stdin) for arguments in runs.values()] for _ in range(repeat)]
-    best = [min(costs) for costs in zip(*rounds, strict=True)]
+    """Print the mean cost of each command against the first.
+
+    A shared machine's speed drifts by more than the differences that matter here. So the commands run at the same time
+    on one core, each again and again until all have run `repeat` times, and every one meets the same drift.
+    """
+    costs: dict[str, list[Cost]] = {name: [] for name in runs}
+    failed = threading.Event()
+
+    def keep_running(name: str) -> None:
+        while not failed.is_set() and any(len(each) < repeat for each in costs.values()):
+            try:
+                costs[name].append(measure(runs[name], stdin))
+            except SystemExit:
+                failed.set()
+                raise
+
+    with ThreadPoolExecutor(len(runs)) as pool:
+        list(pool.map(keep_running, runs))
     print(f"\n{title}")
-    for name, cost in zip(runs, best, strict=True):
-        ratio = cost.seconds / best[0].seconds
-        print(f"  {name:<28}{cost.seconds:8.2f} s{ratio:8.2f} x{cost.megabytes:7.0f} MB", flush=True)
+    seconds = [statistics.mean(cost.seconds for cost in each) for each in costs.values()]
+    for (name, each), mean in zip(costs.items(), seconds, strict=True):
+        peak = max(cost.megabytes for cost in each)
+        print(f"  {name:<28}{mean:8.2f} s{mean / seconds[0]:8.2f} x{peak:7.0f} MB", flush=True)
 
 
 def lines_in(files: list[Path]) -> str:
@@ -124,7 +143,7 @@ BENCHMARKS: dict[str, Callable[[int], None]] = {run.__name__: run for run in (co
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}; default: all")
-    parser.add_argument("--repeat", type=int, default=5, help="rounds for all but the corpus, which runs once")
+    parser.add_argument("--repeat", type=int, default=5, help="the fewest runs of each command, but for the corpus")
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"unknown benchmark {min(unknown)!r}; choose from {', '.join(BENCHMARKS)}")
@@ -133,7 +152,9 @@ def main() -> None:
         python = environment("benchmark", [*dependencies, "flake8-bugbear", "filelock"])
         subprocess.run([python, "-m", "pip", "install", "--quiet", "--no-deps", "--force-reinstall", ROOT], check=True)
         sys.exit(subprocess.call([python, *sys.argv], env=os.environ | {"PALLAS_LINT_BENCHMARK": "1"}))
-    print(f"Python {platform.python_version()} on {platform.machine()}; CPU time, best of {options.repeat}")
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    print(f"Python {platform.python_version()} on {platform.machine()}; CPU time")
     for name in options.names or BENCHMARKS:
         BENCHMARKS[name](options.repeat)
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Plant one mistake at a time in the corpus's kernels, and count how many are reported.
 
-    python tools/reach.py [--per-kind N] [--seed N] [--misses] [--jobs N]
+    python tools/reach.py [--per-kind N] [--seed N] [--misses] [--jobs N] [FOLDER...]
 
 A mistake counts as found if the changed text has a default finding that the original has not. No backend is set, and no
 file is changed.
@@ -41,6 +41,7 @@ def is_found(place: tuple[Path, Edit]) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folders", nargs="*", type=Path, metavar="FOLDER", help="other code (default: the corpus)")
     parser.add_argument("--per-kind", type=int, default=30, help="mistakes of each kind, at most (default: 30)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--misses", action="store_true", help="list each mistake that was not found")
@@ -49,7 +50,7 @@ def main() -> None:
     hand_over(__file__)
     outcomes: list[bool] = []
     with ProcessPoolExecutor(args.jobs) as pool:
-        for kind, places in candidates([package.folder for package in fetch_all()]).items():
+        for kind, places in candidates(args.folders or [package.folder for package in fetch_all()]).items():
             chosen = random.Random(args.seed).sample(places, min(args.per_kind, len(places)))
             found = list(pool.map(is_found, chosen))
             for (path, edit), hit in zip(chosen, found, strict=True):

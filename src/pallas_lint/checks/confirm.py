@@ -69,15 +69,15 @@ class _Evidence:
     mended_by_wrapper: bool = False
     avoided_by_kernel: bool = False
 
-    def note(self, changed: Decision | None, is_right: bool, is_gone: bool) -> None:
+    def note(self, changed: Decision | None, is_right: bool, is_gone: bool, raised: bool) -> None:
         if changed is None or not changed.is_own:
             is_guess = changed is not None and changed.basis is Basis.GUESS
-            self.is_foreign |= is_right or (is_gone and (self.is_elsewhere or is_guess))
+            self.is_foreign |= is_right or (is_gone and (is_guess or (self.is_elsewhere and not raised)))
         elif is_right:
             self.mended += 1
             self.mended_by_wrapper |= not changed.kernel
         else:
-            self.avoided_by_kernel |= is_gone and bool(changed.kernel)
+            self.avoided_by_kernel |= is_gone and not raised and bool(changed.kernel)
 
     @property
     def is_refuted(self) -> bool:
@@ -106,7 +106,7 @@ def _survivors(
         made = dispatcher.claims(other.events, {claim.rule for claim in claims})
         good, repeated = _come_out_right(claims, other, made), set(map(identity, made))
         for key, each in evidence.items():
-            each.note(changed, key in good, key not in repeated and not other.raised)
+            each.note(changed, key in good, key not in repeated, other.raised)
     return [claim for claim in claims if evidence[identity(claim)].stands(tried_all=steps > 0)]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 import libcst as cst
 
@@ -35,12 +36,9 @@ def _ways_in(claim: Claim) -> Iterator[cst.CSTNode]:
     event = claim.event
     if isinstance(event, Event):
         launches = _launches(claim)
-        frame = event.frame if event.in_kernel else None
-        while frame is not None and not any(
-            launch.operands and frame.call is launch.operands.node for launch in launches
-        ):
-            yield frame.call
-            frame = frame.caller
+        applications = [launch.operands.node for launch in launches if launch.operands]
+        calls = (frame.call for frame in event.frames if event.in_kernel)
+        yield from takewhile(lambda call: call not in applications, calls)
         for launch in launches:
             yield launch.kernel.node
 

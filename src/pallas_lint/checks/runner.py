@@ -24,7 +24,7 @@ from pallas_lint.model.tracer import MAX_STEPS, OutOfSteps
 from pallas_lint.project.jax_version import find_jax_version
 from pallas_lint.settings import BACKENDS, Settings
 from pallas_lint.syntax.collector import collector_paused
-from pallas_lint.syntax.limits import MAX_FILE_CHARACTERS, LimitExceeded, NotAnalysed
+from pallas_lint.syntax.limits import LimitExceeded, NotAnalysed
 from pallas_lint.syntax.source import Source, trusting_the_parser
 
 RECURSION_LIMIT = 6000
@@ -151,8 +151,6 @@ def _check(source: Source, settings: Settings) -> Report:
 
 def _parse_and_check(text: str, path: Path | None, settings: Settings, tree: ast.Module | None) -> Report:
     try:
-        if len(text) > MAX_FILE_CHARACTERS:
-            raise LimitExceeded(f"the file is longer than {MAX_FILE_CHARACTERS:,} characters")
         source = Source(text, path, tree)
     except NotAnalysed as failure:
         return Report([_not_analysed(failure)])

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from pallas_lint.data.backends import default_gpu_backend, default_lowering_semantics, drops_unused_values
 from pallas_lint.model import events
-from pallas_lint.model.jax.memory import kind_of
 from pallas_lint.model.jax.wiring import DEFAULT_SPACE
 from pallas_lint.model.launches import GPU_KERNEL, PALLAS_CALL, TPU_PIPELINE, Launch, Trace
 from pallas_lint.model.library import backend_of
 from pallas_lint.model.program import Program
 from pallas_lint.model.symbolic.conditions import as_condition
 from pallas_lint.model.symbolic.symbols import Unknown
-from pallas_lint.model.traced import Buffer
+from pallas_lint.model.traced import Buffer, kind_of
 from pallas_lint.settings import MOSAIC_GPU, TPU, TRITON
 
 _KEYWORD = {"mosaic_tpu": TPU, "mosaic_gpu": MOSAIC_GPU, "triton": TRITON}

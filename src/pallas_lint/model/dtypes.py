@@ -25,6 +25,8 @@ ElementType: TypeAlias = "DType | Unknown | None"
 
 BOOL, INT32, FLOAT32 = DType("bool", "bool", 8), DType("int32", "int", 32), DType("float32", "float", 32)
 
+SCALAR_TYPES = {float: FLOAT32, int: INT32, bool: BOOL}  # Of Python's own numbers.
+
 _NAME = re.compile(r"b?(float|int|uint|complex)(2|4|6|8|16|32|64|128)(?:_e\dm\d\w*)?")
 _ALIASES = {"bool": BOOL, "bool_": BOOL, "single": FLOAT32, "half": DType("float16", "float", 16)}
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
@@ -22,6 +22,13 @@ class Frame(NamedTuple):
     function: Function
     caller: Frame | None
     first: Value  # Its first argument.
+
+    def chain(self) -> Iterator[Frame]:
+        """This call and those that led to it, innermost first."""
+        frame: Frame | None = self
+        while frame is not None:
+            yield frame
+            frame = frame.caller
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -43,6 +50,11 @@ class Event:
     def regions(self) -> list[Region]:
         """The traced bodies around the event, innermost first."""
         return list(self.region.chain()) if self.region else []
+
+    @property
+    def frames(self) -> list[Frame]:
+        """The calls under way, innermost first."""
+        return list(self.frame.chain()) if self.frame else []
 
     @property
     def launch(self) -> Launch | None:

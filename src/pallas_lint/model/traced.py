@@ -10,7 +10,7 @@ import libcst as cst
 
 from pallas_lint.model.dtypes import DType, ElementType
 from pallas_lint.model.symbolic.symbols import Size, Unknown, product
-from pallas_lint.model.values import Arg, Obj, Value
+from pallas_lint.model.values import Arg, Lib, Obj, Value
 
 if TYPE_CHECKING:
     from pallas_lint.model.events import Event
@@ -185,6 +185,18 @@ class At:
     target: Ref | Array
     indexing: Indexing | None = None
     indices: tuple[Array, ...] = ()
+
+
+def is_float(value: Value) -> bool:
+    """Whether it is surely a floating-point number, or an array of them."""
+    if type(value) is Array:
+        return value.known_dtype is not None and value.known_dtype.kind == "float"
+    return type(value) is float or (type(value) is Unknown and value.kind == "float")
+
+
+def kind_of(value: Value) -> str:
+    """The short name of a library object's class, or of an enum member; else empty."""
+    return str(value.kind) if type(value) is Obj else str(value.name) if type(value) is Lib else ""
 
 
 def is_obj(value: Value, *kinds: str) -> bool:

@@ -96,6 +96,7 @@ class Bindings:
                     self.imports.append((name, imported))
                     if statement in chunk.statements:
                         self.plain_imports[position, name] = imported
+        self.rebound = {name for name, positions in self.positions.items() if len(positions) > 1}
         declared = re.findall(r"\bglobal +([\w, ]+)", self._text) if "global " in self._text else []
         self.declared_global = {name.strip() for names in declared for name in names.split(",")}
 

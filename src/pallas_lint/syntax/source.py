@@ -14,7 +14,13 @@ from pathlib import Path
 import libcst as cst
 
 from pallas_lint.findings import Span
-from pallas_lint.syntax.limits import MAX_STATEMENT_CHARACTERS, LimitExceeded, NotAnalysed, check_nesting
+from pallas_lint.syntax.limits import (
+    MAX_FILE_CHARACTERS,
+    MAX_STATEMENT_CHARACTERS,
+    LimitExceeded,
+    NotAnalysed,
+    check_nesting,
+)
 from pallas_lint.syntax.walk import children
 
 _WORD = re.compile(r"[^\W\d]\w*")
@@ -133,9 +139,11 @@ class Chunk:
 
 
 class Source:
-    """A module's text with `\\n` line ends and no byte order mark. Raises SyntaxError."""
+    """A module's text with `\\n` line ends and no byte order mark. Raises SyntaxError or LimitExceeded."""
 
     def __init__(self, text: str, path: Path | None = None, tree: ast.Module | None = None) -> None:
+        if len(text) > MAX_FILE_CHARACTERS:
+            raise LimitExceeded(f"the file is longer than {MAX_FILE_CHARACTERS:,} characters")
         text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         self.text = text if text.endswith("\n") else text + "\n"
         self.path = path

@@ -6,7 +6,7 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.model.events import Build
-from pallas_lint.model.symbolic.symbols import Unknown
+from pallas_lint.model.traced import Array, is_float
 from pallas_lint.model.values import Arg
 from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.walk import code, last_name
@@ -17,7 +17,7 @@ class FloatGrid(Rule):
 
     def visit_Build(self, event: Build) -> None:
         for place, size in enumerate(event.built.grid_items):
-            if type(size.value) is float or (type(size.value) is Unknown and size.value.kind == "float"):
+            if type(size.value) is not Array and is_float(size.value):
                 written, helper = size.origin(), event.built.grid_sources.get(place)
                 if helper and last_name(written.node) not in ("ceil", "floor"):
                     written = Arg(size.value, helper)

@@ -6,18 +6,15 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.model.events import Call, IndexMap
-from pallas_lint.model.symbolic.symbols import Unknown
-from pallas_lint.model.traced import Array
+from pallas_lint.model.traced import Array, is_float
 from pallas_lint.model.values import Value
 from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.walk import code
 
 
-def is_float(value: Value) -> bool:
-    if type(value) is Array:
-        is_quotient = isinstance(value.event, Call) and value.event.name == "jnp.divide"
-        return is_quotient or (value.known_dtype is not None and value.known_dtype.kind == "float")
-    return type(value) is float or (type(value) is Unknown and value.kind == "float")
+def _is_fractional(value: Value) -> bool:
+    made_by = value.event if type(value) is Array else None
+    return is_float(value) or (isinstance(made_by, Call) and made_by.name == "jnp.divide")
 
 
 class IndexMapReturnsFloat(Rule):
@@ -25,7 +22,7 @@ class IndexMapReturnsFloat(Rule):
 
     def visit_IndexMap(self, event: IndexMap) -> None:
         for entry in event.window.results:
-            if is_float(entry.value):
+            if _is_fractional(entry.value):
                 self.report(
                     entry.node,
                     f"The block index `{code(entry.node)}` is a float, which JAX refuses; divide with `//`, "
@@ -38,5 +35,5 @@ def _floor(edit: Editor, node: cst.CSTNode, value: Value) -> None:
     made_by = value.event if type(value) is Array else None
     if not (isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.Divide)):
         return
-    if isinstance(made_by, Call) and not any(map(is_float, made_by.args.values)):
+    if isinstance(made_by, Call) and not any(map(_is_fractional, made_by.args.values)):
         edit.replace_between(node.left, node.right, " // ")

@@ -5,13 +5,11 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.model.dtypes import BOOL, FLOAT32, INT32, DType
+from pallas_lint.model.dtypes import SCALAR_TYPES, DType
 from pallas_lint.model.events import Store
 from pallas_lint.model.traced import Array
 from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.walk import code, walk
-
-_PYTHON_TYPES = {float: FLOAT32, int: INT32, bool: BOOL}
 
 
 def _is_converted(dtype: DType, weak: bool, wanted: DType) -> bool:
@@ -27,7 +25,7 @@ class StoredDtypeMismatch(Rule):
     def visit_Store(self, event: Store) -> None:
         node, value, wanted = event.node, event.value.value, event.facts.resolve(event.view.dtype)
         is_array = type(value) is Array
-        dtype = event.facts.resolve(value.dtype) if is_array else _PYTHON_TYPES.get(type(value))
+        dtype = event.facts.resolve(value.dtype) if is_array else SCALAR_TYPES.get(type(value))
         if type(dtype) is not DType or type(wanted) is not DType or dtype == wanted:
             return
         if _is_converted(dtype, not is_array or value.weak, wanted) or (event.via and "addupdate" in event.via.name):

@@ -41,11 +41,10 @@ class SmemToGmemCopyNotAwaited(Rule):
 
 def _owner(start: CopyStart) -> cst.FunctionDef | None:
     """The function that the copy's source was made for: the kernel, or a body of `run_scoped`."""
-    source, frame = start.copy.source.value, start.frame
+    source = start.copy.source.value
     parameter = source.buffer.parameter if type(source) is Ref else None
-    while frame is not None and parameter is not None:
+    for frame in start.frames if parameter else ():
         node = frame.function.node
         if any(part is parameter for part in walk(node, skip=(cst.FunctionDef, cst.Lambda))):
             return node if isinstance(node, cst.FunctionDef) else None
-        frame = frame.caller
     return None

@@ -17,11 +17,7 @@ _CHECK = re.compile(r"^[ \t]*(?:assert|if)\b.*%", re.MULTILINE)
 
 def _functions(event: Access) -> list[cst.CSTNode | None]:
     """The functions that are running, innermost first."""
-    frame, found = event.frame, list[cst.CSTNode | None]()
-    while frame is not None:
-        found.append(frame.function.node)
-        frame = frame.caller
-    return found or [None]
+    return [frame.function.node for frame in event.frames] or [None]
 
 
 class GridRoundsUp(Rule):

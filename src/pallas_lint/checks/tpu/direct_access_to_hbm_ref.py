@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.tpu.kernels import identity, is_lowered_access, label
+from pallas_lint.checks.tpu.kernels import is_lowered_access, label
 from pallas_lint.model.events import Load, Store
 from pallas_lint.model.launches import PALLAS_CALL
 from pallas_lint.settings import TPU
@@ -27,7 +27,7 @@ class DirectAccessToHbmRef(Rule):
             f"TPU lowering fails, as {label(buffer)} is in HBM and cannot be {action} by indexing; "
             f"copy it {direction} a VMEM buffer with `pltpu.sync_copy`{other_way}",
             related=[(buffer.window.site.node, "placed in HBM here")] if has_spec and buffer.window else (),
-            once=identity(buffer),
+            once=buffer.key,
         )
 
     visit_Store = visit_Load

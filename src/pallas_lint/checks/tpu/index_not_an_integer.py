@@ -5,8 +5,7 @@ from __future__ import annotations
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.tpu.kernels import is_lowered_access, label
 from pallas_lint.model.events import Effect, Load, Store
-from pallas_lint.model.symbolic.symbols import Unknown
-from pallas_lint.model.traced import Array, Indexing, Ref, is_obj
+from pallas_lint.model.traced import Array, Indexing, Ref, is_float, is_obj
 from pallas_lint.model.values import Value
 
 
@@ -43,10 +42,4 @@ def _float_in(index: Value) -> Value:
         parts = [index.start, index.stop, index.step]
     elif is_obj(index, "pl.ds", "pl.Slice"):
         parts = [index.get(name) for name in ("start", "size")]
-    return next(filter(_is_float, parts), None)
-
-
-def _is_float(value: Value) -> bool:
-    if isinstance(value, Array):
-        return value.shape == () and value.known_dtype is not None and value.known_dtype.kind == "float"
-    return type(value) is float or (type(value) is Unknown and value.kind == "float")
+    return next((part for part in parts if is_float(part) and getattr(part, "shape", ()) == ()), None)

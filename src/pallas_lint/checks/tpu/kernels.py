@@ -56,8 +56,3 @@ def is_lowered_access(event: Load | Store) -> bool:
 def label(buffer: Buffer) -> str:
     """The Ref's name for a message."""
     return f"`{buffer.name}`" if buffer.parameter else f"this {buffer.role.replace('unknown', 'Ref')}"
-
-
-def identity(buffer: Buffer) -> tuple[object, ...]:
-    """What a buffer has in common with itself on other paths, so that it is reported once."""
-    return buffer.parameter or buffer.origin.node, buffer.name, buffer.position if buffer.parameter is None else None

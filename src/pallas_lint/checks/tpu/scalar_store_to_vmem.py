@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.tpu.kernels import identity, is_lowered_access, label
+from pallas_lint.checks.tpu.kernels import is_lowered_access, label
 from pallas_lint.model.events import Store
 from pallas_lint.model.traced import Array
 
@@ -20,7 +20,7 @@ class ScalarStoreToVmem(Rule):
                 event.node,
                 f"This stores one scalar to {label(buffer)}, which is in VMEM, so TPU lowering fails; "
                 f"{place}, or store an array through slices of length 1",
-                once=identity(buffer),
+                once=buffer.key,
             )
 
 

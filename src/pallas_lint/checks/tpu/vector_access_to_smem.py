@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.tpu.kernels import identity, is_lowered_access, label
+from pallas_lint.checks.tpu.kernels import is_lowered_access, label
 from pallas_lint.model.events import Call, Load, Store, ValueIndex, remembered
 from pallas_lint.model.launches import Trace
 from pallas_lint.model.symbolic.algebra import show
@@ -33,7 +33,7 @@ class VectorAccessToSmem(Rule):
             event.node,
             f"This {action} {label(buffer)}, but SMEM takes one scalar at a time, so TPU lowering fails; "
             f"give one integer for each dimension{example if buffer.parameter else ''}, or {other_way}",
-            once=identity(buffer),
+            once=buffer.key,
         )
 
     visit_Store = visit_Load

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.tpu.kernels import identity, is_lowered_access, is_tensorcore_call, label, windows
+from pallas_lint.checks.tpu.kernels import is_lowered_access, is_tensorcore_call, label, windows
 from pallas_lint.model.events import Launched, Load, Store
 
 
@@ -28,7 +28,7 @@ class ZeroDimensionalBlock(Rule):
             self.report(
                 buffer.origin.node,
                 f"TPU lowering fails, as {label(buffer)} has shape () and is in VMEM; allocate it with `pltpu.SMEM`",
-                once=identity(buffer),
+                once=buffer.key,
             )
 
     visit_Store = visit_Load

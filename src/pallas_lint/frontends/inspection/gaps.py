@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator
 from pallas_lint.frontends.inspection.summaries import Gap, RefSummary
 from pallas_lint.model.dtypes import named
 from pallas_lint.model.events import Launched
-from pallas_lint.model.jax.memory import kind_of
 from pallas_lint.model.launches import Trace
 from pallas_lint.model.symbolic.algebra import is_exact
-from pallas_lint.model.traced import Buffer
+from pallas_lint.model.traced import Buffer, kind_of
 from pallas_lint.model.values import function_of
 from pallas_lint.records import all_records
 from pallas_lint.settings import BACKENDS, TPU

@@ -13,7 +13,7 @@ from pallas_lint.model.tracer import OutOfSteps
 from pallas_lint.model.values import function_of
 from pallas_lint.project.jax_version import find_jax_version
 from pallas_lint.settings import Settings, show_version
-from pallas_lint.syntax.limits import MAX_FILE_CHARACTERS, LimitExceeded, NotAnalysed
+from pallas_lint.syntax.limits import NotAnalysed
 from pallas_lint.syntax.source import Source
 
 Form = tuple[bool, LaunchSummary]  # Whether the path ran to the kernel's end, and what it showed.
@@ -23,8 +23,6 @@ def inspect(text: str, path: Path | None, settings: Settings) -> Inspection:
     jax = find_jax_version(path, settings)
     inspection = Inspection(show_version(jax.number), jax.origin, jax.assumed, settings.device)
     try:
-        if len(text) > MAX_FILE_CHARACTERS:
-            raise LimitExceeded(f"the file is longer than {MAX_FILE_CHARACTERS:,} characters")
         source = Source(text, path)
     except NotAnalysed as failure:
         inspection.problems.append(f"Not analysed, because {failure}")

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pallas_lint.model.events import Call, Effect, Event, Load, Store, remembered
 from pallas_lint.model.launches import Trace
 from pallas_lint.model.symbolic.symbols import Unknown
-from pallas_lint.model.traced import Array, Buffer, Ref
-from pallas_lint.model.values import Arg, Lib, Obj, Value
+from pallas_lint.model.traced import Array, Buffer, Ref, kind_of
+from pallas_lint.model.values import Arg, Obj, Value
 
 LAYOUT = "plgpu.Layout."
 _ONLY_MOVE = ("copy_gmem_to_smem", "copy_smem_to_gmem", "emit_pipeline", "emit_pipeline_warp_specialized", "prefetch")
@@ -21,7 +21,7 @@ def may_use_a_layout(function: str) -> bool:
 
 def layout_name(value: Value) -> str:
     """Such as "WGMMA" or "WG_STRIDED.reduce"; empty if the value is no layout."""
-    name = value.kind if type(value) is Obj else value.name if type(value) is Lib else ""
+    name = kind_of(value)
     return name[len(LAYOUT) :] if name.startswith(LAYOUT) else ""
 
 

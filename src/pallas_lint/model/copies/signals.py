@@ -9,8 +9,8 @@ from pallas_lint.model.events import remembered
 from pallas_lint.model.jax.objects import SEMAPHORES
 from pallas_lint.model.launches import GPU_KERNEL, WARP_PIPELINE, Trace
 from pallas_lint.model.symbolic.facts import Facts
-from pallas_lint.model.traced import Buffer, Ref, is_obj
-from pallas_lint.model.values import Lib, Obj, Value
+from pallas_lint.model.traced import Buffer, Ref, is_obj, kind_of
+from pallas_lint.model.values import Value
 from pallas_lint.settings import MOSAIC_GPU
 
 
@@ -27,7 +27,7 @@ def is_private(signal: Value) -> bool:
 def semaphore_type(signal: Value) -> str | None:
     """The type that a TPU semaphore was declared with: DMA, REGULAR or BARRIER."""
     declared = signal.buffer.origin.value if type(signal) is Ref else None
-    name = declared.kind if type(declared) is Obj else declared.name if type(declared) is Lib else ""
+    name = kind_of(declared)
     return name.rpartition(".")[2] if name.startswith("pltpu.") and name in SEMAPHORES else None
 
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import libcst as cst
 
 from pallas_lint.model.program import Program, launches, names_of
-from pallas_lint.model.python.functions import make_function, unknown_argument
+from pallas_lint.model.python.functions import make_function, required_arguments
 from pallas_lint.model.python.modules import Module
 from pallas_lint.model.tracer import Tracer
 from pallas_lint.model.values import Args, Class, Instance, Scope
@@ -50,24 +50,23 @@ def _module(t: Tracer) -> Module:
     return module
 
 
-def _statement(position: int) -> Callable[[Tracer], object]:
+def _rebindings(program: Program, names: Iterable[str], position: int) -> list[int]:
+    """The later chunks that bind anew one of the names that exist at this position."""
+    places = filter(None, map(program.bindings.positions.get, names))
+    return [later for each in places if each[0] <= position for later in each if later > position]
+
+
+def _statement(program: Program, position: int) -> Callable[[Tracer], object]:
+    # What it leaves to be called later is traced before any name that it can see is bound anew.
+    rebound = _rebindings(program, program.bindings.rebound, position)
+
     def start(t: Tracer) -> None:
         t.trace.launches = True  # Top-level code is no kernel.
         module = _module(t)
-        # What it leaves to be called later is traced before any name that it can see is bound anew.
-        rebound = (p for each in t.program.bindings.positions.values() if each[0] <= position for p in each[1:])
-        module.position = min((p for p in rebound if p > position), default=module.position)
+        module.position = min(rebound, default=module.position)
         t.escape([arg.value for arg in module.run(position).names.values()])
 
     return start
-
-
-def _required_only(t: Tracer, node: cst.FunctionDef, is_method: bool) -> Args:
-    """Unknown arguments for the parameters that have no default."""
-    spec = node.params
-    positional = [unknown_argument(t, p) for p in (*spec.posonly_params, *spec.params)[is_method:] if not p.default]
-    keywords = {p.name.value: unknown_argument(t, p) for p in spec.kwonly_params if not p.default}
-    return Args(node.name, positional, keywords)
 
 
 def _has_telling_defaults(chunk: Chunk) -> bool:
@@ -101,11 +100,9 @@ def _last_chance(program: Program, chunk: Chunk, position: int) -> int | None:
     If its own name or that of a function it uses is defined again, it was written for the time before any of the names
     in it changed.
     """
-    positions, chunks = program.bindings.positions, program.source.chunks
-    names = {*chunk.words, names_of(chunk.owner or chunk)[0]}
-    places = (positions.get(name) for name in names)
-    later = [p for each in places if each and min(each) <= position for p in each if p > position]
-    is_outdated = any(isinstance(chunks[p].statements[0], (*_FUNCTIONS, ast.ClassDef)) for p in later)
+    names = program.bindings.rebound & {*chunk.words, names_of(chunk.owner or chunk)[0]}
+    later = _rebindings(program, names, position)
+    is_outdated = any(isinstance(program.source.chunks[p].statements[0], (*_FUNCTIONS, ast.ClassDef)) for p in later)
     return min(later) if is_outdated else None
 
 
@@ -118,7 +115,10 @@ def _function(
         module.position = _last_chance(t.program, chunk, position) or module.position
         t.program.entered.discard(node)
         owner = module.run(position).names.get(top)
-        args = _required_only(t, node, chunk.owner is not None) if defaults else Args.unknown(node.name)
+        args = Args.unknown(node.name)
+        if defaults:
+            positional = (*node.params.posonly_params, *node.params.params)[chunk.owner is not None :]
+            args = required_arguments(t, node.name, positional, node.params.kwonly_params)
         if owner and chunk.owner is None:
             t.escape(t.call(owner.value, args))
         elif owner and type(owner.value) is Class:
@@ -142,7 +142,7 @@ def entries(program: Program) -> Iterator[Entry]:
         position = positions[chunk.owner or chunk]
         if not isinstance(chunk.statements[0], _FUNCTIONS):
             if chunk.owner is None:
-                yield Entry(chunk, _statement(position))
+                yield Entry(chunk, _statement(program, position))
             continue
         node = chunk.nodes[0] if chunk.nodes else None
         if not isinstance(node, cst.FunctionDef) or node in program.wrong_on_purpose:

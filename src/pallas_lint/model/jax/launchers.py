@@ -1,21 +1,16 @@
-"""`pallas_call`, `pl.kernel`, `plgpu.kernel` and `core_map`: building a launch, and tracing its kernel."""
+"""`pallas_call`, `pl.kernel`, `plgpu.kernel` and `core_map`: building a launch."""
 
 from __future__ import annotations
 
 import dataclasses
 
-import libcst as cst
-
 from pallas_lint.model import events
 from pallas_lint.model.events import Call
-from pallas_lint.model.jax.bodies import as_function, call_body, check_arity
+from pallas_lint.model.jax.bodies import as_function
 from pallas_lint.model.jax.control_flow import body_of
 from pallas_lint.model.jax.grids import read_grid, read_mesh
-from pallas_lint.model.jax.memory import allocate, name_refs
-from pallas_lint.model.jax.objects import BLOCK_SPECS, GRID_SPECS, construct
-from pallas_lint.model.jax.operands import dims_of, dtype_of
-from pallas_lint.model.jax.transforms import note_differentiation
-from pallas_lint.model.jax.trees import is_surely_leaf, leaves, map_leaves
+from pallas_lint.model.jax.kernels import any_refs, run_kernel
+from pallas_lint.model.jax.objects import GRID_SPECS, construct
 from pallas_lint.model.jax.wiring import Wiring
 from pallas_lint.model.launches import (
     CORE_MAP,
@@ -24,26 +19,19 @@ from pallas_lint.model.launches import (
     PL_KERNEL,
     Launch,
     Region,
-    Trace,
-    holds_a_bare_size,
 )
-from pallas_lint.model.python.functions import parameters_of
-from pallas_lint.model.python.sequences import items
-from pallas_lint.model.symbolic.symbols import Unknown
-from pallas_lint.model.traced import Array, Buffer, Ref, is_obj
+from pallas_lint.model.traced import is_obj
 from pallas_lint.model.tracer import Tracer, models
 from pallas_lint.model.values import (
     SPREAD,
     Arg,
     Args,
-    Instance,
     Lib,
     Native,
     Obj,
     Partial,
     Value,
     function_of,
-    is_closed,
 )
 
 _KEYWORDS = frozenset(
@@ -65,7 +53,7 @@ def _grid_spec(t: Tracer, call: Call) -> Value:
         _read_grid_spec(t, launch)
         t.emit(events.Build(call.node, launch))
         wiring = Wiring(
-            t, launch, "unknown", [SPREAD] if launch.prefetch is None else _any_refs(t, launch, launch.prefetch)
+            t, launch, "unknown", [SPREAD] if launch.prefetch is None else any_refs(t, launch, launch.prefetch)
         )
         for name in ("in_specs", "out_specs"):
             wiring.trace_unmatched(launch.arg(name) or Arg(None, call.node))
@@ -120,10 +108,10 @@ def _launcher(t: Tracer, call: Call) -> Value:
 
     def run(operands: Args) -> Value:
         calls.append(operands)
-        return _run(t, dataclasses.replace(launch, buffers=[], counts={}), operands)
+        return run_kernel(t, dataclasses.replace(launch, buffers=[], counts={}), operands)
 
     if not t.muted:
-        t.pending.insert(0, lambda: calls or _run(t, launch, None))
+        t.pending.insert(0, lambda: calls or run_kernel(t, launch, None))
     return Native(call.name, call.node, run)
 
 
@@ -139,182 +127,9 @@ def _core_map(t: Tracer, call: Call) -> Value:
         launch = Launch(CORE_MAP, call.args, body, in_named_axes=t.axis_scopes > 0)
         read_mesh(t, launch)
         t.emit(events.Build(call.node, launch))
-        _run(t, launch, Args(args.node, []))
+        run_kernel(t, launch, Args(args.node, []))
 
     if call.name != CORE_MAP:
         t.trace.is_kernel = True
         return decorator(call.args)
     return Native(call.name, call.node, decorator)
-
-
-def _any_refs(t: Tracer, launch: Launch, count: int) -> list[Value]:
-    """Arguments of which nothing is known but that each is a Ref, a tree of Refs or None."""
-    refs = []
-    for _ in range(count):
-        ref = Ref.whole(Buffer("unknown", launch.kernel, launch, sure=False))
-        ref.sure, ref.source = False, t.fresh()
-        refs.append(ref)
-    return list(refs)
-
-
-def _inputs(t: Tracer, launch: Launch, operands: Args | None) -> tuple[list[Value], list[Value]]:
-    """The kernel's arguments for the scalar-prefetch operands and for the others."""
-    given = operands.positional if operands else [Arg(SPREAD, launch.node)]
-    specs, count = launch.arg("in_specs") if launch.kind == PALLAS_CALL else None, launch.prefetch
-    if count is None and specs and is_closed(specs.value) and all(arg.value is not SPREAD for arg in given):
-        count = len(given) - len(specs.value) if len(given) >= len(specs.value) else None
-    scalars = Wiring(t, launch, "prefetch", [])
-    if count is None:
-        launch.all_buffers_known = False
-        prefetched: list[Value] = [SPREAD]
-        t.escape([arg.value for arg in given])
-        given = [Arg(SPREAD, launch.node)]
-    else:
-        gap = next((i for i, arg in enumerate(given[:count]) if arg.value is SPREAD), None)
-        if gap is not None:
-            t.escape([arg.value for arg in given[gap:]])
-            given = [*given[:gap], *(Arg(t.fresh(), launch.node) for _ in range(count - gap)), given[gap]]
-        prefetched = [scalars.one(arg, Arg(Lib("pl.no_block_spec"), arg.node)) for arg in given[:count]]
-        prefetched += _any_refs(t, launch, count - len(prefetched))
-        given = given[count:]
-    wiring = Wiring(t, launch, "input", prefetched)
-    wiring.leaves = None if count is None else scalars.leaves
-    if specs and is_obj(specs.value, *BLOCK_SPECS):
-        wiring.mismatch = (specs.value, [arg.value for arg in given])
-    inputs = wiring.wire(given, specs)
-    launch.counts["operand leaves"] = wiring.leaves
-    if specs:
-        t.emit(events.SpecTrees(specs.node, launch, "input", specs, [arg.value for arg in given], wiring.mismatch))
-    return prefetched, inputs
-
-
-def _outputs(t: Tracer, launch: Launch, prefetched: list[Value]) -> list[Value]:
-    shape = launch.arg("out_shape") if launch.kind != CORE_MAP else None
-    specs = launch.arg("out_specs") if launch.kind == PALLAS_CALL else None
-    wiring = Wiring(t, launch, "output", prefetched)
-    value = () if shape is None else t.facts.resolve(shape.value)
-    node = shape.node if shape else launch.node
-    if holds_a_bare_size(value) or (shape is None and launch.kind == PALLAS_CALL):
-        value, shape = t.fresh(), None
-    spec_list = specs is not None and type(specs.value) in (tuple, list)
-    if shape and specs and is_obj(specs.value, *BLOCK_SPECS) and type(value) not in (tuple, list):
-        outputs = [wiring.one(shape, specs)]
-    elif shape and type(value) is Instance and value.cls.kind == "namedtuple":
-        outputs = items(t, wiring.one(shape, specs or Arg(Lib("pl.no_block_spec"), node)), node)
-    elif (
-        shape and type(value) not in (tuple, list) and (type(value) not in (Unknown, Array) or is_surely_leaf(t, value))
-    ):
-        outputs = [wiring.one(shape, specs or Arg(Lib("pl.no_block_spec"), node))]
-    else:
-        given = shape.items() if shape and type(value) in (tuple, list) else [Arg(SPREAD, node)] * (value != ())
-        if specs and not spec_list and type(specs.value) is not Unknown and specs.value != Lib("pl.no_block_spec"):
-            wiring.mismatch = (specs.value, value) if type(value) in (tuple, list) else None
-            wiring.trace_unmatched(specs)
-        outputs = wiring.wire(given, specs)
-    launch.counts["output leaves"] = wiring.leaves
-    if specs and shape:
-        t.emit(events.SpecTrees(specs.node, launch, "output", specs, value, wiring.mismatch))
-    aliases = launch.get("input_output_aliases", {}) if launch.kind == PALLAS_CALL else {}
-    is_known = is_closed(aliases) and type(aliases) is dict and all(type(x) is int for x in aliases.values())
-    for buffer in launch.with_role("output"):
-        buffer.aliased = not is_known or (bool(aliases) and buffer.position in (None, *aliases.values()))
-    return outputs
-
-
-def _scratch(t: Tracer, launch: Launch) -> tuple[list[Value], dict[str, Arg], bool]:
-    """The positional arguments, the keyword arguments, and whether there may be more keywords."""
-    declared = launch.arg("scratch_shapes")
-    if declared is None or (launch.kind == GPU_KERNEL and type(declared.value) in (Obj, Lib)):
-        return [], {}, False
-    refs = (
-        allocate(t, declared, "scratch", launch, launch.buffers)
-        if type(declared.value) not in (Unknown, Obj, Lib)
-        else SPREAD
-    )
-    if type(refs) is dict:
-        keywords = {key: Arg(ref, declared.node) for key, ref in refs.items() if type(key) is str}
-        return [], keywords, SPREAD in refs
-    values = [SPREAD] if refs is SPREAD else [] if refs is None else items(t, refs, declared.node)
-    launch.all_buffers_known = launch.all_buffers_known and SPREAD not in values
-    return values, {}, refs is SPREAD and launch.grid_spec is None and type(declared.value) is Unknown
-
-
-def _filled(t: Tracer, launch: Launch, args: Args) -> Args:
-    """Where the number of arguments is unknown, each parameter that must be filled still gets a Ref."""
-    parameters, values = parameters_of(launch.kernel.value), args.values
-    if parameters is None or not parameters.is_exact or SPREAD not in values:
-        return args
-    head, tail = values[: values.index(SPREAD)], values[len(values) - values[::-1].index(SPREAD) :]
-    required = [p for p in parameters.positional if not p.default and p.name.value not in args.keywords]
-    is_fixed = not parameters.has_varargs and len(required) == len(parameters.positional) and not args.open
-    tail = tail if is_fixed else []
-    t.escape(values[len(head) : len(values) - len(tail)])
-    middle = _any_refs(t, launch, max(len(required) - len(head) - len(tail), 0))
-    filled = Args.of(args.node, *head, *middle, *tail, *[SPREAD] * (not is_fixed))
-    return Args(args.node, filled.positional, args.keywords, args.open)
-
-
-def _run(t: Tracer, launch: Launch, operands: Args | None) -> Value:
-    node = operands.node if operands else launch.node
-    launch.operands = operands
-    if operands:
-        note_differentiation(t, launch, operands)
-    trace = Trace(t.facts, launch, is_kernel=True)
-    prefetched, inputs = _inputs(t, launch, operands)
-    outputs = _outputs(t, launch, prefetched)
-    saved = t.pending, t.starred, t.matters
-    try:
-        with t.tracing(trace):
-            t.pending, t.matters = [], True
-            for buffer in launch.buffers:
-                t.emit(events.Allocation(buffer.origin.node, buffer))
-            scratch, keywords, is_open = _scratch(t, launch)
-            for role, values in (
-                ("prefetch", prefetched),
-                ("input", inputs),
-                ("output", outputs),
-                ("scratch", scratch),
-            ):
-                launch.counts[role] = None if SPREAD in values else len(values)
-            args = Args(node, Args.of(node, *prefetched, *inputs, *outputs, *scratch).positional, keywords, is_open)
-            _enter(t, launch, args)
-            t.finish()
-    finally:
-        t.pending, t.starred, t.matters = saved
-        t.emit(events.Launched(launch.node, launch, trace))
-    return _results(t, launch, operands, node)
-
-
-def _enter(t: Tracer, launch: Launch, args: Args) -> None:
-    kernel = launch.kernel
-    if type(kernel.value) in (tuple, list):  # One body for each of several meshes.
-        t.escape(kernel.value, args.values)
-        return
-    launch.entered = check_arity(t, "kernel", kernel, args, launch)
-    if not launch.entered:
-        t.escape([arg.value for arg in args])
-        args = Args.unknown(args.node)
-    thrift, before = t.program.thrift, t.program.thrift.branches_seen
-    if t.spares and t.path.target != launch.key and thrift.can_spare(launch.key):
-        t.trace.partial = t.trace.spared = True
-        t.escape([arg.value for arg in args])
-        return
-    t.starred = launch, args.values
-    args = _filled(t, launch, args)
-    name_refs(kernel.value, args)
-    call_body(t, "kernel", kernel, args, launch, checked=True)
-    thrift.note_kernel(launch.key, before)
-
-
-def _results(t: Tracer, launch: Launch, operands: Args | None, node: cst.CSTNode) -> Value:
-    parents = leaves(t, operands.values) if operands else []
-
-    def result(declared: Value) -> Value:
-        if type(declared) not in (Obj, Array) and not (type(declared) is Unknown and declared in t.facts.arrays):
-            return t.fresh()
-        made = t.array(dims_of(t, declared), dtype_of(t, declared)[0], node, parents)
-        if owner := next((b for b in launch.with_role("output") if not b.result and b.origin.value is declared), None):
-            owner.result = made
-        return made
-
-    return map_leaves(t, result, launch.get("out_shape", ()) if launch.kind != CORE_MAP else None)

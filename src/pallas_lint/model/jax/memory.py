@@ -15,14 +15,9 @@ from pallas_lint.model.jax.trees import branches, is_surely_leaf, map_leaves, re
 from pallas_lint.model.launches import Launch, Region
 from pallas_lint.model.python.functions import parameters_of
 from pallas_lint.model.symbolic.symbols import Unknown
-from pallas_lint.model.traced import Array, Buffer, Ref
+from pallas_lint.model.traced import Array, Buffer, Ref, kind_of
 from pallas_lint.model.tracer import Tracer, models
-from pallas_lint.model.values import SPREAD, Arg, Args, Instance, Lib, Native, Obj, Partial, Value
-
-
-def kind_of(value: Value) -> str:
-    """The short name of a library object's class, or of an enum member; else empty."""
-    return str(value.kind) if type(value) is Obj else str(value.name) if type(value) is Lib else ""
+from pallas_lint.model.values import SPREAD, Arg, Args, Instance, Native, Obj, Partial, Value
 
 
 def space_of(value: Value) -> str | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.model import dtypes, events
-from pallas_lint.model.dtypes import BOOL, FLOAT32, INT32, DType, ElementType
+from pallas_lint.model.dtypes import BOOL, FLOAT32, INT32, SCALAR_TYPES, DType, ElementType
 from pallas_lint.model.python.captures import captured
 from pallas_lint.model.symbolic.symbols import Size, Unknown, attribute, symbol
 from pallas_lint.model.traced import Array, Dims, Ref
@@ -13,7 +13,6 @@ from pallas_lint.model.tracer import Tracer
 from pallas_lint.model.values import SPREAD, Arg, Lib, Native, Obj, Value
 
 _PYTHON_TYPES = {"builtins.float": FLOAT32, "builtins.int": INT32, "builtins.bool": BOOL}
-_SCALAR_TYPES = {float: FLOAT32, int: INT32, bool: BOOL}
 
 
 def consume(t: Tracer, arg: Arg, by: str) -> Value:
@@ -54,7 +53,7 @@ def dims_of(t: Tracer, value: Value) -> Dims:
         return () if is_number and not value.murky else as_dims(t, attribute(value, "shape"))
     if kind is Obj and (shape := value.arg("shape")):
         return as_dims(t, shape.value)
-    return () if kind in _SCALAR_TYPES else None
+    return () if kind in SCALAR_TYPES else None
 
 
 def dtype_of(t: Tracer, value: Value) -> tuple[ElementType, bool]:
@@ -70,7 +69,7 @@ def dtype_of(t: Tracer, value: Value) -> tuple[ElementType, bool]:
         return (None if value.kind or t.in_launch else as_dtype(t, attribute(value, "dtype"))), False
     if kind is Obj:
         return as_dtype(t, value.get("dtype")), False
-    return _SCALAR_TYPES.get(kind), kind is not bool
+    return SCALAR_TYPES.get(kind), kind is not bool
 
 
 def as_size(t: Tracer, value: Value) -> Size:

@@ -1,20 +1,17 @@
-"""`jit`, `vmap`, `shard_map`, differentiation and the other wrappers of functions."""
+"""`jit`, `vmap`, `shard_map` and the other wrappers of functions."""
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable
 
 import libcst as cst
 
 from pallas_lint.model import events
-from pallas_lint.model.dtypes import DType
 from pallas_lint.model.events import Call
-from pallas_lint.model.jax.array_tables import STOP_GRADIENTS
 from pallas_lint.model.jax.operands import dims_of, dtype_of
-from pallas_lint.model.jax.trees import leaves, map_leaves
-from pallas_lint.model.launches import Launch
-from pallas_lint.model.python.functions import parameters_of, unknown_argument
+from pallas_lint.model.jax.trees import map_leaves
+from pallas_lint.model.library import unknown_call
+from pallas_lint.model.python.functions import parameters_of, required_arguments
 from pallas_lint.model.symbolic.symbols import Unknown, symbol
 from pallas_lint.model.traced import Array, Dims, Ref
 from pallas_lint.model.tracer import Tracer, models
@@ -22,7 +19,7 @@ from pallas_lint.model.values import SPREAD, Arg, Args, Lib, Native, Partial, Va
 from pallas_lint.settings import TPU
 
 
-def _wrapper(call: Call, wrap: Callable[[Value, Args], Value]) -> Value:
+def wrapper_of(call: Call, wrap: Callable[[Value, Args], Value]) -> Value:
     """The wrapped function, or a decorator if the call did not give one."""
     given = call.args.arg("fun", 0) or call.args.arg("f")
     if given is None:
@@ -30,21 +27,16 @@ def _wrapper(call: Call, wrap: Callable[[Value, Args], Value]) -> Value:
     return Native(call.name, call.node, lambda args: wrap(given.value, args), (given.value,))
 
 
-def _spelt_out(t: Tracer, function: Value, args: Args) -> Args:
+def spelt_out(t: Tracer, function: Value, args: Args) -> Args:
     """Wholly unknown arguments as one unknown value for each parameter that has no default."""
     parameters = parameters_of(function)
     if parameters is None or not args.open or args.values != [SPREAD] or parameters.has_varargs:
         return args
-    required = [unknown_argument(t, p) for p in parameters.positional if not p.default]
-    return Args(
-        args.node,
-        required,
-        {p.name.value: unknown_argument(t, p) for p in parameters.keyword_only if not p.default} | args.keywords,
-        True,
-    )
+    required = required_arguments(t, args.node, parameters.positional, parameters.keyword_only)
+    return Args(args.node, required.positional, required.keywords | args.keywords, True)
 
 
-def _as_tracer(t: Tracer, leaf: Value, node: cst.CSTNode) -> Value:
+def as_tracer(t: Tracer, leaf: Value, node: cst.CSTNode) -> Value:
     if type(leaf) is Unknown and not t.in_launch:
         traced = t.stand_in(leaf, node)
         if leaf.kind in ("int", "size"):
@@ -58,14 +50,14 @@ def _as_tracer(t: Tracer, leaf: Value, node: cst.CSTNode) -> Value:
     return leaf
 
 
-def _listed(value: Value, kind: type) -> list[Value] | None:
+def listed_as(value: Value, kind: type) -> list[Value] | None:
     values = [] if value is None else list(value) if type(value) in (tuple, list, range) else [value]
     return values if all(type(part) is kind for part in values) else None
 
 
 @models("jax.jit")
 def _jit(t: Tracer, call: Call) -> Value:
-    numbers, names = _listed(call.args.get("static_argnums"), int), _listed(call.args.get("static_argnames"), str)
+    numbers, names = listed_as(call.args.get("static_argnums"), int), listed_as(call.args.get("static_argnames"), str)
 
     def run(function: Value, args: Args) -> Value:
         parameters = parameters_of(function)
@@ -75,7 +67,7 @@ def _jit(t: Tracer, call: Call) -> Value:
             and min(numbers, default=0) >= 0
             and (parameters or not (numbers or names))
         ):
-            args = _spelt_out(t, function, args)
+            args = spelt_out(t, function, args)
             order = [p.name.value for p in parameters.positional] if parameters else []
             static = {*numbers, *names, *(i for i, name in enumerate(order) if name in names)}
             static |= {name for i, name in enumerate(order) if i in numbers}
@@ -83,7 +75,7 @@ def _jit(t: Tracer, call: Call) -> Value:
             def traced(key: object, arg: Arg) -> Arg:
                 if key in static or (type(key) is int and SPREAD in args.values[: key + 1]):
                     return arg
-                return Arg(map_leaves(t, lambda x: _as_tracer(t, x, arg.node), arg.value), arg.node, arg.scope)
+                return Arg(map_leaves(t, lambda x: as_tracer(t, x, arg.node), arg.value), arg.node, arg.scope)
 
             positional = [traced(position, arg) for position, arg in enumerate(args.positional)]
             args = Args(args.node, positional, {key: traced(key, arg) for key, arg in args.keywords.items()}, args.open)
@@ -92,7 +84,7 @@ def _jit(t: Tracer, call: Call) -> Value:
             t.emit(events.UsedAsArray(returned[2].node, result, "jit"))
         return result
 
-    wrapped = _wrapper(call, run)
+    wrapped = wrapper_of(call, run)
     if type(wrapped) is Native:
         jitted = wrapped.call
         staged = Native(call.name, call.node, lambda args: t.unknown(jitted(args)), wrapped.holds)
@@ -137,7 +129,7 @@ def _vmap(t: Tracer, call: Call) -> Value:
         result = _with_axis_names(t, function, inner) if call.args.arg("axis_name", 3) else t.call(function, inner)
         return _reshaped(t, result, args.node, lambda _: None)
 
-    return _wrapper(call, run)
+    return wrapper_of(call, run)
 
 
 def _with_axis_names(t: Tracer, function: Value, args: Args) -> Value:
@@ -158,12 +150,20 @@ def _shard_map(t: Tracer, call: Call) -> Value:
         result = _with_axis_names(t, function, Args(args.node, inner, args.keywords, args.open))
         return _reshaped(t, result, args.node, shard)
 
-    return _wrapper(call, run)
+    return wrapper_of(call, run)
 
 
 @models("jax.checkpoint jax.remat jax.named_call jax.ad_checkpoint.checkpoint")
 def _transparent(t: Tracer, call: Call) -> Value:
-    return _wrapper(call, t.call)
+    return wrapper_of(call, t.call)
+
+
+@models("jax.eval_shape")
+def _eval_shape(t: Tracer, call: Call) -> Value:
+    """What it traces is never lowered, so in a kernel the function is left alone."""
+    if t.trace.is_kernel:
+        return t.unknown(call.args.values[1:])
+    return unknown_call(t, symbol("name", call.name), call.args, known=True)
 
 
 @models("jax.named_scope")
@@ -173,94 +173,10 @@ def _named_scope(t: Tracer, call: Call) -> Value:
 
 @models("jax.block_until_ready jax.device_put")
 def _identity(t: Tracer, call: Call) -> Value:
-    return map_leaves(t, lambda leaf: _as_tracer(t, leaf, call.node), call.args.get("x", 0))
+    return map_leaves(t, lambda leaf: as_tracer(t, leaf, call.node), call.args.get("x", 0))
 
 
 @models("jax.default_backend")
 def _default_backend(t: Tracer, call: Call) -> Value:
     backend = t.program.backend_setting
     return symbol("name", "jax.default_backend()") if backend is None else "tpu" if backend == TPU else "gpu"
-
-
-@models("jax.custom_vjp jax.custom_jvp jax.custom_gradient jax.custom_batching.custom_vmap")
-def _custom_rule(t: Tracer, call: Call) -> Value:
-    def run(function: Value, args: Args) -> Value:
-        saved, t.differentiating = t.differentiating, None
-        try:
-            return t.call(function, args)
-        finally:
-            t.differentiating = saved
-
-    def register(args: Args) -> Value:
-        t.escape([arg.value for arg in args])
-        return args.get("", 0)
-
-    wrapped = _wrapper(call, run)
-    if type(wrapped) is Native:
-        for name in ("defvjp", "defjvp", "defjvps", "def_vmap"):
-            wrapped.attributes[name] = Native(name, call.node, register)
-    return wrapped
-
-
-def _differentiate(t: Tracer, call: Call, function: Value, args: Args, positions: list[Value] | None) -> Value:
-    args = _spelt_out(t, function, args)
-    inputs: set[Array] = set()
-
-    def tangent(leaf: Value) -> Value:
-        t.escape(leaf)
-        leaf = _as_tracer(t, leaf, args.node)
-        if type(leaf) is Array:
-            leaf = copy.copy(leaf)  # The same array may also reach the function in another way, without a tangent.
-            inputs.add(leaf)
-        return leaf
-
-    positional = [
-        Arg(map_leaves(t, tangent, arg.value), arg.node) if i in (positions or ()) else arg
-        for i, arg in enumerate(args.positional)
-    ]
-    saved, t.differentiating = t.differentiating, (call, inputs)
-    try:
-        t.escape(t.call(function, Args(args.node, positional, args.keywords, args.open)))
-    finally:
-        t.differentiating = saved
-    return t.fresh(murky=True)
-
-
-@models("jax.grad jax.value_and_grad")
-def _grad(t: Tracer, call: Call) -> Value:
-    positions = _listed(call.args.get("argnums", 1, 0), int)
-    called: list[Args] = []
-
-    def run(function: Value, args: Args) -> Value:
-        called.append(args)
-        return _differentiate(t, call, function, args, positions)
-
-    wrapped = _wrapper(call, run)
-    if type(wrapped) is Native and not t.trace.is_kernel:
-        t.pending.append(lambda: called or wrapped.call(Args.unknown(call.node)))
-    return wrapped
-
-
-@models("jax.vjp")
-def _vjp(t: Tracer, call: Call) -> Value:
-    primals = Args(call.node, call.args.positional[1:])
-    return _differentiate(t, call, call.args.get("fun", 0), primals, list(range(len(primals.positional))))
-
-
-def note_differentiation(t: Tracer, launch: Launch, operands: Args) -> None:
-    """Tell the rules if a gradient would have to flow through this launch."""
-    if t.differentiating is None:
-        return
-    call, inputs = t.differentiating
-    stack = [leaf for leaf in leaves(t, operands.values) if type(leaf) is Array]
-    seen = set(stack)
-    while stack:
-        array = stack.pop()
-        stops = isinstance(array.event, Call) and array.event.name in STOP_GRADIENTS
-        if stops or (isinstance(array.dtype, DType) and array.dtype.kind != "float"):
-            continue
-        if array in inputs:
-            t.emit(events.Differentiated(call.node, launch, call.name))
-            return
-        stack += [parent for parent in array.parents if parent not in seen]
-        seen.update(array.parents)

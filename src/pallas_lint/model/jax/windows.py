@@ -7,13 +7,12 @@ import contextlib
 from pallas_lint.model import events
 from pallas_lint.model.events import Call
 from pallas_lint.model.jax.bodies import call_body
-from pallas_lint.model.jax.memory import kind_of
 from pallas_lint.model.jax.objects import BLOCK_SPECS, construct, is_malformed
 from pallas_lint.model.jax.operands import as_size, scalar
 from pallas_lint.model.launches import BlockDim, Launch, Region, Trace, Window
 from pallas_lint.model.python.functions import parameters_of
 from pallas_lint.model.symbolic.symbols import Unknown, attribute, is_shape, length, of, product
-from pallas_lint.model.traced import Array, Dims, Shape
+from pallas_lint.model.traced import Array, Dims, Shape, kind_of
 from pallas_lint.model.tracer import Tracer, models
 from pallas_lint.model.values import SPREAD, Arg, Args, Obj, Value
 

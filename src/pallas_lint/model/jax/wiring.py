@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from pallas_lint.model import events
-from pallas_lint.model.jax.memory import children_of, kind_of, space_of
+from pallas_lint.model.jax.memory import children_of, space_of
 from pallas_lint.model.jax.objects import BLOCK_SPECS
 from pallas_lint.model.jax.operands import dims_of, dtype_of
 from pallas_lint.model.jax.trees import branches, is_surely_leaf, rebuild
 from pallas_lint.model.jax.windows import block_dims, cut
 from pallas_lint.model.launches import PALLAS_CALL, PL_KERNEL, Launch, Window
 from pallas_lint.model.symbolic.symbols import Unknown, item
-from pallas_lint.model.traced import Array, Buffer, Ref, is_obj
+from pallas_lint.model.traced import Array, Buffer, Ref, is_obj, kind_of
 from pallas_lint.model.tracer import Tracer
 from pallas_lint.model.values import SPREAD, Arg, Instance, Lib, Native, Obj, Value
 

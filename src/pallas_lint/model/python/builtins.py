@@ -1,58 +1,39 @@
-"""Python's built-in functions."""
+"""Python's built-in functions on numbers and containers."""
 
 from __future__ import annotations
 
 import functools
 
-from pallas_lint.data import api
-from pallas_lint.model import dtypes, events
+from pallas_lint.model import events
 from pallas_lint.model.events import Call
-from pallas_lint.model.library import PALLAS, call_library
+from pallas_lint.model.library import call_library
 from pallas_lint.model.python import containers
 from pallas_lint.model.python.operators import binary
 from pallas_lint.model.python.sequences import items
 from pallas_lint.model.python.starred import report_misfit
-from pallas_lint.model.python.truth import CONSTANTS, truth
+from pallas_lint.model.python.truth import truth
 from pallas_lint.model.symbolic import conditions, symbols
-from pallas_lint.model.symbolic.conditions import Condition
 from pallas_lint.model.symbolic.symbols import Unknown, symbol
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.model.tracer import PathEnds, Tracer, models
 from pallas_lint.model.values import (
     SPREAD,
     Arg,
-    Class,
     Count,
     Cursor,
-    Function,
     Instance,
-    Lib,
-    Native,
-    Obj,
-    Partial,
     Value,
     is_closed,
 )
 
-_TYPES: dict[str, tuple[type, ...]] = {
-    "int": (int, bool),
-    "float": (float,),
-    "bool": (bool,),
-    "str": (str,),
-    "tuple": (tuple,),
-    "list": (list,),
-}
-_TYPES |= {"dict": (dict,), "slice": (slice,), "Sequence": (tuple, list, str), "Mapping": (dict,)}
-_BUILT_IN = (int, float, bool, str, tuple, list, dict, slice, type(None))
 
-
-def _first(t: Tracer, call: Call) -> Value:
+def first_argument(t: Tracer, call: Call) -> Value:
     values = call.args.values
     return t.facts.expand(values[0]) if values and values[0] is not SPREAD else t.fresh()
 
 
 def _items(t: Tracer, call: Call) -> list[Value]:
-    return items(t, _first(t, call), call.node) if call.args.positional else []
+    return items(t, first_argument(t, call), call.node) if call.args.positional else []
 
 
 def coerce(t: Tracer, call: Call, by: str) -> bool:
@@ -66,7 +47,7 @@ def coerce(t: Tracer, call: Call, by: str) -> bool:
 
 @models("builtins.len")
 def _len(t: Tracer, call: Call) -> Value:
-    value = _first(t, call)
+    value = first_argument(t, call)
     if is_closed(value) or type(value) is str or (type(value) is range and not value[2**32 :]):
         return len(value)
     if type(value) is Unknown:
@@ -89,7 +70,7 @@ def _range(t: Tracer, call: Call) -> Value:
 
 @models("builtins.int builtins.float builtins.round builtins.abs")
 def _number(t: Tracer, call: Call) -> Value:
-    name, value = call.name.removeprefix("builtins."), _first(t, call)
+    name, value = call.name.removeprefix("builtins."), first_argument(t, call)
     if name in ("abs", "round") and type(value) in (Array, Ref):
         return call_library(t, f"jnp.{name}", call.args, "operator")
     if coerce(t, call, name) or len(call.args.positional) != 1:
@@ -121,7 +102,7 @@ def round_quotient(direction: str, value: Unknown) -> Value:
 
 @models("builtins.bool")
 def _bool(t: Tracer, call: Call) -> Value:
-    return truth(t, _first(t, call), call.node) if call.args.positional else False
+    return truth(t, first_argument(t, call), call.node) if call.args.positional else False
 
 
 @models("builtins.min builtins.max")
@@ -166,7 +147,7 @@ def _all_or_any(t: Tracer, call: Call) -> Value:
 @models("builtins.tuple builtins.list builtins.reversed builtins.iter")
 def _collect(t: Tracer, call: Call) -> Value:
     name = call.name.removeprefix("builtins.")
-    if name == "tuple" and type(value := _first(t, call)) is Unknown and call.args.positional:
+    if name == "tuple" and type(value := first_argument(t, call)) is Unknown and call.args.positional:
         return value
     values = _items(t, call)
     if name == "iter":
@@ -177,7 +158,7 @@ def _collect(t: Tracer, call: Call) -> Value:
 
 @models("builtins.next")
 def _next(t: Tracer, call: Call) -> Value:
-    source = _first(t, call)
+    source = first_argument(t, call)
     left = source.holds if type(source) is Cursor else source if type(source) is list else [SPREAD]
     if left[:1] == [SPREAD] or t.changes_repeatedly(source):
         result = t.unknown(source, left)
@@ -226,7 +207,7 @@ def _zip(t: Tracer, call: Call) -> Value:
 
 @models("builtins.map")
 def _map(t: Tracer, call: Call) -> Value:
-    function = _first(t, call)
+    function = first_argument(t, call)
     rows = _rows(t, call, call.args.values[1:])
     if SPREAD in rows:
         t.escape(function)
@@ -240,88 +221,3 @@ def _slice(t: Tracer, call: Call) -> Value:
         if call.args.is_closed and 0 < len(call.args.values) < 4
         else t.unknown(call.args.values)
     )
-
-
-@models("builtins.print builtins.repr builtins.str builtins.type builtins.id builtins.hash")
-def _inspect(t: Tracer, call: Call) -> Value:
-    if call.name == "builtins.print":
-        return None
-    value = _first(t, call)
-    if call.name == "builtins.type" and (type(value) in _BUILT_IN or (type(value) is Array and value.sure)):
-        return t.builtin(type(value).__name__)
-    result = symbol(call.name, value) if type(value) in (Unknown, int, str, dtypes.DType) else t.fresh()
-    if type(value) is Array:
-        t.from_tracers.add(result)
-    return result
-
-
-@models("builtins.callable")
-def _callable(t: Tracer, call: Call) -> Value:
-    kind = type(_first(t, call))
-    if kind in (*CONSTANTS, tuple, list, dict, Array, Ref):
-        return False
-    return kind in (Function, Partial, Native, Class) or t.fresh("bool")
-
-
-@models("builtins.isinstance")
-def _isinstance(t: Tracer, call: Call) -> Value:
-    value, wanted = _first(t, call), call.args.get("", 1)
-    return conditions.any_of([_is_a(t, value, cls) for cls in (wanted if type(wanted) is tuple else (wanted,))])
-
-
-def _is_a(t: Tracer, value: Value, cls: Value) -> Condition:
-    kind = type(value)
-    name = cls.name.rpartition(".")[2] if type(cls) is Lib else ""
-    if kind is Unknown:
-        if value.kind in ("int", "size") and not value.murky and name in (*_TYPES, "Array"):
-            return name == "int"
-        is_set = conditions.negate(conditions.same(value, None))
-        label = cls.name if type(cls) in (Lib, Class) else cls if type(cls) is Unknown else t.fresh()
-        return conditions.all_of([is_set, symbol("isinstance", value, label, kind="bool")])
-    if type(cls) is dtypes.DType and kind is not Obj:  # NumPy's scalars are unknown values here.
-        return False
-    if kind in (Array, Ref) and not value.sure and name not in ("int", "float", "bool", "str"):
-        return _is_a(t, value.source, cls) if value.source else t.fresh("bool")
-    if kind is Instance:
-        if type(cls) is Class and (cls in value.cls.lineage() or value.unknown is None):
-            return cls in value.cls.lineage()
-        return t.fresh("bool") if value.unknown or name in ("", "tuple", "Sequence") else False
-    if kind is Lib or (kind is Obj and type(cls) is Lib and name not in _TYPES):
-        return (kind is Obj and value.kind == cls.name) or t.fresh("bool")
-    if name in _TYPES:
-        return kind in _TYPES[name]
-    if name == "Array" and kind is not Ref:
-        return kind is Array and not value.numpy
-    return False if value is None or type(cls) is Class else t.fresh("bool")
-
-
-def _has(t: Tracer, owner: Value, name: Value) -> Condition:
-    kind = type(owner)
-    if type(name) is str and kind is Lib and (owner.name + ".").startswith(PALLAS) and not t.program.jax.assumed:
-        known = api.exists(f"{owner.name}.{name}", t.program.jax.number)
-        if known is not None:
-            return known
-    if type(name) is str and kind is Instance and (name in owner.attributes or owner.cls.find(name)):
-        return True
-    if kind in (Array, Ref) and owner.sure and name in ("shape", "dtype", "ndim", "at"):
-        return True
-    if owner is None:
-        return False
-    return symbol("hasattr", owner, name, kind="bool") if kind in (Lib, Unknown) else t.fresh("bool")
-
-
-@models("builtins.hasattr")
-def _hasattr(t: Tracer, call: Call) -> Value:
-    return _has(t, _first(t, call), call.args.get("", 1))
-
-
-@models("builtins.getattr")
-def _getattr(t: Tracer, call: Call) -> Value:
-    owner, name, default = _first(t, call), call.args.get("", 1), call.args.arg("", 2)
-    if type(name) is not str:
-        return t.unknown(call.args.values)
-    if default is not None and type(owner) is Unknown:
-        return symbol("getattr", owner, name)
-    if default is None or t.decide(_has(t, owner, name), call.node):
-        return t.attribute(owner, name, call.node)
-    return default.value

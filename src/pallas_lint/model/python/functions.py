@@ -112,6 +112,14 @@ def unknown_argument(t: Tracer, parameter: cst.Param) -> Arg:
     return Arg(value, parameter)
 
 
+def required_arguments(
+    t: Tracer, node: cst.CSTNode, positional: Sequence[cst.Param], keyword_only: Sequence[cst.Param]
+) -> Args:
+    """An unknown argument for each of the parameters that has no default."""
+    by_position = [unknown_argument(t, parameter) for parameter in positional if not parameter.default]
+    return Args(node, by_position, {p.name.value: unknown_argument(t, p) for p in keyword_only if not p.default})
+
+
 def _bind_positional(
     t: Tracer, parameters: list[cst.Param], args: Args, names: dict[str, Arg], varargs: bool
 ) -> list[Arg]:
@@ -173,11 +181,10 @@ def _bind(t: Tracer, function: Function, args: Args) -> Scope:
 
 
 def _is_too_deep(t: Tracer, function: Function) -> bool:
-    frame, repeats = t.frame, 0
-    while frame is not None:
-        repeats += frame.function.node is function.node
-        frame = frame.caller
-    return t.depth > MAX_CALL_DEPTH or repeats >= MAX_RECURSION
+    if t.depth < MAX_RECURSION or t.frame is None:
+        return t.depth > MAX_CALL_DEPTH
+    repeats = [frame for frame in t.frame.chain() if frame.function.node is function.node]
+    return t.depth > MAX_CALL_DEPTH or len(repeats) >= MAX_RECURSION
 
 
 def _is_generator(function: Function) -> bool:

@@ -1,0 +1,100 @@
+"""Reverse-mode differentiation, and the custom rules that stop it."""
+
+from __future__ import annotations
+
+import copy
+
+from pallas_lint.model import events
+from pallas_lint.model.dtypes import DType
+from pallas_lint.model.events import Call
+from pallas_lint.model.jax.array_tables import STOP_GRADIENTS
+from pallas_lint.model.jax.transforms import as_tracer, listed_as, spelt_out, wrapper_of
+from pallas_lint.model.jax.trees import leaves, map_leaves
+from pallas_lint.model.launches import Launch
+from pallas_lint.model.traced import Array
+from pallas_lint.model.tracer import Tracer, models
+from pallas_lint.model.values import Arg, Args, Native, Value
+
+
+@models("jax.custom_vjp jax.custom_jvp jax.custom_gradient jax.custom_batching.custom_vmap")
+def _custom_rule(t: Tracer, call: Call) -> Value:
+    def run(function: Value, args: Args) -> Value:
+        saved, t.differentiating = t.differentiating, None
+        try:
+            return t.call(function, args)
+        finally:
+            t.differentiating = saved
+
+    def register(args: Args) -> Value:
+        t.escape([arg.value for arg in args])
+        return args.get("", 0)
+
+    wrapped = wrapper_of(call, run)
+    if type(wrapped) is Native:
+        for name in ("defvjp", "defjvp", "defjvps", "def_vmap"):
+            wrapped.attributes[name] = Native(name, call.node, register)
+    return wrapped
+
+
+def _differentiate(t: Tracer, call: Call, function: Value, args: Args, positions: list[Value] | None) -> Value:
+    args = spelt_out(t, function, args)
+    inputs: set[Array] = set()
+
+    def tangent(leaf: Value) -> Value:
+        t.escape(leaf)
+        leaf = as_tracer(t, leaf, args.node)
+        if type(leaf) is Array:
+            leaf = copy.copy(leaf)  # The same array may also reach the function in another way, without a tangent.
+            inputs.add(leaf)
+        return leaf
+
+    positional = [
+        Arg(map_leaves(t, tangent, arg.value), arg.node) if i in (positions or ()) else arg
+        for i, arg in enumerate(args.positional)
+    ]
+    saved, t.differentiating = t.differentiating, (call, inputs)
+    try:
+        t.escape(t.call(function, Args(args.node, positional, args.keywords, args.open)))
+    finally:
+        t.differentiating = saved
+    return t.fresh(murky=True)
+
+
+@models("jax.grad jax.value_and_grad")
+def _grad(t: Tracer, call: Call) -> Value:
+    positions = listed_as(call.args.get("argnums", 1, 0), int)
+    called: list[Args] = []
+
+    def run(function: Value, args: Args) -> Value:
+        called.append(args)
+        return _differentiate(t, call, function, args, positions)
+
+    wrapped = wrapper_of(call, run)
+    if type(wrapped) is Native and not t.trace.is_kernel:
+        t.pending.append(lambda: called or wrapped.call(Args.unknown(call.node)))
+    return wrapped
+
+
+@models("jax.vjp")
+def _vjp(t: Tracer, call: Call) -> Value:
+    primals = Args(call.node, call.args.positional[1:])
+    return _differentiate(t, call, call.args.get("fun", 0), primals, list(range(len(primals.positional))))
+
+
+def note_differentiation(t: Tracer, launch: Launch, operands: Args) -> None:
+    """Tell the rules if a gradient would have to flow through this launch."""
+    if t.differentiating is None:
+        return
+    call, inputs = t.differentiating
+    stack = [leaf for leaf in leaves(t, operands.values) if type(leaf) is Array]
+    seen = set(stack)
+    while stack:
+        array = stack.pop()
+        stops = isinstance(array.event, Call) and array.event.name in STOP_GRADIENTS
+        if stops or (isinstance(array.dtype, DType) and array.dtype.kind != "float"):
+            continue
+        if array in inputs:
+            t.emit(events.Differentiated(call.node, launch, call.name))
+            return
+        stack += [parent for parent in array.parents if parent not in seen]
+        seen.update(array.parents)
