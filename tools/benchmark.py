@@ -119,8 +119,8 @@ def kernel_files() -> list[Path]:
 
 
 def editor(repeat: int) -> None:
-    runs = {name: flake8(plugin, "-") for name, plugin in _PLUGINS.items()}
     for path in kernel_files()[:EDITOR_FILES]:
+        runs = {name: flake8(plugin, f"--stdin-display-name={path}", "-") for name, plugin in _PLUGINS.items()}
         compare(f"{path.name} on stdin, start-up included ({lines_in([path])})", runs, repeat, path)
 
 

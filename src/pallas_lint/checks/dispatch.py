@@ -19,7 +19,7 @@ class Dispatcher:
         self.context = context
         self.faults: dict[str, tuple[Exception, cst.CSTNode]] = {}  # The first of each rule.
         self._visitors: dict[str, list[Visitor]] = {}
-        self._by_call: dict[str, list[Visitor]] = {}
+        self._by_kind: dict[type | str, list[Visitor]] = {}
         self._areas: set[str] = set()
         self._enlist(COMMON_AREAS)
 
@@ -30,7 +30,7 @@ class Dispatcher:
     def _enlist(self, areas: Iterable[str]) -> None:
         for area in set(areas) - self._areas:
             self._areas.add(area)
-            self._by_call.clear()
+            self._by_kind.clear()
             for cls in rules_in(area):
                 rule = cls(self.context)
                 for event in cls.visits:
@@ -38,13 +38,11 @@ class Dispatcher:
             for visitors in self._visitors.values():
                 visitors.sort(key=lambda visitor: visitor[0].code)
 
-    def _for(self, event: object) -> list[Visitor]:
-        if type(event) is not Call:
-            return self._visitors.get(type(event).__name__, [])
-        if event.name not in self._by_call:
-            every = self._visitors.get("Call", [])
-            self._by_call[event.name] = [(rule, visit) for rule, visit in every if rule.wants(event.name)]
-        return self._by_call[event.name]
+    def _for(self, kind: type | str) -> list[Visitor]:
+        """The visitors of a class of events, or of the calls of the function with this name."""
+        if isinstance(kind, type):
+            return self._visitors.get(kind.__name__, [])
+        return [(rule, visit) for rule, visit in self._visitors.get("Call", []) if rule.wants(kind)]
 
     def close(self) -> None:
         """The last claims refer to their rules, and the rules to them."""
@@ -56,8 +54,12 @@ class Dispatcher:
     def claims(self, events: Iterable[Any], only: Container[Rule] | None = None) -> list[Claim]:
         claims = self.context.claims = []
         for event in events:
+            kind = event.name if type(event) is Call else type(event)
+            visitors = self._by_kind.get(kind)
+            if visitors is None:
+                visitors = self._by_kind[kind] = self._for(kind)
             before = len(claims)
-            for rule, visit in self._for(event):
+            for rule, visit in visitors:
                 if only is not None and rule not in only:
                     continue
                 try:

@@ -32,10 +32,6 @@ _LAUNCHERS = frozenset({"pallas_call", "core_map", "emit_pipeline", "emit_pipeli
 _SHORT_NAMES = frozenset(PALLAS_MODULES.values())
 
 
-def size_of(chunk: Chunk) -> int:
-    return chunk.last_line - chunk.first_line + 1
-
-
 def launches(chunk: Chunk) -> bool:
     return not chunk.words.isdisjoint(_LAUNCHERS) or ".kernel" in chunk.text
 
@@ -128,7 +124,7 @@ class Program:
         users: dict[str, list[Chunk]] = {}
         defined = {name for chunk in code for name in names_of(chunk)}
         for chunk in code:
-            if chunk not in relevant and size_of(chunk) <= SMALL_CALLER:
+            if chunk not in relevant and chunk.length <= SMALL_CALLER:
                 for word in chunk.words & defined:
                     users.setdefault(word, []).append(chunk)
         is_small = len(self.source.lines) <= SMALL_FILE
@@ -153,10 +149,10 @@ class Program:
         if function.scope.parent is not None:
             return True
         if chunk.source is self.source:
-            return size_of(chunk) <= SMALL_CALLER
+            return chunk.length <= SMALL_CALLER
         if "BlockSpec" in chunk.words or "partial" in chunk.words or "def" in chunk.text.partition("def ")[2].split():
             return not launches(chunk)  # It may make specs or a kernel.
-        return size_of(chunk) <= SMALL_FUNCTION and not launches(chunk)
+        return chunk.length <= SMALL_FUNCTION and not launches(chunk)
 
 
 def names_of(chunk: Chunk) -> list[str]:

@@ -72,6 +72,11 @@ class Chunk:
                 self.members = source.cut(head.body, start, self)
                 self.last_line = start - 1
 
+    @property
+    def length(self) -> int:
+        """In lines."""
+        return self.last_line - self.first_line + 1
+
     @cached_property
     def text(self) -> str:
         offsets = self.source.offsets

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections.abc import Iterator
 
 import libcst as cst
@@ -42,8 +43,11 @@ def walk(node: cst.CSTNode, skip: tuple[type, ...] = ()) -> Iterator[cst.CSTNode
             stack += reversed(children(current))
 
 
+@functools.lru_cache(maxsize=256)  # Every path asks again.
 def code(node: cst.CSTNode) -> str:
     """The node's text on one line, for messages."""
+    if type(node) is cst.Name and not node.lpar:
+        return node.value
     return " ".join(cst.Module([]).code_for_node(node).split())
 
 

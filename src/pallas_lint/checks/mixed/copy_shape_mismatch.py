@@ -7,7 +7,7 @@ from itertools import takewhile
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import written
 from pallas_lint.checks.operations.indices import leading_picks
-from pallas_lint.model.copies.events import CopyMade
+from pallas_lint.model.copies.events import Copy, CopyMade
 from pallas_lint.model.dtypes import BOOL
 from pallas_lint.model.symbolic.algebra import show
 from pallas_lint.model.traced import Array, Ref, Shape
@@ -24,13 +24,12 @@ class CopyShapeMismatch(Rule):
         source, destination = copy.source.value, copy.destination.value
         if type(source) is not Ref or type(destination) is not Ref or not self._is_checked(event):
             return
-        ends = f"from {written(copy.source)} to {written(copy.destination)}"
         dtypes = source.known_dtype, destination.known_dtype
         if None not in dtypes and BOOL not in dtypes and dtypes[0] != dtypes[1] and copy.started:
             self.report(
                 event.node,
-                f"The copy {ends} goes from {dtypes[0]} to {dtypes[1]}, and JAX refuses it because a copy converts "
-                "nothing; give both the same dtype, and use `.astype` on the loaded value",
+                f"The copy {_ends(copy)} goes from {dtypes[0]} to {dtypes[1]}, and JAX refuses it because a copy "
+                "converts nothing; give both the same dtype, and use `.astype` on the loaded value",
                 once=(source.buffer, destination.buffer),
             )
             return
@@ -46,13 +45,13 @@ class CopyShapeMismatch(Rule):
                 advice = "make them agree with `.at[]`: `.at[i]` drops a dimension and `.at[pl.ds(i, 1)]` keeps it"
             note = "" if copy.started else f" in {self.jax}"
             first, second = map(_show, shapes, event.facts.resolve(sizes))
-            message = f"The copy {ends} goes from shape {first} to {second}, which fails{note}; {advice}"
+            message = f"The copy {_ends(copy)} goes from shape {first} to {second}, which fails{note}; {advice}"
             self.report(event.node, message)
         elif copy.on_tpu and copy.started and _traced_against_static(source, destination):
             self.report(
                 event.node,
-                f"The copy {ends} has a traced size on one side and a fixed size on the other, which fails; slice both "
-                "with the same `pl.ds` size",
+                f"The copy {_ends(copy)} has a traced size on one side and a fixed size on the other, which fails; "
+                "slice both with the same `pl.ds` size",
             )
 
     def _is_checked(self, event: CopyMade) -> bool:
@@ -62,6 +61,10 @@ class CopyShapeMismatch(Rule):
             return event.trace.tensorcore and is_lowered
         is_shared = any(copy.call.args.get(name) is not None for name in ("leader_tracked", "partitioned_axis"))
         return event.trace.backend == MOSAIC_GPU and not is_shared
+
+
+def _ends(copy: Copy) -> str:
+    return f"from {written(copy.source)} to {written(copy.destination)}"
 
 
 def _leading_sizes(ref: Ref) -> Shape:

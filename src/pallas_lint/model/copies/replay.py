@@ -16,7 +16,7 @@ from pallas_lint.model.symbolic.conditions import as_condition, less
 from pallas_lint.model.symbolic.symbols import Axis, Size
 
 FIRST_TURNS = 4  # Enough for three slots to wrap around.
-MAX_STEPS = 400  # Past this, only the last turn of each loop is played.
+MAX_STEPS = 200  # Past this, only the last turn of each loop is played.
 
 
 class _Replay:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
 import contextlib
 import sys
@@ -18,10 +19,11 @@ from pallas_lint.model.values import Arg, Lib, Scope, Value
 from pallas_lint.project.imports import find_module, locate
 from pallas_lint.syntax.bindings import Bindings, Import, is_main_guard
 from pallas_lint.syntax.names import shorten
-from pallas_lint.syntax.source import Source
+from pallas_lint.syntax.source import Chunk, Source
 from pallas_lint.syntax.walk import code
 
 MAX_DEPTH = 60
+LARGE_TABLE = 150  # Lines. Such data in another file, as of tuned block sizes, is not worth parsing.
 
 _NOWHERE = cst.Name("_")
 
@@ -31,6 +33,10 @@ class ProjectModule:
     """Another file of the project, or the folder of a namespace package. It is read when it is first looked into."""
 
     path: Path
+
+
+def _is_large_table(chunk: Chunk) -> bool:
+    return isinstance(chunk.statements[0], ast.Assign | ast.AnnAssign) and chunk.length > LARGE_TABLE
 
 
 class Module:
@@ -100,6 +106,8 @@ class Module:
                 continue
             if imported := self.bindings.plain_imports.get((position, name)):
                 return Arg(self.resolve(imported), _NOWHERE)
+            if self.is_foreign and _is_large_table(chunk):
+                return None
             found = self._run_aside(position).names.get(name)
             if chunk.failure:
                 return None
