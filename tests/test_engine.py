@@ -233,6 +233,20 @@ def kernel(x_ref, o_ref):
 def run(x):
     return pl.pallas_call(kernel, x)(x)
 """
+OPTIONAL_REF = """
+from jax.experimental.pallas import tpu as pltpu
+def kernel(x_hbm, *others, has_signs):
+    signs, o_hbm = (others[0], others[-1]) if has_signs else (None, others[-1])
+    inputs = [x_hbm, signs] if signs is not None else [x_hbm]
+    def body(x_ref, *refs):
+        o_ref, p_ref = refs[1:] if has_signs else refs
+        o_ref[...] = p_ref[...] = x_ref[...]
+    spec = pl.BlockSpec()
+    pltpu.emit_pipeline(body, grid=(1,), in_specs=[spec] * len(inputs), out_specs=[spec] * 2)(*inputs, o_hbm, o_hbm)
+import functools
+def run(operands, mesh, shape, has_signs):
+    return pl.kernel(functools.partial(kernel, has_signs=has_signs), shape, mesh=mesh)(*operands)
+"""
 DUMMY_OUTPUT = """
 def kernel(x_ref, _o_ref):
     pl.debug_print("{}", x_ref[0])
@@ -270,6 +284,7 @@ def run(x, flags):
         (TEST_OF_TYPE, "type(n) == int and ", "", "python-branch-on-traced-value"),
         (TEST_OF_TYPE, "is_concrete(n) and ", "", "python-branch-on-traced-value"),
         (ONLY_THE_SHAPE, "jax.eval_shape", "unknown", "operation-not-lowered-on-tpu"),
+        (OPTIONAL_REF, "o_ref, p_ref =", "o_ref, p_ref, _ =", "kernel-arity-mismatch"),
         (DUMMY_OUTPUT, "_o_ref", "o_ref", "output-never-written"),
         (FLAG_WORKED_OUT_TWICE, "x_ref.shape[0] > 8", "True", "too-many-indices"),
     ],

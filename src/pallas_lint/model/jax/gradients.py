@@ -8,6 +8,7 @@ from pallas_lint.model import events
 from pallas_lint.model.dtypes import DType
 from pallas_lint.model.events import Call
 from pallas_lint.model.jax.array_tables import STOP_GRADIENTS
+from pallas_lint.model.jax.elementwise import result_of
 from pallas_lint.model.jax.transforms import as_tracer, listed_as, spelt_out, wrapper_of
 from pallas_lint.model.jax.trees import leaves, map_leaves
 from pallas_lint.model.launches import Launch
@@ -67,7 +68,12 @@ def _grad(t: Tracer, call: Call) -> Value:
 
     def run(function: Value, args: Args) -> Value:
         called.append(args)
-        return _differentiate(t, call, function, args, positions)
+        result = _differentiate(t, call, function, args, positions)
+        is_plain = call.name == "jax.grad" and call.args.is_closed and len(list(call.args)) == 1
+        primal = args.get("", 0)
+        if is_plain and type(primal) is Array and primal.sure:
+            return result_of(t, call, primal.dims, None if primal.weak else primal.dtype, [])
+        return result
 
     wrapped = wrapper_of(call, run)
     if type(wrapped) is Native and not t.trace.is_kernel:

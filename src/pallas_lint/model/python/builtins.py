@@ -10,7 +10,7 @@ from pallas_lint.model.library import call_library
 from pallas_lint.model.python import containers
 from pallas_lint.model.python.operators import binary
 from pallas_lint.model.python.sequences import items
-from pallas_lint.model.python.starred import report_misfit
+from pallas_lint.model.python.starred import note_unpacking
 from pallas_lint.model.python.truth import truth
 from pallas_lint.model.symbolic import conditions, symbols
 from pallas_lint.model.symbolic.symbols import Unknown, symbol
@@ -167,7 +167,7 @@ def _next(t: Tracer, call: Call) -> Value:
     if type(source) is Cursor and source.drained:
         return t.unknown(source.whole)
     if type(source) is Cursor and not left and len(call.args.positional) == 1:
-        report_misfit(t, call.node, source.whole, len(source.whole) + 1, None)
+        note_unpacking(t, call.node, source.whole, len(source.whole) + 1, None)
         raise PathEnds
     return left.pop(0) if left else call.args.get("default", 1, t.fresh())
 

@@ -9,7 +9,7 @@ import libcst as cst
 from pallas_lint.model import dtypes, events
 from pallas_lint.model.library import forget_contents
 from pallas_lint.model.python.sequences import items
-from pallas_lint.model.python.starred import report_misfit
+from pallas_lint.model.python.starred import note_unpacking
 from pallas_lint.model.python.truth import CONSTANTS, equal
 from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array
@@ -51,7 +51,7 @@ def _sequence_item(t: Tracer, owner: Value, index: Arg, node: cst.CSTNode) -> Va
             return t.facts.resolve(owner[key])
         except (IndexError, OverflowError):
             if not items_known:
-                report_misfit(t, node, owner, key + 1 if key >= 0 else -key, None)
+                note_unpacking(t, node, owner, key + 1 if key >= 0 else -key, None)
             raise PathEnds from None
     if type(key) is slice:
         bounds = (key.start, key.stop)

@@ -9,7 +9,7 @@ import libcst as cst
 
 from pallas_lint.model import events
 from pallas_lint.model.library import unknown_call
-from pallas_lint.model.python.starred import report_misfit
+from pallas_lint.model.python.starred import note_unpacking
 from pallas_lint.model.python.statements import Signal
 from pallas_lint.model.symbolic.symbols import symbol
 from pallas_lint.model.traced import Ref
@@ -268,7 +268,7 @@ def _blame_the_launch(t: Tracer, function: Function, args: Args) -> None:
     if parameters is not None and args.is_closed and len(args.positional) >= len(t.starred[1]):
         node = function.node.name if isinstance(function.node, cst.FunctionDef) else function.node
         most = None if parameters.has_varargs else len(parameters.positional)
-        report_misfit(t, node, args.values[bound:], parameters.least, most, function)
+        note_unpacking(t, node, args.values[bound:], parameters.least, most, function)
 
 
 def _passes_on(t: Tracer, node: cst.CSTNode, result: Arg) -> bool:

@@ -12,10 +12,10 @@ from pallas_lint.model.tracer import Tracer
 from pallas_lint.model.values import SPREAD, Function, Value
 
 
-def report_misfit(
+def note_unpacking(
     t: Tracer, node: cst.CSTNode, refs: Sequence[Value], least: int, most: int | None, callee: Function | None = None
 ) -> None:
-    """Code needs so many values and has `refs`. If those are the kernel's last arguments, its arity is wrong."""
+    """Code needs so many values and has `refs`. If those are the kernel's last arguments, that is its arity."""
     if t.frame is None or t.starred is None or not refs:
         return
     launch, passed = t.starred

@@ -7,7 +7,7 @@ import libcst as cst
 from pallas_lint.model import events
 from pallas_lint.model.python.expressions import index_of
 from pallas_lint.model.python.sequences import unpack
-from pallas_lint.model.python.starred import report_misfit
+from pallas_lint.model.python.starred import note_unpacking
 from pallas_lint.model.traced import Ref
 from pallas_lint.model.tracer import PathEnds, Tracer
 from pallas_lint.model.values import Arg, Instance, Scope, is_closed
@@ -53,10 +53,10 @@ def _destructure(t: Tracer, target: cst.Tuple | cst.List, value: Arg, scope: Sco
     elements = target.elements
     star = next((i for i, element in enumerate(elements) if type(element) is cst.StarredElement), None)
     parts = unpack(t, value.value, len(elements), star, target)
+    if t.starred and is_closed(value.value):
+        count = len(elements)
+        note_unpacking(t, target, list(value.value), count - (star is not None), count if star is None else None)
     if parts is None:
-        if is_closed(value.value):
-            count = len(elements)
-            report_misfit(t, target, list(value.value), count - (star is not None), count if star is None else None)
         raise PathEnds
     if star is None and type(value.node) in (cst.Tuple, cst.List) and is_closed(value.value):
         args = value.items()
