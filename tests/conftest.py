@@ -1,5 +1,7 @@
 import pytest
 
+import compiled
+
 
 def pytest_addoption(parser):
     parser.addoption(
@@ -18,3 +20,18 @@ def pytest_runtest_makereport(item):
         report.longrepr = f"a proof may not be skipped: {report.longrepr}"
         vars(report).pop("wasxfail", None)
     return report
+
+
+def pytest_sessionfinish(session):
+    if hasattr(session.config, "workeroutput"):
+        session.config.workeroutput["not_compiled"] = sorted(compiled.not_compiled)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node):
+    compiled.not_compiled.update(getattr(node, "workeroutput", {}).get("not_compiled", ()))
+
+
+def pytest_terminal_summary(terminalreporter):
+    if compiled.not_compiled:
+        terminalreporter.write_line(compiled.summary(), yellow=True)

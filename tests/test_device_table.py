@@ -5,8 +5,9 @@ import subprocess
 
 import pytest
 
+import compiled
 from cases import ROOT
-from jax_envs import python_for
+from jax_envs import has_tpu_compiler, python_for
 from pallas_lint.data import backends
 from pallas_lint.data.devices import DEVICES, devices_of, tpu_refuses
 
@@ -55,15 +56,17 @@ def test_a_default_changes_at_its_release(default, before, old, since, new):
 def test_the_tpus_are_as_jax_and_its_compiler_say():
     done = subprocess.run([python_for(), ROOT / "tools" / "measure_devices.py"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert json.loads(done.stdout) == {
-        each.name: {
-            "smem": each.smem,
-            "vmem": each.vmem,
-            "scoped_vmem": each.scoped_vmem,
-            "refuses": each.refuses and sorted(each.refuses),
-        }
-        for each in devices_of("tpu", None)
+    said, tpus = json.loads(done.stdout), devices_of("tpu", None)
+    assert {name: (each["smem"], each["vmem"]) for name, each in said.items()} == {
+        each.name: (each.smem, each.vmem) for each in tpus
     }
+    listed = {each.name: [each.scoped_vmem, sorted(each.refuses)] for each in tpus if each.refuses is not None}
+    if has_tpu_compiler():
+        assert listed == {n: [e["scoped_vmem"], e["refuses"]] for n, e in said.items() if e["refuses"] is not None}
+        compiled.record("the table of devices", json.dumps(listed))
+    else:
+        compiled.not_compiled.add("the table of devices")
+        assert compiled.was_compiled(json.dumps(listed)), "only the TPU compiler can prove this change; install libtpu"
 
 
 @pytest.mark.proof

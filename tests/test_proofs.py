@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
+import compiled
 import jax_envs
 from case_header import HeaderError, agrees, read_header
-from cases import all_cases
+from cases import FIXTURES, all_cases
 from pallas_lint.records import JaxError, find_record
 from prove import Outcome, Prover, fault, run_cases
 
@@ -83,6 +84,29 @@ def test_an_error_must_fit_both_the_header_and_the_record(got, problem, monkeypa
     record = replace(find_record("PAL001"), errors=(JaxError("ValueError", r"Scan with \d+ extensive"),))
     monkeypatch.setattr("prove.find_record", {"rule": record}.get)
     found = fault(Outcome(Path("area/rule/bad_1.py"), "0.12.1", "error extensive", got))
+    assert found is None if problem is None else problem in found
+
+
+def test_the_ledger_holds_just_the_fixtures_that_need_the_compiler():
+    cases = [case for case in all_cases() if case.header["target"] == "tpu-compile"]
+    expected = {case.path.relative_to(FIXTURES).as_posix(): compiled.digest(case.text) for case in cases}
+    assert {name: value for name, value in compiled.entries().items() if name.endswith(".py")} == expected
+
+
+@pytest.mark.parametrize(
+    ("added", "got", "lowered_only", "problem"),
+    [
+        ("", "ok", True, None),
+        ("", "error ValueError: no lowering", True, "expected `error"),
+        ("", "ok", False, "expected `error"),
+        ("x = 1\n", "ok", True, "new or changed"),
+    ],
+)
+def test_without_the_compiler_only_an_unchanged_fixture_passes(tmp_path, added, got, lowered_only, problem):
+    case = next(case for case in all_cases() if case.is_bad and case.header["target"] == "tpu-compile")
+    path = tmp_path / "case.py"
+    path.write_text(case.text + added)
+    found = fault(Outcome(path, "0.12.1", case.header["expect"], got, lowered_only))
     assert found is None if problem is None else problem in found
 
 

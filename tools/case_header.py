@@ -27,8 +27,10 @@ def read_header(path: Path) -> dict[str, str]:
     return header
 
 
-def agrees(expect: str, got: str) -> bool:
-    """Whether an outcome is what a header's `expect` line says."""
+def agrees(expect: str, got: str, lowered_only: bool = False) -> bool:
+    """Whether an outcome is what a header's `expect` line says. What fails only in the compiler must lower."""
+    if lowered_only and got == "ok":
+        return True
     if expect.startswith("error "):
         return got.startswith("error ") and bool(re.search(expect[6:], got[6:], re.DOTALL))
     return expect == got

@@ -2,15 +2,16 @@
 """Make environments with real JAX on demand, apart from the one that runs the linter.
 
     python tools/jax_envs.py [VERSION...]    # prints each one's Python
+    python tools/jax_envs.py --libtpu        # also installs the TPU compiler, which is optional
 
 They live under $PALLAS_LINT_CACHE, by default ~/.cache/pallas-lint, and can be deleted at any time.
 """
 
 from __future__ import annotations
 
+import argparse
 import importlib.metadata
 import os
-import platform
 import re
 import shutil
 import subprocess
@@ -25,7 +26,6 @@ from case_header import REFERENCE_JAX
 
 NEW_PYTHON = (3, 12)  # What JAX 0.12 needs, and the syntax that it is written in.
 NEW_PYTHONS = ("3.12", "3.13", "3.14")
-HAS_LIBTPU = (sys.platform, platform.machine()) == ("linux", "x86_64")
 UNFINISHED = "UNFINISHED"
 
 
@@ -37,13 +37,17 @@ def cache_folder() -> Path:
     return Path(os.environ.get("PALLAS_LINT_CACHE") or "~/.cache/pallas-lint").expanduser().absolute()
 
 
-def python_for(version: str = REFERENCE_JAX) -> Path:
-    """A Python with this release of JAX. The reference release has libtpu too, where that exists."""
+def python_for(version: str = REFERENCE_JAX, libtpu: bool = False) -> Path:
+    """A Python with this release of JAX. libtpu is installed only on request, and then stays."""
     if not re.fullmatch(r"\d+(\.\d+){2,3}", version):
         raise SetupError(f"invalid JAX version {version!r}; write it as X.Y.Z, such as {REFERENCE_JAX}")
-    if version == REFERENCE_JAX and HAS_LIBTPU:
+    if libtpu:
         return environment(f"jax-{version}", [f"jax[tpu]=={version}", "libtpu", "absl-py"])
     return environment(f"jax-{version}", [f"jax=={version}", "absl-py"])
+
+
+def has_tpu_compiler(version: str = REFERENCE_JAX) -> bool:
+    return _meets(python_for(version).parents[1], ["libtpu"])
 
 
 def environment(name: str, requirements: Sequence[str]) -> Path:
@@ -127,8 +131,12 @@ def _candidates() -> Iterator[str | Path | None]:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Make environments with real JAX, and print each one's Python.")
+    parser.add_argument("versions", nargs="*", metavar="VERSION", default=[REFERENCE_JAX])
+    parser.add_argument("--libtpu", action="store_true", help="install the TPU compiler too (Linux on x86-64)")
+    args = parser.parse_args()
     try:
-        for wanted in sys.argv[1:] or [REFERENCE_JAX]:
-            print(python_for(wanted))
+        for wanted in args.versions:
+            print(python_for(wanted, args.libtpu))
     except SetupError as error:
         sys.exit(f"error: {error}")

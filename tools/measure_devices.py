@@ -1,6 +1,7 @@
 """Print, as JSON, what real JAX and the TPU compiler say of each device in src/pallas_lint/data/devices.py.
 
-Run it with a Python that has `jax[tpu]`. It compiles ahead of time and needs no accelerator.
+Run it with a Python that has JAX. It compiles ahead of time and needs no accelerator; without libtpu it gives only the
+capacities.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ import json
 import os
 import re
 
-import run_case  # noqa: F401  # Comes first: it sets the environment that keeps libtpu from looking for a cloud host.
+import run_case  # Comes first: it sets the environment that keeps libtpu from looking for a cloud host.
 
 # isort: split
 import jax
@@ -84,7 +85,7 @@ def main() -> None:
         info = tpu_info.get_tpu_info_for_chip(chip, 1)
         memory = {"smem": info.smem_capacity_bytes, "vmem": info.vmem_capacity_bytes}
         facts[chip.value] = {**memory, "scoped_vmem": None, "refuses": None}
-    for topology in TOPOLOGIES:
+    for topology in TOPOLOGIES if run_case.HAS_TPU_COMPILER else ():
         device = topologies.get_topology_desc(topology, "tpu").devices[0]
         facts[tpu_info.chip_version_from_device_kind(device.device_kind).value] |= {
             "scoped_vmem": scoped_vmem(device),

@@ -6,6 +6,9 @@
 A case must do what its header says (`run_case.py` describes the header). If it is a rule's bad fixture and JAX
 raises, the error must also be one that the rule's record lists. Exit status 1 if not, 2 if the cases could not be run.
 
+Without libtpu, a `tpu-compile` case is traced and lowered only, and must be in the ledger that `compiled.py` describes.
+With it, this command enters each such fixture that it proves.
+
 From Python, `run_cases(paths)` returns an `Outcome` for each of any files that have such a header.
 """
 
@@ -26,11 +29,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+import compiled
 from case_header import REFERENCE_JAX, HeaderError, agrees, find_cases, read_header, shorten
-from jax_envs import SetupError, cache_folder, python_for
+from jax_envs import SetupError, cache_folder, has_tpu_compiler, python_for
 from pallas_lint.records import RecordError, find_record
 
 RUN_CASE = Path(__file__).resolve().with_name("run_case.py")
+FIXTURES = RUN_CASE.parents[1] / "tests" / "fixtures"
 
 
 @dataclass(frozen=True)
@@ -41,10 +46,11 @@ class Outcome:
     jax: str
     expect: str
     got: str
+    lowered_only: bool = False  # It needs the TPU compiler, which is not installed.
 
     @property
     def agrees(self) -> bool:
-        return agrees(self.expect, self.got)
+        return agrees(self.expect, self.got, self.lowered_only)
 
     @property
     def raised(self) -> bool:
@@ -106,16 +112,19 @@ class Prover(contextlib.AbstractContextManager):
     def _run(self, path: Path) -> Outcome:
         header = read_header(path)
         version = header.get("jax", self.jax)
-        digest = hashlib.sha256(b"\0".join([self._harness, version.encode(), path.read_bytes()])).hexdigest()
-        memo = cache_folder() / "proofs" / digest
+        lowered_only = header["target"] == "tpu-compile" and not has_tpu_compiler(version)
+        if lowered_only:
+            compiled.not_compiled.add(f"{path} in {version}")
+        inputs = [self._harness, f"{version} {lowered_only}".encode(), path.read_bytes()]
+        memo = cache_folder() / "proofs" / hashlib.sha256(b"\0".join(inputs)).hexdigest()
         if self.changed and memo.exists():
-            outcome = Outcome(path, version, header["expect"], memo.read_text("utf-8"))
+            outcome = Outcome(path, version, header["expect"], memo.read_text("utf-8"), lowered_only)
             if outcome.agrees:
                 return outcome
         key = (threading.get_ident(), version)
         if key not in self._servers:
             self._servers[key] = _Server(version)
-        outcome = Outcome(path, version, header["expect"], self._servers[key].run(path))
+        outcome = Outcome(path, version, header["expect"], self._servers[key].run(path), lowered_only)
         if outcome.agrees:
             memo.parent.mkdir(exist_ok=True)
             with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=memo.parent, delete=False) as file:
@@ -138,6 +147,8 @@ def fault(outcome: Outcome) -> str | None:
     """Why the outcome fails as a proof, if it does."""
     if not outcome.agrees:
         return str(outcome)
+    if outcome.lowered_only and not compiled.was_compiled(outcome.path.read_text("utf-8")):
+        return f"{outcome.path}: it is new or changed, and only the TPU compiler can prove it; install libtpu"
     is_bad = outcome.path.name.startswith("bad_")
     record = find_record(outcome.path.resolve().parent.name) if is_bad and outcome.raised else None
     # An interpreter wraps the kernel's exception in another one, whose message names the class.
@@ -147,6 +158,12 @@ def fault(outcome: Outcome) -> str | None:
     ):
         return f"{outcome.path}: no class and pattern in {record.file_name} fit JAX's `{shorten(outcome.got)}`"
     return None
+
+
+def _note_if_compiled(outcome: Outcome) -> None:
+    path = outcome.path.resolve()
+    if read_header(path)["target"] == "tpu-compile" and not outcome.lowered_only and path.is_relative_to(FIXTURES):
+        compiled.record(path.relative_to(FIXTURES).as_posix(), path.read_text("utf-8"))
 
 
 def main() -> int:
@@ -167,10 +184,14 @@ def main() -> int:
                 problem = str(error)
             except SetupError as error:
                 parser.exit(2, f"error: {error}\n")
-            proven += problem is None
+            if problem is None:
+                proven += 1
+                _note_if_compiled(outcome)
             if problem or args.verbose:
                 print(f"FAILS  {problem}" if problem else f"proven {outcome.path}: {shorten(outcome.got)}", flush=True)
     print(f"{proven} of {len(paths)} cases proven")
+    if compiled.not_compiled:
+        print(compiled.summary())
     return int(proven < len(paths) or not paths)
 
 

@@ -12,7 +12,7 @@ A case is ordinary user code under a comment header:
     # expect: error must return None
 
 target  tpu            trace and lower for a TPU v5e
-        tpu-compile    the same, then the real Mosaic compiler (needs jax[tpu])
+        tpu-compile    the same, then the real Mosaic compiler, if libtpu is installed
         tpu-interpret  execute in the TPU interpreter (bounds checks, NaN-filled memory)
         mosaic-gpu     trace and lower for an H100
         gpu-interpret  execute in the Mosaic GPU interpreter (race detection, NaN-filled memory)
@@ -34,7 +34,7 @@ import argparse
 import contextlib
 import dataclasses
 import gc
-import importlib
+import importlib.util
 import json
 import multiprocessing
 import os
@@ -63,6 +63,7 @@ from jax.experimental.pallas import tpu as pltpu
 from case_header import HeaderError, agrees, find_cases, read_header, shorten
 
 SECONDS_PER_CASE = 120
+HAS_TPU_COMPILER = importlib.util.find_spec("libtpu") is not None
 TOPOLOGIES = {
     "TPU v4": "v4:2x2x1",
     "TPU v5 lite": "v5e:2x2",
@@ -131,7 +132,7 @@ def run(path: Path, header: dict[str, str]) -> str:
         function, arrays = bind(header["call"], scope)
         if target.endswith("-interpret"):
             return execute(function, arrays, header, scope)
-        if target == "tpu-compile":
+        if target == "tpu-compile" and HAS_TPU_COMPILER:
             stack.close()
             compile_for_tpu(function, arrays, kind)
         else:
@@ -219,13 +220,16 @@ def check(places: list[Path], verbose: bool) -> int:
     headers = {path: read_header(path) for path in find_cases(places)}
     ours = {path: header for path, header in headers.items() if header.get("jax", jax.__version__) == jax.__version__}
     wrong = 0
+    lowered_only = [path for path, header in ours.items() if header["target"] == "tpu-compile" and not HAS_TPU_COMPILER]
     for path, header in ours.items():
         got = outcome(path, header)
-        good = agrees(header["expect"], got)
+        good = agrees(header["expect"], got, lowered_only=path in lowered_only)
         wrong += not good
         if verbose or not good:
             print(f"{'agrees ' if good else 'DIFFERS'} {path}: {shorten(got)}", flush=True)
     print(f"jax {jax.__version__}: {len(ours) - wrong} of {len(ours)} cases do what their header says")
+    if lowered_only:
+        print(f"{len(lowered_only)} were traced and lowered but not compiled, because libtpu is not installed")
     return int(bool(wrong) or not ours)
 
 

@@ -41,7 +41,7 @@ def figures(verdicts):
         "programs with findings": sum(bool(verdict.findings) for verdict in verdicts),
         "findings borne out": len(findings) - doubted - untestable,
         "findings not borne out": doubted,
-        "findings that no interpreter can test": untestable,
+        "findings that no interpreter or installed compiler can test": untestable,
         "distinct codes": len({finding.code for finding in findings}),
         "programs that JAX refuses and the linter passes": sum(verdict.is_missed for verdict in verdicts),
     }

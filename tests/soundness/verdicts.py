@@ -6,6 +6,7 @@ from functools import cache
 
 from case_header import REFERENCE_JAX
 from cases import bad_cases
+from jax_envs import has_tpu_compiler
 from pallas_lint import Finding, Settings, check_source
 from pallas_lint.checks.supersedes import IN_THE_LAUNCH
 from pallas_lint.records import find_record
@@ -102,7 +103,8 @@ def judge(sample, findings, prover, folder):
         trials = _trials(finding, program)
         if any(is_borne_out(finding, findings, run(*trial)) for trial in trials):
             continue
-        if any(re.search(_BEYOND_JAX, run(*trial)) for trial in trials):
+        lacks_compiler = any(target == "tpu-compile" for target, _ in trials) and not has_tpu_compiler()
+        if lacks_compiler or any(re.search(_BEYOND_JAX, run(*trial)) for trial in trials):
             verdict.untestable.append(finding)
         elif not any(_holds_in(simpler, finding, prover, folder) for simpler in _simpler(sample, finding)):
             verdict.doubted.append(finding)
