@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pallas_lint.settings import JaxVersion
+
 
 class Span(NamedTuple):
     """A range of text. Lines count from 1, columns are characters from 0, and the end is excluded."""
@@ -69,3 +71,4 @@ class Report:
     findings: list[Finding] = field(default_factory=list)
     launches: int = 0
     launches_without_backend: int = 0
+    jax: JaxVersion | None = None  # What it was checked against; None if it has no Pallas.

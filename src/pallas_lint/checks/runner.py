@@ -129,7 +129,7 @@ def _name_claims(program: Program, dispatcher: Dispatcher, report: Report) -> li
 
 def _check(source: Source, settings: Settings) -> Report:
     program, problems = open_program(source, settings)
-    report = Report(problems)
+    report = Report(problems, jax=program.jax if program.imports_pallas else None)
     context = Context(source, settings, program.jax)
     dispatcher = Dispatcher(context)
     claims: list[Claim] = []
