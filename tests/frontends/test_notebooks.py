@@ -23,6 +23,12 @@ MENDED = KERNEL.replace(RETURN, "o_ref[...] = x_ref[...] * 2")
         ("if x:\n    !ls\nelse:\n    %cd ..", "if x:\n    pass\nelse:\n    pass"),
         ("pl.when?\n??pl.when", "pass\npass"),
         ("files = !ls\na, b = %magic", "files = get_ipython()\na, b = get_ipython()"),
+        ('d["k"] = %timeit -o f()', 'd["k"] = get_ipython()'),
+        ("d['a=%d' % n][g(b=1)]=%timeit -o f(c=2)", "d['a=%d' % n][g(b=1)]= get_ipython()"),
+        ('for n in ns: d[f"#{n}"] = !echo it\'s', 'for n in ns: d[f"#{n}"] = get_ipython()'),
+        ("t: float = %timeit -o f()", "t: float = get_ipython()"),
+        ("t = \\\n  %timeit -o f()", "t = \\\n  get_ipython()"),
+        ("%env A=%b\nd[0]?", "pass\npass"),
         ("%time y = f(x)", "if 1: y = f(x)"),
         ("%timeit -n 10 f(x)", "if 1:         f(x)"),
         ("# title\n%%time\nx = 1", "# title\n#\nx = 1"),
@@ -37,6 +43,12 @@ def test_ipython_becomes_python_line_for_line(cell, python):
     header, *lines = as_python("#", cell.split("\n"))
     assert "\n".join(lines) == python
     ast.parse(f"{header}\n{python}\n")
+
+
+@pytest.mark.parametrize("line", ["x == !y", "x += %timeit f()", "x y  # a = %b", "x y 'a = %b'"])
+def test_what_ipython_refuses_is_a_syntax_error(line):
+    with pytest.raises(SyntaxError):
+        as_python("#", [line])
 
 
 def test_a_finding_names_its_cell_and_line(check, findings, command):

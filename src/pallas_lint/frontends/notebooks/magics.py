@@ -10,9 +10,11 @@ import warnings
 _PYTHON_CELL_MAGICS = frozenset({"time", "timeit", "capture", "prun", "debug"})
 _CELL_MAGIC = re.compile(r"\s*%%(\w*)")
 _TIMED = re.compile(r"(%time(?:it)?\s+(?:-[nrp]\s*\d+\s+|-[oqtc]\s+)*)(.+)")
-_ASSIGNED = re.compile(r"([\w\s,.()\[\]*]+=)\s*[%!]")
+# Any target, such as `times["a=%d" % n]`, up to the `=` that a magic follows.
+_ASSIGNED = re.compile(r"""((?:[^"'#]|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')+?(?<![-+*/%@&|^<>=!:])=)\s*[%!]""")
 _ESCAPED = re.compile(
-    r"[%!?/,;]|[\w.*]+\?\??\s*$|(?:pip|conda|mamba|uv|cd|ls|cat|cp|mv|rm|mkdir|env|run|load_ext|matplotlib)\s+[^\s=(]"
+    r"[%!?/,;]|[\w.*\[\]-]+\?\??\s*$"
+    r"|(?:pip|conda|mamba|uv|cd|ls|cat|cp|mv|rm|mkdir|env|run|load_ext|matplotlib)\s+[^\s=(]"
 )
 # Stands for what a magic returns. The name is not defined, so its value is unknown.
 _RESULT = "get_ipython()"
@@ -42,12 +44,14 @@ def as_python(header: str, lines: list[str]) -> list[str]:
 def _replace_magic(lines: list[str], index: int) -> bool:
     code = lines[index].lstrip()
     indent = lines[index].removesuffix(code)
-    if (timed := _TIMED.match(code)) and not _syntax_error(kept := "if 1:".ljust(len(timed[1])) + timed[2]):
+    if code.startswith(("%", "!")) and re.search(r"=\s*\\$", lines[index - 1]):
+        replacement = _RESULT
+    elif (timed := _TIMED.match(code)) and not _syntax_error(kept := "if 1:".ljust(len(timed[1])) + timed[2]):
         replacement = kept
-    elif assigned := _ASSIGNED.match(code):
-        replacement = f"{assigned[1]} {_RESULT}"
     elif _ESCAPED.match(code):
         replacement = "pass"
+    elif assigned := _ASSIGNED.match(code):
+        replacement = f"{assigned[1]} {_RESULT}"
     else:
         return False
     continued = lines[index].endswith("\\")
