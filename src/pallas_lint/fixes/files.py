@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import io
 import os
-import re
 import shutil
 import stat
 import tempfile
@@ -31,8 +29,7 @@ class SourceFile:
 def decode_source(data: bytes) -> tuple[str, str]:
     """The text and the encoding of Python source, by its byte order mark or coding line. Raises FileError."""
     try:
-        head = re.sub(rb"\r\n?", b"\n", data[:10_000])
-        encoding = tokenize.detect_encoding(io.BytesIO(head if head.count(b"\n") > 1 else data).readline)[0]
+        encoding, _ = tokenize.detect_encoding(iter(data.splitlines(keepends=True)).__next__)
         return data.decode(encoding), encoding
     except SyntaxError as error:
         raise FileError(f"cannot decode: {error.msg}") from error
@@ -49,17 +46,21 @@ def read_source(path: Path) -> SourceFile:
     return SourceFile(path, *decode_source(data), data)
 
 
-def write_source(file: SourceFile, text: str) -> None:
-    """Give the file a new text in its own encoding. Raises FileError, and then the file is as it was."""
-    if text == file.text:
-        return
+def encode_source(file: SourceFile, text: str) -> bytes:
+    """A new text for the file, in its own encoding. Raises FileError."""
     try:
         data = text.encode(file.encoding)
     except UnicodeError as error:
         raise FileError(f"not fixed: the new text cannot be written as {file.encoding}") from error
     if file.text.encode(file.encoding, "replace") != file.data:
         raise FileError(f"not fixed: writing it as {file.encoding} would change bytes that no fix touches")
-    replace_file(file.path, file.data, data)
+    return data
+
+
+def write_source(file: SourceFile, text: str) -> None:
+    """Give the file a new text. Raises FileError, and then the file is as it was."""
+    if text != file.text:
+        replace_file(file.path, file.data, encode_source(file, text))
 
 
 def replace_file(path: Path, old: bytes, new: bytes) -> None:

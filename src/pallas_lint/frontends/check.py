@@ -16,6 +16,8 @@ from pallas_lint.frontends.documents import Document
 from pallas_lint.frontends.patterns import Patterns
 from pallas_lint.frontends.reading import STDIN, read_document, read_stdin
 from pallas_lint.frontends.results import Run
+from pallas_lint.frontends.saving import saved
+from pallas_lint.frontends.streams import printing
 from pallas_lint.frontends.summary import summary
 from pallas_lint.frontends.task import Task
 from pallas_lint.frontends.workers import run_all
@@ -46,7 +48,8 @@ def check(arguments: argparse.Namespace) -> int:
         run = _run(inputs, resolver, arguments, progress)
     run.errors[:0] = [*resolver.problems(), *discovery.errors]
     run.excluded = len(discovery.excluded)
-    _print(run, arguments, piped)
+    with printing():
+        _print(run, arguments, piped)
     if run.errors:
         return COULD_NOT_RUN
     return FINDINGS if any(run.findings()) or (arguments.diff and run.fixed) else CLEAN
@@ -63,12 +66,13 @@ def _run(inputs: Sequence[Input], resolver: Resolver, arguments: argparse.Namesp
             run.errors.append(str(error))
             continue
         if mentions_pallas(document.text) or document.problems:
-            tasks.append(_task(document, resolver, arguments, on_disk=data is None))
+            tasks.append(_task(document, resolver, arguments))
         else:
             run.files += 1
+    save = not arguments.diff and all(data is None for _, data in inputs)
     results = {}
     for result in run_all(tasks, arguments.jobs):
-        results[result.document.name] = result
+        results[result.document.name] = saved(result) if save else result
         progress.show("Checking files that use Pallas", len(results), len(tasks))
     run.results = [results[task.document.name] for task in tasks]
     run.files += sum(result.checked for result in run.results)
@@ -76,7 +80,7 @@ def _run(inputs: Sequence[Input], resolver: Resolver, arguments: argparse.Namesp
     return run
 
 
-def _task(document: Document, resolver: Resolver, arguments: argparse.Namespace, on_disk: bool) -> Task:
+def _task(document: Document, resolver: Resolver, arguments: argparse.Namespace) -> Task:
     path = document.file.path
     # Settings that could not be read may have excluded this file, or named another JAX: report, but change nothing.
     trusted = not resolver.config_for(str(path.parent)).problem
@@ -86,7 +90,6 @@ def _task(document: Document, resolver: Resolver, arguments: argparse.Namespace,
         noqa=not arguments.disable_noqa,
         fix=(arguments.fix or arguments.diff) and trusted,
         unsafe=arguments.unsafe_fixes,
-        save=on_disk and not arguments.diff,
     )
 
 
@@ -99,7 +102,7 @@ def _print(run: Run, arguments: argparse.Namespace, piped: bytes | None) -> None
         stream = sys.stderr
         for result in run.results:
             if result.original:
-                print_diff(result.original, result.document)
+                print_diff(result.original.document, result.document)
     else:
         if arguments.fix and piped is not None:
             stream = sys.stderr

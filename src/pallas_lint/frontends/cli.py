@@ -3,35 +3,31 @@
 from __future__ import annotations
 
 import argparse
-import io
-import os
-import sys
+import contextlib
 from collections.abc import Sequence
 
 from pallas_lint.frontends.arguments import build_parser
 from pallas_lint.frontends.console import CLEAN, COULD_NOT_RUN, InputError, print_error
+from pallas_lint.frontends.streams import OutputError, ReaderLeft, prepare_streams, printing
 from pallas_lint.settings import SettingsError
 
 _INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    arguments = build_parser().parse_args(argv)
     try:
-        status = _run(arguments)
-        sys.stdout.flush()
-    except (SettingsError, InputError) as error:
-        print_error(str(error))
+        prepare_streams()
+        with printing():
+            arguments = build_parser().parse_args(argv)
+        return _run(arguments)
+    except (SettingsError, InputError, OutputError) as error:
+        with contextlib.suppress(OutputError, ReaderLeft), printing():
+            print_error(str(error))
+        return COULD_NOT_RUN
+    except ReaderLeft:
         return COULD_NOT_RUN
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:  # The reader, such as `head`, has left. Python would flush once more at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return COULD_NOT_RUN
-    return status
 
 
 def _run(arguments: argparse.Namespace) -> int:
@@ -43,7 +39,8 @@ def _run(arguments: argparse.Namespace) -> int:
         return _inspect(arguments)
     from pallas_lint.frontends.explain import explain, list_rules
 
-    return explain(arguments.query) if arguments.command == "explain" else list_rules(arguments.output_format)
+    with printing():
+        return explain(arguments.query) if arguments.command == "explain" else list_rules(arguments.output_format)
 
 
 def _inspect(arguments: argparse.Namespace) -> int:
@@ -59,9 +56,13 @@ def _inspect(arguments: argparse.Namespace) -> int:
     settings, _ = resolver.options_for(str(path))
     problems = [*resolver.problems(), *document.problems]
     try:
-        print(document.reworded(render(document.text, path, settings, arguments.output_format == "json")).rstrip("\n"))
+        page = document.reworded(render(document.text, path, settings, arguments.output_format == "json"))
     except SyntaxError as error:
+        page = ""
         problems.append(syntax_problem(document, error))
-    for problem in problems:
-        print_error(problem)
+    with printing():
+        if page:
+            print(page.rstrip("\n"))
+        for problem in problems:
+            print_error(problem)
     return COULD_NOT_RUN if problems else CLEAN

@@ -10,6 +10,7 @@ from dataclasses import asdict
 
 from pallas_lint.frontends.console import CLEAN, InputError, Painter
 from pallas_lint.frontends.error_lookup import records_for_error
+from pallas_lint.frontends.streams import standard_input
 from pallas_lint.frontends.suggestions import did_you_mean
 from pallas_lint.records import Record, all_records, codes_by_name, find_record
 
@@ -18,7 +19,7 @@ _FIXES = {"none": "none", "safe": "safe", "unsafe": "unsafe", "both": "safe or u
 
 
 def explain(words: Sequence[str]) -> int:
-    query = (sys.stdin.buffer.read().decode(errors="replace") if list(words) == ["-"] else " ".join(words)).strip()
+    query = (standard_input().decode(errors="replace") if list(words) == ["-"] else " ".join(words)).strip()
     paint = Painter(sys.stdout)
     named = [record for word in query.split() if (record := find_record(word))] if len(query) < 1000 else []
     if named and len(named) == len(query.split()):

@@ -11,14 +11,14 @@ from pallas_lint.frontends.documents import Document
 
 @dataclass
 class Result:
-    """One file. `document` is the text that the findings refer to; `original` is what it was before any fixes."""
+    """One file. `document` is the text that the findings refer to; `original` is the result before any fixes."""
 
     document: Document
     report: Report = field(default_factory=Report)
     errors: list[str] = field(default_factory=list)
     checked: bool = True
     fixed: int = 0
-    original: Document | None = None
+    original: Result | None = None
 
 
 @dataclass

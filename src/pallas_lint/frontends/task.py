@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pallas_lint.engine import analyse
 from pallas_lint.findings import Finding, Report
 from pallas_lint.fixes import fix_text
-from pallas_lint.fixes.files import FileError, write_source
+from pallas_lint.fixes.files import FileError, encode_source
 from pallas_lint.frontends.documents import Document
 from pallas_lint.frontends.loading import load_checks
 from pallas_lint.frontends.noqa import silences_file, without_silenced
@@ -21,7 +21,7 @@ from pallas_lint.syntax.gate import mentions_pallas
 
 @dataclass(frozen=True)
 class Task:
-    """With `fix` the result holds the fixed content, and with `save` the file gets it too."""
+    """With `fix` the result holds the fixed content. No file is written."""
 
     document: Document
     settings: Settings
@@ -29,7 +29,6 @@ class Task:
     noqa: bool = True
     fix: bool = False
     unsafe: bool = False
-    save: bool = False
 
     def run(self) -> Result:
         try:
@@ -44,16 +43,17 @@ class Task:
             report = self._check(self.document.text)
         except SyntaxError as error:
             return Result(self.document, errors=[syntax_problem(self.document, error)], checked=False)
-        result = Result(self.document, report)
+        result = self._result(self.document, report)
         if self.fix and any(finding.fix for finding in report.findings):
             try:
-                result = self._fixed(report)
+                return self._fixed(report, result)
             except FileError as error:
-                result.errors.append(f"{self.document.name}: {error}")
-        result.errors += self.document.problems
-        reword = result.document.reworded
-        result.report.findings = [replace(each, message=reword(each.message)) for each in result.report.findings]
+                result.errors.insert(0, f"{self.document.name}: {error}")
         return result
+
+    def _result(self, document: Document, report: Report) -> Result:
+        findings = [replace(each, message=document.reworded(each.message)) for each in report.findings]
+        return Result(document, replace(report, findings=findings), list(self.document.problems))
 
     def failure(self, cause: str) -> Result:
         return Result(self.document, errors=[f"{self.document.name}: {cause}"], checked=False)
@@ -68,19 +68,17 @@ class Task:
     def _savable(self, finding: Finding, text: str) -> Finding:
         return replace(finding, fix=None) if finding.fix and not self.document.accepts(finding.fix, text) else finding
 
-    def _fixed(self, report: Report) -> Result:
+    def _fixed(self, report: Report, unfixed: Result) -> Result:
         """Raises FileError."""
         old = self.document
         outcome = fix_text(
             old.text, lambda text: (report if text == old.text else self._check(text)).findings, self.unsafe
         )
         if not outcome.fixed:
-            return Result(old, report)
+            return unfixed
         try:
-            content = old.content_for(outcome.text)
-            new = read_document(old.name, content.encode(old.file.encoding))
+            new = read_document(old.name, encode_source(old.file, old.content_for(outcome.text)))
         except ValueError as error:
             raise FileError(f"not fixed: {error}") from error
-        if self.save:
-            write_source(old.file, content)
-        return Result(new, replace(report, findings=outcome.remaining), fixed=outcome.fixed, original=old)
+        result = self._result(new, replace(report, findings=outcome.remaining))
+        return replace(result, fixed=outcome.fixed, original=unfixed)

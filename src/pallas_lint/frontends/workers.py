@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import signal
+import threading
 from collections.abc import Iterator, Sequence
 
 from pallas_lint.frontends.results import Result
@@ -59,3 +60,13 @@ def _in_processes(tasks: Sequence[Task], processes: int) -> Iterator[Result]:
 def _set_up_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles it.
     gc.set_threshold(OBJECTS_PER_COLLECTION)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed cannot tell its workers, and they would wait for more work forever."""
+    import multiprocessing
+
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
