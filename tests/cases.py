@@ -17,7 +17,7 @@ from pallas_lint.data.devices import DEVICES
 ROOT = Path(__file__).resolve().parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
 NEEDS_NO_BACKEND = ("records", "core", "api")  # The mistakes of these areas are found with no backend set too.
-MIXED_AREAS = ("reports", "wiring")  # Their folders are named after a program, not after a rule.
+MIXED_AREAS = ("alarms", "reports", "wiring")  # Their folders are named after a program, not after a rule.
 MARK = "# <-"
 
 _BACKENDS = {"gpu-interpret": "mosaic-gpu", "mosaic-gpu": "mosaic-gpu", "triton": "triton"}

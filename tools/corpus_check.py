@@ -29,8 +29,8 @@ from typing import NamedTuple
 from fetch_corpus import Package, fetch_all, read_packages
 from jax_envs import NEW_PYTHON, SetupError, environment
 from pallas_lint.engine import analyse
+from pallas_lint.project.gate import may_use_pallas
 from pallas_lint.settings import TPU, Settings
-from pallas_lint.syntax.gate import mentions_pallas
 
 ROOT = Path(__file__).resolve().parents[1]
 ACCEPTED = ROOT / "tools" / "corpus_accepted.toml"
@@ -78,7 +78,7 @@ def read_source(path: Path) -> str:
 
 
 def pallas_files(package: Package) -> list[Path]:
-    return [path for path in sorted(package.folder.rglob("*.py")) if mentions_pallas(read_source(path))]
+    return [path for path in sorted(package.folder.rglob("*.py")) if may_use_pallas(read_source(path))]
 
 
 def imports_tpu(tree: ast.Module) -> bool:

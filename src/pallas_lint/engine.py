@@ -7,8 +7,8 @@ import os
 from pathlib import Path
 
 from pallas_lint.findings import Finding, Report
+from pallas_lint.project.gate import may_use_pallas
 from pallas_lint.settings import Settings
-from pallas_lint.syntax.gate import mentions_pallas
 
 
 def analyse(text: str, path: Path | None, settings: Settings, tree: ast.Module | None = None) -> Report:
@@ -16,7 +16,7 @@ def analyse(text: str, path: Path | None, settings: Settings, tree: ast.Module |
 
     Raises SyntaxError if the text mentions Pallas and this Python cannot parse it.
     """
-    if not mentions_pallas(text):
+    if not may_use_pallas(text, path):
         return Report()
     from pallas_lint.checks.runner import run
 

@@ -8,6 +8,7 @@ from typing import Any
 import libcst as cst
 
 from pallas_lint.checks.base import Claim, Context, Rule
+from pallas_lint.checks.excuses import is_excused
 from pallas_lint.checks.registry import BACKEND_AREAS, COMMON_AREAS, rules_in
 from pallas_lint.model.events import Call
 
@@ -68,4 +69,4 @@ class Dispatcher:
                     self.faults.setdefault(rule.name, (error, getattr(event, "node", event)))
             for claim in claims[before:]:
                 claim.event = event
-        return claims
+        return [claim for claim in claims if not is_excused(claim)]

@@ -124,7 +124,9 @@ def _traced_claims(program: Program, dispatcher: Dispatcher, report: Report) -> 
 
 
 def _name_claims(program: Program, dispatcher: Dispatcher, report: Report) -> list[Claim]:
-    return dispatcher.claims(api_events(program.source, program.jax)) if program.imports_pallas else []
+    return (
+        dispatcher.claims(api_events(program.source, program.jax, program.reexports)) if program.imports_pallas else []
+    )
 
 
 def _check(source: Source, settings: Settings) -> Report:

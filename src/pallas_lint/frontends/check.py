@@ -21,7 +21,7 @@ from pallas_lint.frontends.streams import printing
 from pallas_lint.frontends.summary import summary
 from pallas_lint.frontends.task import Task
 from pallas_lint.frontends.workers import run_all
-from pallas_lint.syntax.gate import mentions_pallas
+from pallas_lint.project.gate import may_use_pallas
 
 # A file's name, and its content if that came from standard input.
 Input = tuple[str, bytes | None]
@@ -65,7 +65,7 @@ def _run(inputs: Sequence[Input], resolver: Resolver, arguments: argparse.Namesp
         except InputError as error:
             run.errors.append(str(error))
             continue
-        if mentions_pallas(document.text) or document.problems:
+        if may_use_pallas(document.text, document.file.path) or document.problems:
             tasks.append(_task(document, resolver, arguments))
         else:
             run.files += 1

@@ -7,7 +7,7 @@ import sys
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pallas_lint.frontends.pyprojects import pyprojects_above
-from pallas_lint.syntax.gate import mentions_pallas
+from pallas_lint.project.gate import may_use_pallas
 
 if TYPE_CHECKING:
     import argparse
@@ -77,7 +77,7 @@ class Plugin:
 
     def run(self) -> Iterator[tuple[int, int, str, type[Plugin]]]:
         text = "".join(self._lines)
-        if mentions_pallas(text):
+        if may_use_pallas(text, self._filename):
             for finding in self._findings(text):
                 yield finding.line, finding.column, finding.text, type(self)
 

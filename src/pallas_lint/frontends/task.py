@@ -15,8 +15,8 @@ from pallas_lint.frontends.reading import read_document
 from pallas_lint.frontends.results import Result
 from pallas_lint.frontends.selection import Selection
 from pallas_lint.frontends.syntax_errors import syntax_problem
+from pallas_lint.project.gate import may_use_pallas
 from pallas_lint.settings import Settings
-from pallas_lint.syntax.gate import mentions_pallas
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Task:
         return Result(self.document, errors=[f"{self.document.name}: {cause}"], checked=False)
 
     def _check(self, text: str) -> Report:
-        if mentions_pallas(text):
+        if may_use_pallas(text, self.document.file.path):
             load_checks()
         report = analyse(text, self.document.file.path, self.settings)
         findings = [self._savable(finding, text) for finding in report.findings if self.selection.wants(finding.code)]

@@ -44,22 +44,25 @@ def _is_ruled_out(trace: Trace, backend: str) -> bool:
     return any(words.get(word) for word in others) or (False in map(words.get, own) and not any(map(words.get, own)))
 
 
+def _is_interpreted(trace: Trace) -> bool:
+    """Whether the kernel certainly runs in an interpreter on this path."""
+    interpret = trace.facts.resolve(trace.launch.get("interpret")) if trace.launch else None
+    if type(interpret) is Unknown and trace.facts.holds(as_condition(interpret)):
+        return True
+    return trace.interpreted or interpret is True or "Interpret" in kind_of(interpret)
+
+
 def _choose(trace: Trace, program: Program) -> tuple[str | None, str]:
     launch = trace.launch
     shown = dict.fromkeys(trace.shown, "a call in the kernel") | _shown_by(launch)
-    interpret = launch.get("interpret") if launch else None
-    if type(interpret) is Unknown and trace.facts.holds(as_condition(interpret)):
-        return None, "on this path it runs in the interpreter"
     if len(shown) > 1:
         return None, f"it shows several: {', '.join(sorted(shown))}"
     if shown:
         ((only, how),) = shown.items()
         return (None, f"this path is not for {only}") if _is_ruled_out(trace, only) else (only, f"shown by {how}")
-    backend, reason = program.default_backend
+    backend, reason = program.default_backend(launch.built_in if launch else None)
     if backend is None:
         return None, reason
-    if interpret is True and program.backend_setting is None:
-        return None, "it has interpret=True, and no backend is set"
     if _is_ruled_out(trace, backend):
         return None, f"this path is not for {backend}"
     if backend != TPU and launch and launch.kind == PALLAS_CALL and launch.get("compiler_params") is None:
@@ -85,6 +88,7 @@ def _default_space(buffer: Buffer, trace: Trace) -> str | None:
 def settle(trace: Trace, program: Program) -> None:
     """Fill in a kernel's backend, now that all of it has been seen."""
     launch = trace.launch
+    trace.interpreted = _is_interpreted(trace)
     if trace.is_kernel and not trace.is_index_map and not (trace.spared and not _shown_by(launch)):
         trace.backend, trace.backend_reason = _choose(trace, program)
         program.backends_met.update(filter(None, [trace.backend]))

@@ -37,6 +37,7 @@ class Event:
     trace: Trace = field(init=False)
     region: Region | None = field(init=False)
     frame: Frame | None = field(init=False)
+    caught: frozenset[str] = field(init=False)  # The exceptions that the `try`s around it handle.
 
     @property
     def facts(self) -> Facts:

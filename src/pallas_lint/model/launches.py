@@ -15,6 +15,7 @@ from pallas_lint.model.values import Arg, Args, Obj, Value, function_of
 
 if TYPE_CHECKING:
     from pallas_lint.model.events import Event
+    from pallas_lint.syntax.source import Chunk
 
 E = TypeVar("E", bound="Event")
 
@@ -79,6 +80,7 @@ class Launch:
     buffers: list[Buffer] = field(default_factory=list)
     all_buffers_known: bool = True
     in_named_axes: bool = False  # Built under `shard_map` or the like, which binds more axis names.
+    built_in: list[Chunk] = field(default_factory=list)  # The functions that were running when it was built.
     entered: bool = False  # The body was traced with each Ref in its right parameter.
 
     @property
@@ -181,7 +183,8 @@ class Trace:
     opaque: bool = False  # It calls unknown code, which may do anything that needs no Ref.
     launches: bool = False  # It builds a launch of its own, so it is no kernel.
     shown: dict[str, cst.CSTNode] = field(default_factory=dict)  # Backends that its own source shows.
-    backend: str | None = None  # None if unknown, or if it only ever runs in the interpreter.
+    backend: str | None = None  # None if unknown.
+    interpreted: bool = False  # It certainly runs in an interpreter.
     backend_reason: str = ""
     tensorcore: bool = False  # A TPU kernel that is surely not for SparseCore.
     semantics: str | None = None  # For Mosaic GPU: "Lane" or "Warpgroup".

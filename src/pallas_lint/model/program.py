@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,7 +16,8 @@ from pallas_lint.model.library import backend_of
 from pallas_lint.model.tracer import Tracer
 from pallas_lint.model.values import Function, Scope
 from pallas_lint.project.jax_version import project_backend
-from pallas_lint.settings import JaxVersion
+from pallas_lint.project.reexports import Reexports
+from pallas_lint.settings import TPU, JaxVersion
 from pallas_lint.syntax.bindings import Bindings, names_changed_by
 from pallas_lint.syntax.names import PALLAS_MODULES, shorten
 from pallas_lint.syntax.source import Chunk, Source
@@ -58,6 +59,7 @@ class Program:
         self.entered: set[cst.CSTNode] = set()  # The functions that some path has run.
         self.backends_met: set[str] = set()  # Those of the kernels traced so far, and of the functions called.
         self.wrong_on_purpose: set[cst.CSTNode] = set()
+        self.backward_passes: set[cst.CSTNode] = set()  # Only JAX calls them.
         self._disk: dict[object, Any] = {}
         self.thrift = Thrift(len(source.lines))
         self._mentions: dict[str, bool] = {}
@@ -69,7 +71,13 @@ class Program:
             name for name, short in pallas if short.partition(".")[0] in _SHORT_NAMES or name in _SHORT_NAMES
         }
         modules = [*(short for _, short in pallas), *map(shorten, self.bindings.modules)]
+        self.reexports = Reexports(source.path)
+        for name, paths in self.reexports.pallas_names(source.tree).items():
+            self.aliases.add(name)
+            pallas += [(name, shorten(path)) for path in paths]
+            modules += map(shorten, paths)
         self._imported_backends = {backend for short in modules if (backend := backend_of(short))}
+        self._backend_aliases = {name for name, short in pallas if backend_of(short)}
 
     def site(self, node: cst.CSTNode | None, number: int) -> cst.CSTNode:
         """A stand-in node for one of several decisions that share a place in the source."""
@@ -94,16 +102,32 @@ class Program:
     def mentions_sparsecore(self) -> bool:
         return re.search(r"tpu_sc|plsc|[Ss]ubcore|[Ss]parse_?[Cc]ore", self.source.text) is not None
 
-    @cached_property
-    def default_backend(self) -> tuple[str | None, str]:
-        """The backend of a launch that shows none, and why."""
+    def default_backend(self, involved: Collection[Chunk] | None) -> tuple[str | None, str]:
+        """The backend of a launch that shows none, and why. `involved` is the code that builds it and that it runs."""
         if self.backend_setting:
             return self.backend_setting, self._backend_reason
-        if len(self._imported_backends) == 1:
+        users = self._backend_launches
+        is_for_others = involved is not None and users and users.isdisjoint(involved)
+        if len(self._imported_backends) == 1 and not is_for_others:
             return next(iter(self._imported_backends)), "the only backend that the file imports"
-        if not self._imported_backends and (backend := project_backend(self.source.path)):
+        if self._imported_backends <= {TPU} and (backend := project_backend(self.source.path)):
             return backend, "the project's only accelerator extra of JAX"
         return None, "the launch shows none, and none is set"
+
+    @cached_property
+    def _backend_launches(self) -> set[Chunk]:
+        """The code that launches a kernel and names a backend's module, which explains why the file imports that."""
+        return {c for c in self.source.all_chunks() if launches(c) and not c.words.isdisjoint(self._backend_aliases)}
+
+    @cached_property
+    def overridden(self) -> dict[str, set[str]]:
+        """For each top-level class, the members that its subclasses in this file define."""
+        found: dict[str, set[str]] = {}
+        for chunk in reversed(self.source.chunks):
+            if isinstance(cls := chunk.statements[0], ast.ClassDef):
+                for base in (base.id for base in cls.bases if isinstance(base, ast.Name)):
+                    found.setdefault(base, set()).update(names_changed_by(cls.body), found.get(cls.name, ()))
+        return found
 
     def uses_pallas(self, chunk: Chunk) -> bool:
         if "*" in self.aliases or not self.aliases.isdisjoint(chunk.words):

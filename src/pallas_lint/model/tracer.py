@@ -95,6 +95,10 @@ class Tracer:
         self.muted = 0  # Inside `pytest.raises`.
         self.eager = 0  # Inside `jax.ensure_compile_time_eval`.
         self.was_muted = False
+        self.caught: frozenset[str] = frozenset()  # The exceptions that the enclosing `try`s handle.
+        self.in_harness = False  # Under a handler of any error that guards a sweep or a whole script.
+        self.loops = 0  # Python loops under way.
+        self.forces_interpreter = False
         self.peeking = 0  # Inside the right side of an `and` whose left side may be false.
         self.matters = True  # Whether branches here are worth further paths.
         self.repeated: list[dict[int, object]] = []  # For each loop of unknown length: the containers made inside it.
@@ -146,6 +150,7 @@ class Tracer:
 
     def emit(self, event: E) -> E:
         event.trace, event.region, event.frame = self.trace, self.region, self.frame
+        event.caught = self.caught
         self.trace.events.append(event)
         if not self.muted:
             self.events.append(event)
@@ -198,6 +203,13 @@ class Tracer:
     def fresh(self, kind: str | None = None, murky: bool | None = None) -> Unknown:
         self.serial += 1
         return numbered("fresh", self.serial, kind, self.in_launch and kind is None if murky is None else murky)
+
+    def question_about(self, value: Value) -> Unknown:
+        """An answer that the model does not have. If it is about a traced value, a path that picks one only guesses."""
+        answer = self.fresh("bool")
+        if type(value) is Array or type(value) is Ref:
+            self.from_tracers.add(answer)
+        return answer
 
     def identity(self, value: object) -> Unknown:
         """An unknown value that is the same whenever this object is asked about."""

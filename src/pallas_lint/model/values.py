@@ -243,6 +243,7 @@ class Instance:
     cls: Class
     attributes: dict[str, Value]
     unknown: Unknown | None = None
+    may_be_subclass: bool = False  # It is the `self` of an entry point.
 
 
 @dataclass(eq=False, slots=True)

@@ -37,4 +37,6 @@ def find_module(importer: Path, dotted: str, level: int = 0) -> Path | None:
         roots = tuple(importer.parents)[level - 1 : level] if level else _roots(importer.parent, parts[0])
     except OSError:
         return None
-    return next(filter(None, (locate(root.joinpath(*parts)) for root in roots)), None)
+    found = list(filter(None, (locate(root.joinpath(*parts)) for root in roots)))
+    # As in Python, a folder without an `__init__.py` counts only if no root has a module of that name.
+    return next((each for each in found if each.suffix == ".py"), found[0] if found else None)

@@ -3,6 +3,7 @@ from __future__ import annotations
 from pallas_lint.checks.base import Rule
 from pallas_lint.model.analyses.coverage import is_seen_whole
 from pallas_lint.model.analyses.resets import bad_resets
+from pallas_lint.model.analyses.steps import proviso
 from pallas_lint.model.events import Launched
 from pallas_lint.settings import MOSAIC_GPU, TRITON
 
@@ -25,6 +26,7 @@ class AccumulatorResetOnWrongAxis(Rule):
                 problem = f"is not reset for the later blocks along {axis}, so they start from garbage"
             else:
                 problem = f"is reset again along {axis}, which it accumulates over, so the earlier steps are lost"
+            problem += proviso([found.axis] if found.axis else [], event.facts)
             tests = [f"pl.{each.label} == 0" for each in found.summed]
             test = tests[0] if len(tests) == 1 else " & ".join(f"({each})" for each in tests)
             advice = f"just when `{test}`" if tests else "at the first step of each sum"

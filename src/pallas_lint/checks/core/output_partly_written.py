@@ -16,8 +16,8 @@ class OutputPartlyWritten(Rule):
             elif hole.certain and hole.axis is None:
                 self.report(
                     hole.node,
-                    f"No step writes {hole} of `{buffer.name}`, so it holds garbage; make the stores and index maps "
-                    "cover the whole output, or alias the output to an input that has the rest",
+                    f"No step writes {hole} of `{buffer.name}`, so it holds garbage{hole.proviso}; make the stores "
+                    "and index maps cover the whole output, or alias the output to an input that has the rest",
                     once=key,
                     unless=key,
                 )

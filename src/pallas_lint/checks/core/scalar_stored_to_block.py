@@ -15,8 +15,10 @@ from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.walk import code, walk
 
 
-def _is_scalar(value: Value) -> bool:
+def _is_scalar(value: Value, in_launch: bool) -> bool:
     if type(value) is Unknown and not value.murky:
+        if not in_launch and any(atom.kind is None and atom.op in ("name", "fresh") for atom in atoms(value)):
+            return False  # Only a kernel cannot have an array from outside.
         return value.kind in ("int", "size", "float") or any(atom.op in ("finfo", "iinfo") for atom in atoms(value))
     return value.dims == () if type(value) is Array else type(value) in (int, float, bool)
 
@@ -38,7 +40,7 @@ class ScalarStoredToBlock(Rule):
 
     def visit_Store(self, event: Store) -> None:
         node, value = event.node, event.value
-        if not _is_scalar(value.value) or not _leaves_a_dimension(event):
+        if not _is_scalar(value.value, event.trace.launch is not None) or not _leaves_a_dimension(event):
             return
         written = [pick.written.value for pick in event.indexing.picks if pick.written]
         is_whole = all(type(part) is slice and part == slice(None) for part in written)

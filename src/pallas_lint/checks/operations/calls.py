@@ -35,7 +35,14 @@ def fails_for(failure: Failure, call: Call) -> bool:
         return False
     if "noop" in failure.spares and not (call.name in DOES_WORK and DOES_WORK[call.name](call)):
         return False
+    if {"vector", "noop"} <= failure.spares and _shape(call) is None and not _names_two_axes(call):
+        return False  # Transposing a vector does nothing.
     return not failure.spares & _variants(call)
+
+
+def _names_two_axes(call: Call) -> bool:
+    """Whether the axes that it is given show its operand to have more than one."""
+    return any(axis not in (0, -1) for axis in _leaves(call.args.values[1:]) if type(axis) is int)
 
 
 def _leaves(value: Value) -> Iterator[Value]:

@@ -21,7 +21,7 @@ def _problem(event: Event, what: str, found: Overrun) -> str:
     place = f"at {start}" if isinstance(start, int) else "outside the array"
     return (
         f"{opening} {what} {steps.show_step(found.step, event.facts)} starts {place} in dimension {found.dim}, "
-        f"whose size is {named(run.extent, 'only known at run time')}"
+        f"whose size is {named(run.extent, 'only known at run time')}{found.proviso(event.facts)}"
     )
 
 

@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-import re
-
 import libcst as cst
 
 from pallas_lint.checks.base import Context, Rule
@@ -10,9 +8,6 @@ from pallas_lint.model.analyses import steps
 from pallas_lint.model.analyses.extents import Access, access_overrun, rounding_axis, verb, view_of
 from pallas_lint.model.events import Load
 from pallas_lint.model.symbolic.symbols import Unknown
-
-_BACKWARD = re.compile(r"\.defvjp\([^(),]*,\s*(?:bwd=)?(\w+)")
-_CHECK = re.compile(r"^[ \t]*(?:assert|if)\b.*%", re.MULTILINE)
 
 
 def _functions(event: Access) -> list[cst.CSTNode | None]:
@@ -33,12 +28,6 @@ class GridRoundsUp(Rule):
         if launch and Unknown in map(type, launch.grid or ()) and view_of(event).steps:
             self._guarded.update((event.node, function) for function in _functions(event)[:-1])
 
-    def _may_follow_a_check(self, event: Access) -> bool:
-        """A backward pass runs only after its forward pass, which may have checked that the block divides."""
-        text = self.context.source.text
-        names = {function.name.value for function in _functions(event) if isinstance(function, cst.FunctionDef)}
-        return not names.isdisjoint(_BACKWARD.findall(text)) and _CHECK.search(text) is not None
-
     def visit_Load(self, event: Load) -> None:
         if self.strict:
             self.visit_Store(event)
@@ -50,7 +39,7 @@ class GridRoundsUp(Rule):
             self._note_guard(event)
             return
         is_guarded = (event.node, _functions(event)[-1]) in self._guarded
-        if found.when.divisor and (is_guarded or self._may_follow_a_check(event)):
+        if found.when.divisor and is_guarded:
             return
         size, extent = named(found.run.size, "the block size"), named(found.run.extent, "the dimension")
         condition = f"unless {size} divides {extent}" if found.when.divisor else f"as {size} does not divide {extent}"

@@ -26,6 +26,8 @@ def named(size: Size | None, otherwise: str) -> str:
 
 
 def rounded_up(run: Run) -> str:
+    if type(run.extent) is int and type(run.size) is int:
+        return str(-(-run.extent // run.size))
     return f"`pl.cdiv({named(run.extent, 'size')}, {named(run.size, 'block')})`"
 
 

@@ -26,7 +26,7 @@ class SliceOverrunsRef(Rule):
         self.report(
             run.node or event.node,
             f"This {verb(event)} {part} of dimension {found.dim} of `{event.ref.name}` "
-            f"{steps.show_step(found.step, event.facts)}, but {limit}; {advice}",
+            f"{steps.show_step(found.step, event.facts)}, but {limit}{found.proviso(event.facts)}; {advice}",
             once=(event.launch and event.launch.node, run.start, run.extent) if found.step else None,
         )
 

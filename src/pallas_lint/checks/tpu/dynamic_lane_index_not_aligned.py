@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.operations.indices import counts_from_front, rank_of
-from pallas_lint.checks.tpu.kernels import has_steps, is_lowered_access, label
+from pallas_lint.checks.tpu.kernels import is_lowered_access, label
 from pallas_lint.data.devices import LANES, tpu_refuses
+from pallas_lint.model.analyses.steps import has_second_step
 from pallas_lint.model.events import Call, Load, Store
 from pallas_lint.model.symbolic.algebra import atoms, axes, substitute
 from pallas_lint.model.symbolic.symbols import Atom, Size, Unknown
@@ -79,7 +80,7 @@ def _variables(start: Size, sources: list[Array], event: Load | Store) -> list[A
     """The parts of the index that the compiler has no value for: grid and loop indices, and scalars of an operand."""
     unrolled = {axis for region in event.regions if region.unrolled for axis in region.axes}
     grid = event.trace.launch.axes if event.trace.launch else ()
-    found: list[Atom] = [a for a in axes(start) if a in grid or (a not in unrolled and has_steps(a, event.facts))]
+    found: list[Atom] = [a for a in axes(start) if a in grid or (a not in unrolled and has_second_step(a, event.facts))]
     loaded = (a.term for a in sources if isinstance(a.event, Load) and a.event.ref.buffer.role in ("input", "prefetch"))
     return found + [atom for atom in atoms(*loaded) if atom in atoms(start)]
 

@@ -8,8 +8,7 @@ import libcst as cst
 
 from pallas_lint.model.events import Launched, Load, Store
 from pallas_lint.model.launches import PALLAS_CALL, Launch, Window
-from pallas_lint.model.symbolic.facts import Facts
-from pallas_lint.model.symbolic.symbols import Axis, Size
+from pallas_lint.model.symbolic.symbols import Size
 from pallas_lint.model.traced import Buffer, is_obj
 from pallas_lint.model.values import Arg
 
@@ -34,11 +33,6 @@ def block_indices(window: Window) -> tuple[Size, ...] | None:
     """The index map's result; empty if the whole array is one block."""
     is_unmapped = window.whole and (window.spec is None or window.spec.get("index_map") is None)
     return () if is_unmapped else window.indices
-
-
-def has_steps(axis: Axis, facts: Facts) -> bool:
-    """Whether the axis has more than one step. One of symbolic size is taken to."""
-    return facts.less(1, axis.count) is not False
 
 
 def tpu_param(launch: Launch, name: str) -> Arg | None:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import itertools
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.tpu.kernels import has_steps, is_tensorcore_call, label, spec_part, windows
+from pallas_lint.checks.tpu.kernels import is_tensorcore_call, label, spec_part, windows
+from pallas_lint.model.analyses.steps import has_second_step, proviso
 from pallas_lint.model.events import Launched, Load
 from pallas_lint.model.launches import TPU_PIPELINE, Launch, Window
 from pallas_lint.model.symbolic.algebra import axes, is_exact, points, substitute
@@ -28,7 +29,7 @@ class OutputBlockRevisited(Rule):
             indices = event.facts.resolve(window.indices)
             if not indices or not is_exact(*indices) or not _must_not_revisit(launch, buffer, window):
                 continue
-            stepping = [axis for axis in launch.axes if has_steps(axis, event.facts)]
+            stepping = [axis for axis in launch.axes if has_second_step(axis, event.facts)]
             if pair := _ignored_then_used(stepping, indices, event.facts):
                 ignored, used = map(launch.axes.index, pair)
                 cause = f"ignores grid axis {ignored} but follows the later axis {used}"
@@ -40,7 +41,7 @@ class OutputBlockRevisited(Rule):
             self.report(
                 spec_part(window, "index_map"),
                 f"The index map of {label(buffer)} {cause}, so a block is written back and later visited again with "
-                f"undefined contents; {advice}",
+                f"undefined contents{proviso(pair or (), event.facts)}; {advice}",
                 once=launch.node,
             )
 

@@ -7,7 +7,8 @@ import functools
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.tpu.kernels import block_indices, has_steps, is_tensorcore_call, label, tpu_param, windows
+from pallas_lint.checks.tpu.kernels import block_indices, is_tensorcore_call, label, tpu_param, windows
+from pallas_lint.model.analyses.steps import has_second_step, proviso
 from pallas_lint.model.events import Launched, Load, Store
 from pallas_lint.model.launches import Launch
 from pallas_lint.model.symbolic.algebra import axes, is_exact
@@ -28,7 +29,7 @@ class ReductionAxisMarkedParallel(Rule):
             return
         items = given.items()
         parallel = [i for i, item in enumerate(items) if item.value in ("parallel", Lib("pltpu.PARALLEL"))]
-        stepping = (i for i in parallel if has_steps(launch.axes[i], event.facts))
+        stepping = (i for i in parallel if has_second_step(launch.axes[i], event.facts))
         wrong = {i: state for i in stepping if (state := _state_along(launch.axes[i], launch))}
         if wrong:
             first = min(wrong)
@@ -37,7 +38,8 @@ class ReductionAxisMarkedParallel(Rule):
             self.report(
                 items[first].node,
                 f"Grid axis {first} is marked parallel, but {label(wrong[first])} carries a result from one of its "
-                'steps to the next, which goes wrong when they run out of order or on two cores; mark it "arbitrary"',
+                "steps to the next, which goes wrong when they run out of order or on two cores"
+                f'{proviso([launch.axes[first]], event.facts)}; mark it "arbitrary"',
                 fix=functools.partial(_make_arbitrary, [items[i] for i in wrong]) if is_fixable else None,
             )
 

@@ -11,7 +11,7 @@ from pallas_lint.frontends.documents import LINE_END, Document
 from pallas_lint.frontends.notebooks.magics import as_python
 from pallas_lint.frontends.notebooks.storage import code_cells, source_ranges, with_sources
 from pallas_lint.frontends.syntax_errors import newer_syntax_hint
-from pallas_lint.syntax.gate import mentions_pallas
+from pallas_lint.project.gate import may_use_pallas
 
 
 class Notebook(Document):
@@ -29,8 +29,12 @@ class Notebook(Document):
         self._sources = code_cells(file.text)
         self._origins: list[tuple[int, int, str]] = []  # For each line of the module: cell, line (0: header), text.
         self._stand_ins: dict[str, int] = {}
-        if any(map(mentions_pallas, self._sources.values())):
+        if self._may_use_pallas():
             self.text = "".join(f"{line}\n" for cell in self._sources for line in self._add(cell))
+
+    def _may_use_pallas(self) -> bool:
+        code = "\n".join(self._sources.values())
+        return may_use_pallas(code) or may_use_pallas(re.sub(r"(?m)^[%!].*", "", code), self.file.path)
 
     def _add(self, cell: int) -> list[str]:
         written = LINE_END.split(self._sources[cell])

@@ -37,6 +37,7 @@ class Hole(NamedTuple):
     run: Run | None = None
     axis: Axis | None = None
     certain: bool = True
+    proviso: str = ""  # For messages, if it takes an axis to have a second step.
 
     def __str__(self) -> str:
         if self.dim is None:
@@ -164,14 +165,18 @@ def _gap(runs: list[Run], grid: list[Axis], facts: Facts) -> tuple[Size, Size, b
     run = runs[0]
     if any((other.first, other.length) != (run.first, run.length) for other in runs):
         return None
-    if run.first == 0:  # An axis was sized to walk through the dimension, but the run stays put.
-        needed = (extent // run.length, cdiv(extent, run.length))
-        idle = any(facts.resolve(axis.count) in needed and steps.has_second_step(axis, facts) for axis in grid)
-        return (run.length, extent, True) if idle else None
+    if run.first == 0:
+        return (run.length, extent, True) if _idle_axes(run, grid, facts) else None
     axis = walking_axis(run)
     if axis and facts.equal(axis.count, extent // run.length) and steps.may_be_ragged(extent, run.length, facts):
         return axis.count * run.length, extent, facts.divides(run.length, extent) is False
     return None
+
+
+def _idle_axes(run: Run, grid: list[Axis], facts: Facts) -> list[Axis]:
+    """The axes that were sized to walk through the dimension of a run that stays put."""
+    needed = (run.limit // run.length, cdiv(run.limit, run.length))
+    return [axis for axis in grid if facts.resolve(axis.count) in needed and steps.has_second_step(axis, facts)]
 
 
 def _weight(size: Size) -> int:
@@ -206,7 +211,9 @@ def _holes_among(boxes: list[Box], grid: list[Axis], facts: Facts) -> Iterator[H
             walking = [axis for axis in algebra.axes(*(run.start for run in runs)) if axis in grid]
             axis = walking[0] if walking and stop == runs[0].extent and steps.is_linear(runs[0].first) else None
             found = True
-            yield Hole(runs[-1].node or boxes[-1].node, dim, start, stop, runs[-1], axis, certain)
+            idle = _idle_axes(runs[0], grid, facts) if start == runs[0].length and runs[0].first == 0 else []
+            node = runs[-1].node or boxes[-1].node
+            yield Hole(node, dim, start, stop, runs[-1], axis, certain, steps.proviso(idle[:1], facts))
     if not found and _is_too_small(boxes, facts):
         yield Hole(next((run.node for run in boxes[0].runs if run.node), boxes[0].node))
 

@@ -153,6 +153,18 @@ class Overrun(NamedTuple):
     when: Excess
     is_before: bool = False  # It begins before the start, and does not pass the end.
 
+    def proviso(self, facts: Facts) -> str:
+        """For messages: empty if it happens even where each symbolic axis has a single step."""
+        step, run = self.step, self.run
+        counts = {axis: facts.resolve(axis.count) for axis in step}
+        is_wide = type(run.size) is int and run.size > 1
+        assumed = [
+            axis
+            for axis, count in counts.items()
+            if type(count) is Unknown and (step[axis] == 1 or (count == run.limit and is_wide))
+        ]
+        return steps.proviso(assumed, facts)
+
 
 def overrun(
     run: Run, reach: Size, conditions: list[Condition], grid: list[Axis], facts: Facts

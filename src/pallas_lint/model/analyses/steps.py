@@ -93,16 +93,28 @@ def _holds(condition: Condition, step: Step, facts: Facts) -> bool | None:
 
 
 def has_second_step(axis: Axis, facts: Facts) -> bool:
-    """A symbolic axis is taken to have more than one step, unless a comparison on this path may say otherwise."""
+    """A symbolic axis is taken to have more than one step, unless the source may say otherwise."""
     count = facts.resolve(axis.count)
     if isinstance(count, int):
         return count > 1
     inside = algebra.atoms(count)
+    if facts.less(1, count):
+        return True
+    if axis in facts.single_steps or any(atom.op == "fresh" for atom in inside):  # A lost size may well be 1.
+        return False
     if count.murky or facts.less(1, count) is False or any(atom.op == "min" for atom in _factors(count)):
         return False
     compared = [atom.args[0] for atom in facts.values if atom.op == "<0" and inside & algebra.atoms(atom.args[0])]
     cores = [difference - difference.constant for difference in compared]
     return all(type(core) is Unknown and core.atom and facts.bounds(core)[1] == float("inf") for core in cores)
+
+
+def proviso(axes: Iterable[Axis], facts: Facts) -> str:
+    """For messages: the condition under which a claim holds, if it takes symbolic axes to have a second step."""
+    assumed = [axis for axis in dict.fromkeys(axes) if not facts.less(1, axis.count)]
+    labels = [axis.label.replace("program_id(", "grid axis ").removesuffix(")") for axis in assumed]
+    verb = "has" if len(labels) == 1 else "have"
+    return f", if {' and '.join(labels)} {verb} more than one step" if labels else ""
 
 
 def _factors(size: Size) -> list[Atom]:
@@ -201,10 +213,18 @@ def is_negative(size: Size, facts: Facts, positive: Iterable[Size] = ()) -> bool
     return any(most is not None and is_natural(-most - 1, [*positive, divisor]) for most, divisor in bounds)
 
 
+def _holders(size: Size) -> set[Unknown]:
+    """The objects, such as a config, whose fields the size comes from."""
+    fields = (atom for atom in algebra.atoms(size) if atom.op == "." and atom.args[1] not in ("shape", "size"))
+    return {atom.args[0] for atom in fields}
+
+
 def may_be_ragged(extent: Size, block: Size, facts: Facts) -> bool:
     """Whether nothing on this path makes a symbolic block size divide the extent, or may be meant to."""
     extent, block = facts.resolve(extent), facts.resolve(block)
     if facts.divides(block, extent) or block in facts.vetted or not algebra.is_exact(extent, block):
+        return False
+    if not _holders(extent).isdisjoint(_holders(block)):  # The object's class may see to it that they fit.
         return False
     # A size that a search, a gcd or unknown code gave is likely to have been chosen so that it divides.
     computed = {atom.op for atom in algebra.atoms(extent, block) if atom.kind != "size"} & {"call", "fresh", "gcd"}

@@ -16,18 +16,17 @@ from pallas_lint.model.api.index import Index
 from pallas_lint.model.api.locate import Locator
 from pallas_lint.model.api.names import NameScan
 from pallas_lint.model.api.resolve import Resolver
+from pallas_lint.project.reexports import Reexports
 from pallas_lint.settings import JaxVersion
 from pallas_lint.syntax.source import Source
 
 
-def api_events(source: Source, jax: JaxVersion) -> Iterable[object]:
+def api_events(source: Source, jax: JaxVersion, reexports: Reexports) -> Iterable[object]:
     """The events of `model/api/events.py`: the unguarded uses that fail or warn in this version."""
     if jax.number < api.releases()[0]:
         return []
     index = Index(source.tree)
-    if not any(path.partition(".")[0] == "jax" for path in index.imported):
-        return []
-    resolver = Resolver(index, jax.number)
+    resolver = Resolver(index, jax.number, reexports)
     guards, locator = Guards(resolver), Locator(source)
     calls = CallScan(resolver, guards, locator)
     events = list(calls.events())
@@ -41,6 +40,6 @@ def api_events(source: Source, jax: JaxVersion) -> Iterable[object]:
 def adapts_to_jax(source: Source, jax: JaxVersion) -> bool:
     """Whether a test of JAX's version or features, or a handler of its errors, excuses any code in the file."""
     index = Index(source.tree)
-    guards = Guards(Resolver(index, jax.number))
+    guards = Guards(Resolver(index, jax.number, Reexports(source.path)))
     regions = {region for _, region in index.calls} | {region for reads in index.reads.values() for _, region in reads}
     return any(guards.excuses(region, TYPE_ERRORS) or guards.reach(region) is Verdict.TRUE for region in regions)

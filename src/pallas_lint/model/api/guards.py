@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pallas_lint.model.api.conditions import Conditions, Verdict
 from pallas_lint.model.api.paths import is_missing, is_pallas
 from pallas_lint.model.api.regions import Kind, Region, expects_error, last_name, leaves
-from pallas_lint.model.api.resolve import MAX_BINDINGS, MAX_DEPTH, Resolver
+from pallas_lint.model.api.resolve import MAX_BINDINGS, MAX_DEPTH, Resolver, Written
 
 IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
 ATTRIBUTE_ERRORS = frozenset({"AttributeError"})
@@ -41,6 +41,10 @@ def _name_of(node: _Definition, body: Region) -> str:
         return node.name
     bindings = body.parent.scope.bindings if body.parent else {}
     return next((name for name, found in bindings.items() if any(each.value is node for each in found)), "")
+
+
+def _refuses(body: list[ast.stmt]) -> bool:
+    return leaves(body) and not isinstance(body[-1], ast.Return | ast.Continue | ast.Break)
 
 
 def _joined(outer: Verdict, own: Verdict) -> Verdict:
@@ -89,6 +93,27 @@ class Guards:
                 is_deferred = is_deferred or not isinstance(node, ast.ClassDef)  # A class's own body runs at once.
                 if is_deferred and depth < MAX_DEPTH and self._only_guarded_callers(node, each, errors, depth):
                     return True
+                if self._is_handed_to_a_try(node, each, handled_by):
+                    return True
+        return False
+
+    def _is_handed_to_a_try(self, node: _Definition, body: Region, handled_by: frozenset[str]) -> bool:
+        """Whether a helper gets the function, and may call it under a handler of the error."""
+        name = _name_of(node, body)
+        for call, at in self._resolver.index.calls:
+            arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
+            parts = [part for argument in arguments for part in getattr(argument, "elts", [argument])]
+            if not any(part is node or (isinstance(part, ast.Name) and part.id == name) for part in parts):
+                continue
+            helper = self._resolver.resolve(call.func, at)
+            if isinstance(helper, Written) and isinstance(helper.node, ast.FunctionDef):
+                inner = list(ast.walk(helper.node))
+                if any(isinstance(each, _Try) and _caught(each) & handled_by for each in inner):
+                    return True
+                if any(isinstance(each, ast.Call) and last_name(each.func) == "suppress" for each in inner):
+                    return True
+            elif isinstance(node, ast.Lambda) and not node.args.args and isinstance(helper, str):
+                return not helper.startswith(("jax.", "builtins.", "functools."))  # A thunk, for code out of sight.
         return False
 
     def _only_guarded_callers(self, node: _Definition, body: Region, errors: frozenset[str], depth: int) -> bool:
@@ -134,6 +159,8 @@ class Guards:
             if kind is Kind.AFTER and verdict is Verdict.of(region.truth):
                 return Verdict.PLAIN  # A check that passes says nothing about the rest of the block.
             return verdict if region.truth else verdict.negated()
+        if kind is Kind.CALLED:
+            return self._returns(node, outside)
         if kind is Kind.CASE:
             return Verdict.UNSURE if self._conditions.tests_jax(node, outside) else Verdict.PLAIN
         if kind in (Kind.SUCCEEDED, Kind.HANDLER, Kind.FAILED):
@@ -146,6 +173,24 @@ class Guards:
                 Verdict.FALSE if _caught(node) & (_API_ERRORS | _ANY_ERROR) and self._is_probe(node) else Verdict.PLAIN
             )
         return Verdict.PLAIN
+
+    def _returns(self, call: ast.Call, region: Region) -> Verdict:
+        """Whether a helper that may refuse this release of JAX lets its caller go on."""
+        helper = self._resolver.resolve(call.func, region)
+        verdict = Verdict.PLAIN
+        if isinstance(helper, Written) and isinstance(helper.node, ast.FunctionDef):
+            inside, body = self._resolver.index.bodies[helper.node], helper.node.body
+            for each in body:
+                if isinstance(each, ast.Assert):
+                    own = self._conditions.verdict(each.test, inside)
+                elif isinstance(each, ast.If) and _refuses(each.body):
+                    own = self._conditions.verdict(each.test, inside).negated()
+                elif isinstance(each, ast.If) and leaves(each.body) and _refuses(body):
+                    own = self._conditions.verdict(each.test, inside)
+                else:
+                    continue
+                verdict = _joined(verdict, Verdict.PLAIN if own is Verdict.TRUE else own)
+        return verdict
 
     def _skipped(self, node: ast.AST, region: Region) -> Verdict:
         """Whether a test, or a class or module of tests, runs: by its marks, and by what `setUp` skips."""

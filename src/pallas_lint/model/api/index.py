@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from pallas_lint.model.api.regions import Binding, Kind, Region, Scope, expects_error, leaves
+from pallas_lint.model.api.regions import Binding, Kind, Region, Scope, expects_error, last_name, leaves
 
 _IGNORED_FIELDS = frozenset({"ctx", "op", "ops", "type_comment", "conversion", "kind", "type_params"})
 
@@ -33,6 +33,13 @@ class Index:
             isinstance(s, ast.ImportFrom) and s.module == "__future__" and any(a.name == "annotations" for a in s.names)
             for s in tree.body
         )
+        self.bodies: dict[ast.AST, Region] = {}
+        self._refusers = {  # The functions that may end in a refusal.
+            function.name
+            for function in tree.body
+            if isinstance(function, ast.FunctionDef)
+            and any(isinstance(each, ast.Assert | ast.Raise | ast.If) for each in function.body)
+        }
         self._declarations: list[tuple[ast.Global | ast.Nonlocal, Scope]] = []
         self._stack: list[tuple[Any, Region]] = []
         self._block(tree.body, Region(self.module, None, Kind.BODY, tree))
@@ -105,6 +112,8 @@ class Index:
                 region = region.below(Kind.AFTER, statement.test)
             elif type(statement) is ast.If:
                 region = self._after_if(statement, region)
+            elif type(statement) is ast.Expr and type(call := statement.value) is ast.Call:
+                region = region.below(Kind.CALLED, call) if last_name(call.func) in self._refusers else region
             elif type(statement) is ast.For:
                 region = self._after_search(statement, region, ast.Return)
             elif type(statement) is ast.Try:
@@ -130,7 +139,8 @@ class Index:
 
     def _enter(self, node: ast.AST, region: Region) -> Region:
         self._scopes.append(Scope(node, region.scope))
-        return Region(self._scopes[-1], region, Kind.BODY, node)
+        self.bodies[node] = Region(self._scopes[-1], region, Kind.BODY, node)
+        return self.bodies[node]
 
     # Expressions
 
@@ -237,11 +247,12 @@ class Index:
         self.imports.append((node, region))
         module = "." * node.level + (node.module or "")
         for alias in node.names:
-            self.imported.add(f"{module}.{alias.name}")
+            path = f"{module}.{alias.name}" if node.module else module + alias.name
+            self.imported.add(path)
             if alias.name == "*":
                 self.star_imports.append(module)
             else:
-                self._bind(alias.asname or alias.name, f"{module}.{alias.name}", region, node)
+                self._bind(alias.asname or alias.name, path, region, node)
 
     def _assign(self, target: ast.expr, value: ast.expr, region: Region, node: ast.stmt) -> None:
         if isinstance(target, ast.Name):

@@ -69,6 +69,8 @@ class NameScan:
         while isinstance(below := chain[-1].value, ast.Attribute):
             chain.append(below)
         path = self._resolver.resolve(below, region) if isinstance(below, ast.Name) else None
+        while isinstance(path, str) and path.partition(".")[0] != "jax" and len(chain) > 1:  # A project's module.
+            path = self._resolver.resolve(chain.pop(), region)
         if not isinstance(path, str) or path.partition(".")[0] != "jax":
             return
         whole = ".".join([path, *(each.attr for each in reversed(chain))])

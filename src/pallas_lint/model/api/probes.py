@@ -59,7 +59,7 @@ class Probes:
             elif isinstance(node, ast.Attribute):
                 if self._attribute(node, region):
                     return True
-                if node.attr not in ("shape", "dtype", "ndim", "size"):
+                if node.attr not in ("shape", "dtype", "ndim", "size") and not self._resolver.symbol(node, region):
                     stack.append(node.value)
             elif isinstance(node, ast.Call) and last_name(node.func) in _REFLECTION and self._reflects(node, region):
                 return True
@@ -132,6 +132,19 @@ class Probes:
             found.setdefault(last_name(call.func), []).append((call, region))
         return found
 
+    def _tries_jax(self, node: ast.Try, region: Region) -> bool:
+        """Whether it may fail for what this release of JAX lacks, as a look at devices or at the environment cannot."""
+        caught = {last_name(part) for handler in node.handlers if handler.type for part in ast.walk(handler.type)}
+        for each in (part for statement in node.body for part in ast.walk(statement)):
+            if isinstance(each, ast.Import | ast.ImportFrom):
+                prefix = f"{each.module}." if isinstance(each, ast.ImportFrom) else ""
+                if any((prefix + alias.name).startswith(("jax.", "jaxlib.")) for alias in each.names):
+                    return True
+            is_read = isinstance(each, ast.Attribute) and self._library(each, region) == "jax"
+            if is_read and ("AttributeError" in caught or self._resolver.symbol(getattr(each, "value", each), region)):
+                return True
+        return False
+
     def _value(self, name: str, binding: Binding) -> bool:
         value = binding.value
         if value is None:  # A parameter such as `has_bias` is the caller's choice, not JAX's.
@@ -141,9 +154,9 @@ class Probes:
         if isinstance(value, ast.FunctionDef):
             if (value.end_lineno or 0) - value.lineno > _MAX_PROBE_LINES:
                 return _sounds_like_a_test(name, True)
-            handlers = [each.type for each in ast.walk(value) if isinstance(each, ast.ExceptHandler)]
+            tries = [each for each in ast.walk(value) if isinstance(each, ast.Try) and each.handlers]
             returns = [each.value for each in ast.walk(value) if isinstance(each, ast.Return)]
-            if handlers and any(map(_is_flag, returns)):
+            if any(map(_is_flag, returns)) and any(self._tries_jax(each, binding.region) for each in tries):
                 return True
             return any(self.tests_jax(statement, binding.region) for statement in value.body)
         return self.tests_jax(value, binding.region)

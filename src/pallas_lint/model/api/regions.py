@@ -16,6 +16,7 @@ class Kind(enum.Enum):
     BRANCH = enum.auto()  # Where the condition in `node` has the value `truth`.
     AFTER = enum.auto()  # The same, because the other case has left.
     CASE = enum.auto()  # Reached for some values of `node`, as the case of a `match` is.
+    CALLED = enum.auto()  # Reached only if the call in `node` has returned.
     LOOP = enum.auto()
     TRY = enum.auto()
     HANDLER = enum.auto()

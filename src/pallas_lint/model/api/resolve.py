@@ -11,6 +11,7 @@ from pallas_lint.data import api
 from pallas_lint.model.api.index import Index
 from pallas_lint.model.api.paths import is_missing, is_pallas, path_status
 from pallas_lint.model.api.regions import Binding, Kind, Region, last_name
+from pallas_lint.project.reexports import Reexports
 from pallas_lint.settings import Version
 from pallas_lint.syntax.names import shorten
 
@@ -44,7 +45,8 @@ def _receiver(method: ast.AST) -> str | None:
 
 
 class Resolver:
-    def __init__(self, index: Index, version: Version) -> None:
+    def __init__(self, index: Index, version: Version, reexports: Reexports) -> None:
+        self._reexports = reexports
         self.index = index
         self.version = version
         # `Guards` replaces these: whether a region is never reached, and the value of a version or feature test.
@@ -62,7 +64,8 @@ class Resolver:
         for call, region in self.index.calls:
             if len(call.args) > 1 and last_name(call.func) in ("setattr", "object"):
                 found.append((call.args[0], string(call.args[1]) or "*", region))
-        return {f"{owner}.{name}" for node, name, region in found if (owner := self.symbol(node, region))}
+        own = {f"{owner}.{name}" for node, name, region in found if (owner := self.symbol(node, region))}
+        return own | set(map(shorten, self._reexports.patched))
 
     def is_patched(self, path: str) -> bool:
         if not self._patched:
@@ -114,6 +117,7 @@ class Resolver:
         return found if isinstance(found, str) else None
 
     def _checked(self, path: str) -> str | None:
+        path = self._reexports.follow(path)
         return None if is_missing(path, self.version) or self.is_patched(path) else path
 
     def bindings(self, node: ast.Name, region: Region) -> list[Binding]:
@@ -149,6 +153,8 @@ class Resolver:
         if hasattr(builtins, name):
             return f"builtins.{name}"
         paths = [f"{module}.{name}" for module in self.index.star_imports]
+        if len(paths) == 1 and (found_there := self._reexports.follow(paths[0])) != paths[0]:
+            return self._checked(found_there)
         known = [path for path in paths if (found := path_status(path, self.version)) and found.works]
         unlisted = any(
             not is_pallas(module) or api.kind(shorten(module)) != "module" for module in self.index.star_imports

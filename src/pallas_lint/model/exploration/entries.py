@@ -126,11 +126,33 @@ def _function(
                 t.call(owner.value, Args.unknown(node.name)) if built else Instance(owner.value, {}, t.named("self"))
             )
             method = t.attribute(instance, name, node.name)
+            if type(instance) is Instance:
+                instance.may_be_subclass = True
             t.escape(method if node in t.program.entered else t.call(method, args))
         if node not in t.program.entered:  # Its decorators are out of sight.
             t.escape(t.call(make_function(t, node, Scope(None, module, chunk)), args))
 
     return start
+
+
+def _inherited(position: int, name: str, node: cst.FunctionDef) -> Callable[[Tracer], object]:
+    def start(t: Tracer) -> None:
+        cls = _module(t).run(position).names.get(name)
+        if cls and type(cls.value) is Class:
+            instance = Instance(cls.value, {}, t.named("self"), may_be_subclass=True)
+            t.escape(t.call(t.attribute(instance, node.name.value, node.name), Args.unknown(node.name)))
+
+    return start
+
+
+def _heirs(program: Program, owner: Chunk, node: cst.FunctionDef) -> Iterator[Entry]:
+    """The method on each subclass that inherits it, and may bring a kernel of its own."""
+    family = set(names_of(owner))
+    for position, chunk in enumerate(program.source.chunks):
+        cls = chunk.statements[0]
+        if isinstance(cls, ast.ClassDef) and any(getattr(base, "id", "") in family for base in cls.bases):
+            family.add(cls.name)
+            yield Entry(chunk, _inherited(position, cls.name, node))
 
 
 def entries(program: Program) -> Iterator[Entry]:
@@ -150,10 +172,12 @@ def entries(program: Program) -> Iterator[Entry]:
         entry = Entry(chunk, _function(chunk, position, node), node in program.entered)
         if not entry.is_repeat:
             yield entry
+            if launches(chunk) and chunk.owner:
+                yield from _heirs(program, chunk.owner, node)
             if launches(chunk) and _has_telling_defaults(chunk):
                 repeats.append((node, Entry(chunk, _function(chunk, position, node, defaults=True), True)))
             if launches(chunk) and chunk.owner and _is_set_up_once(chunk.owner):
                 repeats.append((node, Entry(chunk, _function(chunk, position, node, built=True), True)))
         elif launches(chunk) and (not node.name.value.startswith("_") or node.name.value == "__call__"):
             repeats.append((node, entry))
-    yield from (entry for node, entry in repeats if node not in program.wrong_on_purpose)
+    yield from (entry for node, entry in repeats if node not in program.wrong_on_purpose | program.backward_passes)

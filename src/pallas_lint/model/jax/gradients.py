@@ -12,9 +12,10 @@ from pallas_lint.model.jax.elementwise import result_of
 from pallas_lint.model.jax.transforms import as_tracer, listed_as, spelt_out, wrapper_of
 from pallas_lint.model.jax.trees import leaves, map_leaves
 from pallas_lint.model.launches import Launch
+from pallas_lint.model.python.functions import parameters_of, unknown_argument
 from pallas_lint.model.traced import Array
 from pallas_lint.model.tracer import Tracer, models
-from pallas_lint.model.values import Arg, Args, Native, Value
+from pallas_lint.model.values import Arg, Args, Native, Value, function_of, is_closed
 
 
 @models("jax.custom_vjp jax.custom_jvp jax.custom_gradient jax.custom_batching.custom_vmap")
@@ -32,9 +33,54 @@ def _custom_rule(t: Tracer, call: Call) -> Value:
 
     wrapped = wrapper_of(call, run)
     if type(wrapped) is Native:
-        for name in ("defvjp", "defjvp", "defjvps", "def_vmap"):
+        for name in ("defjvp", "defjvps", "def_vmap"):
             wrapped.attributes[name] = Native(name, call.node, register)
+        wrapped.attributes["defvjp"] = Native("defvjp", call.node, lambda args: _register_passes(t, args, call.args))
     return wrapped
+
+
+@models("custom_vjp.defvjp")
+def _defvjp(t: Tracer, call: Call) -> None:
+    """On a function whose `custom_vjp` is out of sight."""
+    _register_passes(t, call.args, Args.unknown(call.node))
+
+
+def _register_passes(t: Tracer, args: Args, options: Args) -> None:
+    forward, backward = args.get("fwd", 0), args.get("bwd", 1)
+    first, second = parameters_of(forward), parameters_of(backward)
+    if t.trace.is_kernel or t.muted or not first or not second or first.has_varargs or args.get("symbolic_zeros", 2):
+        t.escape([arg.value for arg in args])
+        return
+    given = Args(args.node, [unknown_argument(t, parameter) for parameter in first.positional], open=True)
+    numbers = listed_as(options.get("nondiff_argnums", 1), int)
+    names = listed_as(options.get("nondiff_argnames", 2), str)
+    if numbers is None or names is None:
+        static: list[Value] = [unknown_argument(t, parameter).value for parameter in second.positional[:-2]]
+    else:
+        pairs = enumerate(zip(first.positional, given.values, strict=True))
+        static = [value for i, (parameter, value) in pairs if i in numbers or parameter.name.value in names]
+    t.pending.append(lambda: _both_passes(t, forward, backward, static, given))
+
+
+def _both_passes(t: Tracer, forward: Value, backward: Value, static: list[Value], args: Args) -> None:
+    """A backward pass gets what its forward pass saved, and runs only if that pass's checks held."""
+    result = t.call(forward, args)
+    if not is_closed(result) or len(result) != 2:
+        t.escape(result, backward)
+        return
+
+    def cotangent(leaf: Value) -> Value:
+        if type(leaf) is not Array:
+            return t.fresh()
+        made = t.array(leaf.dims, None, args.node)
+        made.sure = leaf.sure
+        return made
+
+    t.escape(result[0])
+    values = [*static, result[1], map_leaves(t, cotangent, result[0])]
+    if function := function_of(backward):
+        t.program.backward_passes.add(function.node)
+    t.escape(t.apply(backward, args.node, *values))
 
 
 def _differentiate(t: Tracer, call: Call, function: Value, args: Args, positions: list[Value] | None) -> Value:

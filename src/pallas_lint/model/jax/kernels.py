@@ -149,7 +149,7 @@ def run_kernel(t: Tracer, launch: Launch, operands: Args | None) -> Value:
     launch.operands = operands
     if operands:
         note_differentiation(t, launch, operands)
-    trace = Trace(t.facts, launch, is_kernel=True)
+    trace = Trace(t.facts, launch, is_kernel=True, interpreted=t.forces_interpreter)
     prefetched, inputs = _inputs(t, launch, operands)
     outputs = _outputs(t, launch, prefetched)
     saved = t.pending, t.starred, t.matters

@@ -94,6 +94,7 @@ def _launcher(t: Tracer, call: Call) -> Value:
     if t.trace.launch is None:
         t.trace.launches, t.trace.is_kernel = True, False
     launch = Launch(call.name, args, as_function(t, kernel), t.trace.launch, in_named_axes=t.axis_scopes > 0)
+    launch.built_in = [frame.function.scope.chunk for frame in t.frame.chain()] if t.frame else []
     if call.name == PALLAS_CALL:
         launch.grid_spec = args.keywords["grid_spec"].value if "grid_spec" in args.keywords else None
         if launch.grid_spec is None and args.open and not args.keywords.keys() & {"grid", "in_specs", "out_specs"}:

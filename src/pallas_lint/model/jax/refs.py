@@ -31,7 +31,7 @@ _STORES = {
 
 
 def _view(t: Tracer, ref: Ref, index: Arg) -> tuple[Ref, Indexing]:
-    indexing, arrays = analyse(t, ref, index)
+    indexing, arrays = analyse(t, ref, Arg(..., index.node) if index.value is None else index)  # Unlike an array's.
     for array in arrays:
         array.mark_used()
     return Ref(ref.buffer, indexing.dims, ref.dtype, (*ref.steps, indexing)), indexing

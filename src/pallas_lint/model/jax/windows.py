@@ -81,7 +81,7 @@ def cut(t: Tracer, launch: Launch | None, site: Arg, array: Dims, prefetched: li
     earlier = t.mapped.get(spec)
     if earlier is not None and earlier[0] is launch:
         window.indices, window.results = earlier[1].indices, earlier[1].results
-        return window
+        return _note_single_steps(t, window)
     t.mapped[spec] = launch, window
     is_inner = launch is not None and launch.is_pipeline
     with (
@@ -89,6 +89,13 @@ def cut(t: Tracer, launch: Launch | None, site: Arg, array: Dims, prefetched: li
         t.inside(Region("index_map", spec.kind, spec.node, launch=launch)),
     ):
         _trace_index_map(t, launch, window, index_map, prefetched)
+    return _note_single_steps(t, window)
+
+
+def _note_single_steps(t: Tracer, window: Window) -> Window:
+    for dim, index, extent in zip(window.block or (), window.indices or (), window.array_shape or (), strict=False):
+        if type(index) is Unknown and index.atom and dim.size is not None and t.facts.less(dim.size, extent) is False:
+            t.facts.single_steps.add(index.atom)
     return window
 
 

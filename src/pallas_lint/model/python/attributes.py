@@ -11,7 +11,7 @@ from pallas_lint.model.python.captures import captured
 from pallas_lint.model.symbolic.symbols import Unknown, attribute, item, product
 from pallas_lint.model.traced import Array, is_obj
 from pallas_lint.model.tracer import ATTRIBUTES, SUBSCRIPTS, PathEnds, Tracer, handles
-from pallas_lint.model.values import Arg, Args, Function, Native, Partial, Value
+from pallas_lint.model.values import Arg, Args, Function, Lib, Native, Partial, Value
 
 _ARRAY_FACTS = ("shape", "dtype", "ndim", "size")
 _STRING_METHODS = ("lower", "upper", "strip", "split", "startswith", "endswith", "removeprefix", "removesuffix")
@@ -29,6 +29,8 @@ _SURE_METHODS = ("astype", "reshape", "ravel")
 def _unknown_attribute(t: Tracer, owner: Unknown, name: str, node: cst.CSTNode) -> Value:
     if name == "bits" and owner.atom and owner.op in ("finfo", "iinfo"):
         return getattr(t.facts.resolve(owner.atom.args[0]), "bits", None) or attribute(owner, name)
+    if name == "defvjp":
+        return Lib("custom_vjp.defvjp")
     if not t.peeking:
         t.facts.present.add(owner)
         if name in _ARRAY_FACTS or name in _SURE_METHODS:

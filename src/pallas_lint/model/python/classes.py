@@ -146,6 +146,18 @@ def _class_attribute(t: Tracer, cls: Class, name: str, node: cst.CSTNode) -> Val
     return _bound(t, member, cls, node) if member else t.fresh()
 
 
+def _is_stub(member: Arg) -> bool:
+    """Whether it is a method that does nothing, and is there for subclasses to replace."""
+    if not isinstance(member.node, cst.FunctionDef):
+        return False
+    lines: Sequence[cst.CSTNode] = member.node.body.body
+    parts = [part for line in lines for part in (line.body if type(line) is cst.SimpleStatementLine else [line])]
+    return all(
+        type(part) is cst.Pass or (type(part) is cst.Expr and type(part.value) in (cst.SimpleString, cst.Ellipsis))
+        for part in parts
+    )
+
+
 @handles(ATTRIBUTES, Instance)
 def _attribute(t: Tracer, instance: Instance, name: str, node: cst.CSTNode) -> Value:
     if name in instance.attributes:
@@ -153,6 +165,8 @@ def _attribute(t: Tracer, instance: Instance, name: str, node: cst.CSTNode) -> V
     cls = instance.cls
     member = cls.find(name)
     is_method = member is not None and isinstance(member.node, cst.FunctionDef)
+    if member and instance.may_be_subclass and (name in t.program.overridden.get(cls.name, ()) or _is_stub(member)):
+        member = None
     if member and (is_method or instance.unknown is None):  # In an unknown instance, a default proves nothing.
         return _bound(t, member, instance, node)
     if cls.kind == "namedtuple" and name == "_replace":

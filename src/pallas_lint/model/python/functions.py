@@ -231,8 +231,9 @@ def _enter(t: Tracer, function: Function, args: Args, matters: bool) -> Value:
         for parameter, arg in zip(node.params.params, args.positional, strict=False):
             if type(arg.value) is Ref and scope.names[parameter.name.value] is arg and not arg.value.buffer.parameter:
                 arg.value.buffer.name_as(parameter.name)
-    program.entered.add(node)
-    if t.muted:
+    if not t.in_harness:
+        program.entered.add(node)
+    if t.muted or (t.caught and not t.in_harness):
         program.wrong_on_purpose.add(node)
     saved = t.frame, t.matters
     t.frame = events.Frame(args.node, function, t.frame, args.positional[0].value if args.positional else None)

@@ -89,7 +89,7 @@ def _is_a(t: Tracer, value: Value, cls: Value) -> Condition:
         return kind in _TYPES[name]
     if name == "Array" and kind is not Ref:
         return kind is Array and not value.numpy
-    return False if value is None or type(cls) is Class else t.fresh("bool")
+    return False if value is None or type(cls) is Class else t.question_about(value)
 
 
 def _has(t: Tracer, owner: Value, name: Value) -> Condition:
@@ -104,7 +104,7 @@ def _has(t: Tracer, owner: Value, name: Value) -> Condition:
         return True
     if owner is None:
         return False
-    return symbol("hasattr", owner, name, kind="bool") if kind in (Lib, Unknown) else t.fresh("bool")
+    return symbol("hasattr", owner, name, kind="bool") if kind in (Lib, Unknown) else t.question_about(owner)
 
 
 @models("builtins.hasattr")

@@ -91,7 +91,11 @@ def _for(t: Tracer, node: cst.For, scope: Scope) -> object:
 
         def turn(value: Value = value) -> object:
             assign(t, node.target, Arg(value, node.iter), scope)
-            return t.run(node.body.body, scope)
+            t.loops += 1
+            try:
+                return t.run(node.body.body, scope)
+            finally:
+                t.loops -= 1
 
         signal = _summarise(t, node, scope, turn) if many else turn()
         if isinstance(signal, Signal) and signal.reason != "continue":

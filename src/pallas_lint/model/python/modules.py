@@ -134,6 +134,9 @@ class Module:
                         return Arg(found, _NOWHERE)
         return None
 
+    def is_resolving(self, name: str) -> bool:
+        return name in self._resolving
+
     def export(self, name: str) -> Value:
         """A global as another module sees it."""
         if name in self._resolving:  # An import cycle.
@@ -177,11 +180,10 @@ def _open(t: Tracer, module: ProjectModule) -> Module | None:
 def _member(t: Tracer, owner: ProjectModule, name: str, node: cst.CSTNode) -> Value:
     folder = owner.path.parent if owner.path.name == "__init__.py" else owner.path
     below = None if folder.suffix == ".py" else t.program.on_disk(locate, folder / name)
-    if (
-        below is None
-        and (module := _open(t, owner))
-        and (name in module.bindings.positions or "*" in module.bindings.positions)
-    ):
+    module = _open(t, owner)
+    bound = module.bindings.positions if module else {}
+    # What a package binds hides its submodule of that name, unless it is just now importing that submodule.
+    if module and (name in bound and not module.is_resolving(name) if below else name in bound or "*" in bound):
         return module.export(name)
     return ProjectModule(below) if below else symbol("name", name, str(owner.path))
 

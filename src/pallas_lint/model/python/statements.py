@@ -9,6 +9,7 @@ import libcst as cst
 
 from pallas_lint.model import events
 from pallas_lint.model.python import truth
+from pallas_lint.model.python.exceptions import ANY_ERROR, caught_by
 from pallas_lint.model.python.expressions import index_of, note_platform, test
 from pallas_lint.model.python.operators import SIGNS, binary
 from pallas_lint.model.python.targets import assign, bind
@@ -17,10 +18,12 @@ from pallas_lint.model.symbolic.conditions import Condition
 from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array
 from pallas_lint.model.tracer import STATEMENTS, PathEnds, Tracer, handles
-from pallas_lint.model.values import Arg, Native, Scope, Value
+from pallas_lint.model.values import Arg, Instance, Native, Scope, Value
 from pallas_lint.syntax.walk import last_name, walk
 
 _EXPECTS_AN_ERROR = ("raises", "assertRaises", "assert_raises", "expectedFailure")
+_FORCE_AN_INTERPRETER = ("force_tpu_interpret_mode", "force_gpu_interpret_mode")
+MAX_PROVOCATION = 3  # Statements. A longer `try` that catches any error is a harness.
 
 
 class Signal(NamedTuple):
@@ -139,21 +142,38 @@ def _if(t: Tracer, node: cst.If, scope: Scope) -> object:
 
 @handles(STATEMENTS, cst.With)
 def _with(t: Tracer, node: cst.With, scope: Scope) -> object:
-    wrong_on_purpose = False
-    for item in node.items:
-        value = t.eval(item.item, scope)
-        wrong_on_purpose = wrong_on_purpose or last_name(item.item).startswith(_EXPECTS_AN_ERROR)
-        if type(value) is Native:
-            t.emit(events.Enter(item.item, value))
-        if item.asname:
-            assign(t, item.asname.name, Arg(t.unknown(value), item.item), scope)
-    if any(last_name(item.item) == "ensure_compile_time_eval" for item in node.items):
-        return _untraced(t, node, scope)
-    if not wrong_on_purpose:
-        return t.run(node.body.body, scope)
-    with t.mute():
-        t.run(node.body.body, scope)
-    return None
+    managers = [_enter(t, item, scope) for item in node.items]
+    names = [last_name(item.item) for item in node.items]
+    saved = t.caught, t.forces_interpreter
+    for item, name in zip(node.items, names, strict=True):
+        t.forces_interpreter |= name in _FORCE_AN_INTERPRETER
+        t.caught |= set(map(last_name, walk(item.item))) if name == "suppress" else set()
+    signal = None
+    try:
+        if "ensure_compile_time_eval" in names:
+            signal = _untraced(t, node, scope)
+        elif any(name.startswith(_EXPECTS_AN_ERROR) for name in names):
+            with t.mute():
+                t.run(node.body.body, scope)
+        else:
+            signal = t.run(node.body.body, scope)
+    finally:
+        t.caught, t.forces_interpreter = saved
+    for manager in reversed(managers):
+        if type(manager) is Instance:
+            t.apply(t.attribute(manager, "__exit__", node), node, None, None, None)
+    return signal
+
+
+def _enter(t: Tracer, item: cst.WithItem, scope: Scope) -> Value:
+    manager = t.eval(item.item, scope)
+    if type(manager) is Native:
+        t.emit(events.Enter(item.item, manager))
+    is_own = type(manager) is Instance
+    entered = t.apply(t.attribute(manager, "__enter__", item), item.item) if is_own else t.unknown(manager)
+    if item.asname:
+        assign(t, item.asname.name, Arg(entered, item.item), scope)
+    return manager
 
 
 def _untraced(t: Tracer, node: cst.With, scope: Scope) -> object:
@@ -165,10 +185,21 @@ def _untraced(t: Tracer, node: cst.With, scope: Scope) -> object:
         t.eager -= 1
 
 
+def _guarded(t: Tracer, node: cst.Try | cst.TryStar, scope: Scope) -> object:
+    """Run the body of a `try`. What a harness calls is not wrong on purpose, and is traced by itself as well."""
+    saved, caught = (t.caught, t.in_harness), caught_by(node.handlers)
+    t.caught |= caught
+    t.in_harness |= bool(caught & ANY_ERROR) and (t.loops > 0 or len(node.body.body) > MAX_PROVOCATION)
+    try:
+        return t.run(node.body.body, scope)
+    finally:
+        t.caught, t.in_harness = saved
+
+
 @handles(STATEMENTS, cst.Try, cst.TryStar)
 def _try(t: Tracer, node: cst.Try | cst.TryStar, scope: Scope) -> object:
     try:
-        signal = t.run(node.body.body, scope) or (node.orelse and t.run(node.orelse.body.body, scope))
+        signal = _guarded(t, node, scope) or (node.orelse and t.run(node.orelse.body.body, scope))
     except PathEnds:
         if not node.handlers:
             raise
@@ -200,6 +231,10 @@ def _matches(t: Tracer, pattern: cst.CSTNode, value: Value, scope: Scope) -> Con
         if pattern.name:
             bind(t, pattern.name.value, Arg(value, pattern), scope)
         return pattern.pattern is None or _matches(t, pattern.pattern, value, scope)
+    if isinstance(pattern, cst.MatchClass):
+        fits: Condition = t.apply(t.builtin("isinstance"), pattern, value, t.eval(pattern.cls, scope))
+        if fits is False or not (pattern.patterns or pattern.kwds):
+            return fits
     parts: Sequence[cst.CSTNode] = pattern.patterns if isinstance(pattern, cst.MatchTuple | cst.MatchList) else ()
     patterns = [part.value for part in parts if isinstance(part, cst.MatchSequenceElement)]
     if parts and type(value) in (tuple, list) and len(value) == len(parts) == len(patterns):
@@ -207,4 +242,4 @@ def _matches(t: Tracer, pattern: cst.CSTNode, value: Value, scope: Scope) -> Con
     for part in walk(pattern):
         if isinstance(part, cst.MatchAs | cst.MatchStar) and part.name:
             bind(t, part.name.value, Arg(t.unknown(value), part), scope)
-    return t.fresh("bool")
+    return t.question_about(value)

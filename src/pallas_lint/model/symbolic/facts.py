@@ -34,6 +34,7 @@ class Facts:
         self.declared: set[Unknown] = set()  # Annotated as JAX's arrays.
         self.indexed: set[Unknown] = set()  # Sequences that are not empty.
         self.vetted: set[Size] = set()  # Divisors in checks that the model could not follow.
+        self.single_steps: set[Atom] = set()  # Axes that walk through an array which has just one block.
         self.words: dict[str, bool] = {}  # Strings that some unknown value was found equal or unequal to.
         self.answers: dict[object, Any] = {}  # What analyses have worked out from the final facts.
         self._bounds: dict[Size, tuple[float, float]] = {}
