@@ -1,6 +1,17 @@
 import pytest
 
 import compiled
+from pallas_lint.project import disk
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_installed_jax():
+    """No result may depend on the environment in which the tests run."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "CONDA_DEFAULT_ENV", "UV_PROJECT_ENVIRONMENT"):
+            patch.delenv(name, raising=False)
+        patch.setattr(disk, "import_path", list)
+        yield
 
 
 def pytest_addoption(parser):

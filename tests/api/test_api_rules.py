@@ -130,8 +130,7 @@ def test_versions(body, version, expected):
     assert names(body, version) == expected
 
 
-def test_a_message_says_when_the_version_is_assumed(monkeypatch):
-    monkeypatch.setattr("pallas_lint.project.jax_version._installed", lambda: None)
+def test_a_message_says_when_the_version_is_assumed():
     assert "(assumed)" in findings(HEAD + "f = pl.load", None)[0].message
     assert "(assumed)" not in findings(HEAD + "f = pl.load")[0].message
 

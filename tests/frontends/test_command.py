@@ -12,6 +12,7 @@ from pallas_lint.frontends import console, task, workers
 def test_exit_status_and_summary(command):
     write("good.py", GOOD)
     write("other.py", "def not even python")
+    write("requirements.txt", "jax==0.12.1")
     clean = command("check")
     assert clean.status == 0
     assert clean.out.endswith(" in 2 files: no findings.\n")
@@ -24,6 +25,7 @@ def test_exit_status_and_summary(command):
 
 def test_the_summary_asks_for_a_backend_only_if_one_is_missing(command):
     write("k.py", PLAIN)
+    write("requirements.txt", "jax==0.12.1")
     counted, advice = command("check").lines
     assert counted == "Checked 1 launch in 1 file: no findings."
     assert "--backend tpu|mosaic-gpu|triton" in advice
@@ -148,7 +150,15 @@ def test_a_project_without_pallas_does_not_load_the_parser():
     modules = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert (run.returncode, run.stdout) == (0, "Checked 0 launches in 1 file: no findings.\n")
     assert "pallas_lint.frontends.check" in modules
-    assert not modules & {"libcst", "flake8", "pathspec", "multiprocessing"}
+    assert not modules & {
+        "libcst",
+        "flake8",
+        "pathspec",
+        "multiprocessing",
+        "packaging",
+        "yaml",
+        "pallas_lint.project.layers",
+    }
 
 
 def test_version(command):

@@ -68,7 +68,7 @@ def open_program(source: Source, settings: Settings) -> tuple[Program, list[Find
             valid = ", ".join(f"backend={name}" for name in BACKENDS)
             line = source.text.count("\n", 0, match.start()) + 1
             problems.append(_about_the_linter("PAL004", line, f"This comment is ignored; write one of {valid}"))
-    return Program(source, find_jax_version(source.path, settings), backend, reason), problems
+    return Program(source, find_jax_version(source.path, settings, source.text), backend, reason), problems
 
 
 def explorations(program: Program) -> Iterator[tuple[Explorer, list[Run]]]:

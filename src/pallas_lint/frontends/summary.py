@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 
-from pallas_lint.frontends.console import count
+from pallas_lint.frontends.console import count, printable
 from pallas_lint.frontends.results import Run
-from pallas_lint.settings import BACKENDS
+from pallas_lint.settings import BACKENDS, JaxVersion, Version, show_version
+
+MAX_GUESSES = 3
+_IN_THE_TABLE = "under [tool.pallas-lint] in pyproject.toml"
 
 
 def summary(run: Run, only_diff: bool) -> Iterator[str]:
@@ -27,5 +31,36 @@ def summary(run: Run, only_diff: bool) -> Iterator[str]:
     if unknown := run.launches_without_backend:
         yield (
             f"Backend rules were skipped for {count(unknown, 'launch', 'launches')} whose backend is not known. "
-            f"Pass --backend {'|'.join(BACKENDS)}, or set `backend` under [tool.pallas-lint] in pyproject.toml."
+            f"Pass --backend {'|'.join(BACKENDS)}, or set `backend` {_IN_THE_TABLE}."
         )
+    if versions := [result.report.jax for result in run.results if result.report.jax]:
+        yield from _guesses(versions)
+        yield from _beyond_the_tables({jax.number for jax in versions})
+
+
+def _guesses(versions: list[JaxVersion]) -> Iterator[str]:
+    guesses = Counter(jax for jax in versions if jax.assumed).most_common()
+    for jax, files in guesses[:MAX_GUESSES]:
+        yield f"Assumed JAX {show_version(jax.number)} for {count(files, 'file')}: {printable(jax.origin)}."
+    if others := guesses[MAX_GUESSES:]:
+        files = sum(files for _, files in others)
+        yield f"Assumed JAX {_listed({jax.number for jax, _ in others})} for {count(files, 'other file')}."
+    if guesses:
+        yield f"If that is wrong, pin JAX, pass --jax-version X.Y.Z, or set `jax-version` {_IN_THE_TABLE}."
+
+
+def _beyond_the_tables(numbers: set[Version]) -> Iterator[str]:
+    from pallas_lint.data.api import releases
+
+    oldest, newest = releases()[0], releases()[-1]
+    if newer := {number for number in numbers if number > newest}:
+        yield (
+            f"JAX {_listed(newer)} is newer than this pallas-lint knows: the results are true of JAX "
+            f"{show_version(newest)}. Upgrade pallas-lint to check what changed since."
+        )
+    if older := {number for number in numbers if number < oldest}:
+        yield f"JAX {_listed(older)} is older than {show_version(oldest)}, so the names of Pallas were not checked."
+
+
+def _listed(numbers: set[Version]) -> str:
+    return " or ".join(map(show_version, sorted(numbers)))

@@ -15,7 +15,7 @@ from pallas_lint.model.exploration.thrift import Thrift
 from pallas_lint.model.library import backend_of
 from pallas_lint.model.tracer import Tracer
 from pallas_lint.model.values import Function, Scope
-from pallas_lint.project.jax_version import project_backend
+from pallas_lint.project.backend import project_backend
 from pallas_lint.project.reexports import Reexports
 from pallas_lint.settings import TPU, JaxVersion
 from pallas_lint.syntax.bindings import Bindings, names_changed_by
@@ -110,7 +110,7 @@ class Program:
         is_for_others = involved is not None and users and users.isdisjoint(involved)
         if len(self._imported_backends) == 1 and not is_for_others:
             return next(iter(self._imported_backends)), "the only backend that the file imports"
-        if self._imported_backends <= {TPU} and (backend := project_backend(self.source.path)):
+        if self._imported_backends <= {TPU} and (backend := project_backend(self.source.path, self.source.text)):
             return backend, "the project's only accelerator extra of JAX"
         return None, "the launch shows none, and none is set"
 

@@ -1,108 +1,76 @@
-"""Which JAX release a file is checked against, and which backend its project installs. JAX is never imported."""
+"""Which JAX release a file is checked against. JAX is never imported."""
 
 from __future__ import annotations
 
-import functools
-import os
-import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from pallas_lint.data.api import newest_release, releases
-from pallas_lint.project.requirements import Project, Wanted, directory_of, find_project
-from pallas_lint.settings import TPU, JaxVersion, Settings, SettingsError, Version, parse_version, show_version
+from pallas_lint.project import environments
+from pallas_lint.project.allowed import pythons
+from pallas_lint.project.choice import choose
+from pallas_lint.project.environments import Environment
+from pallas_lint.project.layers import Layer, Stated, layers_of
+from pallas_lint.project.markers import LINUX, THIS_MACHINE, holds, python_variables
+from pallas_lint.project.requirements import PYTHON
+from pallas_lint.settings import JaxVersion, Settings, parse_version
 
-_ACCELERATORS = ("tpu", "cuda", "rocm", "gpu", "oneapi")
 
-
-def find_jax_version(path: Path | None, settings: Settings) -> JaxVersion:
-    """The setting, else a lock file, an exact pin, the installed JAX, or the newest release that the project allows."""
+def find_jax_version(path: Path | None, settings: Settings, text: str = "") -> JaxVersion:
+    """The setting, else what the file's text, its project and the environments say."""
     if settings.jax_version is not None:
         return JaxVersion(parse_version(settings.jax_version), "the jax-version setting")
-    return _for_directory(None if path is None else directory_of(path))
+    layers, active = layers_of(path, text), environments.active()
+    found, *others = (choose(each, active) for each in _readings(layers, active))
+    is_installed = active is not None and found.number in active.jax
+    if not found.assumed and not is_installed and any(other.number != found.number for other in others):
+        found = JaxVersion(found.number, f"{found.origin}, where the release depends on the Python", assumed=True)
+    if found.assumed and (unreadable := [name for layer in layers for name in layer.unreadable]):
+        found = found._replace(origin=f"{found.origin}; {unreadable[0]} could not be read")
+    return found
 
 
-def project_backend(path: Path | None) -> str | None:
-    """`"tpu"` if `jax[tpu]` is the only accelerator extra that the project asks for."""
-    if path is None:
-        return None
-    extras = {extra.lower() for each in find_project(directory_of(path)).wanted for extra in each.requirement.extras}
-    return TPU if {extra for extra in extras if extra.startswith(_ACCELERATORS)} == {"tpu"} else None
+def _readings(layers: list[Layer], active: Environment | None) -> Iterator[list[Layer]]:
+    """The layers without the requirements whose markers fail, for each Python that makes a difference.
+
+    The likeliest comes first. A project that installs no JAX on this machine is read as on Linux, where Pallas runs.
+    """
+    markers = {each.requirement.marker for each in _on_jax(layers)}
+    minors = _pythons(layers, active) if any("python" in marker for marker in markers) else [sys.version_info.minor]
+    for platform in (THIS_MACHINE, LINUX):
+        outcomes = (
+            frozenset(marker for marker in markers if holds(marker, platform | python_variables(minor)))
+            for minor in minors
+        )
+        if distinct := [true for true in dict.fromkeys(outcomes) if true]:
+            return ([_under(layer, true) for layer in layers] for true in distinct)
+    return iter([[_under(layer, frozenset()) for layer in layers]])
 
 
-@functools.lru_cache(maxsize=4096)
-def _for_directory(directory: Path | None) -> JaxVersion:
-    project = Project() if directory is None else find_project(directory)
-    for file, locked in project.locks:
-        if found := _one_of(locked, file):
-            return found
-    main = [each for each in project.wanted if each.main]
-    return _pinned(main) or _pinned(project.wanted) or _installed() or _newest_allowed(main or project.wanted)
+def _on_jax(layers: list[Layer]) -> Iterator[Stated]:
+    return (each for layer in layers for each in layer.stated() if each.requirement.name != PYTHON)
 
 
-def _number(text: str) -> Version | None:
-    try:
-        return parse_version(text)
-    except SettingsError:
-        return None
+def _pythons(layers: list[Layer], active: Environment | None) -> list[int]:
+    """That of the project's own environment. Without one, all that the project allows, the nearest to ours first."""
+    stated = (each.requirement for layer in layers for each in layer.stated())
+    minors = pythons(each for each in stated if each.name == PYTHON and each.main)
+    for layer in layers:
+        if layer.environment and layer.environment.python in minors:
+            return [layer.environment.python]
+    likeliest = (active and active.python) or sys.version_info.minor
+    return sorted(minors, key=lambda minor: abs(minor - likeliest))
 
 
-def _one_of(texts: Iterable[str], file: Path) -> JaxVersion | None:
-    """A file can name several releases, such as one for each Python. Then the newest is assumed."""
-    numbers = {number for text in texts if (number := _number(text))}
-    if len(numbers) > 1:
-        return JaxVersion(max(numbers), f"the newest of {len(numbers)} releases in {_shown(file)}", assumed=True)
-    return JaxVersion(numbers.pop(), _shown(file)) if numbers else None
+def _under(layer: Layer, true: frozenset[str]) -> Layer:
+    def kept(file: Iterable[Stated]) -> list[Stated]:
+        return [each for each in file if each.requirement.name != PYTHON and each.requirement.marker in true]
 
+    def optional(file: Iterable[Stated]) -> list[Stated]:
+        """Those that an extra may bring."""
+        found = (each for each in file if "extra" in each.requirement.marker and each.requirement.marker not in true)
+        return [Stated(requirement._replace(main=False), place) for requirement, place in found]
 
-def _pins(each: Wanted) -> list[str]:
-    return [s.version for s in each.requirement.specifier if s.operator in ("==", "===") and _number(s.version)]
-
-
-def _pinned(wanted: Iterable[Wanted]) -> JaxVersion | None:
-    wanted = list(wanted)
-    first = next((each for each in wanted if _pins(each)), None)
-    if first is None:
-        return None
-    found = _one_of([pin for each in wanted if each.file == first.file for pin in _pins(each)], first.file)
-    return found and found._replace(assumed=found.assumed or not first.main)
-
-
-@functools.cache
-def _installed() -> JaxVersion | None:
-    """Reads the name of the metadata directory, since importing importlib.metadata costs more than a small file."""
-    for entry in sys.path:
-        try:
-            names = os.listdir(entry or ".")
-        except (OSError, ValueError):
-            continue
-        for name in names:
-            match = re.fullmatch(r"jax-(\d[^-]*)(?:-py[\d.]+)?\.(?:dist|egg)-info", name)
-            if match and (number := _number(match[1])):
-                return JaxVersion(number, "the installed JAX")
-    return None
-
-
-def _newest_allowed(wanted: Iterable[Wanted]) -> JaxVersion:
-    limits = [each for each in wanted if each.requirement.specifier]
-    # Requirements with different markers are alternatives; those without hold together.
-    limits = [each for each in limits if each.main and each.requirement.marker is None] or limits
-    if not limits:
-        return JaxVersion(newest_release(), "the newest release that pallas-lint knows", assumed=True)
-    holds = all if limits[0].main and limits[0].requirement.marker is None else any
-    asked = f"jax{limits[0].requirement.specifier} in {_shown(limits[0].file)}"
-    for release in reversed(releases()):
-        if holds(each.requirement.specifier.contains(show_version(release)) for each in limits):
-            return JaxVersion(release, f"the newest known release that fits {asked}", assumed=True)
-    # The project wants a release that is newer or older than all known ones.
-    specifiers = [specifier for each in limits for specifier in each.requirement.specifier]
-    bounds = [number for specifier in specifiers if (number := _number(specifier.version.removesuffix(".*")))]
-    return JaxVersion(max(bounds, default=newest_release()), f"the bound of {asked}", assumed=True)
-
-
-def _shown(file: Path) -> str:
-    try:
-        return str(file.relative_to(Path.cwd()))
-    except (ValueError, OSError):
-        return str(file)
+    locks = [kept(file) or optional(file) for file in layer.locks]
+    return replace(layer, locks=locks, manifests=[kept(file) + optional(file) for file in layer.manifests])

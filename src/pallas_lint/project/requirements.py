@@ -1,147 +1,123 @@
-"""What the packaging files of a project say about JAX. A file that cannot be read says nothing."""
+"""A requirement on JAX, in the one form into which every packaging format is read."""
 
 from __future__ import annotations
 
-import codecs
-import functools
-import os
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from packaging.requirements import Requirement
+from pallas_lint.settings import SettingsError, Version, parse_version, show_version
 
-LOCK_FILES = ("uv.lock", "poetry.lock")
-_REQUIREMENTS_FILE = re.compile(r"(.*[-_.])?requirements([-_.].*)?\.(txt|in)")
-_NAMES_JAX = re.compile(r"\s*jax\s*(?![\w.-])", re.IGNORECASE)
-# A lock file can hold megabytes; both tools write a package's name and version first.
-_LOCKED = re.compile(r"""^\[\[package\]\]\s+name\s*=\s*["']jax["']\s+version\s*=\s*["']([^"'\n]+)["']""", re.MULTILINE)
+JAX, JAXLIB, PYTHON = "jax", "jaxlib", "python"
 
-
-@dataclass(frozen=True)
-class Wanted:
-    """A requirement on JAX. `main` is false for one in an extra, a dependency group or a side file."""
-
-    requirement: Requirement
-    file: Path
-    main: bool
+_PLUGIN = r"jax-(cuda|rocm)\d*-(plugin|pjrt)"
+_NAME = r"\s*([\w.-]+)"
+_VERSION = r"\d+\.\d+\.\d+(?:\.\d+)?"
+_TAG = rf"(?:^|@)(?:jax(?:lib)?-)?v?({_VERSION})(?:$|[?+-]|\.(?:dev|tar|zip))"
+_ARCHIVE = r"(?:^|/)([\w.-]+?)-\d[^/]*\.(?:whl|conda|tar\.\w+|zip)(?:$|[#?])"
+_REPOSITORY = r"/(jax)(?:\.git)?(?:$|[@#]|/archive/)"
+_GPU = r"(?i)(?<![a-z])(?:cuda|cudnn|rocm|nvidia|oneapi|jax[-_]triton)|[+/]cu1\d\d\b|\w\[(?:[\w-]+, ?)*gpu\b"
 
 
-@dataclass(frozen=True)
-class Project:
-    locks: tuple[tuple[Path, tuple[str, ...]], ...] = ()
-    wanted: tuple[Wanted, ...] = ()
+class Requirement(NamedTuple):
+    """`name` is JAX, JAXLIB or PYTHON. A version must fit one of `specifiers`, which are written as in PEP 440.
+
+    `main` is false for one that is not always installed: in an extra, a group or a side file.
+    """
+
+    name: str
+    specifiers: tuple[str, ...] = ("",)
+    extras: frozenset[str] = frozenset()
+    marker: str = ""
+    main: bool = True
+
+    @property
+    def is_bounded(self) -> bool:
+        return all(self.specifiers)
+
+    def __str__(self) -> str:
+        return self.name + " || ".join(self.specifiers)
 
 
-def directory_of(path: Path) -> Path:
-    absolute = Path(os.path.abspath(path))
-    return absolute if os.path.isdir(absolute) else absolute.parent
+class Declared(NamedTuple):
+    """What one file says. `includes` are the requirements files that it names, each with whether it is main."""
+
+    requirements: tuple[Requirement, ...] = ()
+    includes: tuple[tuple[str, bool], ...] = ()
+    shows_gpu: bool = False
 
 
-@functools.lru_cache(maxsize=4096)
-def find_project(directory: Path) -> Project:
-    """The nearest directory, up to the root of the repository, whose files mention JAX."""
+def shows_gpu(text: str) -> bool:
+    """Whether a package's name, or a file that people write, has any sign of CUDA or of another GPU's software."""
+    return re.search(_GPU, text) is not None
+
+
+def tracked(package: str) -> str | None:
+    """The name under which a package counts. JAX's plugins are released with jaxlib, so they stand for it."""
+    name = re.sub(r"[-_.]+", "-", package).lower()
+    return name if name in (JAX, JAXLIB, PYTHON) else JAXLIB if re.fullmatch(_PLUGIN, name) else None
+
+
+def tracked_in(text: str) -> str | None:
+    """That of the package with which a requirement's text starts."""
+    match = re.match(_NAME, text)
+    return tracked(match[1]) if match else None
+
+
+def release(text: str) -> Version | None:
     try:
-        names = sorted(os.listdir(directory))
-    except (OSError, ValueError):
-        names = []
-    locks = tuple((directory / n, found) for n in LOCK_FILES if n in names and (found := _locked(directory / n)))
-    wanted = tuple(_wanted(directory, names))
-    if locks or ".git" in names or directory.parent == directory:
-        return Project(locks, wanted)
-    above = find_project(directory.parent)
-    if not wanted:
-        return above
-    # The members of a uv workspace share the lock file at its root.
-    shared = tuple(lock for lock in above.locks if "pyproject.toml" in names and _is_member(directory, lock[0]))
-    return Project(shared, wanted)
+        return parse_version(text.removeprefix("v"))
+    except SettingsError:
+        return None
 
 
-def _read(file: Path) -> str:
-    try:
-        data = file.read_bytes() if file.is_file() else b""
-    except (OSError, ValueError):
-        return ""
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # As `pip freeze >` writes in PowerShell.
-    return data.decode("utf-16" if is_utf16 else "utf-8-sig", "replace").replace("\r\n", "\n")
+def exactly(version: str) -> str:
+    """The specifier of one release, without the suffix of a build or a nightly. Empty if it is no version."""
+    number = release(version)
+    return f"=={show_version(number)}" if number else ""
 
 
-def _locked(file: Path) -> tuple[str, ...]:
-    return tuple(_LOCKED.findall(_read(file)))
+def from_reference(reference: str) -> str:
+    """The specifier for a git tag, or for the URL of a tag or a wheel. Empty for a branch or a commit."""
+    match = re.search(_TAG, reference.partition("#")[0].rpartition("/")[2].replace("%2B", "+"))
+    return exactly(match[1]) if match else ""
 
 
-def _is_member(directory: Path, lock: Path) -> bool:
-    place = re.escape(directory.relative_to(lock.parent).as_posix())
-    return bool(re.search(rf'^source = {{ (editable|virtual) = "{place}" }}', _read(lock), re.MULTILINE))
+def from_url(url: str) -> Requirement | None:
+    """A URL or a path that stands alone: a wheel, a conda package or JAX's repository."""
+    match = re.search(r"[#&]egg=([\w.-]+)", url) or re.search(_REPOSITORY, url) or re.search(_ARCHIVE, url)
+    name = match and tracked(match[1])
+    extras = re.search(r"\[([\w,]+)\]", url)
+    if not name:
+        return None
+    return Requirement(name, (from_reference(url),), frozenset(extras[1].split(",") if extras else ()))
 
 
-def _wanted(directory: Path, names: list[str]) -> Iterator[Wanted]:
-    lines: list[tuple[str, Path, bool]] = []
-    if "pyproject.toml" in names:
-        file = directory / "pyproject.toml"
-        lines += [(text, file, main) for text, main in _pyproject(_read(file))]
-    files = [directory / name for name in names if _REQUIREMENTS_FILE.fullmatch(name)]
-    if "requirements" in names:
-        files += sorted((directory / "requirements").glob("*.txt"))
-    for file in files:
-        main = file.stem in ("requirements", "base")
-        lines += [(text, origin, main) for text, origin in _requirement_lines(file, set())]
-    for text, file, main in lines:
-        if _NAMES_JAX.match(text):
-            from packaging.requirements import InvalidRequirement, Requirement
-
-            try:
-                yield Wanted(Requirement(text), file, main)
-            except InvalidRequirement:
-                continue
-
-
-def _requirement_lines(file: Path, seen: set[str]) -> Iterator[tuple[str, Path]]:
-    seen.add(os.path.abspath(file))
-    for line in _read(file).replace("\\\n", " ").split("\n"):
-        line = re.sub(r"(^|\s)#.*", "", line).strip()
-        if included := re.fullmatch(r"(?:-[rc]\s*|--(?:requirement|constraint)[=\s]+)(\S+)", line):
-            other = file.parent / included[1]
-            if os.path.abspath(other) not in seen and len(seen) < 100:
-                yield from _requirement_lines(other, seen)
-        else:
-            yield re.split(r"\s--?[a-z]", line)[0], file
-
-
-def _table(value: object, *keys: str) -> dict[str, Any]:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
-def _strings(value: object) -> list[str]:
-    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
-
-
-def _pyproject(text: str) -> Iterator[tuple[str, bool]]:
-    if "jax" not in text.lower():
-        return
-    import tomllib
+def from_pep_508(text: str) -> Requirement | None:
+    """None for another package, and for text that is no requirement."""
+    if not (name := tracked_in(text)):
+        return None
+    from packaging import requirements
 
     try:
-        data = tomllib.loads(text)
+        parsed = requirements.Requirement(text.strip())
     except (ValueError, RecursionError):
-        return
-    yield from ((line, True) for line in _strings(_table(data, "project").get("dependencies")))
-    for groups in (_table(data, "project", "optional-dependencies"), _table(data, "dependency-groups")):
-        yield from ((line, False) for group in groups.values() for line in _strings(group))
-    if entry := _table(data, "tool", "poetry", "dependencies").get("jax"):
-        version = entry.get("version", "*") if isinstance(entry, dict) else entry
-        if isinstance(version, str):
-            yield f"jax[{','.join(_strings(_table(entry).get('extras')))}]{_poetry_specifier(version.strip())}", True
+        return None
+    bounds = [(each.operator, each.version) for each in parsed.specifier]
+    specifier = ",".join(sorted((sign in ("==", "===") and exactly(bound)) or sign + bound for sign, bound in bounds))
+    return Requirement(
+        name,
+        (from_reference(parsed.url) if parsed.url else specifier,),
+        frozenset(extra.lower() for extra in parsed.extras),
+        str(parsed.marker or ""),
+    )
 
 
-def _poetry_specifier(text: str) -> str:
-    """Poetry's own forms as standard ones: a bare version is exact, and `^` and `~` allow patch releases of 0.x."""
-    if match := re.fullmatch(r"([\^~])\s*(\d+)\.(\d+)([.\d]*)", text):
-        sign, major, minor, rest = match.groups()
-        return f">={major}.{minor}{rest},=={major if sign == '^' and major != '0' else f'{major}.{minor}'}.*"
-    return "" if text == "*" else f"=={text}" if text[:1].isdigit() else text
+def all_from_pep_508(texts: Iterable[str], main: bool = True) -> Iterator[Requirement]:
+    return (found._replace(main=main) for text in texts if (found := from_pep_508(text)))
+
+
+def python_requirement(specifier: object) -> Iterator[Requirement]:
+    """From `requires-python`."""
+    if isinstance(specifier, str):
+        yield Requirement(PYTHON, (specifier,))

@@ -20,7 +20,7 @@ Form = tuple[bool, LaunchSummary]  # Whether the path ran to the kernel's end, a
 
 
 def inspect(text: str, path: Path | None, settings: Settings) -> Inspection:
-    jax = find_jax_version(path, settings)
+    jax = find_jax_version(path, settings, text)
     inspection = Inspection(show_version(jax.number), jax.origin, jax.assumed, settings.device)
     try:
         source = Source(text, path)

@@ -8,7 +8,7 @@ from functools import cached_property
 from pallas_lint.findings import Fix
 from pallas_lint.fixes.files import SourceFile
 from pallas_lint.frontends.documents import LINE_END, Document
-from pallas_lint.frontends.notebooks.magics import as_python
+from pallas_lint.frontends.notebooks.magics import as_python, shell_lines
 from pallas_lint.frontends.notebooks.storage import code_cells, source_ranges, with_sources
 from pallas_lint.frontends.syntax_errors import newer_syntax_hint
 from pallas_lint.project.gate import may_use_pallas
@@ -38,8 +38,10 @@ class Notebook(Document):
 
     def _add(self, cell: int) -> list[str]:
         written = LINE_END.split(self._sources[cell])
+        notes: dict[int, str] = {}
         try:
             lines = as_python("#", written)
+            notes = _install_notes(written)
         except SyntaxError as error:  # Jupyter would run nothing of this cell, and go on with the others.
             line = min(max(1, (error.lineno or 0) - 1), len(written))
             cause = error.msg + newer_syntax_hint(written[line - 1], error)
@@ -47,7 +49,7 @@ class Notebook(Document):
             lines = ["#"] * (len(written) + 1)
         for index, original in enumerate(["", *written]):
             if lines[index] != original:
-                lines[index] += f"  # cell {cell}, line {index}"
+                lines[index] += f"  # cell {cell}, line {index}{notes.get(index, '')}"
                 self._stand_ins[lines[index]] = len(self._origins)
             self._origins.append((cell, index, original))
         return lines
@@ -108,3 +110,10 @@ class Notebook(Document):
             if written != LINE_END.split(self._sources[cell])
         }
         return with_sources(self.file.text, changed)
+
+
+def _install_notes(written: list[str]) -> dict[int, str]:
+    """By line from 1. They go in the module, so that its text alone says which JAX the notebook installs."""
+    from pallas_lint.project.formats.installs import note
+
+    return {index + 1: note(command) for index, command in shell_lines(written)}

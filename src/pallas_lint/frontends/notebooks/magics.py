@@ -5,9 +5,11 @@ from __future__ import annotations
 import ast
 import re
 import warnings
+from collections.abc import Iterator
 
 # Cell magics whose body is Python that runs in the notebook.
 _PYTHON_CELL_MAGICS = frozenset({"time", "timeit", "capture", "prun", "debug"})
+_SHELL_CELL_MAGICS = frozenset({"bash", "sh", "shell", "script", "system", "sx"})
 _CELL_MAGIC = re.compile(r"\s*%%(\w*)")
 _TIMED = re.compile(r"(%time(?:it)?\s+(?:-[nrp]\s*\d+\s+|-[oqtc]\s+)*)(.+)")
 # Any target, such as `times["a=%d" % n]`, up to the `=` that a magic follows.
@@ -25,7 +27,7 @@ def as_python(header: str, lines: list[str]) -> list[str]:
 
     Python's own parser says which lines are not Python, so a `%` or `!=` that continues an expression is left alone.
     """
-    first = next((index for index, line in enumerate(lines) if line.strip()[:1] not in ("", "#")), None)
+    first = _first_code(lines)
     if first is None:
         return [header, *lines]
     if (magic := _CELL_MAGIC.match(lines[first])) and magic[1] not in _PYTHON_CELL_MAGICS:
@@ -39,6 +41,24 @@ def as_python(header: str, lines: list[str]) -> list[str]:
         if not 0 < index < len(result) or not _replace_magic(result, index):
             raise error
     return result
+
+
+def shell_lines(lines: list[str]) -> Iterator[tuple[int, str]]:
+    """Each line of a cell that a shell may run, with its index, and joined with the lines that continue it."""
+    first = _first_code(lines) or 0
+    magic = _CELL_MAGIC.match(lines[first])
+    if magic and magic[1] not in _PYTHON_CELL_MAGICS | _SHELL_CELL_MAGICS:
+        return
+    margin = lines[first].removesuffix(lines[first].lstrip())
+    numbered = enumerate(lines)
+    for index, line in numbered:
+        while line.endswith("\\"):
+            line = line[:-1] + " " + next(numbered, (0, ""))[1]
+        yield index, line.removeprefix(margin)
+
+
+def _first_code(lines: list[str]) -> int | None:
+    return next((index for index, line in enumerate(lines) if line.strip()[:1] not in ("", "#")), None)
 
 
 def _replace_magic(lines: list[str], index: int) -> bool:
