@@ -5,6 +5,7 @@ import pytest
 
 from pallas_lint.fixes import apply_edits
 from pallas_lint.settings import JaxVersion
+from pallas_lint.syntax.code_index import CodeIndex
 from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.source import Source, parse_ast
 from pallas_lint.syntax.walk import walk
@@ -18,7 +19,7 @@ def edited(text, action):
     source = Source(text)
     nodes = (node for chunk in source.all_chunks() for top in chunk.nodes for node in walk(top))
     here = next(node for node in nodes if isinstance(node, cst.Name) and node.value == "HERE")
-    edit = Editor(source, JAX, here)
+    edit = Editor(CodeIndex(source), JAX, here)
     action(edit, here)
     if edit.result() is None:
         return None

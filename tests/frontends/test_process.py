@@ -78,7 +78,7 @@ def shell(words):
         "check",
         "check --output-format=sarif",
         f"check --diff {NEW_JAX}",
-        "check --fix - < k.py",
+        f"check --fix {NEW_JAX} - < k.py",
         "inspect k.py",
         "explain PAL101",
         "rules",

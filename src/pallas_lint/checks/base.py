@@ -12,6 +12,7 @@ from pallas_lint.settings import JaxVersion, Settings
 from pallas_lint.syntax.source import Source
 
 if TYPE_CHECKING:
+    from pallas_lint.checks.uses import TracedPath
     from pallas_lint.syntax.editor import Editor
 
 Fixer = Callable[["Editor"], object]
@@ -39,6 +40,7 @@ class Context:
     settings: Settings
     jax: JaxVersion
     claims: list[Claim] = field(default_factory=list)
+    paths: list[TracedPath] = field(default_factory=list)
     refuted: set[Hashable] = field(default_factory=set)
 
 
@@ -57,6 +59,11 @@ class Rule:
         self.context = context
         self.strict = context.settings.strict
         self.jax = context.jax
+
+    @property
+    def depends_on_version(self) -> bool:
+        """Whether the code that it reports may be right in another release of JAX, as for all of PAL6xx."""
+        return self.code.startswith("PAL6")
 
     def wants(self, function: str) -> bool:
         return self.calls is None or function in self.calls

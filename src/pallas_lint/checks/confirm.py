@@ -14,6 +14,7 @@ from dataclasses import dataclass
 
 from pallas_lint.checks.base import Claim
 from pallas_lint.checks.dispatch import Dispatcher
+from pallas_lint.checks.uses import TracedPath
 from pallas_lint.model.events import Arity, Event
 from pallas_lint.model.exploration.explorer import Explorer, Run
 from pallas_lint.model.exploration.paths import Basis, Decision, flipped
@@ -116,7 +117,9 @@ def confirmed(runs: list[Run], explorer: Explorer, dispatcher: Dispatcher, known
     kept: dict[Hashable, Claim] = {}
     tries: Counter[Hashable] = Counter()
     most = len(runs) if explorer.program.thrift.is_lavish else MAX_TRIES
+    entry_line = explorer.entry.chunk.first_line
     for run, claims in zip(runs, made, strict=True):
+        dispatcher.context.paths.append(TracedPath(run.events, claims, entry_line, explorer.is_exhaustive, run.raised))
         fresh = [c for c in claims if (key := identity(c)) not in known and key not in kept and tries[key] < most]
         fresh = [c for c in fresh if c.unless is None or (explorer.is_exhaustive and not dispatcher.is_refuted(c))]
         may_be_impossible = len(run.decisions) > 1 or not all(decision.is_own for decision in run.decisions)

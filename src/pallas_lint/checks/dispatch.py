@@ -46,8 +46,8 @@ class Dispatcher:
         return [(rule, visit) for rule, visit in self._visitors.get("Call", []) if rule.wants(kind)]
 
     def close(self) -> None:
-        """The last claims refer to their rules, and the rules to them."""
-        self.context.claims = []
+        """The claims refer to their rules, and the rules to them."""
+        self.context.claims, self.context.paths = [], []
 
     def is_refuted(self, claim: Claim) -> bool:
         return (claim.rule.name, claim.unless) in self.context.refuted

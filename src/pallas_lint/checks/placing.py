@@ -8,12 +8,16 @@ from itertools import takewhile
 import libcst as cst
 
 from pallas_lint.checks.base import Claim, Context
+from pallas_lint.checks.safety import Use, is_safe
 from pallas_lint.checks.supersedes import IN_THE_LAUNCH, ON_THE_LINE
+from pallas_lint.checks.uses import meetings
 from pallas_lint.findings import Finding, Fix, Related, Span
 from pallas_lint.model.events import Build, Event
 from pallas_lint.model.launches import Launch
 from pallas_lint.model.program import Program
+from pallas_lint.syntax.code_index import CodeIndex
 from pallas_lint.syntax.editor import Editor
+from pallas_lint.syntax.proposal import Proposal
 
 
 def _launches(claim: Claim) -> list[Launch]:
@@ -53,12 +57,30 @@ def _place(claim: Claim, context: Context, program: Program) -> tuple[Span, str]
     return None
 
 
-def _fix(claim: Claim, context: Context) -> Fix | None:
+def _proposal(claim: Claim, context: Context, code: CodeIndex) -> Proposal | None:
     if claim.fix is None or context.source.span(claim.node) is None:
         return None
-    editor = Editor(context.source, context.jax, near=claim.node)
+    editor = Editor(code, context.jax, near=claim.node)
     claim.fix(editor)
     return editor.result()
+
+
+def _fix(claim: Claim, context: Context, code: CodeIndex) -> Fix | None:
+    proposal = _proposal(claim, context, code)
+    if proposal is None:
+        return None
+    uses = None
+    if isinstance(claim.event, Event):
+        home = code.top_level_line(proposal.changes[0].span)
+        uses = [
+            Use(
+                None if other is None else proposal if other is claim else _proposal(other, context, code),
+                is_mistake=other is not None,
+                is_general=path.is_exhaustive and path.entry_line == home,
+            )
+            for path, other in meetings(claim, context.paths)
+        ]
+    return Fix(proposal.edits, is_safe(proposal, uses, code, context.jax.assumed and claim.rule.depends_on_version))
 
 
 def _related(claim: Claim, span: Span, context: Context) -> tuple[Related, ...]:
@@ -80,7 +102,7 @@ def findings(
         name = claim.rule.name
         redundant.update((other, span.line) for other in ON_THE_LINE.get(name, ()))
         redundant.update((other, launch.node) for other in IN_THE_LAUNCH.get(name, ()) for launch in _launches(claim))
-    result = []
+    result, code = [], CodeIndex(context.source)
     seen: set[tuple[str, object]] = set()
     for claim, span, message in placed:
         name = claim.rule.name
@@ -94,7 +116,7 @@ def findings(
         keys |= {(name, ("once", claim.once))} if claim.once is not None else set()
         if seen.isdisjoint(keys):
             try:
-                fix = _fix(claim, context)
+                fix = _fix(claim, context, code)
             except Exception as error:
                 fix = None
                 faults.setdefault(name, (error, claim.node))

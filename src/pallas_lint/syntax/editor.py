@@ -2,51 +2,100 @@
 
 from __future__ import annotations
 
+import ast
 import bisect
 import re
-import weakref
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import libcst as cst
 
-from pallas_lint.findings import Edit, Fix, Span
+from pallas_lint.findings import Edit, Span
 from pallas_lint.settings import JaxVersion
+from pallas_lint.syntax.code_index import CodeIndex
+from pallas_lint.syntax.comments import is_pragma, lost_comments
+from pallas_lint.syntax.kinds import Kind
 from pallas_lint.syntax.precedence import ATOM, precedence
-from pallas_lint.syntax.source import Source, parse_ast
-from pallas_lint.syntax.spelling import Spellings
+from pallas_lint.syntax.proposal import Premises, Proposal
+from pallas_lint.syntax.source import parse_ast
 
 _OPERATORS = (cst.BinaryOperation, cst.UnaryOperation, cst.BooleanOperation, cst.Comparison, cst.IfExp, cst.Await)
 _SEQUENCES = {cst.Arg: "args", cst.ImportAlias: "names", cst.Element: "elements", cst.DictElement: "elements"}
 _COMMA = re.compile(r"(?:\s|\\\n|#.*\n)*,")
 _FIRST_JAX_PALLAS = (0, 12, 1)
-_spellings: weakref.WeakKeyDictionary[Source, Spellings] = weakref.WeakKeyDictionary()
+
+
+class _Splice(NamedTuple):
+    """An edit, by offsets into the text."""
+
+    start: int
+    end: int
+    text: str
 
 
 class Editor:
-    """Collects the edits of one fix. `near` is the node of the finding: names are spelt as they are visible there."""
+    """Collects the edits of one fix, and its premises.
 
-    def __init__(self, source: Source, jax_version: JaxVersion, near: cst.CSTNode | None = None) -> None:
-        self.source = source
+    `near` is the node of the finding: names are spelt as they are visible there.
+    """
+
+    def __init__(self, code: CodeIndex, jax_version: JaxVersion, near: cst.CSTNode | None = None) -> None:
+        self.source = code.source
         self.jax = jax_version
+        self._code = code
         self._near = near
-        self._edits: list[Edit] = []
+        self._splices: list[_Splice] = []
         self._imports: list[Edit] = []
-        self._safe = True
+        self._premises = Premises()
         self._abandoned = False
 
-    def result(self) -> Fix | None:
+    def result(self) -> Proposal | None:
         """None if no edit was made, or if one could not be made, as for a node of another file."""
-        if self._abandoned or not self._edits:
+        if self._abandoned or not self._splices:
             return None
-        return Fix(tuple(dict.fromkeys([*self._imports, *self._edits])), self._safe)
-
-    def unsafe(self) -> None:
-        """Mark the fix as one that may change what the program means."""
-        self._safe = False
+        try:
+            before, after = self._excerpts()
+            if any("#" in self.source.text[each.start : each.end] for each in self._splices):
+                self._rescue(lost_comments(before, after), before, after)
+        except SyntaxError:
+            return None
+        changes = (Edit(Span(*self._position(a), *self._position(b)), text) for a, b, text in self._splices)
+        proposal = Proposal(tuple(dict.fromkeys(self._imports)), tuple(changes), before, after, self._premises)
+        return None if self._abandoned else proposal
 
     def abandon(self) -> None:
         """Offer no fix, whatever edits were made."""
         self._abandoned = True
+
+    # Premises. `checks/safety.py` checks them.
+
+    def unsafe(self) -> None:
+        """The result may not be what was meant, or what JAX would have computed."""
+        self._premises.is_doubtful = True
+
+    def harmless(self) -> None:
+        """Where the code worked, it gives the same result after the edit, provided that the other premises hold."""
+        self._premises.is_harmless = True
+
+    def assume(self, *nodes: cst.CSTNode, kind: Kind = Kind.FIXED) -> None:
+        """The edit is right only if these expressions always have the kind of value that they were seen to have."""
+        self._premises.kinds += [(span, kind) for span in self._spans(nodes)]
+
+    def assume_traced(self, *nodes: cst.CSTNode) -> None:
+        """The edit is right only if these expressions always are Refs or traced arrays."""
+        self.assume(*nodes, kind=Kind.TRACED)
+
+    def assume_library(self, *nodes: cst.CSTNode) -> None:
+        """The edit is right only if these names, or the functions of these calls, are always the library's."""
+        self.assume(*(node.func if isinstance(node, cst.Call) else node for node in nodes))
+
+    def only_for(self, value: cst.CSTNode, *users: cst.CSTNode) -> None:
+        """The edit is right only if the value of this expression, function or parameter goes to just these calls."""
+        self._premises.users += [(span, frozenset(self._spans(users))) for span in self._spans([value])]
+
+    def for_any_arguments(self) -> None:
+        """The mistake rests on how values are related, so it must show whatever the enclosing function is given."""
+        self._premises.any_arguments = True
 
     # Reading
 
@@ -66,18 +115,33 @@ class Editor:
         text = self.text(node)
         return text if precedence(text) == ATOM and not isinstance(node, cst.Integer) else f"({text})"
 
+    def brackets(self, node: cst.Subscript) -> str:
+        """The `[index]` of `value[index]`."""
+        return self.source.text[self._outer(node.value)[1] : self._inner(node)[1]].lstrip()
+
     def name(self, short: str, near: cst.CSTNode | None = None) -> str:
         """How the file spells `pltpu.VMEM`, `jnp.dot` or the like. The import is added if it is missing or shadowed."""
         near = near or self._near
         span = self.source.span(near) if near else None
-        spelling, edit = self._names().spell(short, span.line if span else None, self.jax.number >= _FIRST_JAX_PALLAS)
+        line = span.line if span else None
+        spelling, edit = self._code.spellings.spell(short, line, self.jax.number >= _FIRST_JAX_PALLAS)
         if edit:
             self._imports.append(edit)
         return spelling
 
     def fresh_name(self, base: str) -> str:
         """`base`, with a number added if the file already uses it."""
-        return self._names().fresh(base)
+        return self._code.spellings.fresh(base)
+
+    def library(self, node: cst.CSTNode) -> str:
+        """The short name that the expression always stands for, such as `pl.when` or `pl.when()`; else empty."""
+        span = self.source.span(node)
+        return self._code.flow.library(self._code.scopes.at(span)) if span else ""
+
+    def has_effects(self, node: cst.CSTNode) -> bool:
+        """Whether running the node may change something, other than by a library's operations on arrays and Refs."""
+        span = self.source.span(node)
+        return span is None or any(map(self._code.evaluation.is_effect, ast.walk(self._code.scopes.at(span))))
 
     # Writing
 
@@ -99,11 +163,8 @@ class Editor:
         self._edit(*self._outer(node), text)
 
     def replace_between(self, left: cst.CSTNode, right: cst.CSTNode, text: str) -> None:
-        """Replace what lies between two nodes, unless a comment does."""
-        start, end = self._outer(left)[1], self._outer(right)[0]
-        if "#" in self.source.text[start:end]:
-            self.abandon()
-        self._edit(start, end, text)
+        """Replace what lies between two nodes."""
+        self._edit(self._outer(left)[1], self._outer(right)[0], text)
 
     def prefix(self, node: cst.CSTNode, text: str) -> None:
         """Write text directly before the node and its parentheses."""
@@ -167,6 +228,11 @@ class Editor:
         else:
             self.abandon()
 
+    def remove_failing_call(self, statement: cst.Expr) -> None:
+        """Remove a call that can only raise, and so has no side effect to keep."""
+        self.remove(statement)
+        self._premises.call_only_raises = True
+
     def add_argument(self, call: cst.Call, text: str) -> None:
         """Add an argument, such as `"layout=x"`, after those that the call has."""
         if len(call.args) == 1 and isinstance(call.args[0].value, cst.GeneratorExp) and not call.args[0].value.lpar:
@@ -220,8 +286,15 @@ class Editor:
         return self._inner(node)
 
     def _edit(self, start: int, end: int, text: str) -> None:
-        if self.source.text[start:end] != text:
-            self._edits.append(Edit(Span(*self._position(start), *self._position(end)), text))
+        if self.source.text[start:end] != text and (start, end, text) not in self._splices:
+            self._splices.append(_Splice(start, end, text))
+
+    def _spans(self, nodes: Sequence[cst.CSTNode]) -> list[Span]:
+        """A premise on code in another file cannot be checked."""
+        spans = [self.source.span(node.name if isinstance(node, cst.FunctionDef) else node) for node in nodes]
+        if None in spans:
+            self.unsafe()
+        return list(filter(None, spans))
 
     def _position(self, offset: int) -> tuple[int, int]:
         line = bisect.bisect_right(self.source.offsets, offset)
@@ -240,10 +313,34 @@ class Editor:
 
     # Helpers
 
-    def _names(self) -> Spellings:
-        if self.source not in _spellings:
-            _spellings[self.source] = Spellings(self.source.tree, self.source.lines)
-        return _spellings[self.source]
+    def _excerpts(self) -> tuple[str, str]:
+        """The definition or statement that holds the edits, before and after them. Raises SyntaxError."""
+        text, offsets = self.source.text, self.source.offsets
+        splices = sorted(self._splices, key=lambda each: each[:2])
+        start, end, head = 0, len(text), ""
+        for chunk in self.source.all_chunks():
+            first, last = offsets[chunk.first_line - 1], offsets[chunk.last_line]
+            if not chunk.members and first <= splices[0].start and splices[-1].end < last:
+                start, end, head = first, last, "if 1:\n" if chunk.owner else ""
+        after, done = head, start
+        for splice in splices:
+            after, done = after + text[done : splice.start] + splice.text, splice.end
+        after += text[done:end]
+        parse_ast(after)
+        return head + text[start:end], after
+
+    def _rescue(self, comments: list[str], before: str, after: str) -> None:
+        """Put the comments that the edits drop on lines of their own, above the line where the edit starts."""
+        text = self.source.text
+        start = text.rfind("\n", 0, min(a for a, b, _ in self._splices if "#" in text[a:b])) + 1
+        line = self._rest_of_line(start)
+        indent = line.removesuffix(line.lstrip())
+        self._edit(start, start, "".join(f"{indent}{comment}\n" for comment in comments))
+        # That line may continue a string, or follow a backslash.
+        rescued = self._excerpts()[1]
+        is_same = ast.dump(parse_ast(rescued)) == ast.dump(parse_ast(after))
+        if not is_same or lost_comments(before, rescued) or any(map(is_pragma, comments)):
+            self.abandon()
 
     def _needs_parentheses(self, node: cst.BaseExpression, text: str) -> bool:
         level, parent = precedence(text), self.source.parent(node)

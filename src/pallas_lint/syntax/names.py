@@ -22,6 +22,7 @@ SHORT_NAMES = {
     "jax.lax": "lax",
     "numpy": "np",
 }
+LIBRARIES = frozenset({*SHORT_NAMES.values(), "jax", "math", "functools"})
 
 
 @functools.lru_cache(maxsize=4096)

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pallas_lint.findings import Edit, Span
-from pallas_lint.syntax.names import PALLAS_MODULES, SHORT_NAMES, shorten
+from pallas_lint.syntax.names import LIBRARIES, PALLAS_MODULES, SHORT_NAMES, shorten
+from pallas_lint.syntax.scopes import bound_name
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -37,13 +38,6 @@ def _imported(statement: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, str
         yield alias.asname or alias.name, prefix + alias.name
 
 
-def _bound_name(node: ast.AST) -> str | None:
-    if isinstance(node, ast.Name):
-        return None if isinstance(node.ctx, ast.Load) else node.id
-    name = node.arg if isinstance(node, ast.arg) else getattr(node, "name", None) or getattr(node, "rest", None)
-    return name if isinstance(name, str) else None
-
-
 class Spellings:
     """The names that a module binds, and where each is visible."""
 
@@ -53,6 +47,7 @@ class Spellings:
         self._bindings: dict[str, list[_Binding]] = {}
         self._imports: list[_Binding] = []
         self.words: set[str] = set()
+        self.libraries: set[str] = set()  # The names that stand for a library or a part of one, or would once added.
         self._uses_jax_pallas = False
         stack: list[tuple[ast.AST, range | None, bool]] = [(node, None, False) for node in reversed(tree.body)]
         while stack:
@@ -64,6 +59,8 @@ class Spellings:
                 binding = _Binding(spelling.partition(".")[0], scope, conditional, node, shorten(path), spelling)
                 self._add(binding)
                 self._imports.append(binding)
+                if binding.target.partition(".")[0] in LIBRARIES or binding.name in SHORT_NAMES.values():
+                    self.libraries.add(binding.name)
                 self._uses_jax_pallas |= path.startswith("jax.pallas")
             return []
         if conditional and isinstance(node, ast.Assign) and getattr(node.value, "value", ...) is None:
@@ -71,7 +68,7 @@ class Spellings:
             return []  # `pl = None`, where an optional import failed.
         if isinstance(node, ast.Name):
             self.words.add(node.id)
-        if name := _bound_name(node):
+        if name := bound_name(node):
             self._add(_Binding(name, scope))
         below = list(ast.iter_child_nodes(node))
         if isinstance(node, _SCOPES):
@@ -132,6 +129,7 @@ class Spellings:
         namesakes = self._bindings.get(module, [])
         is_free = namesakes and all(b.target == module and not (b.scope and b.visible_at(line)) for b in namesakes)
         local = module if is_free else self.fresh(module)
+        self.libraries.add(local)
         paths = [path for path, name in SHORT_NAMES.items() if name == module] or [module]
         path = paths[-1] if has_jax_pallas and self._uses_jax_pallas and module != "pltriton" else paths[0]
         package, _, leaf = path.rpartition(".")

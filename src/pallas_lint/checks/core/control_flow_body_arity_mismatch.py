@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import libcst as cst
+
 from pallas_lint.checks.base import Rule
 from pallas_lint.model.events import Arity
 from pallas_lint.syntax.editor import Editor
@@ -13,6 +15,14 @@ _ADVICE = (
     "give it one parameter, the index, and use the kernel's own variables for the rest",
     "give it two parameters, with several carried values in one tuple",
 )
+
+
+def _receiver(function: cst.FunctionDef | cst.Lambda, edit: Editor) -> cst.CSTNode | None:
+    """The decorator of a definition, or the call in which a lambda is written."""
+    if isinstance(function, cst.FunctionDef):
+        return function.decorators[-1].decorator if function.decorators else None
+    argument = edit.source.parent(function)
+    return edit.source.parent(argument) if isinstance(argument, cst.Arg) else None
 
 
 class ControlFlowBodyArityMismatch(Rule):
@@ -33,6 +43,8 @@ class ControlFlowBodyArityMismatch(Rule):
             is_only_use = event.site.node is event.node and event.site.value is function
             if is_only_use and (event.given, event.most) == (1, 0) and not event.missing_keywords:
                 edit.add_parameter(function.node, edit.fresh_name("_i"))
+                if (user := _receiver(function.node, edit)) and edit.library(user).startswith(event.caller):
+                    edit.only_for(function.node, user)
 
         self.report(
             event.node,

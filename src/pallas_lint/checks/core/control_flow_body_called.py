@@ -24,11 +24,14 @@ class ControlFlowBodyCalled(Rule):
 
         def delete(edit: Editor) -> None:
             statement, definition = edit.source.parent(node), edit.source.parent(ran.definition)
-            if is_direct and isinstance(statement, cst.Expr) and definition:
+            if is_direct and isinstance(statement, cst.Expr) and isinstance(definition, cst.FunctionDef):
                 block = list(getattr(edit.source.parent(definition), "body", ()))
                 line = edit.source.parent(statement)
                 if line in block and block.index(line) == block.index(definition) + 1:
-                    edit.remove(statement)
+                    edit.remove_failing_call(statement)
+                    edit.assume_library(*(each.decorator for each in definition.decorators))
+                    if getattr(node, "args", ()):
+                        edit.unsafe()  # It asks for a turn that the loop may not make.
 
         self.report(
             node,

@@ -25,11 +25,11 @@ class FloatGrid(Rule):
                     written.node,
                     f"The grid size `{code(written.node)}` is a float, even when it is whole, so JAX raises an error; "
                     "write `pl.cdiv(size, block)`",
-                    fix=lambda edit, size=size: _round_up(edit, size),  # type: ignore[misc]
+                    fix=lambda edit, size=size: _round_up(edit, size, event.built.node),  # type: ignore[misc]
                 )
 
 
-def _round_up(edit: Editor, size: Arg) -> None:
+def _round_up(edit: Editor, size: Arg, launch: cst.CSTNode) -> None:
     written = size.origin().node
     rounds = isinstance(written, cst.Call) and last_name(written) == "ceil" and len(written.args) == 1
     quotient = written.args[0].value if isinstance(written, cst.Call) and rounds else written
@@ -38,6 +38,11 @@ def _round_up(edit: Editor, size: Arg) -> None:
     if isinstance(quotient.left, cst.Float) or isinstance(quotient.right, cst.Float):
         return
     edit.replace(written, f"{edit.name('pl.cdiv')}({edit.bare(quotient.left)}, {edit.bare(quotient.right)})")
-    is_exact = rounds or (type(size.value) is float and size.value.is_integer())
-    if not is_exact or written is not size.node:  # Other code may use the variable as a float.
-        edit.unsafe()
+    edit.harmless()
+    edit.only_for(written, launch)
+    if rounds:
+        edit.assume_library(written)
+    elif type(size.value) is float and size.value.is_integer():
+        edit.assume(quotient)
+    else:
+        edit.unsafe()  # Rounding up is a guess.

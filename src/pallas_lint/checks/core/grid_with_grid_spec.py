@@ -47,3 +47,5 @@ def _move(edit: Editor, event: Build, name: str) -> None:
     if name in written and "grid_spec" in written and written["grid_spec"].value is spec.node:
         edit.add_argument(spec.node, f"{name}={edit.text(written[name].value)}")
         edit.remove(written[name])
+        edit.harmless()
+        edit.assume_library(spec.node)

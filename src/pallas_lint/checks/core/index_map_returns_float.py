@@ -37,3 +37,13 @@ def _floor(edit: Editor, node: cst.CSTNode, value: Value) -> None:
         return
     if isinstance(made_by, Call) and not any(map(_is_fractional, made_by.args.values)):
         edit.replace_between(node.left, node.right, " // ")
+        edit.assume_traced(node)
+        if not _is_returned(node, edit):
+            edit.unsafe()  # Other code may use the fraction.
+
+
+def _is_returned(node: cst.CSTNode, edit: Editor) -> bool:
+    user = edit.source.parent(node)
+    while isinstance(user, cst.Element | cst.Tuple | cst.List):
+        user = edit.source.parent(user)
+    return isinstance(user, cst.Return | cst.Lambda)

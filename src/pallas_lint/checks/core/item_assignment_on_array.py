@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.declared_refs import assume_one_ref
 from pallas_lint.checks.traced_values import quote
 from pallas_lint.model.events import ItemAssignment, Load
 from pallas_lint.model.traced import Array, At
@@ -30,8 +31,13 @@ class ItemAssignmentOnArray(Rule):
             advice = "rebind the whole array (`x += value`, `x = jnp.where(...)`), or keep it in a scratch Ref"
 
         def take_a_view(edit: Editor) -> None:
-            if chained:
-                edit.suffix(chained.value, ".at")
+            if not (load and chained):
+                return
+            edit.suffix(chained.value, ".at")
+            if len(chained.slice) > 1 or isinstance(chained.slice[0].slice, cst.Slice):
+                edit.assume_traced(chained.value)
+            else:  # The same words store to one Ref of a tuple.
+                assume_one_ref(edit, chained.value, load.ref, event)
 
         subject = owner.value if type(event.target) is At and isinstance(owner, cst.Attribute) else owner
         self.report(

@@ -38,6 +38,7 @@ class NumpyOnTracedValue(Rule):
                 return
             if not any(arg.keyword and arg.keyword.value in _NUMPY_ONLY_KEYWORDS for arg in node.args):
                 edit.replace(node.func, edit.name(f"jnp.{name}"))
+                edit.assume_traced(node)
 
         error = "TracerArrayConversionError" if module == "np" else "ConcretizationTypeError"
         self.report(

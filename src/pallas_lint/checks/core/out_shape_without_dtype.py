@@ -29,6 +29,10 @@ class OutShapeWithoutDtype(Rule):
                 if type(value[1]) is DType or (type(value[1]) is Unknown and last_name(dtype) == "dtype"):
                     struct = edit.name("jax.ShapeDtypeStruct")
                     edit.replace_with_parentheses(node, f"{struct}({edit.bare(shape)}, {edit.bare(dtype)})")
+                    edit.harmless()
+                    edit.only_for(node, launch.node)
+                    if last_name(dtype) != "dtype":
+                        edit.assume(dtype)
 
         self.report(
             node,

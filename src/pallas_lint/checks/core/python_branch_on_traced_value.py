@@ -34,6 +34,10 @@ def _advice(node: cst.CSTNode, user: cst.CSTNode | None) -> str:
     return _ADVICE.get(type(user), "use `pl.when`, `jnp.where`, or `&` and `|`")
 
 
+def _operands(node: cst.CSTNode) -> list[cst.CSTNode]:
+    return [*_operands(node.left), *_operands(node.right)] if isinstance(node, cst.BooleanOperation) else [node]
+
+
 def _bitwise(node: cst.CSTNode, edit: Editor) -> str:
     """`and` and `or` between plain comparisons, as `&` and `|`."""
     if isinstance(node, cst.BooleanOperation):
@@ -73,8 +77,9 @@ class PythonBranchOnTracedValue(Rule):
             user = whole
 
         def join(edit: Editor) -> None:
-            if isinstance(user, cst.BooleanOperation) and "#" not in edit.text(whole):
+            if isinstance(user, cst.BooleanOperation):
                 edit.replace(whole, _bitwise(whole, edit))
+                edit.assume_traced(*_operands(whole)[:-1])  # A static one may guard what follows it.
 
         error = "ValueError" if value.shape and value.size != 1 else "TracerBoolConversionError"
         static = jit_argument(value)

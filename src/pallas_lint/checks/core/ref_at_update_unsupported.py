@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.model.events import ItemAssignment, UsedAsArray
-from pallas_lint.model.traced import At, Ref
+from pallas_lint.model.traced import At, Indexing, Ref
 from pallas_lint.syntax.editor import Editor
-from pallas_lint.syntax.walk import code, last_name, walk
+from pallas_lint.syntax.walk import code, last_name
 
 _OPERATORS = {"add": "+=", "subtract": "-=", "multiply": "*=", "mul": "*=", "divide": "/=", "power": "**="}
 _FUNCTIONS = {"max": "jnp.maximum", "min": "jnp.minimum"}
@@ -43,12 +45,19 @@ class RefAtUpdateUnsupported(Rule):
         place = code(at.value) + code(view).removeprefix(code(at)) if at else f"{code(view)}[...]"
 
         def rewrite(edit: Editor) -> None:
-            if not isinstance(statement, cst.Expr) or len(call.args) != 1 or value.star or "#" in edit.text(view):
+            if not isinstance(statement, cst.Expr) or len(call.args) != 1 or value.star:
                 return
-            if method in _FUNCTIONS and any(type(part) is cst.Call and last_name(part) != "ds" for part in walk(view)):
-                edit.unsafe()  # The index is evaluated twice.
+            picks = [pick for step in event.value.steps if isinstance(step, Indexing) for pick in step.picks]
+            if any(pick.kind in ("array", "unknown") for pick in picks):
+                edit.unsafe()  # An index that an array repeats would be updated only once.
+            if edit.has_effects(value.value):
+                edit.unsafe()  # It may write to the Ref, which is now read before it runs.
+            edit.assume_traced(view)
+            target = f"{edit.operand(view)}[...]"
+            if at and isinstance(view, cst.Subscript):
+                target = edit.text(at.value) + edit.brackets(view)
             function = edit.name(_FUNCTIONS[method]) if method in _FUNCTIONS else ""
-            edit.replace(statement, _update(place, method, edit.bare(value.value), function))
+            edit.replace(statement, _update(target, method, edit.bare(value.value), function))
 
         self.report(
             node,
@@ -64,5 +73,10 @@ class RefAtUpdateUnsupported(Rule):
             event.node,
             f"`{code(at)}[...]` gives a view of the Ref and cannot be assigned to, so this raises TypeError; "
             f"write `{code(at.value)}{code(event.node).removeprefix(code(at))} = value`",
-            fix=lambda edit: edit.replace(at, edit.text(at.value)),
+            fix=partial(_drop_at, at),
         )
+
+
+def _drop_at(at: cst.Attribute, edit: Editor) -> None:
+    edit.assume_traced(at.value)
+    edit.replace(at, edit.text(at.value))

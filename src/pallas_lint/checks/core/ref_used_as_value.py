@@ -11,6 +11,11 @@ from pallas_lint.model.launches import PALLAS_CALL
 from pallas_lint.model.traced import Buffer, Ref
 from pallas_lint.settings import TRITON
 from pallas_lint.syntax.editor import Editor
+from pallas_lint.syntax.walk import last_name
+
+_OPERATIONS = (
+    cst.BinaryOperation, cst.UnaryOperation, cst.Comparison, cst.ComparisonTarget, cst.AugAssign, cst.Attribute,
+)  # fmt: skip
 
 
 def _is_readable(buffer: Buffer, backend: str | None) -> bool:
@@ -21,6 +26,18 @@ def _is_readable(buffer: Buffer, backend: str | None) -> bool:
     if launch is None or window is None or not (launch.kind == PALLAS_CALL or launch.is_pipeline):
         return False
     return window.whole if window.spec is None else window.spec.get("memory_space") is None
+
+
+def _is_read_in_place(node: cst.CSTNode, edit: Editor) -> bool:
+    """Whether its value is needed where it is written, and not kept in a list or passed to a helper for later."""
+    user = edit.source.parent(node)
+    while isinstance(user, cst.Element | cst.Tuple | cst.List | cst.Arg):
+        node, user = user, edit.source.parent(user)
+    if isinstance(user, cst.Call):
+        return edit.library(user.func).partition(".")[0] not in ("", "functools") or last_name(user) == "set"
+    if isinstance(user, cst.Assign):
+        return not isinstance(node, cst.Tuple | cst.List) and all(type(t.target) is cst.Subscript for t in user.targets)
+    return isinstance(user, _OPERATIONS)
 
 
 class RefUsedAsValue(Rule):
@@ -49,10 +66,9 @@ class RefUsedAsValue(Rule):
                 return
             if ref.buffer.space in ("hbm", "semaphore", "barrier", "tmem"):
                 return
-            # A helper's parameter may be a number in other calls.
-            may_vary = isinstance(node, cst.Name) and node.value != ref.name and not node.value.endswith("ref")
-            if may_vary or not _is_readable(ref.buffer, event.trace.backend):
+            if not _is_readable(ref.buffer, event.trace.backend) or not _is_read_in_place(node, edit):
                 edit.unsafe()
+            edit.assume_traced(node)
             edit.suffix(node, "[...]")
 
         self.report(node, f"{shown} is a Ref, not an array, {outcome}; {advice}", fix=read)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import math
+
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.traced_values import quote
+from pallas_lint.model.dtypes import FLOAT32, INT32, DType
 from pallas_lint.model.events import Load, Store
 from pallas_lint.model.symbolic.algebra import atoms, show
 from pallas_lint.model.symbolic.symbols import Unknown
@@ -14,6 +17,8 @@ from pallas_lint.model.values import Value
 from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.walk import code, walk
 
+_LARGEST = {"float16": 65504.0, "bfloat16": 3.38e38, "float32": 3.4e38}
+
 
 def _is_scalar(value: Value, in_launch: bool) -> bool:
     if type(value) is Unknown and not value.murky:
@@ -21,6 +26,18 @@ def _is_scalar(value: Value, in_launch: bool) -> bool:
             return False  # Only a kernel cannot have an array from outside.
         return value.kind in ("int", "size", "float") or any(atom.op in ("finfo", "iinfo") for atom in atoms(value))
     return value.dims == () if type(value) is Array else type(value) in (int, float, bool)
+
+
+def _is_held_by(dtype: DType | None, value: Value) -> bool:
+    """Whether converting the scalar to the dtype at most rounds it, and does not wrap around, overflow or truncate."""
+    if type(value) not in (int, float, bool):
+        return type(value) is Unknown and (dtype == FLOAT32 or (dtype == INT32 and value.kind in ("int", "size")))
+    if value in (0, 1) or dtype is None:
+        return value in (0, 1)
+    if dtype.is_integer:
+        least = 0 if dtype.kind == "uint" else -(2 ** (dtype.bits - 1))
+        return type(value) is int and least <= value < least + 2**dtype.bits
+    return dtype.name in _LARGEST and (abs(value) <= _LARGEST[dtype.name] or abs(value) == math.inf)
 
 
 def _leaves_a_dimension(event: Store) -> bool:
@@ -52,8 +69,10 @@ class ScalarStoredToBlock(Rule):
                 return
             if owner is None or any(type(part) is cst.Call for part in walk(owner)):
                 return
-            if type(value.value) is Array or (type(value.value) is float and dtype and dtype.kind != "float"):
-                edit.unsafe()  # The value is converted to the Ref's dtype.
+            if not _is_held_by(dtype, value.value):
+                edit.unsafe()
+            edit.harmless()
+            edit.assume_traced(owner)
             edit.replace(value.node, f"{edit.name('jnp.full_like')}({edit.text(owner)}, {edit.bare(value.node)})")
 
         shape = "" if event.view.shape is None else show(event.facts.resolve(event.view.shape))

@@ -9,6 +9,7 @@ from pallas_lint.checks.wording import counted
 from pallas_lint.model.events import SpecTrees
 from pallas_lint.model.values import SPREAD, Obj, Value
 from pallas_lint.syntax.editor import Editor
+from pallas_lint.syntax.kinds import Kind
 
 
 def _describe(value: Value, noun: str) -> str:
@@ -34,6 +35,15 @@ class SpecCountMismatch(Rule):
                 edit.replace(node, f"[{edit.bare(node)}]")
             elif must_unwrap and isinstance(node, cst.List | cst.Tuple) and type(node.elements[0]) is cst.Element:
                 edit.replace_with_parentheses(node, edit.bare(node.elements[0].value))
+            edit.assume(node)
+            edit.only_for(node, event.owner.node)
+            outputs = event.owner.arg("out_shape")
+            if event.role == "output" and outputs:
+                edit.assume(outputs.node, kind=Kind.CONTAINER)
+            elif event.role == "input" and must_wrap:
+                edit.harmless()  # A bare spec fits no operands.
+            else:
+                edit.unsafe()
 
         keyword, noun = ("in_specs", "operand") if event.role == "input" else ("out_specs", "output")
         advice = f"give exactly one spec for each {noun}, in the same nesting"

@@ -51,6 +51,7 @@ class TracedSliceBounds(Rule):
 
         def use_ds(edit: Editor) -> None:
             if type(event.target) is Ref and lower and size and not static:
+                edit.assume_traced(lower)
                 edit.replace(node, f"{edit.name('pl.ds')}({edit.bare(lower)}, {edit.bare(size)})")
 
         self.report(

@@ -31,6 +31,16 @@ def _can_be_a_function(block: cst.CSTNode, function: cst.CSTNode) -> bool:
     )
 
 
+def _assume_only_refs_change(block: cst.CSTNode, edit: Editor) -> None:
+    """A traced value that the new function leaves in a list or an attribute cannot be used outside it."""
+    if any(map(edit.has_effects, getattr(block, "body", ()))):
+        edit.unsafe()
+    for part in walk(block):
+        if isinstance(part, cst.AssignTarget | cst.AugAssign | cst.AnnAssign):
+            places = walk(part.target, skip=(cst.Subscript,)) if type(part.target) is cst.Tuple else [part.target]
+            edit.assume_traced(*(place for place in places if isinstance(place, cst.Subscript | cst.Attribute)))
+
+
 def _decorate(event: Event, edit: Editor) -> None:
     source, statement = edit.source, edit.source.parent(event.node)
     if isinstance(statement, cst.WithItem) and not statement.asname:
@@ -45,6 +55,8 @@ def _decorate(event: Event, edit: Editor) -> None:
         indent = source.text[source.offsets[span.line - 1] :][: span.column]
         header = f"@{edit.bare(event.node)}\n{indent}def {edit.fresh_name('_')}()"
         edit.replace_with_parentheses(statement, header + rest.lstrip())
+        edit.assume_library(event.node)
+        _assume_only_refs_change(statement.body, edit)
 
 
 class WhenNotUsedAsDecorator(Rule):

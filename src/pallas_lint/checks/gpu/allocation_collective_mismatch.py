@@ -47,6 +47,10 @@ class AllocationCollectiveMismatch(Rule):
             def fix(edit: Editor) -> None:
                 if alone and isinstance(scoped.node, cst.Call) and any(a.value is axes.node for a in scoped.node.args):
                     edit.remove(axes.node)
+                    edit.harmless()
+                    edit.assume(*(arg.value for arg in scoped.node.args[1:] if arg.value is not axes.node))
+                    if any(arg.star for arg in scoped.node.args):
+                        edit.unsafe()  # Other calls may add shared buffers.
 
             if any(type(name) is str for name in named):
                 advice = "remove `collective_axes`" if alone else "allocate it in a run_scoped of its own, without them"

@@ -11,7 +11,7 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.model.analyses.register_layouts import layout_name, layouts_in, may_use_a_layout
 from pallas_lint.model.events import Call
 from pallas_lint.model.values import SPREAD, Obj
-from pallas_lint.syntax.walk import last_name, walk
+from pallas_lint.syntax.walk import last_name
 
 if TYPE_CHECKING:
     from pallas_lint.syntax.editor import Editor
@@ -23,8 +23,8 @@ _NEEDS = {"WG_STRIDED": "shape, vec_size", "TCGEN05_M64_COLLECTIVE": "columns"}
 def _drop_the_call(call: cst.CSTNode, name: str, edit: Editor) -> None:
     if isinstance(call, cst.Call) and isinstance(call.func, cst.Attribute) and last_name(call.func) == name:
         edit.replace(call, edit.text(call.func))
-        if any(isinstance(node, cst.Call | cst.NamedExpr) for arg in call.args for node in walk(arg)):
-            edit.unsafe()
+        edit.harmless()
+        edit.assume_library(call)
 
 
 class LayoutRule(Rule):

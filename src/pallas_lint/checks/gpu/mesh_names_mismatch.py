@@ -14,6 +14,7 @@ from pallas_lint.model.symbolic.algebra import show
 from pallas_lint.model.symbolic.facts import Facts
 from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.values import Arg, Args, Value, is_closed
+from pallas_lint.syntax.kinds import Kind
 
 if TYPE_CHECKING:
     from pallas_lint.syntax.editor import Editor
@@ -40,7 +41,7 @@ class MeshNamesMismatch(Rule):
 
     def _check(self, mesh: Args, facts: Facts) -> None:
         for field in ("grid", "cluster"):
-            self._check_axes(field, mesh.arg(field), mesh.arg(f"{field}_names"), facts)
+            self._check_axes(field, mesh.arg(field), mesh.arg(f"{field}_names"), mesh.node, facts)
         for one, other in (("num_threads", "thread_name"), ("thread_name", "num_threads")):
             given = mesh.arg(one)
             if given and (type(given.value) is str or _is_number(given.value)) and mesh.get(other) is None:
@@ -48,7 +49,7 @@ class MeshNamesMismatch(Rule):
                     given.node, f"`{one}` is given without `{other}`, {_RAISES} ValueError; pass both or neither"
                 )
 
-    def _check_axes(self, field: str, sizes: Arg | None, names: Arg | None, facts: Facts) -> None:
+    def _check_axes(self, field: str, sizes: Arg | None, names: Arg | None, call: cst.CSTNode, facts: Facts) -> None:
         axes, labels = (facts.expand(arg.value) if arg else () for arg in (sizes, names))
         if sizes and _is_number(axes):
             self.report(sizes.node, f"`{field}` is a number, {_RAISES} TypeError; write the tuple ({show(axes)},)")
@@ -65,10 +66,11 @@ class MeshNamesMismatch(Rule):
             return
 
         def fix(edit: Editor) -> None:
-            if len(axes) == 1:
+            if len(axes) == 1 and sizes:
                 edit.replace_with_parentheses(place.node, f"({edit.bare(place.node)},)")
-                if not isinstance(place.node, cst.SimpleString) and place.passed() is not place:
-                    edit.unsafe()
+                edit.assume(place.node)
+                edit.assume(sizes.node, kind=Kind.CONTAINER)  # With two axes, "xy" names both.
+                edit.only_for(place.node, call)
 
         self.report(
             place.node,

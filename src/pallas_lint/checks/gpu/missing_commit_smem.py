@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import named
+from pallas_lint.checks.gpu.gpu_only import assume_mosaic_gpu
 from pallas_lint.model.copies.events import CopyStart
 from pallas_lint.model.copies.replay import hazards
 from pallas_lint.model.events import Event
@@ -22,9 +23,11 @@ class MissingCommitSmem(Rule):
         def fix(edit: Editor) -> None:
             if all(_runs_with(write, start) for write in writes.values()):
                 edit.insert_before(start.node, f"{edit.name('plgpu.commit_smem')}()")
+                assume_mosaic_gpu(edit, start.node)
             elif all(map(self.context.source.span, writes)):  # Each thread commits its own writes.
                 for node in writes:
                     edit.insert_after(node, f"{edit.name('plgpu.commit_smem', node)}()")
+                    assume_mosaic_gpu(edit, node)
 
         self.report(
             start.node,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
 _INDICES = re.compile(r"_.*|[ijk]+|[a-z]?i|(.*_)?(idxs?|index(es)?|indices|ids?|steps?|coords?|pos|position|unused)")
 
 
+def _calls(node: ast.AST, name: str) -> bool:
+    return isinstance(node, ast.Call) and name in (getattr(node.func, "id", None), getattr(node.func, "attr", None))
+
+
 class PipelineBodyMissingIndices(Rule):
     code, name = "PAL423", "pipeline-body-missing-indices"
 
@@ -29,20 +34,18 @@ class PipelineBodyMissingIndices(Rule):
         parameters = parameters_of(call.site.value)
         if call.unpacked or call.most != call.given - 1 or parameters is None or not parameters.positional:
             return
-        first, function = parameters.positional[0], call.function.node
+        first, function, launcher = parameters.positional[0], call.function.node, call.owner.node
         if _INDICES.fullmatch(first.name.value):
             return
 
         def fix(edit: Editor) -> None:
-            text = re.sub(r"#.*", "", self.context.source.text)
-            uses = re.findall(rf"\b{re.escape(call.function.name)}\b(\(?)", text)
-            if uses.count("(") > 1:  # Beside the definition, a direct call that the new parameter would break.
-                return
+            if any(_calls(node, call.function.name) for node in ast.walk(edit.source.tree)):
+                return  # The new parameter would break that call.
             is_free = not any(isinstance(node, cst.Name) and node.value == "_" for node in walk(function))
             index = [*function.params.posonly_params, *function.params.params].index(first)
             edit.add_parameter(function, "_" if is_free else edit.fresh_name("_indices"), index)
-            if len(uses) > 2:
-                edit.unsafe()
+            edit.only_for(function, launcher)
+            edit.assume_library(launcher)
 
         self.report(
             call.node,

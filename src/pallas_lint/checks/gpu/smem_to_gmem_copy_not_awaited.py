@@ -6,6 +6,7 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import named
+from pallas_lint.checks.gpu.gpu_only import assume_mosaic_gpu
 from pallas_lint.model.copies.events import CopyStart
 from pallas_lint.model.copies.replay import hazards
 from pallas_lint.model.traced import Ref
@@ -37,6 +38,7 @@ class SmemToGmemCopyNotAwaited(Rule):
             last = owner.body.body[-1]
             last = last.body[-1] if isinstance(last, cst.SimpleStatementLine) else last
             edit.insert_after(last, f"{edit.name('plgpu.wait_smem_to_gmem', last)}(0)")
+            assume_mosaic_gpu(edit, last)
 
 
 def _owner(start: CopyStart) -> cst.FunctionDef | None:

@@ -10,7 +10,6 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.checks.gpu.declarations import known_dtype
 from pallas_lint.model.events import Construct
 from pallas_lint.model.symbolic.symbols import Unknown
-from pallas_lint.model.values import Arg
 
 if TYPE_CHECKING:
     from pallas_lint.syntax.editor import Editor
@@ -24,12 +23,6 @@ def _is_given(event: Construct, name: str) -> bool | None:
     return None if is_none is None else not is_none
 
 
-def _is_written_out(arg: Arg | None, call: cst.CSTNode) -> bool:
-    """Whether every run of the call has this argument, and not only the runs that some caller or flag leads to."""
-    is_own = arg is not None and isinstance(call, cst.Call) and any(each.value is arg.node for each in call.args)
-    return is_own and arg is not None and not isinstance(arg.node, cst.IfExp) and arg.passed() is arg
-
-
 class TmemPackedWithLayout(Rule):
     code, name = "PAL416", "tmem-packed-with-layout"
 
@@ -41,7 +34,11 @@ class TmemPackedWithLayout(Rule):
         def fix(edit: Editor) -> None:
             if isinstance(event.node, cst.Call) and any(each.value is packed.node for each in event.node.args):
                 edit.remove(packed.node)
-                if not _is_written_out(event.obj.arg("layout"), event.node):
+                edit.harmless()
+                layout = event.obj.arg("layout")
+                if layout and any(each.value is layout.node for each in event.node.args):
+                    edit.assume(layout.node)  # A call without a layout needs `packed`.
+                else:
                     edit.unsafe()
 
         self.report(

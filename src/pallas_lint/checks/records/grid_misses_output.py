@@ -34,7 +34,7 @@ class GridMissesOutput(Rule):
                 f"{'Grid' if hole.certain else f'Unless {size} divides {extent}, grid'} axis {place} stops short, so "
                 f"{hole} of `{buffer.name}` is never written and holds garbage; "
                 f"{advice}{'' if hole.certain else ', or assert that it divides'}",
-                fix=round_up(node, safe=False) if is_floor else None,
+                fix=round_up(node) if is_floor else None,
                 once=node,
                 unless=key,
             )

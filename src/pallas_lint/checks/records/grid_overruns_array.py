@@ -6,10 +6,8 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.checks.records.grid_sizes import named, round_up, rounded_up, size_node
 from pallas_lint.model.analyses import steps
 from pallas_lint.model.analyses.extents import Access, Overrun, access_overrun, block_overrun, walking_axis
-from pallas_lint.model.events import Event, Launched, Store
+from pallas_lint.model.events import Event, Launched
 from pallas_lint.model.launches import Launch
-from pallas_lint.model.symbolic.algebra import axes
-from pallas_lint.model.symbolic.symbols import Axis
 from pallas_lint.syntax.quotients import quotient_plus_one
 
 
@@ -23,12 +21,6 @@ def _problem(event: Event, what: str, found: Overrun) -> str:
         f"{opening} {what} {steps.show_step(found.step, event.facts)} starts {place} in dimension {found.dim}, "
         f"whose size is {named(run.extent, 'only known at run time')}{found.proviso(event.facts)}"
     )
-
-
-def _is_tested(axis: Axis, event: Event) -> bool:
-    """Whether the kernel singles out steps of the axis, so that the extra one may have work to do."""
-    trace = event.body if isinstance(event, Launched) else event.trace
-    return any(axis in axes(region.test) for store in trace.of_type(Store) for region in store.regions)
 
 
 def _in_helper(launch: Launch, place: int) -> cst.CSTNode | None:
@@ -55,7 +47,7 @@ class GridOverrunsArray(Rule):
             advice = f"give grid axis {grid[axis][1]} {rounded_up(run)} steps"
             helper = _in_helper(*grid[axis])
             if quotient_plus_one(helper or node) and facts.equal(axis.count, run.limit // run.length + 1):
-                fix = round_up(helper or node, not (helper or _is_tested(axis, event)))
+                fix = round_up(helper or node, event, axis)
                 self.report(helper or node, f"{problem}; {advice}", fix=fix, once=helper or node)
             else:
                 related = [(found.run.node, "this index follows the axis")]
@@ -79,7 +71,7 @@ class GridOverrunsArray(Rule):
                 f"{rounded_up(run)} steps"
                 f"{'' if divides else ', and mask or shorten the last'}",
                 related=[(event.node, "sliced here")],
-                fix=round_up(node, not (helper or _is_tested(axis, event))) if divides else None,
+                fix=round_up(node) if divides else None,
                 once=node,
             )
 

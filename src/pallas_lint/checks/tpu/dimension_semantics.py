@@ -7,8 +7,9 @@ import functools
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.tpu.kernels import is_tensorcore_call, tpu_param
+from pallas_lint.checks.tpu.kernels import is_tensorcore_call, params_call, tpu_param
 from pallas_lint.model.events import Launched
+from pallas_lint.model.launches import Launch
 from pallas_lint.model.values import Arg, Lib, is_closed
 from pallas_lint.syntax.editor import Editor
 
@@ -34,7 +35,7 @@ class DimensionSemanticsLength(Rule):
                 given.node,
                 "`dimension_semantics` is a single value and not a tuple, so TPU lowering fails; "
                 "write one entry for each grid axis, with a comma after a lone one",
-                fix=functools.partial(_add_comma, given.node) if is_fixable else None,
+                fix=functools.partial(_add_comma, given.node, event.owner) if is_fixable else None,
             )
         elif grid is not None and is_closed(given.value) and len(given.value) != len(grid):
             entries = "1 entry" if len(given.value) == 1 else f"{len(given.value)} entries"
@@ -59,15 +60,20 @@ class UnknownDimensionSemantics(Rule):
                 self.report(
                     item.node,
                     f"{item.value!r} is not a kind of grid axis, so TPU lowering fails; write {advice}",
-                    fix=functools.partial(_lower, item.origin().node) if word in _WORDS else None,
+                    fix=functools.partial(_lower, item.origin().node, event.owner) if word in _WORDS else None,
                 )
 
 
-def _add_comma(node: cst.CSTNode, edit: Editor) -> None:
+def _add_comma(node: cst.CSTNode, launch: Launch, edit: Editor) -> None:
     if isinstance(node, cst.SimpleString | cst.Attribute):
         edit.replace_with_parentheses(node, f"({edit.bare(node)},)")
+        edit.harmless()
+        edit.assume(node)
+        edit.only_for(node, params_call(launch))
 
 
-def _lower(node: cst.CSTNode, edit: Editor) -> None:
+def _lower(node: cst.CSTNode, launch: Launch, edit: Editor) -> None:
     if isinstance(node, cst.SimpleString):
         edit.replace(node, node.value.lower())
+        edit.harmless()
+        edit.only_for(node, params_call(launch))

@@ -35,7 +35,7 @@ class FloatingPointIota(LoweringRule):
                 self._refuse(event, f"`{event.name}` of {dtype}", advice, given if _counts_integers(event) else None)
 
     def _refuse(self, event: Call, subject: str, advice: str, dtype: Arg | None) -> None:
-        fix = functools.partial(_cast_afterwards, event.node, dtype.node) if dtype else None
+        fix = functools.partial(_cast_afterwards, event, dtype.node) if dtype else None
         for failure in self.failures(event, event.name):
             self.refuse(event, f"{subject}, as its iota has integers only", failure, advice, fix)
 
@@ -50,7 +50,16 @@ def _counts_integers(event: Call) -> bool:
     return type(start) is int and type(stop) is int and (step is None or type(step) is int)
 
 
-def _cast_afterwards(call: cst.CSTNode, dtype: cst.CSTNode, edit: Editor) -> None:
-    if isinstance(call, cst.Call) and any(arg.value is dtype and not arg.star for arg in call.args):
-        edit.suffix(call, f".astype({edit.bare(dtype)})")
-        edit.replace(dtype, edit.name("jnp.int32"))
+def _cast_afterwards(event: Call, dtype: cst.CSTNode, edit: Editor) -> None:
+    call = event.node
+    if not (isinstance(call, cst.Call) and any(arg.value is dtype and not arg.star for arg in call.args)):
+        return
+    edit.suffix(call, f".astype({edit.bare(dtype)})")
+    edit.replace(dtype, edit.name("jnp.int32"))
+    edit.harmless()
+    edit.assume_library(call)
+    if not (isinstance(dtype, cst.Attribute) and dtype.attr.value == "dtype"):
+        edit.assume(dtype)  # None would stand for another dtype in `astype`.
+    bounds = [arg.node for arg in event.args if arg.node is not dtype]
+    if event.name == "jnp.arange" and len(bounds) > 1:
+        edit.assume(*bounds)  # Another caller may count in fractions.

@@ -10,7 +10,7 @@ from pallas_lint.model.events import Launched, Load, Store
 from pallas_lint.model.launches import PALLAS_CALL, Launch, Window
 from pallas_lint.model.symbolic.symbols import Size
 from pallas_lint.model.traced import Buffer, is_obj
-from pallas_lint.model.values import Arg
+from pallas_lint.model.values import Arg, Obj
 
 
 def is_tensorcore_call(event: Launched) -> bool:
@@ -33,6 +33,12 @@ def block_indices(window: Window) -> tuple[Size, ...] | None:
     """The index map's result; empty if the whole array is one block."""
     is_unmapped = window.whole and (window.spec is None or window.spec.get("index_map") is None)
     return () if is_unmapped else window.indices
+
+
+def params_call(launch: Launch) -> cst.CSTNode:
+    """The call that made the compiler params from which `tpu_param` took a field."""
+    params = launch.get("compiler_params")
+    return params.node if type(params) is Obj else launch.node
 
 
 def tpu_param(launch: Launch, name: str) -> Arg | None:

@@ -7,7 +7,7 @@ import functools
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.tpu.kernels import block_indices, is_tensorcore_call, label, tpu_param, windows
+from pallas_lint.checks.tpu.kernels import block_indices, is_tensorcore_call, label, params_call, tpu_param, windows
 from pallas_lint.model.analyses.steps import has_second_step, proviso
 from pallas_lint.model.events import Launched, Load, Store
 from pallas_lint.model.launches import Launch
@@ -40,7 +40,7 @@ class ReductionAxisMarkedParallel(Rule):
                 f"Grid axis {first} is marked parallel, but {label(wrong[first])} carries a result from one of its "
                 "steps to the next, which goes wrong when they run out of order or on two cores"
                 f'{proviso([launch.axes[first]], event.facts)}; mark it "arbitrary"',
-                fix=functools.partial(_make_arbitrary, [items[i] for i in wrong]) if is_fixable else None,
+                fix=functools.partial(_make_arbitrary, [items[i] for i in wrong], launch) if is_fixable else None,
             )
 
 
@@ -72,7 +72,10 @@ def _is_understood(event: Load) -> bool:
     return all(pick.kind != "unknown" for pick in event.indexing.picks)
 
 
-def _make_arbitrary(items: list[Arg], edit: Editor) -> None:
+def _make_arbitrary(items: list[Arg], launch: Launch, edit: Editor) -> None:
+    edit.harmless()
     for item in items:
         quote = item.node.quote if isinstance(item.node, cst.SimpleString) else '"'
         edit.replace(item.node, f"{quote}arbitrary{quote}")
+        edit.assume(item.node)
+        edit.only_for(item.node, params_call(launch))

@@ -52,8 +52,13 @@ def _array_name(call: Call) -> str | None:
 
 def _wrap(call: Call, array: str, negative: dict[str, Arg], axis: Arg, edit: Editor) -> None:
     written = [arg.value for arg in call.node.args if not arg.star] if isinstance(call.node, cst.Call) else []
-    if len(written) != len(list(call.args)) or not isinstance(axis.node, cst.Name | cst.Integer | cst.UnaryOperation):
+    if any(arg.node not in written for arg in call.args):
         return
+    if not isinstance(axis.node, cst.Name | cst.Integer | cst.UnaryOperation):
+        return
+    edit.harmless()
+    edit.assume_library(call.node)
+    edit.assume(*(arg.node for name, arg in negative.items() if name.startswith("stride")))  # These may be None.
     for name, arg in negative.items():
         match arg.node:
             case cst.UnaryOperation(cst.Minus(), cst.Integer(number)) if "axis" in name:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import written
+from pallas_lint.checks.declared_refs import assume_one_ref
 from pallas_lint.model import events
 from pallas_lint.model.copies.events import CopyStart, SignalWait
 from pallas_lint.model.copies.signals import semaphore_type
@@ -13,6 +16,7 @@ from pallas_lint.model.symbolic.algebra import show
 from pallas_lint.model.traced import Array
 from pallas_lint.model.values import Arg
 from pallas_lint.settings import TPU
+from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.walk import code
 
 
@@ -50,5 +54,12 @@ class SemaphoreArrayNotIndexed(Rule):
                     node,
                     f"`{code(node)}` reads from the semaphores, and JAX needs a Ref to one of them; write "
                     f"`{array}.at{code(node)[len(array) :]}`",
-                    fix=lambda edit: edit.suffix(node.value, ".at"),
+                    fix=partial(_take_a_view, node, load),
                 )
+
+
+def _take_a_view(node: cst.Subscript, load: events.Load, edit: Editor) -> None:
+    edit.suffix(node.value, ".at")
+    assume_one_ref(edit, node.value, load.ref, load)
+    if not isinstance(edit.source.parent(node), cst.Arg):
+        edit.unsafe()  # Other code may want the value that was read.

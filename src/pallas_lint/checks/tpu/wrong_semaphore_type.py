@@ -6,6 +6,7 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import named
+from pallas_lint.checks.declared_refs import declaration_of
 from pallas_lint.model import events
 from pallas_lint.model.copies.events import SignalWait
 from pallas_lint.model.copies.signals import is_private, plain_uses, semaphore_type
@@ -47,6 +48,7 @@ class WrongSemaphoreType(Rule):
                 return
             if isinstance(member, cst.Attribute) and member.attr.value == declared and self.context.source.span(member):
                 edit.replace(member.attr, wanted)
+                _assume_one_purpose(edit, buffer, event, wanted)
 
         advice = "use a second semaphore here, a" if is_mixed else "declare it as"
         self.report(
@@ -57,6 +59,17 @@ class WrongSemaphoreType(Rule):
             fix=fix,
             once=(buffer.origin.node, buffer.name),
         )
+
+
+def _assume_one_purpose(edit: Editor, buffer: Buffer, event: events.Event, wanted: str) -> None:
+    """The declaration serves one function, which gives the semaphore only to calls that want this type."""
+    declared = declaration_of(buffer, event)
+    if declared is None or buffer.parameter is None:
+        return edit.unsafe()
+    edit.assume(declared.body)
+    edit.only_for(buffer.origin.node, declared.call)
+    calls = [call for call in event.trace.of_type(events.Call) if ("semaphore_" in call.name) == (wanted == "REGULAR")]
+    edit.only_for(buffer.parameter, *(call.node for call in calls if call.name.startswith(("pl.", "pltpu."))))
 
 
 def _is_declared_alone(buffer: Buffer, event: events.Event) -> bool:

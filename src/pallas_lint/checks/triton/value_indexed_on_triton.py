@@ -38,6 +38,13 @@ def _index_the_ref(event: ValueIndex, edit: Editor) -> None:
     is_whole = all(pick.written is None or pick.written.value == slice(None) for pick in load.indexing.picks)
     if load.node is node.value and is_whole and all(map(_means_the_same_on_a_ref, event.indexing.picks)):
         edit.replace(node.value, edit.text(node.value.value))
+        edit.assume_traced(node.value.value)
+        # Another caller's index may be negative or an array, or take only a part in the first place.
+        for part in (element.slice for element in (*node.value.slice, *node.slice)):
+            if isinstance(part, cst.Index):
+                edit.assume(part.value)
+            elif isinstance(part, cst.Slice) and part.step:
+                edit.assume(part.step)
 
 
 def _means_the_same_on_a_ref(pick: Pick) -> bool:

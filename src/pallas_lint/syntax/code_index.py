@@ -1,0 +1,49 @@
+"""What fixes need to know of a whole file. Each part is worked out when a fix first asks for it."""
+
+from __future__ import annotations
+
+import ast
+import bisect
+from functools import cached_property
+
+from pallas_lint.findings import Span
+from pallas_lint.syntax.dataflow import Dataflow
+from pallas_lint.syntax.evaluation import Evaluation
+from pallas_lint.syntax.kinds import Kinds
+from pallas_lint.syntax.scopes import Scopes
+from pallas_lint.syntax.source import Source
+from pallas_lint.syntax.spelling import Spellings
+
+
+class CodeIndex:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        return Spellings(self.source.tree, self.source.lines)
+
+    @cached_property
+    def scopes(self) -> Scopes:
+        return Scopes(self.source)
+
+    @cached_property
+    def flow(self) -> Dataflow:
+        return Dataflow(self.scopes)
+
+    @cached_property
+    def kinds(self) -> Kinds:
+        return Kinds(self.flow)
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        declarations = (node for node in ast.walk(self.source.tree) if isinstance(node, ast.Global | ast.Nonlocal))
+        return Evaluation(self.spellings.libraries, {name for node in declarations for name in node.names})
+
+    def top_level_line(self, span: Span) -> int:
+        """The first line of the top-level statement, or of the member of a class, in which the span starts."""
+        return self._first_lines[max(bisect.bisect_right(self._first_lines, span.line) - 1, 0)]
+
+    @cached_property
+    def _first_lines(self) -> list[int]:
+        return [chunk.first_line for chunk in self.source.all_chunks()]

@@ -1,0 +1,132 @@
+"""How much of an expression's type the syntax settles, whoever calls the code and whichever way it branches."""
+
+from __future__ import annotations
+
+import ast
+import enum
+
+from pallas_lint.syntax.bindings import MUTATORS
+from pallas_lint.syntax.dataflow import MAX_DEPTH, PALLAS, PARTIAL, Dataflow, is_unpacked, parameters_filled
+from pallas_lint.syntax.scopes import Function
+
+_INDICES = ("pl.program_id", "lax.axis_index")
+_ARITHMETIC = ("cdiv", "multiple_of", "align_to")  # In Pallas, these give what they are given: a number or an array.
+_STATIC = frozenset(
+    "shape ndim size dtype finfo iinfo result_type promote_types issubdtype isscalar broadcast_shapes axis_size psum "
+    "num_programs item tolist".split()
+)  # Functions and methods that may give a Python value for a traced one.
+
+
+class Kind(enum.IntEnum):
+    UNKNOWN = 0  # It may differ between callers or paths.
+    CONTAINER = 1  # A tuple or list of fixed length, whose items may differ.
+    FIXED = 2  # A literal, a function, a library's name, or what a library's constructor made.
+    TRACED = 3  # What JAX passes to a kernel or another body, or what is computed from that.
+
+
+def _if_traced(kind: Kind) -> Kind:
+    return kind if kind is Kind.TRACED else Kind.UNKNOWN
+
+
+class Kinds:
+    def __init__(self, flow: Dataflow) -> None:
+        self._flow, self._scopes = flow, flow.scopes
+        self._known: dict[ast.AST, Kind] = {}
+        self._depth = 0
+
+    def of(self, node: ast.AST | None) -> Kind:
+        """The kind of an expression, or of the value that a binding binds."""
+        if node is None or self._depth > MAX_DEPTH:
+            return Kind.UNKNOWN
+        if node not in self._known:
+            self._known[node] = Kind.UNKNOWN  # For a value that is defined by itself.
+            self._depth += 1
+            self._known[node] = self._infer(node)
+            self._depth -= 1
+        return self._known[node]
+
+    def _infer(self, node: ast.AST) -> Kind:
+        match node:
+            case ast.Constant() | ast.JoinedStr() | ast.Lambda() | ast.FunctionDef(decorator_list=[]):
+                return Kind.FIXED
+            case ast.Name(ctx=ast.Load()) | ast.Attribute() if (name := self._flow.library(node)) and "(" not in name:
+                return Kind.FIXED
+            case ast.Name(ctx=ast.Load()):
+                found = self.of(self._scopes.reaching(node))
+                return _if_traced(found) if any(map(self._mutates, self._scopes.variable(node).reads)) else found
+            case ast.Name():
+                value = self._flow.assigned(node)
+                return self.of(value) if value else _if_traced(self.of(self._unpacked(node)))
+            case ast.arg():
+                return self._parameter(node)
+            case ast.Tuple(items) | ast.List(items) if not any(isinstance(item, ast.Starred) for item in items):
+                return Kind.FIXED if all(self.of(item) >= Kind.FIXED for item in items) else Kind.CONTAINER
+            case ast.Subscript(owner) | ast.Attribute(owner, "at" | "T" | "mT"):
+                return _if_traced(self.of(owner))
+            case ast.UnaryOp(ast.USub() | ast.UAdd() | ast.Invert(), operand):
+                return self.of(operand)
+            case ast.Compare(_, [ast.Is() | ast.IsNot() | ast.In() | ast.NotIn()]):
+                return Kind.UNKNOWN
+            case ast.BinOp(left, _, right) | ast.Compare(left, _, [right]):
+                kinds = self.of(left), self.of(right)
+                return Kind.TRACED if Kind.TRACED in kinds else min(kinds)
+            case ast.Call():
+                return self._result(node)
+        return Kind.UNKNOWN
+
+    def _mutates(self, read: ast.Name) -> bool:
+        user = self._scopes.parents[read]
+        is_store = isinstance(user, ast.Subscript) and user.value is read and not isinstance(user.ctx, ast.Load)
+        return is_store or (isinstance(user, ast.Attribute) and user.attr in MUTATORS)
+
+    def _unpacked(self, target: ast.Name) -> ast.expr | None:
+        """The value that the target gets a part of."""
+        for owner in self._scopes.ancestors(target):
+            if isinstance(owner, ast.For | ast.comprehension):
+                return owner.iter
+            if not isinstance(owner, ast.Name | ast.Tuple | ast.List | ast.Starred):
+                return owner.value if isinstance(owner, ast.Assign) else None
+        return None
+
+    def _result(self, call: ast.Call) -> Kind:
+        name = self._flow.library(call.func)
+        module, last = name.partition(".")[0], getattr(call.func, "attr", name.rpartition(".")[2])
+        if last in _STATIC or is_unpacked(call):
+            return Kind.UNKNOWN
+        if name in PARTIAL:
+            return self.of(next(iter(call.args), None))
+        if isinstance(call.func, ast.Attribute) and self.of(call.func.value) is Kind.TRACED:
+            return Kind.TRACED
+        if name and (last[:1].isupper() or (module in PALLAS and last in ("ds", "dslice"))):
+            return Kind.FIXED
+        arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
+        operands = [item for argument in arguments for item in getattr(argument, "elts", [argument])]
+        if name in _INDICES or (name and Kind.TRACED in map(self.of, operands)):
+            return Kind.TRACED
+        if module in ("jnp", "lax") and any(map(self._flow.handovers, self._scopes.functions_around(call))):
+            return Kind.TRACED
+        return Kind.FIXED if module in PALLAS and last not in _ARITHMETIC else Kind.UNKNOWN
+
+    def _parameter(self, parameter: ast.arg) -> Kind:
+        function = self._scopes.functions_around(parameter)[0]
+        if handovers := self._flow.handovers(function):
+            is_supplied = all(parameter in self._supplied(function, each.partials) for each in handovers)
+            return Kind.TRACED if is_supplied else Kind.UNKNOWN
+        kinds = []
+        for call in self._flow.calls_of(function) or ():
+            filled = parameters_filled(call, function) if parameter is not function.args.kwarg else {}
+            kinds.append(self.of(next((arg for arg, each in filled.items() if each is parameter), None)))
+        return kinds[0] if len(kinds) == 1 else _if_traced(min(kinds, default=Kind.UNKNOWN))
+
+    def _supplied(self, function: Function, partials: tuple[ast.Call, ...]) -> list[ast.arg]:
+        """The parameters that are left for JAX to fill."""
+        spec = function.args
+        keywords = {keyword.arg for call in partials for keyword in call.keywords}
+        bound = [arg for call in partials for arg in call.args[1:]]
+        if any(isinstance(arg, ast.Starred) for arg in bound) or (None in keywords and not spec.kwonlyargs):
+            return []
+        positional = [*spec.posonlyargs, *spec.args]
+        taken = len(bound) + isinstance(self._scopes.parents[function], ast.ClassDef)
+        required = positional[taken : len(positional) - len(spec.defaults)]
+        rest = [spec.vararg] if spec.vararg and taken <= len(positional) else []
+        return [parameter for parameter in required if parameter.arg not in keywords] + rest
