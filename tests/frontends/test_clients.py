@@ -37,9 +37,10 @@ def repository(tmp_path_factory):
 
 @pytest.fixture
 def pre_commit(tmp_path_factory):
-    environment = {**os.environ, "PRE_COMMIT_HOME": str(tmp_path_factory.mktemp("pre-commit"))}
+    home = str(tmp_path_factory.mktemp("pre-commit"))
 
     def run(*arguments):
+        environment = {**os.environ, "PRE_COMMIT_HOME": home}
         commit_all(".")
         command = [sys.executable, "-m", "pre_commit", *arguments, "--all-files"]
         return subprocess.run(command, env=environment, capture_output=True, text=True)
@@ -58,6 +59,18 @@ def test_pre_commit_runs_the_check_hook_and_the_fix_hook(repository, pre_commit)
     assert "old.py:4:" in checked
     assert "files were modified by this hook" in fixed
     assert (old.read_text(), vendored.read_text()) == (NEW_NAME, OLD_NAME)
+
+
+def test_a_hook_finds_the_projects_environment_and_the_active_one(repository, pre_commit, tmp_path, monkeypatch):
+    for folder, version in (("own/.venv", "0.5.3"), ("active", "0.12.1")):
+        write(f"{folder}/pyvenv.cfg", "")
+        write(f"{folder}/lib/python3.12/site-packages/jax-{version}.dist-info/METADATA", "")
+    monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "active"))
+    monkeypatch.setenv("PATH", str(tmp_path / "active" / "bin"), prepend=os.pathsep)
+    own, other = write("own/k.py", OLD_NAME), write("other/k.py", OLD_NAME)
+    run = pre_commit("try-repo", str(repository))
+    assert "raises AttributeError in JAX 0.12.1\n" in run.stdout, run.stdout
+    assert (own.read_text(), other.read_text()) == (OLD_NAME, NEW_NAME)
 
 
 def test_the_plugin_is_an_additional_dependency_of_a_flake8_hook(repository, pre_commit):

@@ -16,6 +16,8 @@ from pallas_lint.settings import Settings
     [
         ({"uv.lock": lock("0.9.1"), "poetry.lock": lock("0.9.0")}, "0.9.1"),
         ({"uv.lock": lock("0.9.1"), "pyproject.toml": pyproject("jax>=0.8")}, "0.9.1"),
+        ({"uv.lock": lock("0.9.1"), "pyproject.toml": pyproject("jax", "jaxlib==0.5.3")}, "0.5.3"),
+        ({"uv.lock": lock("0.5.2"), "pyproject.toml": pyproject("jax", "jaxlib==0.5.1")}, "0.5.2"),
         ({"uv.lock": lock("0.6.2", "0.10.2")}, "0.10.2?"),
         ({"uv.lock": lock("0.6.2", "0.10.2"), "pyproject.toml": pyproject("jax<0.7")}, "0.6.2"),
         ({"uv.lock": lock("0.9.1"), "pyproject.toml": pyproject("jax"), "requirements.txt": "jax==0.5.3"}, "0.9.1?"),

@@ -152,10 +152,11 @@ def test_odd_files_say_nothing(found, files):
         ("uv.lock", '[[package]]\nname = "jax"\n<<<<<<< HEAD\nversion = "0.5.3"'),
         ("Pipfile.lock", "[" * 10**5),
         ("environment.yml", "dependencies:\n\t- jax=0.5.3"),
+        ("environment.yml", "dependencies:\xa0\n  - jax=0.5.3"),
         ("setup.py", "print 'jax'"),
         ("setup.cfg", "[options]\njax"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_guess_names_the_file_that_could_not_be_read(found, name, content):
     jax = found({name: content})

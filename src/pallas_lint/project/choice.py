@@ -33,7 +33,8 @@ class _Choice:
         self._sides += (each for file in layer.manifests for each in file if not each.requirement.main)
         first, *others = _main(layer, JAX) or [[]]
         self._require(first)
-        locked = next(filter(None, (self._locked(file, layer.environment) for file in layer.locks)), None)
+        locks = filter(None, (self._locked(file, layer.environment) for file in layer.locks))
+        locked = next((each for each in locks if _suits_jaxlib(each.number, layer)), None)
         for file in others:
             self._require(file)
         if declared := locked or self._pinned(JAX):
@@ -107,6 +108,13 @@ def _main(layer: Layer, name: str) -> list[list[Stated]]:
         [each for each in file if each.requirement.name == name and each.requirement.main] for file in layer.manifests
     )
     return list(filter(None, files))
+
+
+def _suits_jaxlib(jax: Version, layer: Layer) -> bool:
+    """Whether the layer's first manifest allows a jaxlib for this JAX, which may be some patch releases behind."""
+    first = next(filter(None, layer.manifests), [])
+    asked = [each for each, _ in first if each.name == JAXLIB and each.main]
+    return bool(allowed(asked, [jax, *((*jax[:2], patch) for patch in range(max(0, jax[2] - 3), jax[2] + 1))]))
 
 
 def _held(environment: Environment | None) -> JaxVersion | None:
