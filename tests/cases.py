@@ -54,6 +54,10 @@ class Case:
         return read_header(self.path)
 
     @property
+    def jax(self) -> str:
+        return self.header.get("jax", REFERENCE_JAX)
+
+    @property
     def backend(self) -> str:
         return _BACKENDS.get(self.header["target"], "tpu")
 
@@ -96,7 +100,7 @@ class Case:
         return Settings(
             backend=self.backend if with_backend else None,
             device=self.device if with_backend else None,
-            jax_version=self.header.get("jax", REFERENCE_JAX),
+            jax_version=self.jax,
             strict=self.is_strict,
         )
 

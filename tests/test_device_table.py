@@ -44,8 +44,8 @@ def test_a_refusal_must_hold_for_every_measured_chip_in_question(feature, device
         (backends.default_gpu_backend, (0, 8, 3), "triton", (0, 9, 0), "mosaic-gpu"),
         (backends.default_gpu_backend, (0, 11, 1), "mosaic-gpu", (0, 11, 2), "triton"),
         (backends.default_lowering_semantics, (0, 10, 2), "Lane", (0, 11, 0), "Warpgroup"),
+        (backends.gpu_pipeline_gives_indices, (0, 5, 3), False, (0, 6, 0), True),
         (backends.drops_unused_values, (0, 9, 0, 1), False, (0, 9, 1), True),
-        (backends.smallest_triton_dot, (0, 9, 1), 16, (0, 9, 2), 1),
     ],
 )
 def test_a_default_changes_at_its_release(default, before, old, since, new):
@@ -57,8 +57,8 @@ def test_the_tpus_are_as_jax_and_its_compiler_say():
     done = subprocess.run([python_for(), ROOT / "tools" / "measure_devices.py"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     said, tpus = json.loads(done.stdout), devices_of("tpu", None)
-    assert {name: (each["smem"], each["vmem"]) for name, each in said.items()} == {
-        each.name: (each.smem, each.vmem) for each in tpus
+    assert {name: (each["smem"], each["vmem"], each["sublanes"]) for name, each in said.items()} == {
+        each.name: (each.smem, each.vmem, each.sublanes) for each in tpus
     }
     listed = {each.name: [each.scoped_vmem, sorted(each.refuses)] for each in tpus if each.refuses is not None}
     if has_tpu_compiler():

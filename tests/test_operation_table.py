@@ -10,8 +10,10 @@ from jax_envs import python_for
 from operations.probes import PROBES, Probe
 from pallas_lint.checks.operations.calls import CONDITIONS, DOES_WORK
 from pallas_lint.checks.operations.indices import PHRASES
+from pallas_lint.data.limits import LAST_WITH_TRITON
 from pallas_lint.data.operations import failures
 from pallas_lint.data.operations_rewrites import ADVICE, FORMULAS, rewrite
+from pallas_lint.settings import show_version
 
 TABLE = generator.read_table()
 TARGETS = {"tpu": ["tpu"], "triton": ["triton"], "mosaic-gpu": ["Lane", "Warpgroup"]}
@@ -19,7 +21,7 @@ TARGETS = {"tpu": ["tpu"], "triton": ["triton"], "mosaic-gpu": ["Lane", "Warpgro
 
 def test_the_table_has_a_full_row_for_each_probe():
     assert list(TABLE) == [probe.key for probe in PROBES]
-    assert all(list(cells) == generator.COLUMNS for cells in TABLE.values())
+    assert all(list(cells) == generator.columns(TABLE) for cells in TABLE.values())
 
 
 def test_the_rules_understand_every_condition():
@@ -37,7 +39,10 @@ def test_the_rules_understand_every_condition():
         ("jnp.cumsum", "triton", (0, 12, 1), False),
         ("lax.erf", "tpu", (0, 8, 2), True),
         ("lax.erf", "tpu", (0, 9, 0), False),
-        ("lax.erf", "tpu", (0, 7, 0), False),
+        ("lax.erf", "tpu", (0, 7, 0), True),
+        ("jax.nn.softmax", "tpu", (0, 6, 2), True),
+        ("jax.nn.softmax", "tpu", (0, 7, 0), False),
+        ("jax.nn.softmax", "tpu", (0, 5, 0), False),
         ("lax.erf_inv", "triton", (0, 12, 1), True),
         ("lax.erf_inv", "triton", (0, 13, 0), False),
         ("jnp.sqrt", "Lane", (0, 11, 0), True),
@@ -70,7 +75,7 @@ def test_the_generator_names_a_function_that_it_has_no_probe_for(capsys):
 
 
 @pytest.mark.proof
-@pytest.mark.parametrize("version", generator.VERSIONS)
+@pytest.mark.parametrize("version", generator.versions(TABLE))
 def test_a_sample_of_the_table_is_what_jax_gives(version):
     jobs = [(target, probe) for at, target in enumerate(generator.TARGETS) for probe in PROBES[at * 5 :: 20]]
     measured = generator.measure(version, jobs)
@@ -85,7 +90,11 @@ def test_each_formula_lowers_where_it_is_offered():
         for backend in backends
         for target in TARGETS[backend]
     ]
-    cells = generator.measure(generator.VERSIONS[-1], jobs)
+    on_triton = [job for job in jobs if job[0] == "triton"]
+    others = [job for job in jobs if job not in on_triton]
+    cells = generator.measure(show_version(LAST_WITH_TRITON), on_triton)
+    cells += generator.measure(generator.versions(TABLE)[-1], others)
+    jobs = on_triton + others
     assert [(target, probe.call) for (target, probe), cell in zip(jobs, cells, strict=True) if cell != "ok"] == []
 
 

@@ -10,21 +10,27 @@ import pytest
 import compiled
 import jax_envs
 from case_header import HeaderError, agrees, read_header
-from cases import FIXTURES, all_cases
-from pallas_lint.records import JaxError, find_record
-from prove import Outcome, Prover, fault, run_cases
+from cases import FIXTURES, Case, all_cases
+from pallas_lint.data.api import newest_release
+from pallas_lint.records import JaxError, all_records, find_record
+from pallas_lint.settings import show_version
+from prove import Outcome, Prover, fault, is_listed, run_cases
+from verdicts import disagreement, only_warns
 
 HEADER = "# target: tpu\n# call: f()\n# expect: ok\n"
+NEWEST = show_version(newest_release())
+PASSES = {"test_fixture_in_jax": None, "test_the_linter_follows_the_newest_jax": NEWEST}
 
 
 @pytest.fixture(scope="module")
 def outcome_of(request):
     """Starts all selected fixtures at once, so that they keep every core busy. Under xdist, each worker is one job."""
     is_worker = hasattr(request.config, "workerinput")
-    tests = [] if is_worker else [item for item in request.session.items if item.originalname == "test_fixture_in_jax"]
+    items = [] if is_worker else request.session.items
+    runs = [(item.callspec.params["case"], PASSES[item.originalname]) for item in items if item.originalname in PASSES]
     with Prover(jobs=1 if is_worker else None, changed=request.config.getoption("--changed")) as prover:
-        futures = {case: prover.submit(case.path) for case in (item.callspec.params["case"] for item in tests)}
-        yield lambda case: (futures.get(case) or prover.submit(case.path)).result()
+        futures = {(case, jax): prover.submit(case.path, jax) for case, jax in runs}
+        yield lambda case, jax=None: (futures.get((case, jax)) or prover.submit(case.path, jax)).result()
 
 
 @pytest.mark.proof
@@ -32,6 +38,48 @@ def outcome_of(request):
 def test_fixture_in_jax(case, outcome_of):
     if problem := fault(outcome_of(case)):
         pytest.fail(problem, pytrace=False)
+
+
+@pytest.mark.proof
+@pytest.mark.parametrize("case", [case for case in all_cases() if case.jax != NEWEST], ids=str)
+def test_the_linter_follows_the_newest_jax(case, outcome_of):
+    if problem := disagreement(case, outcome_of(case, NEWEST)):
+        pytest.fail(problem, pytrace=False)
+
+
+@pytest.mark.proof
+def test_jax_warns_where_the_linter_says_so(tmp_path, request):
+    """Each fixture that works and gets such a finding, under its own release or the newest, with warnings as errors."""
+    warning = {record.name for record in all_records() if only_warns(record)}
+    runs = []
+    with Prover(changed=request.config.getoption("--changed")) as prover:
+        for case in (case for case in all_cases() if case.header["expect"].startswith(("ok", "same-as"))):
+            for jax in {case.jax, NEWEST}:
+                names = {finding.name for finding in case.findings(replace(case.settings(), jax_version=jax))}
+                if names and names <= warning:
+                    path = tmp_path / f"{str(case).replace('/', '-')}-{jax}.py"
+                    path.write_text(f"import warnings; warnings.simplefilter('error', DeprecationWarning)\n{case.text}")
+                    runs.append((names, prover.submit(path, jax)))
+        outcomes = [(names, future.result()) for names, future in runs]
+    assert {name for names, _ in outcomes for name in names} == warning
+    assert [str(each) for names, each in outcomes if not any(is_listed(each, find_record(n)) for n in names)] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "jax", "got", "problem"),
+    [
+        ("tpu/dynamic-slice-of-value/bad_1", "0.12.2", "ok", None),
+        ("tpu/dynamic-slice-of-value/bad_1", "0.12.1", "ok", "a false alarm"),
+        ("tpu/dynamic-slice-of-value/bad_1", "0.12.2", "error ValueError: new", "reports nothing"),
+        ("tpu/dynamic-slice-of-value/bad_1", "0.12.1", "error ValueError: new", "no record"),
+        ("tpu/dynamic-slice-of-value/good_1", "0.12.2", "nan", "reports nothing"),
+        ("api/pipeline-without-step/bad_1", "0.12.1", "ok", "no longer found"),
+    ],
+)
+def test_a_finding_must_go_with_a_failure(name, jax, got, problem):
+    case = Case(FIXTURES / f"{name}.py")
+    found = disagreement(case, Outcome(case.path, jax, case.header["expect"], got))
+    assert found is None if problem is None else problem in found
 
 
 @pytest.mark.proof

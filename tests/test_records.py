@@ -10,7 +10,9 @@ import pytest
 import generate_docs
 from cases import ROOT, all_cases, bad_cases, good_cases
 from pallas_lint.checks.registry import all_rules
+from pallas_lint.data import limits
 from pallas_lint.records import RecordError, all_records, codes_by_name, find_record, read_record, records_folder
+from pallas_lint.settings import parse_version
 
 SECTIONS = ["What it finds", "What happens", "Bad example", "Mended example", "Not flagged", "Fix"]
 PINNED_LINK = r"https://github\.com/jax-ml/jax/blob/(jax-v[\d.]+|[0-9a-f]{40})/\S+"
@@ -61,6 +63,12 @@ def test_fixtures_cover_the_record(name):
     assert {case.backend for case in bad} <= set(record.backends)
     tiers = {"strict" if case.is_strict else "default" for case in bad}
     assert record.tier == ("both" if len(tiers) > 1 else tiers.pop()), "by the bad fixtures' `# tier:` headers"
+
+
+@pytest.mark.parametrize("name", limits.RULES)
+def test_a_limit_and_its_record_give_the_same_releases(name):
+    assert find_record(name).jax == str(limits.RULES[name])
+    assert all(limits.RULES[name].include(parse_version(case.jax)) for case in bad_cases(name))
 
 
 @each_rule

@@ -2,6 +2,7 @@
 
 python tools/generate_api_table.py --add 0.12.2    also read a new release
 python tools/generate_api_table.py --check         fail if the table is not what the wheels and the notes give
+python tools/generate_api_table.py --warnings A B  list the warnings in Pallas's source that only one release has
 """
 
 from __future__ import annotations
@@ -41,7 +42,12 @@ def main() -> int:
     parser.add_argument("--add", nargs="+", default=[], metavar="VERSION", help="releases that the table lacks")
     parser.add_argument("--check", action="store_true", help="compare, and write nothing")
     parser.add_argument("--wheels", type=Path, default=WHEELS, help="where the wheels are kept")
+    parser.add_argument("--warnings", nargs=2, metavar="VERSION", help="compare two releases, and write nothing")
     options = parser.parse_args()
+    if options.warnings:
+        old, new = (set(Wheel(wheel_of(version, options.wheels)).warnings()) for version in options.warnings)
+        sys.stdout.writelines(f"{'+' if each in new else '-'} {each}\n" for each in sorted(old ^ new))
+        return 0
     versions = {*map(show_version, releases()), *options.add}
     try:
         apis = {version: read_release(Wheel(wheel_of(version, options.wheels))) for version in sorted(versions)}

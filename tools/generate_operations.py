@@ -1,12 +1,14 @@
 """Regenerate src/pallas_lint/data/operations.tsv by lowering tiny kernels in real JAX.
 
-    python tools/generate_operations.py [FUNCTION...]
+    python tools/generate_operations.py [FUNCTION...]     measure these rows again, or all
+    python tools/generate_operations.py --add X.Y.Z       measure a further release
 
-With function names, only their rows are measured again. A row that the table lacks is always measured.
+A cell that the table lacks is always measured.
 """
 
 from __future__ import annotations
 
+import argparse
 import json
 import subprocess
 import sys
@@ -14,12 +16,13 @@ from pathlib import Path
 
 from jax_envs import python_for
 from operations.probes import PROBES, Probe
+from pallas_lint.settings import parse_version
 
 TOOLS = Path(__file__).resolve().parent
 TABLE = TOOLS.parent / "src" / "pallas_lint" / "data" / "operations.tsv"
-VERSIONS = ("0.8.2", "0.10.2", "0.11.1", "0.12.1")
 TARGETS = ("tpu", "triton", "Lane", "Warpgroup")
-COLUMNS = [f"{target} {version}" for target in TARGETS for version in VERSIONS]
+
+Table = dict[tuple[str, ...], dict[str, str]]
 
 
 def measure(version: str, jobs: list[tuple[str, Probe]]) -> list[str]:
@@ -36,28 +39,52 @@ def measure(version: str, jobs: list[tuple[str, Probe]]) -> list[str]:
     return cells
 
 
-def read_table() -> dict[tuple[str, ...], dict[str, str]]:
+def read_table() -> Table:
     """The cells of each `(function, when, call)`, by column."""
-    if not TABLE.exists():
-        return {}
     header, *rows = (line.split("\t") for line in TABLE.read_text().splitlines())
     return {tuple(row[:3]): dict(zip(header[3:], row[3:], strict=True)) for row in rows}
 
 
-def main(functions: list[str]) -> int:
-    if unknown := set(functions) - {probe.function for probe in PROBES}:
-        print(f"no probe for {', '.join(sorted(unknown))}; add one to tools/operations/probes.py", file=sys.stderr)
-        return 2
-    table = read_table() if functions else {}
-    due = [probe for probe in PROBES if probe.key not in table or probe.function in functions]
-    jobs = [(target, probe) for target in TARGETS for probe in due]
-    for version in VERSIONS:
-        print(f"JAX {version}: {len(jobs)} cells", file=sys.stderr)
+def versions(table: Table) -> list[str]:
+    """The measured releases, oldest first."""
+    return sorted({column.split()[1] for cells in table.values() for column in cells}, key=parse_version)
+
+
+def columns(table: Table) -> list[str]:
+    return [f"{target} {version}" for target in TARGETS for version in versions(table)]
+
+
+def update(functions: set[str], added: list[str]) -> Table:
+    """Measure the rows of these functions, the added releases and all missing cells, and write the table."""
+    table = read_table()
+    for version in dict.fromkeys([*versions(table), *added]):
+        jobs = [
+            (target, probe)
+            for target in TARGETS
+            for probe in PROBES
+            if probe.function in functions or f"{target} {version}" not in table.get(probe.key, {})
+        ]
+        if jobs:
+            print(f"lowering {len(jobs)} probes in JAX {version}", file=sys.stderr)
         for (target, probe), cell in zip(jobs, measure(version, jobs), strict=True):
             table.setdefault(probe.key, {})[f"{target} {version}"] = cell
-    lines = [("function", "when", "call", *COLUMNS)]
-    lines += [(*probe.key, *(table[probe.key][column] for column in COLUMNS)) for probe in PROBES]
+    names = columns(table)
+    lines = [("function", "when", "call", *names)]
+    lines += [(*probe.key, *(table[probe.key][name] for name in names)) for probe in PROBES]
     TABLE.write_text("".join("\t".join(line) + "\n" for line in lines))
+    return table
+
+
+def main(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("functions", nargs="*", metavar="FUNCTION")
+    parser.add_argument("--add", nargs="+", default=[], metavar="X.Y.Z", help="releases that the table lacks")
+    options = parser.parse_args(arguments)
+    known = {probe.function for probe in PROBES}
+    if unknown := set(options.functions) - known:
+        print(f"no probe for {', '.join(sorted(unknown))}; add one to tools/operations/probes.py", file=sys.stderr)
+        return 2
+    update(set(options.functions) if options.functions or options.add else known, options.add)
     return 0
 
 

@@ -83,7 +83,7 @@ def main() -> None:
     facts = {}
     for chip in tpu_info.ChipVersion:
         info = tpu_info.get_tpu_info_for_chip(chip, 1)
-        memory = {"smem": info.smem_capacity_bytes, "vmem": info.vmem_capacity_bytes}
+        memory = {"smem": info.smem_capacity_bytes, "vmem": info.vmem_capacity_bytes, "sublanes": info.num_sublanes}
         facts[chip.value] = {**memory, "scoped_vmem": None, "refuses": None}
     for topology in TOPOLOGIES if run_case.HAS_TPU_COMPILER else ():
         device = topologies.get_topology_desc(topology, "tpu").devices[0]

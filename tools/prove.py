@@ -32,7 +32,7 @@ from pathlib import Path
 import compiled
 from case_header import REFERENCE_JAX, HeaderError, agrees, find_cases, read_header, shorten
 from jax_envs import SetupError, cache_folder, has_tpu_compiler, python_for
-from pallas_lint.records import RecordError, find_record
+from pallas_lint.records import Record, RecordError, find_record
 
 RUN_CASE = Path(__file__).resolve().with_name("run_case.py")
 FIXTURES = RUN_CASE.parents[1] / "tests" / "fixtures"
@@ -51,6 +51,11 @@ class Outcome:
     @property
     def agrees(self) -> bool:
         return agrees(self.expect, self.got, self.lowered_only)
+
+    @property
+    def verdict(self) -> str:
+        """The outcome without an error's class and message: `ok`, `error`, `nan`, `same-as` or `differs-from`."""
+        return self.got.partition(" ")[0]
 
     @property
     def raised(self) -> bool:
@@ -91,6 +96,7 @@ class Prover(contextlib.AbstractContextManager):
     """Runs cases in the background. Each job pays for importing a JAX version once.
 
     With `changed`, a case that agreed with its header before is not run again unless it or the harness has changed.
+    Under a version that overrides its header, it need not have agreed.
     `jax` is the version for cases whose header names none.
     """
 
@@ -100,18 +106,18 @@ class Prover(contextlib.AbstractContextManager):
         self._servers: dict[tuple[int, str], _Server] = {}
         self._harness = RUN_CASE.read_bytes()
 
-    def submit(self, path: Path) -> Future[Outcome]:
-        """The future raises HeaderError, SetupError or OSError if the case cannot be run."""
-        return self._pool.submit(self._run, Path(path))
+    def submit(self, path: Path, jax: str | None = None) -> Future[Outcome]:
+        """`jax` overrides the header. The future raises HeaderError, SetupError or OSError if the case cannot run."""
+        return self._pool.submit(self._run, Path(path), jax)
 
     def __exit__(self, *exception: object) -> None:
         self._pool.shutdown(cancel_futures=True)
         for server in self._servers.values():
             server.close()
 
-    def _run(self, path: Path) -> Outcome:
+    def _run(self, path: Path, jax: str | None) -> Outcome:
         header = read_header(path)
-        version = header.get("jax", self.jax)
+        version = jax or header.get("jax", self.jax)
         lowered_only = header["target"] == "tpu-compile" and not has_tpu_compiler(version)
         if lowered_only:
             compiled.not_compiled.add(f"{path} in {version}")
@@ -119,13 +125,13 @@ class Prover(contextlib.AbstractContextManager):
         memo = cache_folder() / "proofs" / hashlib.sha256(b"\0".join(inputs)).hexdigest()
         if self.changed and memo.exists():
             outcome = Outcome(path, version, header["expect"], memo.read_text("utf-8"), lowered_only)
-            if outcome.agrees:
+            if outcome.agrees or jax:
                 return outcome
         key = (threading.get_ident(), version)
         if key not in self._servers:
             self._servers[key] = _Server(version)
         outcome = Outcome(path, version, header["expect"], self._servers[key].run(path), lowered_only)
-        if outcome.agrees:
+        if outcome.agrees or (jax and not outcome.got.startswith(("error Hang", "error Crash"))):
             memo.parent.mkdir(exist_ok=True)
             with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=memo.parent, delete=False) as file:
                 file.write(outcome.got)
@@ -151,13 +157,17 @@ def fault(outcome: Outcome) -> str | None:
         return f"{outcome.path}: it is new or changed, and only the TPU compiler can prove it; install libtpu"
     is_bad = outcome.path.name.startswith("bad_")
     record = find_record(outcome.path.resolve().parent.name) if is_bad and outcome.raised else None
-    # An interpreter wraps the kernel's exception in another one, whose message names the class.
-    if record and not any(
-        re.search(rf"\b{re.escape(error.exception.rpartition('.')[2])}\b", outcome.got) and error.matches(outcome.got)
-        for error in record.errors
-    ):
+    if record and not is_listed(outcome, record):
         return f"{outcome.path}: no class and pattern in {record.file_name} fit JAX's `{shorten(outcome.got)}`"
     return None
+
+
+def is_listed(outcome: Outcome, record: Record) -> bool:
+    """Whether the record lists the error. An interpreter wraps it in another one, whose message names the class."""
+    return any(
+        re.search(rf"\b{re.escape(error.exception.rpartition('.')[2])}\b", outcome.got) and error.matches(outcome.got)
+        for error in record.errors
+    )
 
 
 def _note_if_compiled(outcome: Outcome) -> None:

@@ -107,6 +107,8 @@ def bind(call: str, scope: dict, other: str | None = None):
 
 
 def abstract_device(kind: str, platform: str):
+    if not hasattr(jax.sharding, "AbstractDevice"):  # Before 0.7.2, lowering does not ask for the device.
+        return contextlib.nullcontext()
     fields = {"device_kind": kind, "num_cores": 1 if platform == "tpu" else None}
     if "platform" in {f.name for f in dataclasses.fields(jax.sharding.AbstractDevice)}:
         fields["platform"] = platform

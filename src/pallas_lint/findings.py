@@ -72,3 +72,4 @@ class Report:
     launches: int = 0
     launches_without_backend: int = 0
     jax: JaxVersion | None = None  # What it was checked against; None if it has no Pallas.
+    notes: list[str] = field(default_factory=list)  # Sentences for the summary, which do not fail a run.

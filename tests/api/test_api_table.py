@@ -9,7 +9,7 @@ import jax_envs
 from cases import ROOT
 from pallas_lint.data import api
 from pallas_lint.model.api.paths import first_fault, full_path
-from pallas_lint.settings import parse_version
+from pallas_lint.settings import parse_version, show_version
 
 # Runs in real JAX. For each path: whether it is there, whether getting it warns, and its parameters.
 PROBE = """
@@ -67,7 +67,7 @@ def test_each_rename_leads_to_a_symbol():
 
 
 @pytest.mark.proof
-@pytest.mark.parametrize("release", ["0.8.2", "0.10.2", "0.11.1", "0.12.1"])
+@pytest.mark.parametrize("release", ["0.8.2", "0.10.2", "0.11.1", "0.12.1", show_version(api.newest_release())])
 def test_table_matches_real_jax(release):
     version = parse_version(release)
     # The example kernels import packages that JAX does not require.

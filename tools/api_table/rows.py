@@ -14,6 +14,7 @@ HEADER = """\
 # Written by tools/generate_api_table.py from JAX's wheels and tools/api_table/notes.tsv. Do not edit.
 # symbol, kind, releases that have it (first-end, the end excluded), releases that deprecate it, detail
 """
+_ADVICE_FROM = "advice from "
 Api = dict[str, Entry]
 Note = tuple[str, str, str]
 
@@ -52,6 +53,8 @@ def table(releases: dict[str, Api], notes: list[Note]) -> str:
             rows += [(symbol, "keyword", live, deprecated, "")] if live or deprecated else []
         else:
             raise ValueError(f"notes.tsv speaks of {symbol}, which no release has")
+        later = {kind.removeprefix(_ADVICE_FROM): text for kind, text in own.items() if kind.startswith(_ADVICE_FROM)}
+        rows += [(symbol, "advice", f"{v}-", "", later[v]) for v in sorted(later, key=parse_version, reverse=True)]
         rows += [(symbol, kind, "", "", own[kind]) for kind in ("rename", "advice") if kind in own]
     return HEADER + "".join("\t".join(row).rstrip("\t") + "\n" for row in rows)
 

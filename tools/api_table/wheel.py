@@ -115,6 +115,14 @@ class Wheel:
                     found[ast.literal_eval(key)] = self.value(module, entry.elts[1])
         return found
 
+    def warnings(self) -> Iterator[str]:
+        """The text of each warning that Pallas's source issues, after the name of its file."""
+        for file in sorted(name for name in self.files if "/pallas/" in name and name.endswith(".py")):
+            for node in ast.walk(ast.parse(self._zip.read(file))):
+                if isinstance(node, ast.Call) and ast.unparse(node.func).endswith(".warn"):
+                    parts = (each for part in node.args for each in ast.walk(part) if isinstance(each, ast.Constant))
+                    yield f"{file}: {' '.join(each.value for each in parts if isinstance(each.value, str))}"
+
     def ancestry(self, module: str, node: ast.ClassDef) -> Iterator[ast.ClassDef]:
         """The class, then its bases."""
         yield node

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import importlib.util
 import inspect
 import json
 import os
@@ -20,9 +21,9 @@ import jax.scipy.stats
 from jax import lax
 from jax.experimental import pallas as pl
 from jax.experimental.pallas import mosaic_gpu as plgpu
-from jax.experimental.pallas import triton as pltriton
 from probes import Probe
 
+HAS_TRITON = importlib.util.find_spec("jax.experimental.pallas.triton") is not None
 SQUARE = (64, 64)
 DTYPES = {"int": "int32", "bool": "bool"}
 SHAPES = {"unit": (128, 1), "vector": (128,), "scalar": ()}
@@ -60,6 +61,8 @@ def launch(target, kernel, out):
     if target == "tpu":
         return pl.pallas_call(kernel, out_shape=out)
     if target == "triton":
+        from jax.experimental.pallas import triton as pltriton
+
         return pl.pallas_call(kernel, out_shape=out, compiler_params=pltriton.CompilerParams())
     params = plgpu.CompilerParams(lowering_semantics=plgpu.LoweringSemantics[target])
     keyword = "out_type" if "out_type" in inspect.signature(plgpu.kernel).parameters else "out_shape"
@@ -67,6 +70,8 @@ def launch(target, kernel, out):
 
 
 def on_device(target):
+    if not hasattr(jax.sharding, "AbstractDevice"):
+        return contextlib.nullcontext()
     tpu = target == "tpu"
     fields = {"device_kind": "TPU v5 lite" if tpu else "NVIDIA H100 80GB HBM3", "num_cores": 1 if tpu else None}
     if "platform" in {field.name for field in dataclasses.fields(jax.sharding.AbstractDevice)}:
@@ -121,6 +126,8 @@ def cell(target: str, probe: Probe) -> str:
             return outcome(target, call, probe.refusal, dtype, shape, tiled)
         return result
 
+    if target == "triton" and not HAS_TRITON:
+        return "-"
     result = attempt()
     if not certain(result):
         return result

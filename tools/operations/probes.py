@@ -31,6 +31,7 @@ GATHER = "Only take_along_axis-like|Shape mismatch in input, indices|Only 2D gat
 STRIDE = f"expected strides to be confined|Strides are not supported|{GATHER}"
 TOP_K = "is_stable=True is not supported"
 INDEX_DTYPE = "Unsupported combination of input dtype|Only float32 is supported"
+MASKS = {"dtype": "bool", "refusal": "dynamic_slice does not support bool"}
 IOTA = "must be vector of integer"
 SEARCH = "Only take_along_axis-like gathers|not a fori_loop index"
 
@@ -111,6 +112,9 @@ REARRANGING = [
     *each("lax", "dynamic_slice", "x, (s,) * x.ndim, (1,) * x.ndim", noop="x, (0, 0), x.shape"),
     *each("lax", "dynamic_slice_in_dim", "x, s, 1, axis=-1", noop="x, 0, x.shape[0]"),
     *each("lax", "dynamic_index_in_dim", "x, s, axis=-1"),
+    *each("lax", "dynamic_slice", "x, (s,) * x.ndim, (1,) * x.ndim", "x, (0, 0), x.shape", when="booleans", **MASKS),
+    *each("lax", "dynamic_slice_in_dim", "x, s, 1, axis=-1", "x, 0, x.shape[0]", when="booleans", **MASKS),
+    *each("lax", "dynamic_index_in_dim", "x, s, axis=-1", when="booleans", **MASKS),
     *each("lax", "dynamic_update_slice", "x, y, (s,) * x.ndim", noop="x, y, (0, 0)"),
     *each("lax", "dynamic_update_slice_in_dim dynamic_update_index_in_dim", "x, y, s, 0", noop="x, y, 0, 0"),
     *each("jnp", "put_along_axis", "x, i, y, axis=-1, inplace=False"),
@@ -157,6 +161,7 @@ INDEXING = [
     Probe("array[]", "x[..., 0]", "integer"),
     Probe("array[]", "x[..., -1]", "negative integer"),
     Probe("array[]", "x[..., s]", "traced integer"),
+    Probe("mask[]", "x[..., s]", "traced integer", **MASKS),
     Probe("array[]", "x[:32]", "slice", noop="x[:64]"),
     Probe("array[]", "x[..., ::2]", "stride", refusal=STRIDE),
     Probe("array[]", "x[..., ::-1]", "reversal"),

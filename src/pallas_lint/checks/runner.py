@@ -10,12 +10,11 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from pallas_lint.checks import placing
+from pallas_lint.checks import placing, releases, repeats
 from pallas_lint.checks.base import Claim, Context
 from pallas_lint.checks.confirm import confirmed, identity
 from pallas_lint.checks.dispatch import Dispatcher
 from pallas_lint.findings import Finding, Report, Span
-from pallas_lint.model.api import api_events
 from pallas_lint.model.exploration.entries import entries
 from pallas_lint.model.exploration.explorer import Explorer, Run
 from pallas_lint.model.exploration.release import release
@@ -68,7 +67,8 @@ def open_program(source: Source, settings: Settings) -> tuple[Program, list[Find
             valid = ", ".join(f"backend={name}" for name in BACKENDS)
             line = source.text.count("\n", 0, match.start()) + 1
             problems.append(_about_the_linter("PAL004", line, f"This comment is ignored; write one of {valid}"))
-    return Program(source, find_jax_version(source.path, settings, source.text), backend, reason), problems
+    jax = releases.checked_as(source, find_jax_version(source.path, settings, source.text))
+    return Program(source, jax, backend, reason), problems
 
 
 def explorations(program: Program) -> Iterator[tuple[Explorer, list[Run]]]:
@@ -124,9 +124,7 @@ def _traced_claims(program: Program, dispatcher: Dispatcher, report: Report) -> 
 
 
 def _name_claims(program: Program, dispatcher: Dispatcher, report: Report) -> list[Claim]:
-    return (
-        dispatcher.claims(api_events(program.source, program.jax, program.reexports)) if program.imports_pallas else []
-    )
+    return dispatcher.claims(releases.name_events(program)) if program.imports_pallas else []
 
 
 def _check(source: Source, settings: Settings) -> Report:
@@ -140,7 +138,11 @@ def _check(source: Source, settings: Settings) -> Report:
             claims += collect(program, dispatcher, report)
         except Exception as error:
             report.findings.append(_fault(what, error, 1))
-    report.findings += placing.findings(claims, context, program, dispatcher.faults)
+    claims = releases.in_release(claims, program.jax)
+    if not settings.strict:
+        claims, report.notes = releases.apart_from_notes(claims)
+    findings = placing.findings(claims, context, program, dispatcher.faults)
+    report.findings += repeats.folded(findings, claims, source) if program.jax.assumed else findings
     for name, (fault, node) in dispatcher.faults.items():
         span = source.span(node)
         report.findings.append(_fault(f"The rule {name}", fault, span.line if span else 1))

@@ -16,3 +16,9 @@ def between(least: int, most: int | None, noun: str) -> str:
     if most is None:
         return f"at least {counted(least, noun)}"
     return counted(most, noun) if least == most else f"{least} to {counted(most, noun)}"
+
+
+def qualified(message: str, remark: str) -> str:
+    """The message with a remark at the end of what it claims, before its advice."""
+    claim, semicolon, advice = message.rpartition("; ")
+    return f"{claim}{remark}; {advice}" if semicolon else message + remark

@@ -158,7 +158,7 @@ def signature(symbol: str, version: Version) -> Signature | None:
 def keyword_status(symbol: str, keyword: str, version: Version) -> Status:
     """Whether a callable takes the keyword. It is taken to, where the signature is open or not known."""
     current = signature(symbol, version)
-    row = _rows().get(f"{symbol}({keyword}=)")
+    row = [each for each in _rows().get(f"{symbol}({keyword}=)", ()) if each[0] == "keyword"]
     if row and row[0][1]:
         return _status(_ranges(row[0][1]), row[0][2], version)
     if current is None or (current.more_keywords and keyword not in current.keywords):
@@ -167,9 +167,10 @@ def keyword_status(symbol: str, keyword: str, version: Version) -> Status:
     return _status(ranges, row[0][2] if row else "", version)
 
 
-def advice(symbol: str) -> Advice | None:
+def advice(symbol: str, version: Version = ()) -> Advice | None:
+    """Advice that is meant for some releases only comes first, if the version is one of them."""
     for row in _rows().get(symbol, ()):
-        if row[0] in ("rename", "advice"):
+        if row[0] in ("rename", "advice") and (not row[1] or _status(_ranges(row[1]), "", version).works):
             return Advice(row[3], row[0] == "rename")
     return None
 

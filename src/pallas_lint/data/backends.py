@@ -13,7 +13,7 @@ _Value = TypeVar("_Value")
 _GPU_BACKEND: dict[Version, str] = {(): TRITON, (0, 9, 0): MOSAIC_GPU, (0, 11, 2): TRITON}
 _LOWERING_SEMANTICS: dict[Version, Semantics] = {(): "Lane", (0, 11, 0): "Warpgroup"}
 _DROPS_UNUSED_VALUES: dict[Version, bool] = {(): False, (0, 9, 1): True}
-_SMALLEST_TRITON_DOT: dict[Version, int] = {(): 16, (0, 9, 2): 1}
+_GPU_PIPELINE_GIVES_INDICES: dict[Version, bool] = {(): False, (0, 6, 0): True}
 
 
 def _at(history: dict[Version, _Value], version: Version) -> _Value:
@@ -21,7 +21,7 @@ def _at(history: dict[Version, _Value], version: Version) -> _Value:
 
 
 def default_gpu_backend(version: Version) -> str:
-    """The backend that a `pallas_call` without compiler params gets on a GPU."""
+    """The backend that a `pallas_call` without compiler params gets on a GPU, or last got."""
     return _at(_GPU_BACKEND, version)
 
 
@@ -35,6 +35,6 @@ def drops_unused_values(version: Version) -> bool:
     return _at(_DROPS_UNUSED_VALUES, version)
 
 
-def smallest_triton_dot(version: Version) -> int:
-    """The least size that Triton's lowering takes for each dimension of a product's right operand."""
-    return _at(_SMALLEST_TRITON_DOT, version)
+def gpu_pipeline_gives_indices(version: Version) -> bool:
+    """Whether the body of a Mosaic GPU pipeline gets the grid indices before its Refs."""
+    return _at(_GPU_PIPELINE_GIVES_INDICES, version)

@@ -19,6 +19,7 @@ class Device(NamedTuple):
     vmem: int | None = None
     scoped_vmem: int | None = None  # What a kernel may use without `vmem_limit_bytes`.
     refuses: frozenset[str] | None = None  # What the TPU compiler rejects; `None` if it was not run for this chip.
+    sublanes: int = SUBLANES  # The rows of one vector register.
 
 
 _TPU = ("tpu",)
@@ -50,7 +51,7 @@ DEVICES: dict[str, Device] = {
         Device("7", "TPU7", _TPU, MIB, 64 * MIB),
         Device("7x", "TPU7x", _TPU, MIB, 64 * MIB, 32 * MIB, _REFUSED),
         Device("8i", "TPU8i", _TPU, MIB, 192 * MIB),
-        Device("8t", "TPU8t", _TPU, MIB, 128 * MIB),
+        Device("8t", "TPU8t", _TPU, MIB, 128 * MIB, sublanes=16),
         Device("a100", "NVIDIA A100", ("triton",), None),
         Device("h100", "NVIDIA H100", _GPU, 227 * KIB),
         Device("h200", "NVIDIA H200", _GPU, 227 * KIB),

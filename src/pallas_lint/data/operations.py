@@ -69,12 +69,13 @@ def failures(function: str, targets: Sequence[str], version: Version) -> tuple[F
             continue
         causes = {cell.split("/")[0].partition(":")[2] for cell in cells}
         lowering = (v for v in measured if v > version and all(row.cells[target, v] == "ok" for target in targets))
+        everywhere = (row.cells[target, each] for target in targets for each in measured)
         found.append(
             Failure(
                 row.when,
                 primitive=(causes.pop() or None) if len(causes) == 1 else None,
                 spares=frozenset(variant for cell in cells for variant in cell.split("/")[1:]),
-                every_version=all(_fails(row.cells[target, each]) for target in targets for each in measured),
+                every_version=all(_fails(cell) or cell == "-" for cell in everywhere),
                 lowers_in=next(lowering, None),
             )
         )

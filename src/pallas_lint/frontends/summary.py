@@ -33,6 +33,7 @@ def summary(run: Run, only_diff: bool) -> Iterator[str]:
             f"Backend rules were skipped for {count(unknown, 'launch', 'launches')} whose backend is not known. "
             f"Pass --backend {'|'.join(BACKENDS)}, or set `backend` {_IN_THE_TABLE}."
         )
+    yield from dict.fromkeys(note for result in run.results for note in result.report.notes)
     if versions := [result.report.jax for result in run.results if result.report.jax]:
         yield from _guesses(versions)
         yield from _beyond_the_tables({jax.number for jax in versions})

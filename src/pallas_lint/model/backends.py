@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.data.backends import default_gpu_backend, default_lowering_semantics, drops_unused_values
+from pallas_lint.data.limits import has_triton
 from pallas_lint.model import events
 from pallas_lint.model.jax.wiring import DEFAULT_SPACE
 from pallas_lint.model.launches import GPU_KERNEL, PALLAS_CALL, TPU_PIPELINE, Launch, Trace
@@ -14,6 +15,7 @@ from pallas_lint.model.traced import Buffer, kind_of
 from pallas_lint.settings import MOSAIC_GPU, TPU, TRITON
 
 _KEYWORD = {"mosaic_tpu": TPU, "mosaic_gpu": MOSAIC_GPU, "triton": TRITON}
+_LAST_DEFAULT = "the default on a GPU until JAX removed it"
 _PLATFORM_WORDS = {
     TPU: ("tpu", "mosaic_tpu"),
     MOSAIC_GPU: ("gpu", "cuda", "mosaic_gpu"),
@@ -70,7 +72,7 @@ def _choose(trace: Trace, program: Program) -> tuple[str | None, str]:
         if default != backend and (program.jax.assumed or program.backend_setting is None):
             return None, f"a plain pallas_call goes to {default} in {program.jax}, not to {backend}"
         if default != backend:
-            return default, f"the default on a GPU in {program.jax}"
+            return default, f"the default on a GPU in {program.jax}" if has_triton(program.jax) else _LAST_DEFAULT
     return backend, reason
 
 

@@ -31,7 +31,8 @@ class KeywordPassedByPosition(Rule):
         if names:
             advice = f"write {' and '.join(f'`{name}=`' for name in names)}"
         else:
-            advice = wording.advice(f"{callee}({event.meant[0]}=)" if event.meant else "", "pass the rest by name")
+            subject = f"{callee}({event.meant[0]}=)" if event.meant else ""
+            advice = wording.advice(subject, version, "pass the rest by name")
 
         def fix(edit: Editor) -> None:
             call = edit.source.parent(event.node)

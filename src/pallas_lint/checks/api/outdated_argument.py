@@ -17,7 +17,8 @@ class _OutdatedArgument(ArgumentRule):
 
     def report_argument(self, event: ApiArgument) -> None:
         new = new_keyword(event.callee, event.keyword, self.jax.number)
-        advice = f"write `{new}=`" if new else wording.advice(f"{event.callee}({event.keyword}=)", "leave it out")
+        subject = f"{event.callee}({event.keyword}=)"
+        advice = f"write `{new}=`" if new else wording.advice(subject, self.jax.number, "leave it out")
         outcome = self.outcome.format(since=show_version(event.status.since), jax=self.jax)
         message = f"The `{event.keyword}` argument of `{event.callee}` {outcome}; {advice}"
         self.report(event.node, message, fix=partial(mend_argument, event=event))

@@ -9,8 +9,15 @@ from pallas_lint.checks.api.rewrites.calls import rewrite_call
 from pallas_lint.checks.api.rewrites.names import rename, successor_of
 from pallas_lint.checks.base import Rule
 from pallas_lint.data.api import State
+from pallas_lint.data.limits import LAST_WITH_TRITON
 from pallas_lint.model.api.events import ApiName
+from pallas_lint.model.api.paths import is_missing
 from pallas_lint.settings import show_version
+
+_TRITON_IF_ASSUMED = (
+    "was removed in JAX {since} and raises {error} from then on. No pin or setting gives the JAX version, so Triton "
+    f"code is checked as for JAX {show_version(LAST_WITH_TRITON)} (assumed)"
+)
 
 
 class _OutdatedName(Rule):
@@ -21,12 +28,16 @@ class _OutdatedName(Rule):
     def visit_ApiName(self, event: ApiName) -> None:
         if event.status.state is not self.state:
             return
-        outcome = self.outcome.format(since=show_version(event.status.since), jax=self.jax, error=wording.error(event))
-        message = f"`{wording.written(event)}` {outcome}"
+        if not event.is_import and is_missing(event.path.rpartition(".")[0], self.jax.number):
+            return  # The import of its module fails first.
+        since, outcome = show_version(event.status.since), self.outcome
+        if event.symbol == "pltriton" and self.jax.assumed:
+            outcome = _TRITON_IF_ASSUMED
+        message = f"`{wording.written(event)}` {outcome.format(since=since, jax=self.jax, error=wording.error(event))}"
         if new := successor_of(event, self.jax.number):
             self.report(event.node, f"{message}; write `{new.shown}`", fix=partial(rename, event=event, new=new))
         else:
-            advice = wording.advice(event.symbol, self.otherwise.format(since=show_version(event.status.since)))
+            advice = wording.advice(event.symbol, self.jax.number, self.otherwise.format(since=since))
             self.report(event.node, f"{message}; {advice}", fix=partial(rewrite_call, event=event))
 
 

@@ -6,6 +6,7 @@ import libcst as cst
 
 from pallas_lint.checks.api.base import TracedApiRule
 from pallas_lint.data.api_usages import MOSAIC_GPU_CALL
+from pallas_lint.data.limits import TRITON_REMOVED
 from pallas_lint.model.api.events import ApiMosaicGpuCall
 from pallas_lint.model.events import Build
 from pallas_lint.model.launches import PALLAS_CALL
@@ -40,6 +41,8 @@ class PallasCallForMosaicGpu(TracedApiRule):
 
     def _report(self, node: cst.CSTNode, keyword: str) -> None:
         outcome = _FAILURES[keyword] if self.jax.number >= MOSAIC_GPU_CALL.removed else "it is deprecated"
+        if self.jax.number >= TRITON_REMOVED:
+            outcome = "it raises ValueError"
         self.report(
             node,
             f"`pallas_call` cannot launch a Mosaic GPU kernel from JAX {show_version(MOSAIC_GPU_CALL.removed)} on: "

@@ -12,8 +12,6 @@ from pallas_lint.model.traced import Array
 from pallas_lint.model.values import Arg
 from pallas_lint.syntax.walk import last_name
 
-REFUSED_FROM = (0, 12, 1)
-
 
 def _is_array(operand: Arg) -> bool:
     """An operand of which nothing is known may be a Ref, unless its parameter is annotated as an array."""
@@ -37,7 +35,7 @@ class KernelWritesToOperand(Rule):
         launch = buffer.launch
         if buffer.role != "input" or launch is None or launch.kind not in (PL_KERNEL, GPU_KERNEL):
             return
-        if self.jax.number >= REFUSED_FROM and _is_array(buffer.origin):
+        if _is_array(buffer.origin):
             self.report(
                 event.node,
                 f"This writes to `{buffer.name}`, but {quote(buffer.origin.node, 'its operand')} is passed to "

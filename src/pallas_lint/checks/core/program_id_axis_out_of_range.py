@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.wording import counted
+from pallas_lint.data.limits import GRID_QUERY_ON_A_MESH
 from pallas_lint.model.events import ProgramId
 from pallas_lint.model.launches import GPU_KERNEL, PALLAS_CALL, PL_KERNEL
 from pallas_lint.settings import TPU
-
-# On a TensorCore mesh there is no grid. These releases and later ones say so.
-_REFUSED_ON_A_MESH = {"pl.program_id": (0, 10, 2), "pl.num_programs": (0, 12, 1)}
 
 
 class ProgramIdAxisOutOfRange(Rule):
@@ -21,7 +19,7 @@ class ProgramIdAxisOutOfRange(Rule):
             return
         rank = len(launch.grid)
         if launch.kind not in (PALLAS_CALL, GPU_KERNEL) and not launch.is_pipeline:
-            if launch.kind == PL_KERNEL and not rank and self.jax.number >= _REFUSED_ON_A_MESH[event.name]:
+            if launch.kind == PL_KERNEL and not rank and GRID_QUERY_ON_A_MESH[event.name].include(self.jax.number):
                 message = f"`{event.name}` needs a grid, and pl.kernel has none, so tracing raises AssertionError"
                 self.report(event.node, f"{message}; use `lax.axis_index` with the mesh's axis name")
         elif axis >= rank:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.data.limits import WEAK_VALUE_OF_OTHER_KIND
 from pallas_lint.model.dtypes import SCALAR_TYPES, DType
 from pallas_lint.model.events import Store
 from pallas_lint.model.traced import Array
@@ -28,7 +29,10 @@ class StoredDtypeMismatch(Rule):
         dtype = event.facts.resolve(value.dtype) if is_array else SCALAR_TYPES.get(type(value))
         if type(dtype) is not DType or type(wanted) is not DType or dtype == wanted:
             return
-        if _is_converted(dtype, not is_array or value.weak, wanted) or (event.via and "addupdate" in event.via.name):
+        weak = not is_array or value.weak
+        if weak and not WEAK_VALUE_OF_OTHER_KIND.include(self.jax.number):
+            return
+        if _is_converted(dtype, weak, wanted) or (event.via and "addupdate" in event.via.name):
             return
         owner = node.value if isinstance(node, cst.Subscript) else None
         is_plain = owner is not None and not any(type(part) is cst.Call for part in walk(owner))

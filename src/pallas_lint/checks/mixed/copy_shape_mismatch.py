@@ -7,13 +7,12 @@ from itertools import takewhile
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import written
 from pallas_lint.checks.operations.indices import leading_picks
+from pallas_lint.data.limits import AWAITED_COPY_MISMATCH, TPU_COPY_MISMATCH
 from pallas_lint.model.copies.events import Copy, CopyMade
 from pallas_lint.model.dtypes import BOOL
 from pallas_lint.model.symbolic.algebra import show
 from pallas_lint.model.traced import Array, Ref, Shape
 from pallas_lint.settings import MOSAIC_GPU
-
-WAITS_ARE_CHECKED = (0, 12, 1)  # From this version a descriptor that is only awaited must fit too.
 
 
 class CopyShapeMismatch(Rule):
@@ -57,8 +56,8 @@ class CopyShapeMismatch(Rule):
     def _is_checked(self, event: CopyMade) -> bool:
         copy = event.copy
         if copy.on_tpu:
-            is_lowered = copy.started or (copy.awaited and self.jax.number >= WAITS_ARE_CHECKED)
-            return event.trace.tensorcore and is_lowered
+            is_lowered = copy.started or (copy.awaited and AWAITED_COPY_MISMATCH.include(self.jax.number))
+            return event.trace.tensorcore and is_lowered and TPU_COPY_MISMATCH.include(self.jax.number)
         is_shared = any(copy.call.args.get(name) is not None for name in ("leader_tracked", "partitioned_axis"))
         return event.trace.backend == MOSAIC_GPU and not is_shared
 

@@ -10,11 +10,13 @@ import libcst as cst
 from pallas_lint.checks.base import Fixer, Rule
 from pallas_lint.checks.operations.calls import fails_for, operand_of, takes_traced_values
 from pallas_lint.checks.operations.indices import Cut, cuts_of, is_traced_here
+from pallas_lint.data.limits import LAST_WITH_TRITON
 from pallas_lint.data.operations import Failure, failures, is_listed
 from pallas_lint.data.operations_rewrites import rewrite
+from pallas_lint.model.dtypes import BOOL
 from pallas_lint.model.events import Call, Event, ValueIndex, ValueUpdate
 from pallas_lint.model.values import Value
-from pallas_lint.settings import MOSAIC_GPU, TPU, TRITON, show_version
+from pallas_lint.settings import MOSAIC_GPU, TPU, TRITON, JaxVersion, show_version
 
 TITLES = {TPU: "TPU", MOSAIC_GPU: "Mosaic GPU", TRITON: "Triton"}
 TRITON_PARAMS = ("pltriton.CompilerParams", "pltriton.TritonCompilerParams")
@@ -39,6 +41,12 @@ class LoweringRule(Rule):
     def wants(self, function: str) -> bool:
         return is_listed(function) if self.calls is None else function in self.calls
 
+    @property
+    def _release(self) -> JaxVersion:
+        """The release whose lowering is looked up."""
+        is_past = self.backend == TRITON and self.jax.number > LAST_WITH_TRITON
+        return self.jax._replace(number=LAST_WITH_TRITON) if is_past else self.jax
+
     def on_backend(self, event: Event) -> bool:
         trace = event.trace
         return trace.backend == self.backend and trace.finished and (self.backend != TPU or trace.tensorcore)
@@ -50,10 +58,10 @@ class LoweringRule(Rule):
         targets: tuple[str, ...] = (self.backend,)
         if self.backend == MOSAIC_GPU:
             targets = (event.trace.semantics,) if event.trace.semantics else ("Lane", "Warpgroup")
-        return failures(function, targets, self.jax.number)
+        return failures(function, targets, self._release.number)
 
     def refuse(self, event: Event, subject: str, failure: Failure, advice: str, fix: Fixer | None = None) -> None:
-        version = "" if failure.every_version else f" in {self.jax}"
+        version = "" if failure.every_version else f" in {self._release}"
         cause = f" (no rule for the primitive `{failure.primitive}`)" if failure.primitive else ""
         upgrade = f", or use JAX {show_version(failure.lowers_in)}" if failure.lowers_in else ""
         message = f"{TITLES[self.backend]} cannot lower {subject}{version}{cause}; {advice}{upgrade}"
@@ -91,7 +99,8 @@ class LoweringRule(Rule):
     def failing_cut(self, event: ValueIndex, *kinds: str) -> tuple[Cut, Failure] | tuple[None, None]:
         """The first part of an array's index that cannot be lowered. With `kinds`, it must be one of them."""
         if self.lowers(event, event.result) and is_traced_here(event.array, event):
-            known = {failure.when: failure for failure in self.failures(event, "array[]")}
+            rows = self.failures(event, "mask[]") if event.array.dtype == BOOL else ()
+            known = {failure.when: failure for failure in (*rows, *self.failures(event, "array[]"))}
             for cut in cuts_of(event.indexing, event.facts):
                 failure = known.get(cut.kind)
                 if failure and (not cut.spared_as & failure.spares or (self.strict and not cut.surely_spared)):

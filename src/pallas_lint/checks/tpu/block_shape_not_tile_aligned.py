@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.tpu.kernels import is_tensorcore_call, label, spec_part, windows
-from pallas_lint.data.devices import LANES, SUBLANES
+from pallas_lint.data.devices import LANES, SUBLANES, devices_of
+from pallas_lint.data.limits import BLOCK_OF_FEW_ROWS, VECTOR_BLOCK_OF_ANY_TILES
 from pallas_lint.model.dtypes import DType
 from pallas_lint.model.events import Launched
 from pallas_lint.model.launches import Window
@@ -12,8 +13,7 @@ from pallas_lint.model.symbolic.algebra import axes, show
 from pallas_lint.model.symbolic.facts import Facts
 from pallas_lint.model.symbolic.symbols import of
 from pallas_lint.model.traced import Buffer
-
-_POWER_OF_TWO_SINCE = (0, 10, 2)  # The first release known to refuse a 1-D block that is just any multiple of the tile.
+from pallas_lint.settings import TPU
 
 
 class BlockShapeNotTileAligned(Rule):
@@ -34,12 +34,12 @@ class BlockShapeNotTileAligned(Rule):
         size = facts.resolve(block[position].size)
         if type(size) is not int or size < 1:
             return
-        if len(block) > 1:
-            tile = LANES if position == -1 else SUBLANES
-            fits, wanted = size % tile == 0, f"a multiple of {tile}"
+        if len(block) == 1:
+            fits, wanted = self._fits_alone(size, buffer)
+        elif position == -2:
+            fits, wanted = self._fits_as_rows(size, buffer)
         else:
-            tile = LANES * _packing(buffer)
-            fits, wanted = self._fits_alone(size, tile), f"a power of two from {tile} up, a multiple of 1024"
+            fits, wanted = size % LANES == 0, f"a multiple of {LANES}"
         spans = None if fits else _spans(size, window, position, facts)
         if fits or spans or (spans is None and not (self.strict and _moves(window, position))):
             return
@@ -55,10 +55,20 @@ class BlockShapeNotTileAligned(Rule):
             f"{advice} {wanted} or the array's full size{whole}",
         )
 
-    def _fits_alone(self, size: int, tile: int) -> bool:
-        if self.jax.number < _POWER_OF_TWO_SINCE and size % tile == 0:
-            return True
-        return size % (SUBLANES * LANES) == 0 or (size >= tile and size.bit_count() == 1)
+    def _fits_alone(self, size: int, buffer: Buffer) -> tuple[bool, str]:
+        """Whether a block of one dimension may have this size, and the sizes that it may have."""
+        tile = LANES * _packing(buffer)
+        if not VECTOR_BLOCK_OF_ANY_TILES.include(self.jax.number):
+            return size % tile == 0, f"a multiple of {tile}"
+        register = LANES * min(each.sublanes for each in devices_of(TPU, self.context.settings.device))
+        fits = size % register == 0 or (size >= tile and size.bit_count() == 1)
+        return fits, f"a power of two from {tile} up, a multiple of {register}"
+
+    def _fits_as_rows(self, size: int, buffer: Buffer) -> tuple[bool, str]:
+        """The same for the second-last dimension. A block of few rows must fill the sublane that they are packed in."""
+        is_retiled = buffer.space == "vmem" and not BLOCK_OF_FEW_ROWS.include(self.jax.number)
+        few = [rows for rows in (1, 2, 4) if is_retiled and rows >= _packing(buffer)]
+        return size % SUBLANES == 0 or size in few, ", ".join([*map(str, few), f"a multiple of {SUBLANES}"])
 
 
 def _packing(buffer: Buffer) -> int:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.tpu.kernels import is_tensorcore_call, label, windows
+from pallas_lint.data.limits import BLOCKS_IN_EXPLICIT_HBM
 from pallas_lint.model.events import Launched, Load
 from pallas_lint.model.launches import Window
 from pallas_lint.model.symbolic.algebra import axes
 from pallas_lint.model.symbolic.facts import Facts
-from pallas_lint.model.traced import Array
+from pallas_lint.model.traced import Array, kind_of
 
 
 class BlockedSpecInHbm(Rule):
@@ -18,6 +19,9 @@ class BlockedSpecInHbm(Rule):
     def visit_Launched(self, event: Launched) -> None:
         for buffer, window in windows(event.owner, "input", "output") if is_tensorcore_call(event) else ():
             if buffer.space == "hbm" and window.spec and (cause := _cut(window, event.facts)):
+                is_explicit = kind_of(window.spec.get("memory_space")).endswith(".HBM")
+                if is_explicit and not BLOCKS_IN_EXPLICIT_HBM.include(self.jax.number):
+                    continue
                 self.report(
                     window.spec.node,
                     f"The spec leaves {label(buffer)} in HBM but has {cause}, so TPU lowering fails; "

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.operations.indices import is_index_array, is_traced_here, rank_of, shape_of
+from pallas_lint.checks.releases import of_the_compiler
 from pallas_lint.data.devices import LANES, SUBLANES, tpu_refuses
 from pallas_lint.model.events import Call, Load, Store, ValueIndex
 from pallas_lint.model.traced import Array
@@ -68,8 +69,8 @@ class GatherWithIndexArray(LoweringRule):
         limit = SUBLANES * packing if across_sublanes else LANES
         device = self.context.settings.device
         if isinstance(width, int) and width > limit and tpu_refuses("gather-across-registers", device):
-            self.report(
-                event.node,
+            message = (
                 f"The TPU compiler rejects `jnp.take_along_axis` over {width} elements, more than one vector register "
-                "holds along that axis; compare an iota with the indices, and sum what `jnp.where` selects",
+                "holds along that axis; compare an iota with the indices, and sum what `jnp.where` selects"
             )
+            self.report(event.node, of_the_compiler(message, self.jax))

@@ -8,6 +8,7 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.tpu.matmuls import matmul_operands
+from pallas_lint.data.limits import BFLOAT16_ACCUMULATOR
 from pallas_lint.model.dtypes import DType
 from pallas_lint.model.events import Call
 from pallas_lint.model.jax.products import PRODUCTS
@@ -26,6 +27,8 @@ class MatmulAccumulatorNot32Bit(Rule):
     def visit_Call(self, call: Call) -> None:
         dtype = call.result.known_dtype if isinstance(call.result, Array) else None
         if dtype is None or dtype.bits >= 32 or dtype.kind not in ("float", "int") or dtype.name == "float16":
+            return
+        if dtype.name == "bfloat16" and not BFLOAT16_ACCUMULATOR.include(self.jax.number):
             return
         if operands := matmul_operands(call, self.strict):
             wide = "jnp.int32" if dtype.is_integer else "jnp.float32"

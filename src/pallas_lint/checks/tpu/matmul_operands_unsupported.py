@@ -5,6 +5,7 @@ from __future__ import annotations
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.tpu.matmuls import matmul_operands
 from pallas_lint.data.devices import tpu_refuses
+from pallas_lint.data.limits import RAISED_PRECISION_ON_BFLOAT16
 from pallas_lint.model.events import Call
 from pallas_lint.model.jax.products import PRODUCTS, contraction
 from pallas_lint.model.values import Lib, Value
@@ -21,7 +22,7 @@ class MatmulOperandsUnsupported(Rule):
         dtypes = {str(getattr(arg.value, "known_dtype", None)) for arg in contraction(call)[0]}
         precision = call.args.get("precision", 3 if call.name == "lax.dot_general" else None)
         device = self.context.settings.device
-        if "bfloat16" in dtypes and _is_raised(precision):
+        if "bfloat16" in dtypes and _is_raised(precision) and RAISED_PRECISION_ON_BFLOAT16.include(self.jax.number):
             feature = "highest-precision-on-bfloat16"
             message = (
                 "The TPU compiler refuses a raised `precision` for a bfloat16 operand; "

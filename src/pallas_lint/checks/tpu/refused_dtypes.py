@@ -10,7 +10,7 @@ import libcst as cst
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.tpu.kernels import label
 from pallas_lint.data.devices import tpu_refuses
-from pallas_lint.model.analyses.x64 import enables_x64
+from pallas_lint.model.config_flags import enables_x64
 from pallas_lint.model.dtypes import DType
 from pallas_lint.model.events import Call, Event, Launched, Load, Store
 from pallas_lint.model.traced import Array

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.operations.base import TRITON_PARAMS
+from pallas_lint.data.limits import TPU_PARAMS_ON_A_GPU, has_triton
 from pallas_lint.model.events import Call, Launched
 from pallas_lint.model.launches import GPU_KERNEL, PALLAS_CALL, Trace
 from pallas_lint.model.values import Obj
@@ -38,6 +39,8 @@ class CompilerParamsOfOtherBackend(Rule):
             )
 
     def _triton_call(self, body: Trace) -> Call | None:
+        if not (has_triton(self.jax) and TPU_PARAMS_ON_A_GPU.include(self.jax.number)):
+            return None
         for_triton = self.context.settings.backend == TRITON
         calls = (call for call in body.of_type(Call) if call.name.startswith("pltriton."))
         return next((call for call in calls if for_triton or call.name not in _ALSO_LOWER_ON_TPU), None)

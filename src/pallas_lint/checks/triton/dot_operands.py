@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.operations.products import PRODUCTS, product_of
-from pallas_lint.data.backends import smallest_triton_dot
 from pallas_lint.model.events import Call
 from pallas_lint.settings import TRITON
+
+_LEAST = 16
 
 
 class DotOperandNot2d(LoweringRule):
@@ -36,13 +37,12 @@ class DotOperandTooSmall(LoweringRule):
     calls = PRODUCTS
 
     def visit_Call(self, event: Call) -> None:
-        least = smallest_triton_dot(self.jax.number)
-        if least == 1 or not self.lowers(event, event.result) or not (product := product_of(event)):
+        if not self.lowers(event, event.result) or not (product := product_of(event)):
             return
-        small = [size for size in product.right or () if isinstance(size, int) and size < least]
+        small = [size for size in product.right or () if isinstance(size, int) and size < _LEAST]
         if small and len(product.right or ()) == 2:
             self.report(
                 event.node,
-                f"In {self.jax} Triton needs at least {least} elements along each dimension of a product's right "
+                f"In {self.jax} Triton needs at least {_LEAST} elements along each dimension of a product's right "
                 f"operand, but one has {small[0]}; pad it, multiply the elements and take `jnp.sum`, or upgrade JAX",
             )

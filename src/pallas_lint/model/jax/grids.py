@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.model import events
+from pallas_lint.model.config_flags import pipeline_gets_step
 from pallas_lint.model.events import Call
 from pallas_lint.model.jax.operands import as_size, scalar
 from pallas_lint.model.launches import GPU_KERNEL, TPU_PIPELINE, Launch
@@ -92,7 +93,9 @@ def _grid_owner(t: Tracer) -> Launch | None:
         if region.kind == "unknown" or (region.kind == "index_map" and region.launch and region.launch.is_pipeline):
             return None
         if region.launch and (region.kind == "index_map" or region.launch.kind == TPU_PIPELINE):
-            return region.launch if region.launch.get("_explicit_indices", False) is False else None
+            is_pipeline = region.launch.kind == TPU_PIPELINE
+            gets_step = is_pipeline and pipeline_gets_step(region.launch.args, t.program.source)
+            return region.launch if gets_step is False else None
     return t.trace.launch
 
 

@@ -88,7 +88,8 @@ def is_malformed(spec: Obj) -> bool:
 @models("pl.* pltpu.* plsc.* plgpu.* pltriton.*")
 def _other(t: Tracer, call: Call) -> Value:
     """A class gives an Obj. Any other function may do anything with the Refs that it is given."""
-    if call.name.partition(".")[2][:1].isupper() and not call.name.startswith(("pltpu.BufferedRef", "plgpu.RefUnion")):
+    leaf = call.name.partition(".")[2]
+    if leaf[:1].isupper() and not leaf.startswith(("BufferedRef", "RefUnion")):
         obj = construct(t, call.name, call.args)
         t.escape([arg.value for arg in call.args if type(arg.value) is not Obj])
         return obj

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import dataclasses
 
+from pallas_lint.data.backends import gpu_pipeline_gives_indices
 from pallas_lint.model import events
+from pallas_lint.model.config_flags import pipeline_gets_step
 from pallas_lint.model.events import Call
 from pallas_lint.model.jax.bodies import call_body
 from pallas_lint.model.jax.control_flow import body_of, carry_through
@@ -85,7 +87,7 @@ def _extras(t: Tracer, launch: Launch, operands: Args) -> tuple[list[Value], lis
     """What the body gets before and after the Refs, but for a carry."""
     indices = tuple(scalar(t, of(axis), launch.node) for axis in launch.axes) if launch.grid is not None else t.fresh()
     if launch.kind == TPU_PIPELINE:
-        explicit = launch.get("_explicit_indices", False)
+        explicit = pipeline_gets_step(launch.args, t.program.source)
         before = [] if explicit is False else [t.fresh() if explicit is True else SPREAD]
         return before, items(t, operands.get("scratches") or (), operands.node)
     after: list[Value] = []
@@ -93,7 +95,7 @@ def _extras(t: Tracer, launch: Launch, operands: Args) -> tuple[list[Value], lis
         wanted, count = launch.get(flag, False), launch.counts["input"]
         if launch.kind == WARP_PIPELINE and wanted is not False:
             after += [t.fresh() for _ in range(count)] if wanted is True and count is not None else [SPREAD]
-    return [indices], after
+    return [indices] if gpu_pipeline_gives_indices(t.program.jax.number) else [], after
 
 
 def _is_full_without_carry(launch: Launch, args: Args) -> bool:

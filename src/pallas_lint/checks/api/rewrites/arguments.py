@@ -18,6 +18,7 @@ _DEFAULTS = {
     "should_accumulate_out": ("False",),
     "kernel_type": ("pltpu.CoreType.TC", "pltpu.KernelType.TC"),
     "backend": ("None",),
+    "allow_hbm_allocation_in_run_scoped": ("True", "False"),  # It is ignored.
 }
 
 
@@ -78,6 +79,8 @@ def _choose_backend(edit: Editor, node: cst.Arg, backend: str, others: frozenset
     call = edit.source.parent(node)
     if backend == "mosaic_tpu":
         edit.remove(node)
+    elif api.status("pltriton", edit.jax.number).state is api.State.REMOVED:
+        return
     elif backend == "triton" and "compiler_params" in others and isinstance(call, cst.Call):
         edit.remove(node)
         params = [each.value for each in call.args if each.keyword and each.keyword.value == "compiler_params"]

@@ -32,7 +32,8 @@ def params_class(literal: cst.CSTNode | None, version: Version) -> str | None:
     keys = list(_entries(literal) or ())
     classes = {PARAMS_CLASSES[key] for key in keys if key in PARAMS_CLASSES}
     if keys and not classes:
-        classes = {c for c in PARAMS_CLASSES.values() if all(api.keyword_status(c, k, version).works for k in keys)}
+        present = [c for c in PARAMS_CLASSES.values() if api.status(c, version).state is not api.State.REMOVED]
+        classes = {c for c in present if all(api.keyword_status(c, k, version).works for k in keys)}
     if len(classes) != 1:
         return None
     symbol = classes.pop()
