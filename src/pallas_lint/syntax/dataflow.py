@@ -101,12 +101,12 @@ class Dataflow:
 
     def handovers(self, function: Function) -> list[Arrival]:
         """Where the file gives the function to Pallas or to JAX's control flow. Empty if it uses it in another way."""
+        return self.arrivals(function, self.is_jax, may_be_exported=True) or []
 
-        def is_jax(user: ast.expr) -> bool:
-            name = self.library(user)
-            return name.partition(".")[0] in PALLAS or name in _CONTROL_FLOW
-
-        return self.arrivals(function, is_jax, may_be_exported=True) or []
+    def is_jax(self, user: ast.expr) -> bool:
+        """Whether a call or decorator is one of Pallas, or of JAX's control flow."""
+        name = self.library(user)
+        return name.partition(".")[0] in PALLAS or name in _CONTROL_FLOW
 
     def arrivals(
         self, value: ast.AST, is_user: Callable[[ast.expr], bool], may_be_exported: bool = False
@@ -178,7 +178,9 @@ class Dataflow:
         name, callee = self.library(call.func), call.func
         if node is callee:
             return None
-        if name in PARTIAL or name.rpartition(".")[2][:1].isupper():
+        if name in PARTIAL:  # What one of the file's functions does with a bound argument is not followed.
+            return call if node in call.args[:1] or self.library(call) else None
+        if name.rpartition(".")[2][:1].isupper():
             return call
         if not isinstance(callee, ast.Name):
             return None

@@ -117,7 +117,10 @@ class Editor:
 
     def brackets(self, node: cst.Subscript) -> str:
         """The `[index]` of `value[index]`."""
-        return self.source.text[self._outer(node.value)[1] : self._inner(node)[1]].lstrip()
+        text = self.source.text[self._outer(node.value)[1] : self._inner(node)[1]].lstrip()
+        if not text.startswith("["):
+            self.abandon()
+        return text
 
     def name(self, short: str, near: cst.CSTNode | None = None) -> str:
         """How the file spells `pltpu.VMEM`, `jnp.dot` or the like. The import is added if it is missing or shadowed."""

@@ -47,6 +47,8 @@ class Kinds:
 
     def _infer(self, node: ast.AST) -> Kind:
         match node:
+            case ast.Constant(None):  # Premises mostly ask that a value is never this.
+                return Kind.UNKNOWN
             case ast.Constant() | ast.JoinedStr() | ast.Lambda() | ast.FunctionDef(decorator_list=[]):
                 return Kind.FIXED
             case ast.Name(ctx=ast.Load()) | ast.Attribute() if (name := self._flow.library(node)) and "(" not in name:

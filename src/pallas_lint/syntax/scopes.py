@@ -145,13 +145,21 @@ class Scopes:
         is_conditional = isinstance(self.parents[last], ast.NamedExpr) or not isinstance(last, ast.Name | Function)
         if not isinstance(last, ast.arg) and (is_conditional or set(around).isdisjoint(block)):
             return None
+        others = [each for each in variable.bindings if each not in earlier]
+        if any(_start(each) < _start(read) and not self._is_assigned_last(each) for each in others):
+            return None  # By `with`, `for`, `except` or `:=`, in a statement that holds the read.
         # A loop or a closure may also see what is bound further down.
-        later = [set(self.ancestors(each)) for each in variable.bindings if each not in earlier]
+        later = [set(self.ancestors(each)) for each in others]
         for node in around[: around.index(variable.scope)]:
             is_loop = isinstance(node, _Loop) and node not in self.ancestors(last)
             if any(isinstance(node, Function) or (is_loop and node in each) for each in later):
                 return None
         return last
+
+    def _is_assigned_last(self, binding: ast.AST) -> bool:
+        """Whether it is the target of an assignment, which is bound once the rest of the statement has run."""
+        is_inline = isinstance(self.parents[binding], ast.NamedExpr)
+        return not is_inline and isinstance(self._statement(binding), ast.Assign | ast.AugAssign | ast.AnnAssign)
 
     def _statement(self, binding: ast.AST) -> ast.AST:
         return next(node for node in self.ancestors(binding) if isinstance(node, ast.stmt | ast.arg))

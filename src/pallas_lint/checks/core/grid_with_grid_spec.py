@@ -9,6 +9,7 @@ from pallas_lint.model.events import Build
 from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.values import SPREAD, Arg, Lib, Obj
 from pallas_lint.syntax.editor import Editor
+from pallas_lint.syntax.kinds import Kind
 
 
 def _conflicts(name: str, given: Arg) -> bool:
@@ -49,3 +50,5 @@ def _move(edit: Editor, event: Build, name: str) -> None:
         edit.remove(written[name])
         edit.harmless()
         edit.assume_library(spec.node)
+        if name == "grid":  # Beside a grid spec it may be None, but not in one.
+            edit.assume(written[name].value, kind=Kind.CONTAINER)

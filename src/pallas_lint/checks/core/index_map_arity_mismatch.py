@@ -14,7 +14,7 @@ from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.walk import code, walk
 
 _COMPUTES = (cst.Element, cst.BinaryOperation, cst.Comparison, cst.ComparisonTarget, cst.Lambda, cst.Return)
-_INDEX = re.compile(r"_?[ijk]\d?|\w*(?:_i|_j|idx|index|step)")
+_INDEX = re.compile(r"_?[ijk]\d?")
 
 
 class IndexMapArityMismatch(Rule):
@@ -60,5 +60,5 @@ def _ignore_refs(function: cst.FunctionDef | cst.Lambda, edit: Editor) -> None:
     # The last parameter may be meant for a Ref all the same, unless it is plainly an index.
     last = function.params.params[-1].name.value
     users = [edit.source.parent(read) for read in _reads(function, last)]
-    if not all(isinstance(user, _COMPUTES) for user in users) or not (users or _INDEX.fullmatch(last)):
+    if not (_INDEX.fullmatch(last) or (users and all(isinstance(user, _COMPUTES) for user in users))):
         edit.unsafe()

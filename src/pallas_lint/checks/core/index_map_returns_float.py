@@ -7,7 +7,7 @@ import libcst as cst
 from pallas_lint.checks.base import Rule
 from pallas_lint.model.events import Call, IndexMap
 from pallas_lint.model.traced import Array, is_float
-from pallas_lint.model.values import Value
+from pallas_lint.model.values import Value, function_of
 from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.walk import code
 
@@ -27,23 +27,28 @@ class IndexMapReturnsFloat(Rule):
                     entry.node,
                     f"The block index `{code(entry.node)}` is a float, which JAX refuses; divide with `//`, "
                     "here and in what it is made from",
-                    fix=lambda edit, entry=entry: _floor(edit, entry.node, entry.value),  # type: ignore[misc]
+                    fix=lambda edit, entry=entry: _floor(edit, entry.node, entry.value, event),  # type: ignore[misc]
                 )
 
 
-def _floor(edit: Editor, node: cst.CSTNode, value: Value) -> None:
+def _floor(edit: Editor, node: cst.CSTNode, value: Value, event: IndexMap) -> None:
     made_by = value.event if type(value) is Array else None
     if not (isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.Divide)):
         return
     if isinstance(made_by, Call) and not any(map(_is_fractional, made_by.args.values)):
         edit.replace_between(node.left, node.right, " // ")
         edit.assume_traced(node)
-        if not _is_returned(node, edit):
+        index_map = function_of(event.window.spec and event.window.spec.get("index_map"))
+        if index_map is None or _returned_by(node, edit) is not index_map.node:
             edit.unsafe()  # Other code may use the fraction.
 
 
-def _is_returned(node: cst.CSTNode, edit: Editor) -> bool:
+def _returned_by(node: cst.CSTNode, edit: Editor) -> cst.CSTNode | None:
+    """The function whose result the expression is, or is an item of."""
     user = edit.source.parent(node)
     while isinstance(user, cst.Element | cst.Tuple | cst.List):
         user = edit.source.parent(user)
-    return isinstance(user, cst.Return | cst.Lambda)
+    if isinstance(user, cst.Return):
+        while user is not None and not isinstance(user, cst.FunctionDef):
+            user = edit.source.parent(user)
+    return user
