@@ -145,7 +145,7 @@ def test_a_message_says_when_the_version_is_assumed():
         ("pl.store(o, i, pl.load(r, i) +\n  1)", "o[i] = (r[i] +\n  1)"),
         ("pl.store(o, (i, j), v, mask=m)", "pltpu.store(o.at[i, j], v, mask=m)"),
         ("f = lambda: pl.store(o, i, v)", "f = lambda: pltpu.store(o.at[i], v)"),
-        ("x = pl.load(r,  # Kept.\n  i)", None),
+        ("x = pl.load(r,  # Kept.\n  i)", "# Kept.\nx = r[i]"),
         ("x = pl.load(*args)", None),
         ("x = pltpu.repeat(v, 2, -1)", "import jax.numpy as jnp\nx = jnp.tile(v, 2)"),
         ("x = pl.debug_checks_enabled()", "x = pl.enable_debug_checks.value"),

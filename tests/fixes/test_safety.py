@@ -50,7 +50,7 @@ def test_only_a_fix_for_every_use_is_safe(program):
 
 def test_comments_stay_and_change_no_fix():
     wrong = []
-    for case in [case for case in fixable() if not case.findings()[0].code.startswith("PAL6")]:
+    for case in fixable():
         text = commented(case.source, case.findings(), random.Random(f"{SEED} {case}"))
         for plain, finding in zip(case.findings(), check_source(text, settings=case.settings()), strict=True):
             if plain.fix and not finding.fix:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import libcst as cst
 
+from pallas_lint.data.limits import ALL, RULES
 from pallas_lint.settings import JaxVersion, Settings
 from pallas_lint.syntax.source import Source
 
@@ -62,8 +63,8 @@ class Rule:
 
     @property
     def depends_on_version(self) -> bool:
-        """Whether the code that it reports may be right in another release of JAX, as for all of PAL6xx."""
-        return self.code.startswith("PAL6")
+        """Whether the code that it reports may be right in another release of JAX."""
+        return self.code.startswith("PAL6") or RULES.get(self.name, ALL) != ALL
 
     def wants(self, function: str) -> bool:
         return self.calls is None or function in self.calls

@@ -54,7 +54,7 @@ def _holds(proposal: Proposal, code: CodeIndex) -> bool:
     if premises.is_doubtful or (premises.any_arguments and any(_has_inner_callers(span, code) for span in edited)):
         return False
     # What one caller writes, as in keywords that a wrapper forwards, says nothing of the others.
-    places = [*edited, *(user for _, users in premises.users for user in users)]
+    places = [*edited, *(user for _, users in premises.users for user in users or ())]
     homes = {code.top_level_line(span) for span in places}
     return all(
         code.top_level_line(span) in homes and code.kinds.of(code.scopes.at(span)) >= kind
@@ -67,7 +67,8 @@ def _has_inner_callers(span: Span, code: CodeIndex) -> bool:
     return not all(map(code.flow.handovers, code.scopes.functions_around(code.scopes.at(span))[:-1]))
 
 
-def _goes_only_to(users: frozenset[Span], value: Span, code: CodeIndex) -> bool:
+def _goes_only_to(users: frozenset[Span] | None, value: Span, code: CodeIndex) -> bool:
     """A value that reaches one user twice, as the grid and as an argument of the kernel, has a second use."""
-    arrivals = code.flow.arrivals(code.scopes.at(value), set(map(code.scopes.at, users)).__contains__)
-    return bool(arrivals) and len({arrival.user for arrival in arrivals or ()}) == len(arrivals or ())
+    is_user = code.flow.is_jax if users is None else set(map(code.scopes.at, users)).__contains__
+    reached = [arrival.user for arrival in code.flow.arrivals(code.scopes.at(value), is_user) or ()]
+    return len(reached) == 1 or (users is not None and len(reached) == len(set(reached)) > 0)

@@ -93,6 +93,10 @@ class Editor:
         """The edit is right only if the value of this expression, function or parameter goes to just these calls."""
         self._premises.users += [(span, frozenset(self._spans(users))) for span in self._spans([value])]
 
+    def only_for_pallas(self, value: cst.CSTNode) -> None:
+        """The same for one call of Pallas, whichever it is."""
+        self._premises.users += [(span, None) for span in self._spans([value])]
+
     def for_any_arguments(self) -> None:
         """The mistake rests on how values are related, so it must show whatever the enclosing function is given."""
         self._premises.any_arguments = True
@@ -115,6 +119,15 @@ class Editor:
         text = self.text(node)
         return text if precedence(text) == ATOM and not isinstance(node, cst.Integer) else f"({text})"
 
+    def bare_with(self, node: cst.CSTNode, parts: dict[cst.CSTNode, str]) -> str:
+        """What is inside the node's outer parentheses, with other text for these parts of it, in their order."""
+        done, end = self._outer(node)
+        text, done = "", done + 1
+        for part, new in parts.items():
+            start, after = self._outer(part)
+            text, done = text + self.source.text[done:start] + new, after
+        return text + self.source.text[done : end - 1]
+
     def brackets(self, node: cst.Subscript) -> str:
         """The `[index]` of `value[index]`."""
         text = self.source.text[self._outer(node.value)[1] : self._inner(node)[1]].lstrip()
@@ -130,6 +143,9 @@ class Editor:
         spelling, edit = self._code.spellings.spell(short, line, self.jax.number >= _FIRST_JAX_PALLAS)
         if edit:
             self._imports.append(edit)
+        root, chunk = spelling.partition(".")[0], near and self.source.chunk_of(near)
+        if root in self._code.spellings.optional_backends and not (chunk and root in chunk.words):
+            self.unsafe()  # This code may run where that import fails.
         return spelling
 
     def fresh_name(self, base: str) -> str:
@@ -336,6 +352,9 @@ class Editor:
         """Put the comments that the edits drop on lines of their own, above the line where the edit starts."""
         text = self.source.text
         start = text.rfind("\n", 0, min(a for a, b, _ in self._splices if "#" in text[a:b])) + 1
+        for other in sorted(self._splices, reverse=True):
+            if other.start < start <= other.end:  # It joins that line to this.
+                start = text.rfind("\n", 0, other.start) + 1
         line = self._rest_of_line(start)
         indent = line.removesuffix(line.lstrip())
         self._edit(start, start, "".join(f"{indent}{comment}\n" for comment in comments))

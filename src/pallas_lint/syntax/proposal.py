@@ -13,7 +13,7 @@ class Premises:
     """What a rule states about its fix, through the `Editor` methods that describe each field."""
 
     kinds: list[tuple[Span, Kind]] = field(default_factory=list)  # `assume`
-    users: list[tuple[Span, frozenset[Span]]] = field(default_factory=list)  # `only_for`
+    users: list[tuple[Span, frozenset[Span] | None]] = field(default_factory=list)  # `only_for`, `only_for_pallas`
     any_arguments: bool = False  # `for_any_arguments`
     is_harmless: bool = False  # `harmless`
     call_only_raises: bool = False  # `remove_failing_call`

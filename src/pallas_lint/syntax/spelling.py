@@ -48,6 +48,7 @@ class Spellings:
         self._imports: list[_Binding] = []
         self.words: set[str] = set()
         self.libraries: set[str] = set()  # The names that stand for a library or a part of one, or would once added.
+        self.optional_backends: set[str] = set()  # Backends' modules that are imported under `try` or `if`.
         self._uses_jax_pallas = False
         stack: list[tuple[ast.AST, range | None, bool]] = [(node, None, False) for node in reversed(tree.body)]
         while stack:
@@ -61,6 +62,8 @@ class Spellings:
                 self._imports.append(binding)
                 if binding.target.partition(".")[0] in LIBRARIES or binding.name in SHORT_NAMES.values():
                     self.libraries.add(binding.name)
+                if conditional and binding.target.partition(".")[0] in _PALLAS - {"pl"}:
+                    self.optional_backends.add(binding.name)
                 self._uses_jax_pallas |= path.startswith("jax.pallas")
             return []
         if conditional and isinstance(node, ast.Assign) and getattr(node.value, "value", ...) is None:

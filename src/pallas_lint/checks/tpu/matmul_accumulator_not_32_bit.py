@@ -33,10 +33,11 @@ class MatmulAccumulatorNot32Bit(Rule):
         if operands := matmul_operands(call, self.strict):
             wide = "jnp.int32" if dtype.is_integer else "jnp.float32"
             advice = "write `jnp.matmul` with" if call.spelling == "operator" else "pass"
+            cast = "" if dtype.is_integer else " and cast the result"
             self.report(
                 call.node,
                 f"This product accumulates in {dtype}, but the TPU needs 32 bits, so lowering fails with an internal "
-                f"verification error; {advice} `{_KEYWORD}={wide}` and cast the result",
+                f"verification error; {advice} `{_KEYWORD}={wide}`{cast}",
                 fix=functools.partial(_widen, call, operands, dtype, wide),
             )
 
@@ -44,25 +45,47 @@ class MatmulAccumulatorNot32Bit(Rule):
 def _widen(call: Call, operands: list[Arg], narrow: DType, wide: str, edit: Editor) -> None:
     node = call.node
     given = call.args.arg(_KEYWORD, {"lax.dot_general": 4, "lax.dot": 3}.get(call.name))
+    if narrow.is_integer:
+        edit.unsafe()  # The narrow result would have wrapped around, which is hardly what was meant.
     if isinstance(node, cst.BinaryOperation):
         product = f"{edit.bare(node.left)}, {edit.bare(node.right)}, {_KEYWORD}={edit.name(wide)}"
-        edit.replace(node, f"{edit.name('jnp.matmul')}({product}).astype({_spelling(operands[0], narrow, edit)})")
+        edit.replace(node, f"{edit.name('jnp.matmul')}({product}){_cast(operands, narrow, edit)}")
     elif isinstance(node, cst.Call) and given is None:
         edit.add_argument(node, f"{_KEYWORD}={edit.name(wide)}")
-        edit.suffix(node, f".astype({_spelling(operands[0], narrow, edit)})")
+        edit.suffix(node, _cast(operands, narrow, edit))
+        edit.assume_library(node)
     elif isinstance(node, cst.Call) and given and given.value and any(arg.value is given.node for arg in node.args):
         edit.suffix(node, f".astype({edit.bare(given.node)})")
         edit.replace(given.node, edit.name(wide))
+        edit.assume_library(node)
+        edit.assume(given.node)
+        edit.assume_traced(*(operand.node for operand in operands))
 
 
-def _spelling(operand: Arg, dtype: DType, edit: Editor) -> str:
-    """The operand's dtype, in words that stay right if another caller passes another."""
-    node = operand.node
-    if operand.value.dtype == dtype:
-        match node:
+def _cast(operands: list[Arg], dtype: DType, edit: Editor) -> str:
+    """The way back to the dtype that the product had. Integers stay wide."""
+    if dtype.is_integer:
+        return ""
+    for operand in operands:  # Another launch may pass other dtypes, unless the kernel itself converts them.
+        written = operand.origin()
+        edit.assume_traced(operand.node)
+        if written.scope is operand.scope and (target := _converted_to(written.node)):
+            edit.assume(target)
+        else:
+            edit.unsafe()
+    first = operands[0]
+    if first.value.dtype == dtype:
+        match first.node:
             case cst.Name(name) | cst.Subscript(cst.Name(name)):
-                return f"{name}.dtype"
-            case cst.Call(cst.Attribute(attr=cst.Name("astype")), [argument]) if not argument.star:
-                return edit.bare(argument.value)
-    edit.unsafe()
-    return edit.name(f"jnp.{dtype}")
+                return f".astype({name}.dtype)"
+            case node if target := _converted_to(node):
+                return f".astype({edit.bare(target)})"
+    return f".astype({edit.name(f'jnp.{dtype}')})"
+
+
+def _converted_to(node: cst.CSTNode) -> cst.BaseExpression | None:
+    """The `dtype` of `x.astype(dtype)`."""
+    match node:
+        case cst.Call(cst.Attribute(attr=cst.Name("astype")), [cst.Arg(dtype, star="")]):
+            return dtype
+    return None

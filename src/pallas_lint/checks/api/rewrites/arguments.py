@@ -35,6 +35,7 @@ def rename_keyword(edit: Editor, event: ApiArgument, new: str) -> None:
     node = event.node
     if event.others is None or new in event.others:
         return
+    edit.only_for_pallas(node.value)  # It may be in a dict that other files import.
     if isinstance(node, cst.DictElement):
         edit.replace(node.key, edit.text(node.key).replace(event.keyword, new))
     elif node.keyword:
@@ -59,6 +60,7 @@ def mend_argument(edit: Editor, event: ApiArgument) -> None:
     node = event.node
     if event.others is None:
         return
+    edit.only_for_pallas(node.value)
     if new := new_keyword(event.callee, event.keyword, edit.jax.number):
         rename_keyword(edit, event, new)
     elif (event.value or edit.text(node.value)) in _DEFAULTS.get(event.keyword, ()):

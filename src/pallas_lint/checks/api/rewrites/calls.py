@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import libcst as cst
 
-from pallas_lint.checks.api.rewrites.indexing import keywords, load_or_store, positional, replace_keeping_comments
+from pallas_lint.checks.api.rewrites.indexing import keywords, load_or_store, positional
 from pallas_lint.data import api
 from pallas_lint.model.api.events import ApiName
 from pallas_lint.syntax.editor import Editor
@@ -46,7 +46,7 @@ def _dot(edit: Editor, call: cst.Call, event: ApiName) -> None:
         parts.append(f'precision="{"high" if flags["allow_tf32"] == "True" else "highest"}"')
     result_type = f"preferred_element_type={edit.name('jnp.float32', call)}"
     if flags or len(positional(call) or ()) > 2:
-        replace_keeping_comments(edit, call, f"{edit.name('jnp.dot', call)}({', '.join([*parts, result_type])})")
+        edit.replace(call, f"{edit.name('jnp.dot', call)}({', '.join([*parts, result_type])})")
     else:
         edit.replace(call.func, edit.name("jnp.dot", call))
         edit.add_argument(call, result_type)
@@ -64,7 +64,7 @@ def _repeat(edit: Editor, call: cst.Call, event: ApiName) -> None:
         repeats = given["repeats"]
         count = edit.text(repeats) if isinstance(repeats, cst.Integer) else edit.operand(repeats)
         text = f"{edit.name('jnp.concatenate', call)}([{value}] * {count}, axis={axis})"
-    replace_keeping_comments(edit, call, text)
+    edit.replace(call, text)
 
 
 def _tensorcore_mesh(edit: Editor, call: cst.Call, event: ApiName) -> None:
@@ -85,14 +85,12 @@ def _bitcast(edit: Editor, call: cst.Call, event: ApiName) -> None:
 
 def _transpose_ref(edit: Editor, call: cst.Call, event: ApiName) -> None:
     if (given := _bound(call, "ref", "permutation")) and len(given) == 2:
-        replace_keeping_comments(
-            edit, call, f"{edit.operand(given['ref'])}.transpose({edit.bare(given['permutation'])})"
-        )
+        edit.replace(call, f"{edit.operand(given['ref'])}.transpose({edit.bare(given['permutation'])})")
 
 
 def _debug_checks(edit: Editor, call: cst.Call, event: ApiName) -> None:
     if not call.args:
-        replace_keeping_comments(edit, call, edit.name("pl.enable_debug_checks.value", call))
+        edit.replace(call, edit.name("pl.enable_debug_checks.value", call))
 
 
 _REWRITES: dict[str, Callable[[Editor, cst.Call, ApiName], None]] = {

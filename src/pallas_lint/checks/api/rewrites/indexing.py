@@ -6,6 +6,10 @@ import libcst as cst
 
 from pallas_lint.data import api
 from pallas_lint.syntax.editor import Editor
+from pallas_lint.syntax.kinds import Kind
+from pallas_lint.syntax.walk import code
+
+_NEVER_NONE = (cst.BinaryOperation, cst.UnaryOperation, cst.Integer, cst.Ellipsis)
 
 
 def positional(call: cst.Call) -> list[cst.BaseExpression] | None:
@@ -21,23 +25,20 @@ def is_none(node: cst.CSTNode) -> bool:
     return isinstance(node, cst.Name) and node.value == "None"
 
 
-def replace_keeping_comments(edit: Editor, node: cst.CSTNode, text: str) -> None:
-    """No fix is better than one that loses a comment."""
-    if text.count("#") >= edit.bare(node).count("#"):
-        edit.replace(node, text)
-    else:
-        edit.abandon()
-
-
 def subscript(edit: Editor, index: cst.BaseExpression) -> str:
     """The index as it is written between brackets."""
     if is_none(index):
         return "..."
     if not isinstance(index, cst.Tuple):
+        is_plain = isinstance(index, _NEVER_NONE) or (isinstance(index, cst.Call) and code(index.func) == "slice")
+        if not is_plain:
+            edit.assume(index, kind=Kind.CONTAINER)  # None stood for the whole Ref, and between brackets adds an axis.
         return _dimension(edit, index)
-    if not index.elements or "\n" in edit.text(index) or any(type(e) is cst.StarredElement for e in index.elements):
+    if not index.elements or any(type(each) is cst.StarredElement for each in index.elements):
         return edit.text(index)
     parts = [_dimension(edit, each.value) for each in index.elements]
+    if len(parts) > 1 and len(index.lpar) == 1 and "\n" in edit.text(index):
+        return edit.bare_with(index, {each.value: part for each, part in zip(index.elements, parts, strict=True)})
     # Alone, None would mean the whole Ref.
     return ", ".join(parts) + ("," if parts == ["None"] else "")
 
@@ -53,7 +54,8 @@ def _dimension(edit: Editor, node: cst.BaseExpression) -> str:
 
 def index_the_ref(edit: Editor, ref: cst.BaseExpression, index: cst.Arg) -> None:
     """`f(ref, index)` becomes `f(ref.at[index])`."""
-    if is_none(index.value) or edit.text(index.value) in ("()", "..."):
+    is_empty = isinstance(index.value, cst.Tuple) and not index.value.elements
+    if is_empty or is_none(index.value) or isinstance(index.value, cst.Ellipsis):
         edit.remove(index)
     elif edit.operand(ref) == edit.text(ref):
         edit.replace_between(ref, index.value, ".at[")
@@ -75,9 +77,9 @@ def load_or_store(edit: Editor, call: cst.Call, function: str, modules: frozense
     if all(is_none(each.value) for each in options.values()) and (not stored or isinstance(statement, cst.Expr)):
         target = f"{edit.operand(values[0])}[{subscript(edit, values[1])}]"
         if stored and statement:
-            replace_keeping_comments(edit, statement, f"{target} = {edit.bare(stored[0])}")
+            edit.replace(statement, f"{target} = {edit.bare(stored[0])}")
         else:
-            replace_keeping_comments(edit, call, target)
+            edit.replace(call, target)
         return
     module = "pltpu" if "pltpu" in modules and "pltriton" not in modules and set(options) <= {"mask"} else "pltriton"
     if api.status(f"{module}.{function}", edit.jax.number).works and edit.operand(values[0]) == edit.text(values[0]):

@@ -6,11 +6,11 @@ import keyword
 
 import libcst as cst
 
-from pallas_lint.checks.api.rewrites.indexing import replace_keeping_comments
 from pallas_lint.data import api
 from pallas_lint.data.api_usages import PARAMS_CLASSES
 from pallas_lint.settings import Version
 from pallas_lint.syntax.editor import Editor
+from pallas_lint.syntax.walk import code
 
 
 def _entries(node: cst.CSTNode | None) -> dict[str, cst.BaseExpression] | None:
@@ -52,13 +52,16 @@ def use_params_class(edit: Editor, literal: cst.BaseExpression) -> None:
     else:
         return
     entries = _entries(options)
-    if isinstance(options, cst.Call) and edit.text(options.func).endswith("CompilerParams"):
+    edit.only_for_pallas(literal)
+    if not all(api.keyword_status(symbol, key, edit.jax.number).works for key in entries or ()):
+        edit.unsafe()  # An interpreter ignored the dict, but the class refuses the option.
+    if isinstance(options, cst.Call) and code(options.func).endswith("CompilerParams"):
         text = edit.bare(options)
-    elif isinstance(options, cst.Call) and edit.text(options.func) == "dict" and entries is not None:
-        text = edit.name(symbol, literal) + edit.bare(options).removeprefix("dict")
+    elif isinstance(options, cst.Call) and entries is not None and edit.text(options).startswith("dict"):
+        text = edit.name(symbol, literal) + edit.text(options).removeprefix("dict")
     elif entries is not None:
         text = f"{edit.name(symbol, literal)}({', '.join(f'{k}={edit.text(v)}' for k, v in entries.items())})"
     else:
         edit.unsafe()  # It may be no dict.
         text = f"{edit.name(symbol, literal)}(**{edit.operand(options)})"
-    replace_keeping_comments(edit, literal, text)
+    edit.replace(literal, text)
