@@ -62,7 +62,8 @@ def test_jax_warns_where_the_linter_says_so(tmp_path, request):
                     runs.append((names, prover.submit(path, jax)))
         outcomes = [(names, future.result()) for names, future in runs]
     assert {name for names, _ in outcomes for name in names} == warning
-    assert [str(each) for names, each in outcomes if not any(is_listed(each, find_record(n)) for n in names)] == []
+    wrong = [str(each) for names, each in outcomes if not any(is_listed(each, find_record(n)) for n in names)]
+    assert not wrong, "\n".join(wrong)
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,23 @@ from __future__ import annotations
 
 import ast
 import re
+import weakref
 
 from pallas_lint.model.values import Args
 from pallas_lint.syntax.source import Source
 
+_known: weakref.WeakKeyDictionary[Source, dict[str, bool | None]] = weakref.WeakKeyDictionary()
+
 
 def _flag(source: Source, name: str, mention: str) -> bool | None:
     """True if top-level statements switch it on, False if nothing matches the pattern `mention`, else None."""
+    flags = _known.setdefault(source, {})
+    if name not in flags:
+        flags[name] = _read(source, name, mention)
+    return flags[name]
+
+
+def _read(source: Source, name: str, mention: str) -> bool | None:
     if not re.search(mention, source.text, re.IGNORECASE):
         return False
     switch = rf"[\w.]+\('{name}', (?:val=)?(?:True|1)\)|[\w.]*environ\['{name.upper()}'\] = '(?:1|[Tt]rue)'"

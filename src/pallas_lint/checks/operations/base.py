@@ -100,7 +100,7 @@ class LoweringRule(Rule):
         """The first part of an array's index that cannot be lowered. With `kinds`, it must be one of them."""
         if self.lowers(event, event.result) and is_traced_here(event.array, event):
             rows = self.failures(event, "mask[]") if event.array.dtype == BOOL else ()
-            known = {failure.when: failure for failure in (*rows, *self.failures(event, "array[]"))}
+            known = {failure.when: failure for failure in (*self.failures(event, "array[]"), *rows)}
             for cut in cuts_of(event.indexing, event.facts):
                 failure = known.get(cut.kind)
                 if failure and (not cut.spared_as & failure.spares or (self.strict and not cut.surely_spared)):
