@@ -16,12 +16,13 @@ from pallas_lint.checks.base import Claim
 from pallas_lint.checks.dispatch import Dispatcher
 from pallas_lint.checks.uses import TracedPath
 from pallas_lint.model.events import Arity, Event
+from pallas_lint.model.exploration.budget import STEPS_FOR_REPEATS
 from pallas_lint.model.exploration.explorer import Explorer, Run
 from pallas_lint.model.exploration.paths import Basis, Decision, flipped
 
 STEPS_IF_CONTESTED = 60_000  # For a claim that some path has already shown to come out right.
 STEPS_IF_UNCONTESTED = 5_000
-MAX_TRIES = 2  # In a large file, a claim that so many paths could not uphold is given up.
+MAX_TRIES = 2  # For a large entry point, a claim that so many paths could not uphold is given up.
 MAX_MODELS = 2  # Paths that came out right, whose decisions in other files are tried.
 
 
@@ -116,12 +117,12 @@ def confirmed(runs: list[Run], explorer: Explorer, dispatcher: Dispatcher, known
     made = [dispatcher.claims(run.events) for run in runs]
     kept: dict[Hashable, Claim] = {}
     tries: Counter[Hashable] = Counter()
-    most = len(runs) if explorer.program.thrift.is_lavish else MAX_TRIES
-    entry_line = explorer.entry.chunk.first_line
+    most = len(runs) if explorer.budget.steps < STEPS_FOR_REPEATS else MAX_TRIES
+    covers = None if explorer.not_explored or runs[-1].failure else explorer.entry.chunk.first_line
     for run, claims in zip(runs, made, strict=True):
-        dispatcher.context.paths.append(TracedPath(run.events, claims, entry_line, explorer.is_exhaustive, run.raised))
+        dispatcher.context.paths.append(TracedPath(run.events, claims, covers, run.raised))
         fresh = [c for c in claims if (key := identity(c)) not in known and key not in kept and tries[key] < most]
-        fresh = [c for c in fresh if c.unless is None or (explorer.is_exhaustive and not dispatcher.is_refuted(c))]
+        fresh = [c for c in fresh if c.unless is None or not dispatcher.is_refuted(c)]
         may_be_impossible = len(run.decisions) > 1 or not all(decision.is_own for decision in run.decisions)
         if fresh and may_be_impossible and not run.failure:
             tries.update(set(map(identity, fresh)))

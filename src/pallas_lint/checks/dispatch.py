@@ -45,10 +45,6 @@ class Dispatcher:
             return self._visitors.get(kind.__name__, [])
         return [(rule, visit) for rule, visit in self._visitors.get("Call", []) if rule.wants(kind)]
 
-    def close(self) -> None:
-        """The claims refer to their rules, and the rules to them."""
-        self.context.claims, self.context.paths = [], []
-
     def is_refuted(self, claim: Claim) -> bool:
         return (claim.rule.name, claim.unless) in self.context.refuted
 

@@ -76,7 +76,7 @@ def _fix(claim: Claim, context: Context, code: CodeIndex) -> Fix | None:
             Use(
                 None if other is None else proposal if other is claim else _proposal(other, context, code),
                 is_mistake=other is not None,
-                is_general=path.is_exhaustive and path.entry_line == home,
+                is_general=path.covers == home,
             )
             for path, other in meetings(claim, context.paths)
         ]

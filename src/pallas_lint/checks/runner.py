@@ -15,11 +15,12 @@ from pallas_lint.checks.base import Claim, Context
 from pallas_lint.checks.confirm import confirmed, identity
 from pallas_lint.checks.dispatch import Dispatcher
 from pallas_lint.findings import Finding, Report, Span
+from pallas_lint.model import neighbours
+from pallas_lint.model.exploration.budget import MAX_STEPS
 from pallas_lint.model.exploration.entries import entries
 from pallas_lint.model.exploration.explorer import Explorer, Run
-from pallas_lint.model.exploration.release import release
 from pallas_lint.model.program import Program
-from pallas_lint.model.tracer import MAX_STEPS, OutOfSteps
+from pallas_lint.model.tracer import OutOfSteps
 from pallas_lint.project.jax_version import find_jax_version
 from pallas_lint.settings import BACKENDS, Settings
 from pallas_lint.syntax.collector import collector_paused
@@ -75,10 +76,10 @@ def explorations(program: Program) -> Iterator[tuple[Explorer, list[Run]]]:
     """The paths of each entry point."""
     runaways = 0
     for entry in entries(program):
-        if runaways >= MAX_RUNAWAYS or (entry.is_repeat and not program.thrift.is_lavish):
+        if runaways >= MAX_RUNAWAYS:
             break
         explorer = Explorer(program, entry)
-        runs = list(explorer.runs())
+        runs = explorer.explore()
         yield explorer, runs
         runaways += isinstance(runs[-1].failure, OutOfSteps)
 
@@ -114,7 +115,7 @@ def _traced_claims(program: Program, dispatcher: Dispatcher, report: Report) -> 
     for explorer, runs in explorations(program):
         for run in runs:
             report.findings += _failure(run, explorer.entry.chunk.first_line)
-            for trace in run.kernels:
+            for trace in (trace for trace in run.traces if trace.launch):
                 key = trace.launch and trace.launch.key
                 has_backend[key] = has_backend.get(key, False) or trace.backend is not None
         dispatcher.include(program.backends_met)
@@ -148,8 +149,7 @@ def _check(source: Source, settings: Settings) -> Report:
         report.findings.append(_fault(f"The rule {name}", fault, span.line if span else 1))
     report.findings += [_not_analysed(chunk.failure) for chunk in source.all_chunks() if chunk.failure]
     report.findings = sorted(set(report.findings), key=lambda finding: (finding.span, finding.code, finding.message))
-    dispatcher.close()
-    release(program)
+    neighbours.trim()
     return report
 
 

@@ -26,6 +26,7 @@ IN_THE_LAUNCH = _table(
     {
         "kernel-returns-value pipeline-body-returns-value control-flow-body-returns-value": _UNWRITTEN,
         "when-not-used-as-decorator array-update-dropped control-flow-body-called": _UNWRITTEN,
+        "control-flow-body-arity-mismatch": _UNWRITTEN,
         "ref-rebound-instead-of-written": f"{_UNWRITTEN} item-assignment-on-array",
         "python-range-over-traced-value traced-slice-bounds": f"{_UNWRITTEN} kernel-captures-array",
         "kernel-writes-to-operand": _UNWRITTEN,

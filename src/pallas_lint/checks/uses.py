@@ -14,8 +14,7 @@ class TracedPath(NamedTuple):
 
     events: Sequence[Event]
     claims: Sequence[Claim]
-    entry_line: int  # The first line of the definition or statement from which it started.
-    is_exhaustive: bool  # With the entry point's other paths, it took each branch.
+    covers: int | None  # The first line of its entry point, if the paths from there took each branch.
     raised: bool
 
 

@@ -91,7 +91,7 @@ def settle(trace: Trace, program: Program) -> None:
     """Fill in a kernel's backend, now that all of it has been seen."""
     launch = trace.launch
     trace.interpreted = _is_interpreted(trace)
-    if trace.is_kernel and not trace.is_index_map and not (trace.spared and not _shown_by(launch)):
+    if trace.is_kernel and not trace.is_index_map and not (trace.was_skipped and not _shown_by(launch)):
         trace.backend, trace.backend_reason = _choose(trace, program)
         program.backends_met.update(filter(None, [trace.backend]))
     if trace.backend == TPU:

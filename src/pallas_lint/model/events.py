@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -37,6 +38,7 @@ class Event:
     trace: Trace = field(init=False)
     region: Region | None = field(init=False)
     frame: Frame | None = field(init=False)
+    position: int = field(init=False)  # Among the events of its trace.
     caught: frozenset[str] = field(init=False)  # The exceptions that the `try`s around it handle.
 
     @property
@@ -379,6 +381,37 @@ class Construct(Event):
     obj: Obj
 
 
+class Reason(enum.StrEnum):
+    """Why the interpreter lost sight of something."""
+
+    UNKNOWN_CALL = "code that is out of sight is called"
+    CALLBACK = "a function is handed to code that is out of sight"
+    TOO_DEEP = "calls nest too deeply"
+    STOPPED = "tracing stopped before the kernel's end"
+    SKIPPED = "the kernel was left to other paths"
+    NOT_EXPLORED = "the budget did not reach this branch"
+    LOST = "a Ref goes where it cannot be followed"
+    MAY_BE_NONE = "the Ref may be None"
+    OUT_OF_ORDER = "the order of these effects is not known"
+    VARYING_BRANCH = "this branch may go another way on other turns of a loop"
+    NO_CASE = "no case matches on this path"
+
+
+_RUNS_CODE = (Reason.UNKNOWN_CALL, Reason.CALLBACK, Reason.TOO_DEEP, Reason.STOPPED, Reason.SKIPPED)
+
+
 @dataclass(eq=False, repr=False, slots=True)
-class Opaque(Event):
-    """A kernel calls code that the model cannot follow."""
+class Doubt(Event):
+    """Something that the interpreter could not follow. From here on, anything may have happened to its buffers."""
+
+    reason: Reason
+    buffers: list[Buffer]
+
+    @property
+    def runs_code(self) -> bool:
+        """Whether it may also have done what needs no Ref, such as a fence."""
+        return self.reason in _RUNS_CODE or self.reason is Reason.NOT_EXPLORED
+
+
+def runs_unknown_code(trace: Trace) -> bool:
+    return any(doubt.runs_code for doubt in trace.doubts)

@@ -14,7 +14,7 @@ from pallas_lint.model.traced import Buffer, Dims, Ref, Shape
 from pallas_lint.model.values import Arg, Args, Obj, Value, function_of
 
 if TYPE_CHECKING:
-    from pallas_lint.model.events import Event
+    from pallas_lint.model.events import Doubt, Event
     from pallas_lint.syntax.source import Chunk
 
 E = TypeVar("E", bound="Event")
@@ -81,7 +81,6 @@ class Launch:
     all_buffers_known: bool = True
     in_named_axes: bool = False  # Built under `shard_map` or the like, which binds more axis names.
     built_in: list[Chunk] = field(default_factory=list)  # The functions that were running when it was built.
-    entered: bool = False  # The body was traced with each Ref in its right parameter.
 
     @property
     def node(self) -> cst.CSTNode:
@@ -154,6 +153,7 @@ class Region:
     unrolled: bool = False
     launch: Launch | None = None  # For "pipeline" and "index_map".
     buffers: list[Buffer] = field(default_factory=list)  # For "scoped".
+    is_python: bool = False  # It stands for the turns or the arms of a Python statement, so its values outlive it.
     closed: bool = False
 
     def chain(self) -> Iterator[Region]:
@@ -177,10 +177,8 @@ class Trace:
     is_index_map: bool = False  # Of a `pallas_call`. It counts as a kernel, but has no backend.
     events: list[Event] = field(default_factory=list)
     finished: bool = False  # It ran to its end, so JAX would go on to lower it.
-    spared: bool = False  # Its body was left out, since other paths have covered it.
-    partial: bool = False  # Some of its effects were not seen, or not in their order.
-    summarised: bool = False  # A Python loop of unknown length ran once, so effects were not counted.
-    opaque: bool = False  # It calls unknown code, which may do anything that needs no Ref.
+    buffers: list[Buffer] = field(default_factory=list)  # All that it allocates, or that its launch gives it.
+    doubts: list[Doubt] = field(default_factory=list)
     launches: bool = False  # It builds a launch of its own, so it is no kernel.
     shown: dict[str, cst.CSTNode] = field(default_factory=dict)  # Backends that its own source shows.
     backend: str | None = None  # None if unknown.
@@ -193,9 +191,8 @@ class Trace:
     memo: dict[object, Any] = field(default_factory=dict)  # See `events.remembered`.
 
     @property
-    def complete(self) -> bool:
-        """Whether a claim of absence can rest on it. Check the buffer's `escaped` too."""
-        return self.launch is not None and self.launch.entered and self.finished and not self.partial
+    def was_skipped(self) -> bool:
+        return any(doubt.reason is doubt.reason.SKIPPED for doubt in self.doubts)
 
     def of_type(self, kind: type[E]) -> Iterator[E]:
         return (event for event in self.events if isinstance(event, kind))

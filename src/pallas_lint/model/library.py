@@ -155,11 +155,9 @@ def unknown_call(t: Tracer, callee: Value, args: Args, known: bool = False) -> V
         _note_divisors(t, values, "divisible" in name)
     if method == "is_integer":
         t.facts.vetted.update(atom.args[1] for atom in atoms(callee) if atom.op == "/")
-    traced = t.escape(callee, *values)
+    reason = events.Reason.UNKNOWN_CALL if t.trace.is_kernel and not known else events.Reason.LOST
+    traced = t.escape(callee, *values, reason=reason, node=args.node)
     if not known:
-        if t.trace.is_kernel:
-            t.trace.opaque = True
-            t.emit(events.Opaque(args.node))
         for value in values:
             forget_contents(value)
     if traced or type(callee) is not Unknown or not args.is_closed or any(type(v) not in _PLAIN for v in values):

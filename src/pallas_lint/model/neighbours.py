@@ -44,6 +44,4 @@ def trim() -> None:
     """Forget the files that were used longest ago. Call it only between checks."""
     lines = sum(len(neighbour.source.lines) for neighbour in _kept.values())
     while lines > KEPT_LINES:
-        source = _kept.pop(next(iter(_kept))).source
-        lines -= len(source.lines)
-        source.release()
+        lines -= len(_kept.pop(next(iter(_kept))).source.lines)

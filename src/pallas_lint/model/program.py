@@ -11,40 +11,23 @@ from typing import Any, TypeVar
 
 import libcst as cst
 
-from pallas_lint.model.exploration.thrift import Thrift
+from pallas_lint.model.exploration.launch_sites import LAUNCHERS, launch_sites, may_launch
 from pallas_lint.model.library import backend_of
-from pallas_lint.model.tracer import Tracer
-from pallas_lint.model.values import Function, Scope
+from pallas_lint.model.values import Function
 from pallas_lint.project.backend import project_backend
 from pallas_lint.project.reexports import Reexports
 from pallas_lint.settings import TPU, JaxVersion
 from pallas_lint.syntax.bindings import Bindings, names_changed_by
+from pallas_lint.syntax.call_graph import CallGraph
 from pallas_lint.syntax.names import PALLAS_MODULES, shorten
 from pallas_lint.syntax.source import Chunk, Source
 
-SMALL_FUNCTION = 40  # Lines. Outside kernels, only functions this short are entered for their result alone.
-SMALL_FILE = 400  # Lines. In a longer file, only callers that pass a function or call a private one are traced.
-SMALL_CALLER = 120  # Lines. Code that only calls Pallas code is traced for the shapes it gives, if it is this short.
+SMALL_FUNCTION = 400  # Words and commas. A larger one in another file is not parsed for its result alone.
 
 T = TypeVar("T")
 
 _IMPORTS_PALLAS = re.compile(r"jax\.(?:experimental\.)?pallas\b|import +pallas\b")
-_LAUNCHERS = frozenset({"pallas_call", "core_map", "emit_pipeline", "emit_pipeline_warp_specialized"})
 _SHORT_NAMES = frozenset(PALLAS_MODULES.values())
-
-
-def launches(chunk: Chunk) -> bool:
-    return not chunk.words.isdisjoint(_LAUNCHERS) or ".kernel" in chunk.text
-
-
-def _is_function(chunk: Chunk) -> bool:
-    return isinstance(chunk.statements[0], ast.FunctionDef)
-
-
-def _hands_over(caller: Chunk, callee: str, functions: set[str]) -> bool:
-    """Whether it seems to call a wrapper with one of the file's functions, or with one of its own."""
-    passed = "|".join(["lambda", *(caller.words & functions), *re.findall(r"def (\w+)", caller.text)[1:]])
-    return re.search(rf"\b{callee}\([^)]*?\b(?:{passed})\b(?!\()", caller.text) is not None
 
 
 class Program:
@@ -61,10 +44,8 @@ class Program:
         self.wrong_on_purpose: set[cst.CSTNode] = set()
         self.backward_passes: set[cst.CSTNode] = set()  # Only JAX calls them.
         self._disk: dict[object, Any] = {}
-        self.thrift = Thrift(len(source.lines))
-        self._mentions: dict[str, bool] = {}
-        self.scopes: list[Scope] = []  # All that were made, and likewise
-        self.tracers: list[Tracer] = []  # all paths, for `release`.
+        self.built: set[cst.CSTNode] = set()  # The calls that have led to a launch.
+        self._launch_sites: dict[Chunk, list[cst.Call]] = {}
         self._sites: dict[object, cst.CSTNode] = {}
         pallas = [(name, shorten(imported.dotted)) for name, imported in self.bindings.imports]
         self.aliases = {
@@ -93,14 +74,16 @@ class Program:
         answer: T = self._disk[look, args]
         return answer
 
-    def mentions(self, text: str) -> bool:
-        if text not in self._mentions:
-            self._mentions[text] = text in self.source.text
-        return self._mentions[text]
+    @cached_property
+    def _words(self) -> frozenset[str]:
+        return frozenset().union(*(chunk.words for chunk in self.source.all_chunks()))
+
+    def mentions(self, name: str) -> bool:
+        return name in self._words
 
     @cached_property
     def mentions_sparsecore(self) -> bool:
-        return re.search(r"tpu_sc|plsc|[Ss]ubcore|[Ss]parse_?[Cc]ore", self.source.text) is not None
+        return any(re.search(r"tpu_sc|plsc|[Ss]ubcore|[Ss]parse_?[Cc]ore", word) for word in self._words)
 
     def default_backend(self, involved: Collection[Chunk] | None) -> tuple[str | None, str]:
         """The backend of a launch that shows none, and why. `involved` is the code that builds it and that it runs."""
@@ -117,7 +100,7 @@ class Program:
     @cached_property
     def _backend_launches(self) -> set[Chunk]:
         """The code that launches a kernel and names a backend's module, which explains why the file imports that."""
-        return {c for c in self.source.all_chunks() if launches(c) and not c.words.isdisjoint(self._backend_aliases)}
+        return {c for c in self.source.all_chunks() if may_launch(c) and not c.words.isdisjoint(self._backend_aliases)}
 
     @cached_property
     def overridden(self) -> dict[str, set[str]]:
@@ -130,58 +113,37 @@ class Program:
         return found
 
     def uses_pallas(self, chunk: Chunk) -> bool:
-        if "*" in self.aliases or not self.aliases.isdisjoint(chunk.words):
+        if "*" in self.aliases or not self.aliases.isdisjoint(chunk.words) or not LAUNCHERS.isdisjoint(chunk.words):
             return True
-        return "pallas" in chunk.words and _IMPORTS_PALLAS.search(chunk.text) is not None
+        return "pallas" in chunk.words and _IMPORTS_PALLAS.search(chunk.code) is not None
 
     @cached_property
     def imports_pallas(self) -> bool:
         return bool(self.aliases) or _IMPORTS_PALLAS.search(self.source.text) is not None
 
     @cached_property
+    def call_graph(self) -> CallGraph:
+        return CallGraph(self.source)
+
+    @cached_property
     def _relevant(self) -> set[Chunk]:
-        """The chunks that use Pallas, and those of their callers that may tell something about their arguments."""
-        if not self.imports_pallas:
+        """The chunks that use Pallas, and those that lead to them."""
+        if not self.imports_pallas and not any(name in self.source.text for name in LAUNCHERS):
             return set()
-        code = [c for c in self.source.all_chunks() if not isinstance(c.statements[0], ast.Import | ast.ImportFrom)]
-        relevant = {chunk for chunk in code if self.uses_pallas(chunk)}
-        users: dict[str, list[Chunk]] = {}
-        defined = {name for chunk in code for name in names_of(chunk)}
-        for chunk in code:
-            if chunk not in relevant and chunk.length <= SMALL_CALLER:
-                for word in chunk.words & defined:
-                    users.setdefault(word, []).append(chunk)
-        is_small = len(self.source.lines) <= SMALL_FILE
-        functions = {name for chunk in code if _is_function(chunk) for name in names_of(chunk)}
-        queue = [chunk for chunk in code if chunk in relevant]
-        for chunk in queue:
-            for name in names_of(chunk):
-                fresh = [user for user in users.pop(name, ()) if user not in relevant]
-                if not is_small:
-                    is_helper = name.startswith("_") and self.uses_pallas(chunk)
-                    fresh = [user for user in fresh if is_helper or _hands_over(user, name, functions)]
-                relevant.update(fresh)
-                queue += fresh
-        return relevant
+        return self.call_graph.with_callers(filter(self.uses_pallas, self.call_graph.chunks))
 
     def is_relevant(self, chunk: Chunk) -> bool:
         return chunk in self._relevant
 
+    def launch_sites(self, chunk: Chunk) -> list[cst.Call]:
+        if chunk not in self._launch_sites:
+            self._launch_sites[chunk] = launch_sites(chunk, self.aliases)
+        return self._launch_sites[chunk]
+
     def is_worth_entering(self, function: Function) -> bool:
         """Whether to follow a call of code without Pallas outside any kernel. Another file's launch is left to it."""
         chunk = function.scope.chunk
-        if function.scope.parent is not None:
+        if function.scope.parent is not None or chunk.source is self.source:
             return True
-        if chunk.source is self.source:
-            return chunk.length <= SMALL_CALLER
-        if "BlockSpec" in chunk.words or "partial" in chunk.words or "def" in chunk.text.partition("def ")[2].split():
-            return not launches(chunk)  # It may make specs or a kernel.
-        return chunk.length <= SMALL_FUNCTION and not launches(chunk)
-
-
-def names_of(chunk: Chunk) -> list[str]:
-    """The names by which other code reaches the chunk."""
-    names = list(names_changed_by(chunk.statements))
-    if chunk.owner and names in (["__call__"], ["__init__"], ["__post_init__"]):
-        return names_of(chunk.owner)
-    return names
+        makes_parts = "BlockSpec" in chunk.words or "partial" in chunk.words or chunk.code.count("def ") > 1
+        return not may_launch(chunk) and (makes_parts or chunk.size <= SMALL_FUNCTION)

@@ -13,7 +13,7 @@ from pallas_lint.model.symbolic.symbols import Size, Unknown, product
 from pallas_lint.model.values import Arg, Lib, Obj, Value
 
 if TYPE_CHECKING:
-    from pallas_lint.model.events import Event
+    from pallas_lint.model.events import Doubt, Event
     from pallas_lint.model.launches import Launch, Region, Trace, Window
 
 Shape: TypeAlias = "tuple[Size, ...]"
@@ -108,7 +108,7 @@ class Buffer:
     sure: bool = True  # If not, it may be several buffers, or None.
     aliased: bool = False  # It is, or may be, in `input_output_aliases`.
     result: Array | None = None  # For an output: the array that the caller gets.
-    escaped: bool = False  # Unknown code may have read, written or awaited it.
+    doubts: list[Doubt] = field(default_factory=list)  # Where unknown code may have read, written or awaited it.
     log: list[Event] = field(default_factory=list)  # Its Load, Store and Effect events, in order.
 
     @property
@@ -122,6 +122,15 @@ class Buffer:
             return self.parameter or self.origin.node, self.name, 0
         twins = [other for other in self.launch.buffers if other.origin.node is self.origin.node]
         return self.origin.node, self.name, twins.index(self) if self in twins else 0
+
+    @property
+    def is_seen_whole(self) -> bool:
+        """Whether the log holds all that happens to it."""
+        return self.sure and not self.doubts
+
+    def is_followed_to(self, event: Event) -> bool:
+        """Whether all that has happened to it up to the event is known."""
+        return all(doubt.trace is event.trace and doubt.position > event.position for doubt in self.doubts)
 
     def name_as(self, name: cst.Name) -> None:
         self.name, self.parameter = name.value, name

@@ -9,22 +9,25 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import libcst as cst
 
 from pallas_lint.model import events
+from pallas_lint.model.context import Context
 from pallas_lint.model.dtypes import ElementType
+from pallas_lint.model.events import Reason
+from pallas_lint.model.exploration.budget import MAX_STEPS, Budget
 from pallas_lint.model.exploration.paths import Basis, Path
 from pallas_lint.model.launches import Launch, Region, Trace
+from pallas_lint.model.reach import buffers_touched, contents
 from pallas_lint.model.symbolic.algebra import atoms
 from pallas_lint.model.symbolic.conditions import Condition, equal, flag_owner
 from pallas_lint.model.symbolic.facts import Facts
 from pallas_lint.model.symbolic.symbols import Axis, Size, Unknown, attribute, length, numbered, of, symbol
-from pallas_lint.model.traced import Array, At, Dims, Ref
-from pallas_lint.model.values import Arg, Args, Function, Instance, Lib, Native, Obj, Partial, Scope, Value
+from pallas_lint.model.traced import Array, Buffer, Dims, Ref
+from pallas_lint.model.values import Arg, Args, Function, Lib, Obj, Scope, Value
 
 if TYPE_CHECKING:
     from pallas_lint.model.program import Program
     from pallas_lint.model.python.modules import Module
     from pallas_lint.syntax.source import Source
 
-MAX_STEPS = 100_000
 _HOLD_NOTHING = frozenset({Unknown, Lib, int, float, bool, str, type(None)})
 
 E = TypeVar("E", bound=events.Event)
@@ -61,54 +64,41 @@ class OutOfSteps(Exception):
     """The path took more than MAX_STEPS."""
 
 
-class NotWorthIt(Exception):
+class CallTooLong(Exception):
     """A call that was followed only for its result has turned out long."""
 
 
-class Tracer:
-    def __init__(self, program: Program, path: Path, spares: bool) -> None:
-        self.program = program
-        program.tracers.append(self)
-        self.path = path
-        self.spares = spares  # Whether it may leave out kernels that other paths have covered.
+class Tracer(Context):
+    def __init__(self, program: Program, path: Path, budget: Budget, may_skip: bool) -> None:
         self.facts = Facts()
+        self.outside = Trace(self.facts)
+        super().__init__(self.outside, MAX_STEPS)
+        self.program = program
+        self.path = path
+        self.budget = budget
+        self.may_skip = may_skip  # Whether it may leave out kernels that other paths have covered.
         self.events: list[events.Event] = []
-        self.trace = self.outside = Trace(self.facts)
         self.imported = Trace(self.facts, launches=True)  # For the globals that are evaluated on demand.
         self.traces = [self.trace]
-        self.here: cst.CSTNode = program.site(None, 0)  # The operator or call being applied.
+        self.here: cst.CSTNode = program.site(None, 0)  # The operator, call or subscript being applied.
         self.callee: cst.CSTNode | None = None  # The expression that is about to be called.
         self.returned: tuple[Function, cst.CSTNode, Arg] | None = None  # The last return of a user's function.
-        self.starred: tuple[Launch, list[Value]] | None = None  # The arguments that the kernel got.
-        self.region: Region | None = None
-        self.frame: events.Frame | None = None
         self.modules: dict[Source, Module] = {}
-        self.pending: list[Callable[[], object]] = []  # Run when the entry point has returned.
         self.mapped: dict[Obj, Any] = {}  # Specs that a launch has taken, with what was made of them.
         self.lost: dict[int, tuple[Value, list[Obj]]] = {}  # By a container's id; it is kept to reserve the id.
         self.quotients: dict[Value, cst.CSTNode] = {}  # Where `n / b` or `n // b + 1` last gave each value.
         self._identities: dict[object, Unknown] = {}
         self.from_tracers: set[Unknown] = set()  # What code out of sight made of arrays.
-        self.escaped: set[object] = set()
-        self.last_step = MAX_STEPS  # Lower inside a call that is followed only if it is quick.
-        self.steps = self.serial = self.depth = 0
-        self.muted = 0  # Inside `pytest.raises`.
-        self.eager = 0  # Inside `jax.ensure_compile_time_eval`.
+        self.kernel_branches: dict[tuple[cst.If, bool], tuple[Scope, Trace, events.Frame | None]] = {}
+        self._callbacks: set[Function] = set()
+        self.steps = self.serial = 0
+        self.kernel_began = 0  # The step at which the latest kernel was entered.
         self.was_muted = False
-        self.caught: frozenset[str] = frozenset()  # The exceptions that the enclosing `try`s handle.
-        self.in_harness = False  # Under a handler of any error that guards a sweep or a whole script.
-        self.loops = 0  # Python loops under way.
-        self.forces_interpreter = False
-        self.peeking = 0  # Inside the right side of an `and` whose left side may be false.
-        self.matters = True  # Whether branches here are worth further paths.
-        self.repeated: list[dict[int, object]] = []  # For each loop of unknown length: the containers made inside it.
-        self.differentiating: tuple[events.Call, set[Array]] | None = None
-        self.axis_scopes = 0  # Enclosing `shard_map`s and the like, which bind axis names.
 
     def tick(self) -> None:
         self.steps += 1
         if self.steps > self.last_step:
-            raise OutOfSteps if self.steps > MAX_STEPS else NotWorthIt
+            raise OutOfSteps if self.steps > MAX_STEPS else CallTooLong
 
     def eval(self, node: cst.CSTNode, scope: Scope) -> Value:
         handler = EXPRESSIONS.get(type(node))
@@ -150,7 +140,7 @@ class Tracer:
 
     def emit(self, event: E) -> E:
         event.trace, event.region, event.frame = self.trace, self.region, self.frame
-        event.caught = self.caught
+        event.position, event.caught = len(self.trace.events), self.caught
         self.trace.events.append(event)
         if not self.muted:
             self.events.append(event)
@@ -164,12 +154,27 @@ class Tracer:
     def in_foreign_code(self) -> bool:
         return self.frame is not None and self.program.is_foreign(self.frame.function)
 
-    def decide(self, condition: Condition, node: cst.CSTNode) -> bool:
-        """Whether a static condition holds on this path. If the facts do not say, the path picks, and keeps to it."""
+    def varies(self, condition: Unknown) -> bool:
+        """Whether it may differ between the turns of a kernel's Python loop that is traced as one."""
+        if not self.repetitions or not self.trace.is_kernel:
+            return False
+        first = self.repetitions[0].first_serial
+        return any(atom.op in ("fresh", "axis", "traced") and atom.args[0] > first for atom in atoms(condition))
+
+    def note_branch(self, test: cst.If, outcome: bool, scope: Scope) -> None:
+        self.budget.branches.add((test, outcome))
+        if self.trace.is_kernel:
+            self.kernel_branches[test, outcome] = scope, self.trace, self.frame
+
+    def decide(self, condition: Condition, node: cst.CSTNode, is_doubted: bool = False) -> bool:
+        """Whether a static condition holds on this path. If the facts do not say, the path picks, and keeps to it.
+
+        `is_doubted` says that the caller has seen to a condition that varies.
+        """
         kernel = self.trace.launch and self.trace.launch.key
         known = self.facts.holds(condition)
         if known is not None:
-            if self.matters:
+            if self.explores_branches:
                 self.path.follow(node, known, kernel)
             return known
         assert isinstance(condition, Unknown)
@@ -177,10 +182,10 @@ class Tracer:
         core: Unknown = condition.atom.args[0] if negated and condition.atom else condition
         # The first path has every optional operand present and every flag set.
         first = not (core.atom and core.op == "is" and core.atom.args[1] is None)
-        outcome = self.path.choose(node, core.key, first, self.matters, self.basis(core), kernel)
+        outcome = self.path.choose(node, core.key, first, self.explores_branches, self.basis(core), kernel)
         self.facts.assume(core, outcome)
-        if self.repeated and getattr(flag_owner(core), "op", "") != "name":
-            self.trace.partial = True  # Other turns of the loop may go the other way.
+        if not is_doubted and self.varies(core):
+            self.doubt(Reason.VARYING_BRANCH, self.trace.buffers, node)
         return outcome != negated
 
     def basis(self, condition: Unknown) -> Basis:
@@ -270,18 +275,46 @@ class Tracer:
 
     def made(self, container: Value) -> Value:
         """Note that a list or dict is new, so that changing it inside the current loop is not repeated."""
-        if self.repeated:
-            self.repeated[-1][id(container)] = container
+        if self.repetitions:
+            self.repetitions[-1].containers[id(container)] = container
         return container
 
     def changes_repeatedly(self, container: Value) -> bool:
-        return bool(self.repeated) and id(container) not in self.repeated[-1]
+        return bool(self.repetitions) and id(container) not in self.repetitions[-1].containers
 
-    def escape(self, *values: Value) -> bool:
+    def build(self, launch: Launch) -> None:
+        self.program.built.add(launch.node)
+        self.program.built.update(frame.call for frame in (self.frame.chain() if self.frame else ()))
+        self.emit(events.Build(launch.node, launch))
+
+    def allocate(self, buffer: Buffer) -> None:
+        self.trace.buffers.append(buffer)
+        self.emit(events.Allocation(buffer.origin.node, buffer))
+
+    def doubt(self, reason: Reason, buffers: Iterable[Buffer], node: cst.CSTNode | None = None) -> None:
+        doubt = self.emit(events.Doubt(node or self.here, reason, list(buffers)))
+        self.trace.doubts.append(doubt)
+        for buffer in doubt.buffers:
+            buffer.doubts.append(doubt)
+
+    @contextlib.contextmanager
+    def doubting(self, reason: Reason, node: cst.CSTNode) -> Iterator[None]:
+        """For code that is traced here, but runs at other times: doubt the buffers that it touches."""
+        self.doubt(reason, (), node)
+        doubt = self.trace.doubts[-1]
+        try:
+            yield
+        finally:
+            doubt.buffers = buffers_touched(doubt.trace.events[doubt.position :])
+            for buffer in doubt.buffers:
+                buffer.doubts.append(doubt)
+
+    def escape(self, *values: Value, reason: Reason = Reason.LOST, node: cst.CSTNode | None = None) -> bool:
         """Give up on what happens to these values. Returns whether any was traced."""
         traced = False
         stack = list(values)
         seen: set[int] = set()
+        buffers: dict[Buffer, None] = {}
         while stack:
             value = stack.pop()
             kind = type(value)
@@ -289,27 +322,30 @@ class Tracer:
                 value.mark_used()
                 traced = True
                 if not value.sure and type(value.event) is events.Load:
-                    value.event.ref.buffer.escaped = True
+                    buffers[value.event.ref.buffer] = None
             elif kind is Ref:
-                value.buffer.escaped = traced = True
+                buffers[value.buffer] = None
+                traced = True
             elif kind is Function:
                 self._escape_function(value)
             elif kind not in _HOLD_NOTHING and id(value) not in seen:
                 seen.add(id(value))
-                stack += _contents(value)
+                stack += contents(value)
+        if reason is not Reason.LOST or not all(buffer.doubts for buffer in buffers):
+            self.doubt(reason, buffers, node)
         return traced
 
     def _escape_function(self, function: Function) -> None:
         """Unknown code may call it, so trace it with unknown arguments: its local mistakes still count."""
-        if function in self.escaped:
+        if function in self._callbacks:
             return
-        self.escaped.add(function)
+        self._callbacks.add(function)
         args = Args.unknown(function.node)
         if self.muted:
             self.program.wrong_on_purpose.add(function.node)
         elif self.in_launch or self.trace.is_kernel:
-            self.trace.partial = True
-            with contextlib.suppress(PathEnds), self.inside(Region("unknown", "", function.node)):
+            region = Region("unknown", "", function.node)
+            with self.doubting(Reason.CALLBACK, self.here), contextlib.suppress(PathEnds), self.inside(region):
                 self.escape(self.call(function, args))
         elif function.scope.parent is not None or isinstance(function.node, cst.Lambda):
             self.pending.append(lambda: self._call_apart(function, args))
@@ -322,13 +358,9 @@ class Tracer:
     @contextlib.contextmanager
     def mute(self) -> Iterator[None]:
         """For code that is wrong on purpose. If it raises, the program goes on."""
-        self.muted += 1
         self.was_muted = True
-        try:
-            with contextlib.suppress(PathEnds):
-                yield
-        finally:
-            self.muted -= 1
+        with self.using(muted=True), contextlib.suppress(PathEnds):
+            yield
 
     def finish(self) -> None:
         """Trace what was built and never called."""
@@ -342,35 +374,16 @@ class Tracer:
         try:
             yield region
         finally:
-            region.closed = True
+            region.closed = not region.is_python
             self.region = region.parent
 
     @contextlib.contextmanager
     def tracing(self, trace: Trace) -> Iterator[Trace]:
-        saved = self.trace, self.region, self.repeated, self.differentiating
-        self.trace, self.region, self.repeated, self.differentiating = trace, None, [], None
         self.traces.append(trace)
-        try:
-            yield trace
-            trace.finished = not trace.spared
-        finally:
-            self.trace, self.region, self.repeated, self.differentiating = saved
-
-
-def _contents(value: Value) -> Iterable[Value]:
-    kind = type(value)
-    if kind is tuple or kind is list:
-        return list(value)
-    if kind is dict:
-        return list(value.values())
-    if kind is Instance:
-        return list(value.attributes.values())
-    if kind is Partial:
-        return [value.function, *(arg.value for arg in value.args)]
-    if kind is Native:
-        return list(value.holds)
-    if kind is Obj:
-        return [arg.value for arg in value.args if type(arg.value) is not Function]
-    if kind is slice:
-        return [value.start, value.stop]
-    return [value.target] if kind is At else list(getattr(value, "holds", ()))
+        with self.using(trace=trace, region=None, repetitions=(), differentiating=None):
+            try:
+                yield trace
+            except BaseException:
+                self.doubt(Reason.STOPPED, trace.buffers)
+                raise
+            trace.finished = not trace.was_skipped

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import libcst as cst
 
-from pallas_lint.model.symbolic.symbols import Unknown, symbol
+from pallas_lint.model.symbolic.symbols import Size, Unknown, symbol
 
 if TYPE_CHECKING:
     from pallas_lint.model.python.modules import Module
@@ -43,16 +43,16 @@ class Lib(NamedTuple):
 
 
 class Scope:
-    __slots__ = ("chunk", "forwarded", "module", "names", "outer", "owner", "parent", "yields")
+    __slots__ = ("chunk", "forwarded", "module", "names", "on_yield", "outer", "owner", "parent", "yields")
 
     def __init__(self, parent: Scope | None, module: Module, chunk: Chunk) -> None:
         self.parent = parent
         self.module = module
-        module.scopes.append(self)
         self.chunk = chunk
         self.names: dict[str, Arg] = {}
         self.outer: frozenset[str] = frozenset()  # Declared nonlocal.
         self.yields: list[Value] | None = None
+        self.on_yield: Callable[[Value], None] | None = None  # The body of the `with` that this generator manages.
         self.owner: Class | None = None  # For the scope that a class's member is defined in.
         self.forwarded: tuple[Value, dict[str, Arg]] | None = None  # The `**kwargs` dict, and what went into it.
 
@@ -280,7 +280,21 @@ class Cursor:
 class Count(NamedTuple):
     """A `range` whose bounds are not all known."""
 
-    length: Unknown
+    length: Size
+    start: Size = 0
+    step: Size = 1
+
+
+@dataclass(eq=False, slots=True)
+class ContextManager:
+    """What a function under `contextlib.contextmanager` returns: a call that `with` has yet to make."""
+
+    function: Function
+    args: Args
+
+    @property
+    def holds(self) -> tuple[Value, ...]:
+        return self.function, *(arg.value for arg in self.args)
 
 
 @dataclass(eq=False, slots=True)

@@ -80,11 +80,12 @@ class Bindings:
     """For each global name, the positions of the chunks that bind or change it."""
 
     def __init__(self, source: Source) -> None:
-        self._text = source.text
+        self._source = source
         self._changed: dict[str, bool] = {}
         self.positions: dict[str, list[int]] = {}
         self.plain_imports: dict[tuple[int, str], Import] = {}
         self.imports: list[tuple[str, Import]] = []  # Also those under `if` and `try`.
+        self.imports_for_types: dict[str, Import] = {}  # Those under `if TYPE_CHECKING`.
         self.modules: set[str] = set()  # The whole paths that `import a.b.c` names, though it binds only `a`.
         for position, chunk in enumerate(source.chunks):
             for name in dict.fromkeys(names_changed_by(chunk.statements)):
@@ -92,18 +93,21 @@ class Bindings:
             for statement in statements_in(chunk.statements):
                 if isinstance(statement, ast.Import):
                     self.modules.update(alias.name for alias in statement.names)
+                if isinstance(statement, ast.If) and ast.unparse(statement.test).endswith("TYPE_CHECKING"):
+                    self.imports_for_types.update(pair for each in statement.body for pair in imports_of(each))
                 for name, imported in imports_of(statement):
                     self.imports.append((name, imported))
                     if statement in chunk.statements:
                         self.plain_imports[position, name] = imported
         self.rebound = {name for name, positions in self.positions.items() if len(positions) > 1}
-        declared = re.findall(r"\bglobal +([\w, ]+)", self._text) if "global " in self._text else []
+        declared = re.findall(r"\bglobal +([\w, ]+)", source.code) if "global " in source.text else []
         self.declared_global = {name.strip() for names in declared for name in names.split(",")}
 
     def is_changed_in_a_block(self, name: str) -> bool:
         """Whether indented code seems to change this list or dict, at a time that cannot be known."""
         if name not in self._changed:
             pattern = rf"{re.escape(name)}(?:\.(?:{'|'.join(MUTATORS)})\(|\[[^\n]{{0,200}}\] *[-+*|]?=[^=])"
-            starts = (self._text.rfind("\n", 0, match.start()) + 1 for match in re.finditer(pattern, self._text))
-            self._changed[name] = any(self._text[start] in " \t" for start in starts)
+            code = self._source.code
+            starts = (code.rfind("\n", 0, match.start()) + 1 for match in re.finditer(pattern, code))
+            self._changed[name] = any(code[start] in " \t" for start in starts)
         return self._changed[name]

@@ -24,6 +24,14 @@ from pallas_lint.syntax.limits import (
 from pallas_lint.syntax.walk import children
 
 _WORD = re.compile(r"[^\W\d]\w*")
+_PROSE = re.compile(
+    r"""\#[^\n]*+
+    | \"{3} (?: [^"\\]++ | \\. | "(?!"") )*+ \"{3}
+    | '{3} (?: [^'\\]++ | \\. | '(?!'') )*+ '{3}
+    | " (?: [^"\\\n]++ | \\. )*+ "
+    | ' (?: [^'\\\n]++ | \\. )*+ '""",
+    re.VERBOSE | re.DOTALL,
+)
 _MEMBER_PREFIX = "if 1:\n"
 
 
@@ -72,11 +80,6 @@ class Chunk:
                 self.members = source.cut(head.body, start, self)
                 self.last_line = start - 1
 
-    @property
-    def length(self) -> int:
-        """In lines."""
-        return self.last_line - self.first_line + 1
-
     @cached_property
     def text(self) -> str:
         offsets = self.source.offsets
@@ -84,8 +87,18 @@ class Chunk:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        """Every identifier in the text, and every word of its comments and strings."""
-        return frozenset(_WORD.findall(self.text))
+        """Every identifier and keyword."""
+        return frozenset(_WORD.findall(self.code))
+
+    @cached_property
+    def code(self) -> str:
+        """The text without its comments and strings."""
+        return _PROSE.sub("", self.text)
+
+    @cached_property
+    def size(self) -> int:
+        """In words and commas, so that neither comments nor layout count."""
+        return len(_WORD.findall(self.code)) + self.code.count(",")
 
     @cached_property
     def nodes(self) -> Sequence[cst.BaseStatement]:
@@ -188,11 +201,10 @@ class Source:
             yield chunk
             yield from chunk.members
 
-    def release(self) -> None:
-        """Free the trees without waiting for the garbage collector. The source cannot be used afterwards."""
-        for chunk in list(self.all_chunks()):
-            vars(chunk).clear()
-        vars(self).clear()
+    @cached_property
+    def code(self) -> str:
+        """The text without its comments and strings."""
+        return "".join(chunk.code for chunk in self.all_chunks())
 
     def chunk_of(self, node: cst.CSTNode) -> Chunk | None:
         """The chunk that holds the node, or None if the node is from another file."""

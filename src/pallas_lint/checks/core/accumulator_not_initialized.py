@@ -16,9 +16,8 @@ class AccumulatorNotInitialized(Rule):
         if not changes or not trace.finished:
             return
         key = launch and launch.node, buffer.key
-        is_seen = not trace.partial and not buffer.escaped and buffer.sure and (launch is None or launch.entered)
         starts_filled = buffer.aliased or (launch and launch.is_pipeline and launch.get("should_accumulate_out"))
-        if not is_seen or starts_filled or not all(accumulates(change, buffer) for change in changes):
+        if not buffer.is_seen_whole or starts_filled or not all(accumulates(change, buffer) for change in changes):
             self.refute(key)
             return
         advice = "store its starting value first"

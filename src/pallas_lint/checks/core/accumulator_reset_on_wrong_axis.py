@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.model.analyses.coverage import is_seen_whole
 from pallas_lint.model.analyses.resets import bad_resets
 from pallas_lint.model.analyses.steps import proviso
 from pallas_lint.model.events import Launched
@@ -16,7 +15,7 @@ class AccumulatorResetOnWrongAxis(Rule):
         if not launch.axes or (event.body.backend in (MOSAIC_GPU, TRITON) and not launch.is_pipeline):
             return  # A GPU runs the steps of a launch side by side.
         for buffer in launch.with_role("output", "scratch"):
-            found = next(bad_resets(event, buffer), None) if is_seen_whole(event, buffer) else None
+            found = next(bad_resets(event, buffer), None) if buffer.is_seen_whole else None
             if found is None or buffer.aliased:
                 continue
             axis = found.axis and f"grid axis {launch.axes.index(found.axis)}"

@@ -20,9 +20,9 @@ class KernelReturnsValue(Rule):
             return
         outcome = "and JAX raises ValueError unless a kernel returns None"
         if launch.kind == GPU_KERNEL:  # It drops the value, which does harm only if an output goes without.
-            outputs = [buffer for buffer in launch.with_role("output") if buffer.sure and not buffer.escaped]
+            outputs = [buffer for buffer in launch.with_role("output") if buffer.sure and not buffer.doubts]
             unwritten = [buffer for buffer in outputs if all(type(use) is Load for use in buffer.log)]
-            if not unwritten or not event.trace.complete:
+            if not unwritten:
                 return
             outcome = f"which `plgpu.kernel` drops, so `{unwritten[0].name}` is never written"
         if is_output_itself(event):

@@ -46,7 +46,7 @@ class LoopCarryMismatch(Rule):
 
     def visit_Carry(self, event: Carry) -> None:
         # For `pl.loop` a missing result is PAL227. In a partial trace, a branch that returns may have been passed over.
-        if not event.in_kernel or (event.after.value is None and (event.name == "pl.loop" or event.trace.partial)):
+        if not event.in_kernel or (event.after.value is None and event.name == "pl.loop"):
             return
         if found := _difference(event.before, event.after.value, event.facts):
             old, new, advice = found

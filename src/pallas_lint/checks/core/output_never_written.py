@@ -4,7 +4,7 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.model.analyses.accumulators import writes
-from pallas_lint.model.analyses.coverage import is_dropped, is_seen_whole
+from pallas_lint.model.analyses.coverage import is_dropped
 from pallas_lint.model.events import Launched, Store
 from pallas_lint.model.traced import Buffer
 from pallas_lint.model.values import Value, function_of
@@ -48,7 +48,7 @@ class OutputNeverWritten(Rule):
         launch = event.owner
         for buffer in launch.with_role("output") if event.body.finished else ():
             key = launch.node, buffer.key
-            if writes(buffer) or not is_seen_whole(event, buffer) or _may_stay_unwritten(event, buffer):
+            if writes(buffer) or not buffer.is_seen_whole or _may_stay_unwritten(event, buffer):
                 self.refute(key)
                 continue
             advice = "store the result in it"

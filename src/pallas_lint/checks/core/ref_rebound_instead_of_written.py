@@ -53,9 +53,9 @@ class RefReboundInsteadOfWritten(Rule):
         if type(value) is Array and type(value.event) is Load and value.event.ref.buffer is buffer:
             return False
         is_array = type(value) in (int, float) or (type(value) is Array and value.sure)
-        if not is_array and (buffer.escaped or type(value) not in (Array, Unknown)):
+        if not is_array and (buffer.doubts or type(value) not in (Array, Unknown)):
             return False
-        is_unwritten = event.trace.complete and not buffer.escaped and all(type(use) is Load for use in buffer.log)
+        is_unwritten = not buffer.doubts and all(type(use) is Load for use in buffer.log)
         if is_array and is_unwritten and buffer.role == "output" and not buffer.aliased:
             return True
         later = self._later_uses(event)

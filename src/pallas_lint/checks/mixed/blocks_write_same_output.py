@@ -48,7 +48,7 @@ class BlocksWriteSameOutput(Rule):
         if trace.backend not in (MOSAIC_GPU, TRITON) or type(view) is not Ref or type(value) not in (Array, Ref):
             return
         output, place = _output(view.buffer), blocks.place_of(view)
-        if output is None or trace.launch is None or trace.opaque:
+        if output is None or trace.launch is None or any(doubt.buffers for doubt in trace.doubts):
             return
         for axis in _parallel_axes(write):
             if not (blocks.ignores(place, axis) and blocks.runs_in_every_block(write, axis)):

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.data.backends import default_lowering_semantics
-from pallas_lint.model.events import Call, Effect, Event, Load, Opaque, Store, ValueIndex
+from pallas_lint.model.events import Call, Doubt, Effect, Event, Load, Store, ValueIndex
 from pallas_lint.model.traced import Array
 from pallas_lint.settings import MOSAIC_GPU
 
@@ -19,7 +19,7 @@ def _lacks_cast(iota: Call) -> bool:
     """Whether the next operation that JAX traces is surely not a layout cast of the iota."""
     events, value = iota.trace.events, iota.result
     for event in events[events.index(iota) + 1 :]:
-        if isinstance(event, Opaque):
+        if isinstance(event, Doubt) and event.runs_code:
             return False
         if isinstance(event, Call) and any(arg.value is value for arg in event.args):
             result = event.result

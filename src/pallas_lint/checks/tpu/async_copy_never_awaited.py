@@ -19,7 +19,7 @@ class AsyncCopyNeverAwaited(Rule):
             return
         for position, signal in enumerate(copy.signals):
             key = start.node, position, named(signal), slot_of(signal.value)
-            if not start.trace.complete or not is_private(signal.value):
+            if not is_private(signal.value):
                 self.refute(key)
             elif not has_counterpart(start, signal.value):
                 method = "wait" if copy.kind == "local" else ("wait_send", "wait_recv")[position > 0]

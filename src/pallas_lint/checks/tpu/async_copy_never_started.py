@@ -23,7 +23,13 @@ class AsyncCopyNeverStarted(Rule):
         copy = event.copy
         if not copy.on_tpu:
             return
-        if copy.started or copy.awaited or copy.escaped or not event.trace.complete or _has_twin(copy):
+        if (
+            copy.started
+            or copy.awaited
+            or copy.escaped
+            or not event.trace.launch
+            or _has_twin(copy)
+        ):
             self.refute(event.node)
         elif event.trace.backend == TPU:
             self._unused(copy, event.node)
@@ -40,7 +46,7 @@ class AsyncCopyNeverStarted(Rule):
         if wait.copy is None or wait.trace.backend != TPU:
             return
         signal, key = wait.signal, (wait.node, named(wait.signal), slot_of(wait.signal.value))
-        if not wait.trace.complete or not is_private(signal.value) or has_counterpart(wait, signal.value):
+        if not is_private(signal.value) or has_counterpart(wait, signal.value):
             self.refute(key)
         else:
             self.report(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.tpu.kernels import tpu_param
-from pallas_lint.model.events import Call, Launched
+from pallas_lint.model.events import Call, Launched, runs_unknown_code
 from pallas_lint.model.traced import is_obj
 
 _BARRIER = "pltpu.get_barrier_semaphore"
@@ -56,7 +56,7 @@ class CollectiveIdWithoutBarrier(CollectiveIdRule):
             return
         allowed = launch.param("allow_collective_id_without_custom_barrier")
         key = given.node, launch.node, launch.name
-        if not body.complete or body.opaque or any(call.name == _BARRIER for call in body.of_type(Call)):
+        if runs_unknown_code(body) or any(call.name == _BARRIER for call in body.of_type(Call)):
             self.refute(key)
         elif (allowed is None or allowed.value is False) and not self.ids_are_assigned:
             self.report(

@@ -24,7 +24,7 @@ class ReductionAxisMarkedParallel(Rule):
 
     def visit_Launched(self, event: Launched) -> None:
         launch = event.owner
-        given = tpu_param(launch, "dimension_semantics") if is_tensorcore_call(event) and event.body.complete else None
+        given = tpu_param(launch, "dimension_semantics") if is_tensorcore_call(event) else None
         if not given or type(given.value) is dict or not is_closed(given.value) or len(given.value) != len(launch.axes):
             return
         items = given.items()
@@ -58,7 +58,7 @@ def _state_along(axis: Axis, launch: Launch) -> Buffer | None:
 
 def _carries(buffer: Buffer, axis: Axis) -> bool:
     """Whether a step reads a fixed place that it need not have written itself, and later writes the buffer."""
-    for position, event in enumerate(() if buffer.escaped else buffer.log):
+    for position, event in enumerate(() if buffer.doubts else buffer.log):
         if isinstance(event, Load) and event.result.used:
             starts = [pick.start for step in event.view.steps if isinstance(step, Indexing) for pick in step.picks]
             is_fixed = is_exact(*starts) and axis not in axes(*starts) and _is_understood(event)

@@ -39,12 +39,7 @@ class WrongSemaphoreType(Rule):
         def fix(edit: Editor) -> None:
             node = buffer.origin.node
             member = node.func if isinstance(node, cst.Call) else node
-            if (
-                is_mixed
-                or not event.trace.complete
-                or not is_private(signal.value)
-                or not _is_declared_alone(buffer, event)
-            ):
+            if is_mixed or not is_private(signal.value) or not _is_declared_alone(buffer, event):
                 return
             if isinstance(member, cst.Attribute) and member.attr.value == declared and self.context.source.span(member):
                 edit.replace(member.attr, wanted)

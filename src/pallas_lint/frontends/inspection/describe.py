@@ -19,12 +19,13 @@ from pallas_lint.model.symbolic.facts import Facts
 from pallas_lint.model.traced import Buffer, Dims
 from pallas_lint.model.values import Arg, Obj
 from pallas_lint.settings import MOSAIC_GPU, TPU
+from pallas_lint.syntax.source import Source
 from pallas_lint.syntax.walk import code
 
 Sizes = dict[Buffer, int]
 
 
-def describe(event: Launched, line: int, device: str | None) -> LaunchSummary:
+def describe(event: Launched, source: Source, line: int, device: str | None) -> LaunchSummary:
     launch, trace = event.owner, event.body
     memory: Memory | None = None
     sizes: Sizes = {}
@@ -49,7 +50,7 @@ def describe(event: Launched, line: int, device: str | None) -> LaunchSummary:
         grid=() if launch.mesh and is_for_sparsecore(trace) else _sizes(launch.grid, trace.facts, launch.grid_items),
         refs=refs,
         memory=None if launch.is_pipeline else memory,
-        gaps=gaps_of(event, dict(zip(buffers, refs, strict=True))),
+        gaps=gaps_of(event, dict(zip(buffers, refs, strict=True)), source),
     )
 
 

@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 
 from pallas_lint.frontends.inspection.summaries import Gap, RefSummary
 from pallas_lint.model.dtypes import named
-from pallas_lint.model.events import Launched
+from pallas_lint.model.events import Doubt, Launched, Reason
 from pallas_lint.model.launches import Trace
 from pallas_lint.model.symbolic.algebra import is_exact
 from pallas_lint.model.traced import Buffer, kind_of
 from pallas_lint.model.values import function_of
 from pallas_lint.records import all_records
 from pallas_lint.settings import BACKENDS, TPU
+from pallas_lint.syntax.source import Source
 
 _ABSENCE = "output-never-written accumulator-not-initialized output-partly-written async-copy-never-awaited"
 _COVERAGE = "grid-overruns-array grid-misses-output output-block-revisited reduction-axis-marked-parallel"
@@ -37,7 +38,7 @@ _WITHOUT_DATA = ("semaphore", "barrier")
 _UNBLOCKED = ("hbm", "gmem")
 
 
-def gaps_of(event: Launched, refs: dict[Buffer, RefSummary]) -> tuple[Gap, ...]:
+def gaps_of(event: Launched, refs: dict[Buffer, RefSummary], source: Source) -> tuple[Gap, ...]:
     backend, records = event.body.backend, all_records()
     gaps = []
     if backend is None:
@@ -45,7 +46,7 @@ def gaps_of(event: Launched, refs: dict[Buffer, RefSummary]) -> tuple[Gap, ...]:
         gaps.append(Gap("the backend", specific))
     wanted = {backend} if backend else set(BACKENDS)
     running = {record.name for record in records if wanted <= set(record.backends)}
-    for kind, what in _unknowns(event, refs):
+    for kind, what in _unknowns(event, refs, source):
         if rules := tuple(name for name in NEEDED_BY[kind].split() if name in running):
             gaps.append(Gap(what, rules))
     return tuple(gaps)
@@ -55,15 +56,24 @@ def is_for_sparsecore(trace: Trace) -> bool:
     return trace.launch is not None and kind_of(trace.launch.mesh).startswith("plsc.")
 
 
-def _unknowns(event: Launched, refs: dict[Buffer, RefSummary]) -> Iterator[tuple[str, str]]:
+def _doubts(refs: dict[Buffer, RefSummary], source: Source) -> Iterator[str]:
+    """Where each Ref was first lost from sight, and why."""
+    names: dict[Doubt, list[str]] = {}
+    for buffer, ref in refs.items():
+        if buffer.doubts and buffer.role != "prefetch":
+            names.setdefault(buffer.doubts[0], []).append(ref.name)
+    for doubt, lost in names.items():
+        place = f"from line {span.line} on" if (span := source.span(doubt.node)) else "in another file"
+        yield f"what happens to {', '.join(dict.fromkeys(lost))} {place}, where {doubt.reason}"
+
+
+def _unknowns(event: Launched, refs: dict[Buffer, RefSummary], source: Source) -> Iterator[tuple[str, str]]:
     launch, trace = event.owner, event.body
     if function_of(launch.kernel.value) is None:
         yield "effects", "which function the kernel is, so its body was not checked at all"
-    elif not launch.entered or not trace.finished or trace.partial:
-        yield "effects", "all that the kernel does, as a part of it could not be followed"
-    elif escaped := [ref.name for buffer, ref in refs.items() if buffer.escaped and buffer.role != "prefetch"]:
-        yield "effects", f"what code out of sight does with {', '.join(dict.fromkeys(escaped))}"
-    if trace.opaque and not launch.is_pipeline:
+    else:
+        yield from (("effects", what) for what in _doubts(refs, source))
+    if any(doubt.reason is Reason.UNKNOWN_CALL for doubt in trace.doubts) and not launch.is_pipeline:
         yield "calls", "what some functions that the kernel calls do"
     if launch.operands is None:
         yield "operands", "the operands, as the file never calls the launch"

@@ -8,11 +8,12 @@ from pallas_lint.checks.runner import open_program, room_to_work, traces
 from pallas_lint.frontends.inspection.describe import describe
 from pallas_lint.frontends.inspection.summaries import Inspection, LaunchSummary, Unlaunched
 from pallas_lint.model.events import Event, Launched
-from pallas_lint.model.program import Program, names_of
+from pallas_lint.model.program import Program
 from pallas_lint.model.tracer import OutOfSteps
 from pallas_lint.model.values import function_of
 from pallas_lint.project.jax_version import find_jax_version
 from pallas_lint.settings import Settings, show_version
+from pallas_lint.syntax.call_graph import names_of
 from pallas_lint.syntax.limits import NotAnalysed
 from pallas_lint.syntax.source import Source
 
@@ -51,7 +52,7 @@ def _trace(program: Program, inspection: Inspection) -> None:
             if span := program.source.span(event.node):
                 kernel = function_of(event.owner.kernel.value)
                 known = forms.setdefault(event.node, {}).setdefault(kernel and kernel.node, [])
-                known.append((event.body.finished, describe(event, span.line, inspection.device)))
+                known.append((event.body.finished, describe(event, program.source, span.line, inspection.device)))
         if not explorer.entry.is_repeat and any(map(_is_in_unlaunched_kernel, run.events)):
             function = Unlaunched(chunk.first_line, next(iter(names_of(chunk)), "?"))
             inspection.unlaunched += [function] * (function not in inspection.unlaunched)

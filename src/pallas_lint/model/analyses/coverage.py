@@ -51,12 +51,6 @@ class Box(NamedTuple):
     node: cst.CSTNode
 
 
-def is_seen_whole(event: Launched, buffer: Buffer) -> bool:
-    """Whether the buffer's log holds all that happens to it."""
-    body = event.body
-    return event.owner.entered and body.finished and not body.partial and buffer.sure and not buffer.escaped
-
-
 def is_dropped(buffer: Buffer) -> bool:
     """Whether the caller keeps other outputs but not this one, as with an output that serves as scratch memory."""
     outputs = buffer.launch.with_role("output") if buffer.launch else []
@@ -238,7 +232,7 @@ def holes(event: Launched) -> list[tuple[Buffer, Hole]]:
         if runs := block_runs(window, facts) or []:
             found += _holes_among([Box(runs, window.site.node)], list(event.owner.axes), facts)
         is_padded = any(run.is_exact and facts.less(run.limit, run.length) for run in runs)
-        is_counted = is_seen_whole(event, buffer) and not event.body.summarised and not is_padded
+        is_counted = buffer.is_seen_whole and not is_padded
         if is_counted and (boxes := _written_boxes(buffer, event.body)):
             found += _holes_among(boxes, list(grids_of(event)), facts)
         if found:

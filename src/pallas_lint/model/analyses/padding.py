@@ -38,7 +38,7 @@ Padded = dict[int, Padding]  # By the dimensions of an array, counted from the b
 def _ragged(buffer: Buffer, facts: Facts) -> Padded:
     window = buffer.window
     runs = window and block_runs(window, facts)
-    if not window or not runs or not window.block or buffer.escaped or writes(buffer):
+    if not window or not runs or not window.block or buffer.doubts or writes(buffer):
         return {}
     kept = [(dim, run) for dim, run in enumerate(runs) if window.block[dim].kind != "squeezed"]
     found = {}

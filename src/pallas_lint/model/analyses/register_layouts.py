@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from pallas_lint.model.events import Call, Effect, Event, Load, Store, remembered
+from pallas_lint.model.events import Call, Effect, Event, Load, Store, remembered, runs_unknown_code
 from pallas_lint.model.launches import Trace
 from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array, Buffer, Ref, kind_of
@@ -38,7 +38,7 @@ def layouts_in(call: Call) -> Iterator[Arg]:
 
 def may_be_tiled(trace: Trace, value: Array | Buffer) -> bool:
     """Whether layout inference, or code out of sight, may tile an array or an SMEM buffer."""
-    return trace.opaque or trace.launch is None or not trace.launch.entered or value in _tiled(trace)
+    return runs_unknown_code(trace) or trace.launch is None or value in _tiled(trace)
 
 
 @remembered
@@ -59,7 +59,7 @@ def _tiled(trace: Trace) -> set[Array | Buffer]:
         if isinstance(event, Effect):
             stack += _gather_indices(event.ref)
         if isinstance(event, Load | Store | Effect) and (buffer := event.ref.buffer).space != "gmem":
-            if buffer.space != "smem" or buffer.transforms not in ((), []) or buffer.escaped or fixes_a_layout:
+            if buffer.space != "smem" or buffer.transforms not in ((), []) or buffer.doubts or fixes_a_layout:
                 stack.append(buffer)
             for array in arrays:
                 link(array, buffer)

@@ -30,11 +30,7 @@ def api_events(source: Source, jax: JaxVersion, reexports: Reexports) -> Iterabl
     guards, locator = Guards(resolver), Locator(source)
     calls = CallScan(resolver, guards, locator)
     events = list(calls.events())
-    events = [*NameScan(resolver, guards, locator, calls.covered).events(), *events]
-    index.release()
-    vars(resolver).clear()
-    vars(guards).clear()
-    return events
+    return [*NameScan(resolver, guards, locator, calls.covered).events(), *events]
 
 
 def adapts_to_jax(source: Source, jax: JaxVersion) -> bool:

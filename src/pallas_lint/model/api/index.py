@@ -18,7 +18,6 @@ class Index:
 
     def __init__(self, tree: ast.Module) -> None:
         self.module = Scope(tree, None)
-        self._scopes = [self.module]
         self.imports: list[tuple[ast.Import | ast.ImportFrom, Region]] = []
         self.imported: set[str] = set()
         self.star_imports: list[str] = []
@@ -45,12 +44,6 @@ class Index:
         self._block(tree.body, Region(self.module, None, Kind.BODY, tree))
         self._walk()
         self._move_declared()
-
-    def release(self) -> None:
-        """Cut the circles from scopes through bindings and back, so that the tree is freed without a collection."""
-        for scope in self._scopes:
-            scope.bindings.clear()
-        vars(self).clear()
 
     def owner(self, name: str, scope: Scope) -> Scope | None:
         """The scope whose variable the name is."""
@@ -138,8 +131,7 @@ class Index:
         return region
 
     def _enter(self, node: ast.AST, region: Region) -> Region:
-        self._scopes.append(Scope(node, region.scope))
-        self.bodies[node] = Region(self._scopes[-1], region, Kind.BODY, node)
+        self.bodies[node] = Region(Scope(node, region.scope), region, Kind.BODY, node)
         return self.bodies[node]
 
     # Expressions

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from pallas_lint.model.events import Call, Event
 from pallas_lint.model.symbolic.conditions import Condition
@@ -33,7 +33,7 @@ class Copy:
 
     @property
     def escaped(self) -> bool:
-        return self.handle is not None and self.handle.buffer.escaped
+        return self.handle is not None and bool(self.handle.buffer.doubts)
 
     @property
     def on_tpu(self) -> bool:
@@ -49,7 +49,7 @@ class CopyMade(Event):
 
 @dataclass(eq=False, repr=False, slots=True)
 class Synchronisation(Event):
-    repeated: bool = field(default=False, kw_only=True)  # It stands for many turns of a Python loop.
+    """An operation that starts, fences or awaits asynchronous work."""
 
 
 @dataclass(eq=False, repr=False, slots=True)

@@ -14,10 +14,9 @@ from pallas_lint.model import events
 from pallas_lint.model.copies.events import CopyStart, GroupCommit, GroupWait, SignalWait, SmemCommit
 from pallas_lint.model.copies.moments import Guard, Turn
 from pallas_lint.model.copies.places import Place, overlap
-from pallas_lint.model.copies.signals import arrivals_of, is_followed, is_threaded
+from pallas_lint.model.copies.signals import arrivals_of, is_threaded
 from pallas_lint.model.events import Event
 from pallas_lint.model.launches import PALLAS_CALL, Trace
-from pallas_lint.model.symbolic.algebra import atoms
 from pallas_lint.model.traced import Buffer, Ref
 from pallas_lint.model.values import Value
 
@@ -63,6 +62,10 @@ class Flight:
 
     def is_running(self, guard: Guard) -> bool:
         return all(map(guard.excludes, self.waits))
+
+
+def _is_followed_to(signal: Value, start: CopyStart) -> bool:
+    return type(signal) is Ref and signal.buffer.is_followed_to(start)
 
 
 class Flights:
@@ -119,7 +122,7 @@ class Flights:
     def finish(self) -> Iterable[Hazard]:
         if self.trace.launch and self.trace.launch.kind == PALLAS_CALL:  # On a GPU it runs its kernel in a pipeline.
             self.settle()
-        for flight in self.flying if self.trace.complete else ():
+        for flight in self.flying if self.trace.launch else ():
             guard = flight.at.guard
             if flight.is_running(guard) and not (guard.is_choice and self._is_ever_awaited(flight)):
                 self._note(Hazard("unfinished", flight.start, flight.start))
@@ -140,9 +143,6 @@ class Flights:
 
     def _both_happen(self, first: Moment, then: Moment) -> bool:
         """Whether some run that reaches one of the steps surely reaches the other."""
-        if self.trace.summarised and any(atom.op == "fresh" for atom in atoms(*then.guard.conditions)):
-            # The condition may be on the index of a Python loop, whose earlier turns were not seen.
-            return then.guard.implies(first.guard) and first.guard.implies(then.guard)
         if then.guard.implies(first.guard):
             return True
         is_faithful = first.lap == then.lap or first.guard.is_exact or not first.guard.is_choice
@@ -167,7 +167,7 @@ class Flights:
             self._access(now, copy.destination.value, "overwritten")
         if copy.kind == "load" and type(copy.destination.value) is Ref:
             self.dirty = [(at, place) for at, place in self.dirty if place.buffer is not copy.destination.value.buffer]
-        if copy.kind == "sync" or not all(is_followed(arg.value) for arg in copy.signals):
+        if copy.kind == "sync" or not all(_is_followed_to(arg.value, start) for arg in copy.signals):
             return
         source = None if copy.kind == "load" else now.place(copy.source.value)
         destination = now.place(copy.destination.value) if copy.kind in ("local", "load") else None
@@ -206,18 +206,22 @@ class Flights:
                 self.commits.add(guard)
             case GroupCommit():
                 for flight in self._stores(guard):
-                    flight.age += math.inf if many or event.repeated else 1
+                    flight.age += math.inf if many else 1
             case GroupWait():
-                keep = 0 if event.repeated else event.keep
-                self._land([f for f in self._stores(guard) if f.age >= keep], guard)
+                self._land([f for f in self._stores(guard) if f.age >= event.keep], guard)
             case SignalWait() | events.Call():
                 signal = event.signal.value if isinstance(event, SignalWait) else event.args.get("sem_or_view", 0)
                 place = turn.place(signal) if type(signal) is Ref and self.flying else None
                 self._land([flight for flight in self.flying if self._may_end(flight, place, guard)], guard)
                 if self.others_commit:
                     self.dirty = [(at, place) for at, place in self.dirty if guard.excludes(at.guard)]
-            case events.Opaque() | events.Launched():
+            case events.Launched():
                 self.settle()
+            case events.Doubt():
+                self.flying = [f for f in self.flying if not any(at.buffer in event.buffers for at in f.signals)]
+                self.renew(event.buffers)
+                if event.runs_code:
+                    self.settle()
 
     def _stores(self, guard: Guard) -> list[Flight]:
         """The copies out of SMEM that this thread may have started."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Collection
 from typing import Any
 
@@ -20,7 +19,7 @@ class Turn:
 
     def __init__(self, parent: Turn | None, serial: int, values: dict[Atom, Size], outer: Collection[Atom]) -> None:
         self.parent, self.serial, self.values, self.outer = parent, serial, values, outer
-        self._memo: dict[int, Any] = {}
+        self._memo: dict[Unknown, Any] = {}
         self._places: dict[Ref, Place] = {}
 
     def _lookup(self, atom: Atom) -> Any:
@@ -32,7 +31,7 @@ class Turn:
             if atom in turn.values:
                 return turn.values[atom]
             if varies and atom not in turn.outer:
-                return symbol("turn", atom.key, turn.serial, kind=atom.kind, murky=True)
+                return symbol("turn", atom.op, atom.args, turn.serial, kind=atom.kind, murky=True)
             turn = turn.parent
         return MISSING
 
@@ -65,8 +64,7 @@ class Guard:
         if key not in self._children:
             holds = self.facts.holds(condition)
             if holds is None:
-                facts = copy.copy(self.facts)
-                vars(facts).update({name: copy.copy(part) for name, part in vars(facts).items()})
+                facts = self.facts.copy()
                 facts.assume(condition)
                 self._children[key] = Guard(facts, (*self.conditions, condition), self.is_choice or is_choice)
             else:

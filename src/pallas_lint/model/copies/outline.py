@@ -54,7 +54,7 @@ def _is_sync(event: Event) -> bool:
         return event.name.endswith(".semaphore_wait")
     if type(event) is events.Launched:
         return event.owner.kind in (GPU_PIPELINE, WARP_PIPELINE)
-    return type(event) is events.Opaque or isinstance(event, Synchronisation)
+    return type(event) is events.Doubt or isinstance(event, Synchronisation)
 
 
 def _nest(region: Region | None, nests: dict[Region | None, list[Block]]) -> list[Block]:

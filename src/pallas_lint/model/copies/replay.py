@@ -69,7 +69,7 @@ class _Replay:
 
 @remembered  # Every rule asks about one trace, then about the next.
 def _hazards(trace: Trace) -> dict[Event, list[Hazard]]:
-    if not trace.finished or trace.partial or trace.backend is None:
+    if not trace.finished or trace.backend is None:
         return {}
     replay = _Replay(trace)
     replay.play(outline(trace), Turn(None, 0, {}, ()), Guard(trace.facts))

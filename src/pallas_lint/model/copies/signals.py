@@ -16,7 +16,7 @@ from pallas_lint.settings import MOSAIC_GPU
 
 def is_followed(signal: Value) -> bool:
     """Whether every wait on it in this kernel is in sight."""
-    return type(signal) is Ref and not signal.buffer.escaped
+    return type(signal) is Ref and not signal.buffer.doubts
 
 
 def is_private(signal: Value) -> bool:

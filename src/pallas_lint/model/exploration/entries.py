@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from pallas_lint.model.program import Program, launches, names_of
+from pallas_lint.model.exploration.launch_sites import may_launch
+from pallas_lint.model.program import Program
 from pallas_lint.model.python.functions import make_function, required_arguments
 from pallas_lint.model.python.modules import Module
 from pallas_lint.model.tracer import Tracer
 from pallas_lint.model.values import Args, Class, Instance, Scope
+from pallas_lint.syntax.call_graph import names_of
 from pallas_lint.syntax.source import Chunk
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -22,26 +24,6 @@ class Entry(NamedTuple):
     chunk: Chunk
     start: Callable[[Tracer], object]
     is_repeat: bool = False  # A function that has already run, now with any arguments, its defaults or a real `self`.
-
-
-def _callers_first(program: Program, chunks: list[Chunk]) -> list[Chunk]:
-    """An order in which a function comes after those that mention it, as far as cycles allow."""
-    by_name: dict[str, list[Chunk]] = {}
-    for chunk in chunks:
-        for name in names_of(chunk):
-            by_name.setdefault(name, []).append(chunk)
-    finished: list[Chunk] = []
-    seen: set[Chunk] = set()
-    stack = [(chunk, False) for chunk in chunks]
-    while stack:
-        chunk, done = stack.pop()
-        if done:
-            finished.append(chunk)
-        elif chunk not in seen:
-            seen.add(chunk)
-            stack.append((chunk, True))
-            stack += [(used, False) for name in sorted(chunk.words & by_name.keys()) for used in by_name[name]]
-    return finished[::-1]
 
 
 def _module(t: Tracer) -> Module:
@@ -159,8 +141,8 @@ def entries(program: Program) -> Iterator[Entry]:
     """The entry points. Ask for each only after tracing the one before, since that may have covered it."""
     positions = {chunk: position for position, chunk in enumerate(program.source.chunks)}
     relevant = [chunk for chunk in program.source.all_chunks() if program.is_relevant(chunk) and not chunk.members]
-    repeats = []
-    for chunk in _callers_first(program, relevant):
+    repeats, private = [], []  # A private function runs alone only for a launch that no caller got to.
+    for chunk in program.call_graph.callers_first(relevant):
         position = positions[chunk.owner or chunk]
         if not isinstance(chunk.statements[0], _FUNCTIONS):
             if chunk.owner is None:
@@ -172,12 +154,17 @@ def entries(program: Program) -> Iterator[Entry]:
         entry = Entry(chunk, _function(chunk, position, node), node in program.entered)
         if not entry.is_repeat:
             yield entry
-            if launches(chunk) and chunk.owner:
+            if may_launch(chunk) and chunk.owner:
                 yield from _heirs(program, chunk.owner, node)
-            if launches(chunk) and _has_telling_defaults(chunk):
+            if may_launch(chunk) and _has_telling_defaults(chunk):
                 repeats.append((node, Entry(chunk, _function(chunk, position, node, defaults=True), True)))
-            if launches(chunk) and chunk.owner and _is_set_up_once(chunk.owner):
+            if may_launch(chunk) and chunk.owner and _is_set_up_once(chunk.owner):
                 repeats.append((node, Entry(chunk, _function(chunk, position, node, built=True), True)))
-        elif launches(chunk) and (not node.name.value.startswith("_") or node.name.value == "__call__"):
+        elif may_launch(chunk) and (not node.name.value.startswith("_") or node.name.value == "__call__"):
             repeats.append((node, entry))
+        elif may_launch(chunk):
+            private.append((node, entry))
     yield from (entry for node, entry in repeats if node not in program.wrong_on_purpose | program.backward_passes)
+    for node, entry in private:
+        if node not in program.wrong_on_purpose and not program.built.issuperset(program.launch_sites(entry.chunk)):
+            yield entry

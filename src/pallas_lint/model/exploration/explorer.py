@@ -4,33 +4,35 @@ from __future__ import annotations
 
 import contextlib
 from collections import deque
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import libcst as cst
+
 from pallas_lint.model import jax, python
 from pallas_lint.model.backends import settle
-from pallas_lint.model.events import Event
-from pallas_lint.model.exploration.echoes import Echoes
+from pallas_lint.model.events import Event, Reason
+from pallas_lint.model.exploration.budget import STEPS_FOR_COMBINATIONS, Budget
 from pallas_lint.model.exploration.entries import Entry
-from pallas_lint.model.exploration.paths import Coverage, Decision, Echo, Path, branch_size, flipped
+from pallas_lint.model.exploration.implied import ImpliedBranches
+from pallas_lint.model.exploration.paths import Coverage, Decision, ImpliedBranch, Path, branch_size, flipped
 from pallas_lint.model.launches import Trace
 from pallas_lint.model.program import Program
+from pallas_lint.model.reach import buffers_behind, named_in
 from pallas_lint.model.tracer import PathEnds, Tracer
+from pallas_lint.syntax.blocks import arm, jumps
 
 __all__ = ["Explorer", "Run", "jax", "python"]
-
-MAX_PATHS = 24  # For one entry point.
-LARGE_BRANCH = 12  # Statements. Such a branch gets a path even when the file's allowance is spent.
-STEPS_FOR_COMBINATIONS = 600  # Up to this, an entry point also gets paths that only combine branches in new ways.
 
 
 @dataclass
 class Run:
+    """What one path showed."""
+
     events: list[Event]
-    kernels: list[Trace]  # Of the launches.
+    traces: list[Trace]
     decisions: list[Decision]
-    echoes: list[Echo]
+    implied: list[ImpliedBranch]
     steps: int
     raised: bool
     failure: Exception | None  # OutOfSteps, or a fault of the model. The events up to it still count.
@@ -47,21 +49,28 @@ class Fork(NamedTuple):
     def decision(self) -> Decision:
         return self.decisions[self.position]
 
+    @property
+    def branch(self) -> tuple[cst.CSTNode, bool]:
+        return self.decision.site[0], not self.decision.outcome
+
 
 class Explorer:
     def __init__(self, program: Program, entry: Entry) -> None:
         self.program = program
         self.entry = entry
         self.coverage = Coverage()
-        self.steps = 0
-        self.is_exhaustive = False  # Every branch that matters was taken both ways.
+        self.budget = Budget()
+        self.not_explored: list[cst.CSTNode] = []  # The tests with an outcome that the budget did not reach.
         self._tried: set[int] = set()  # Hashes of the paths' beginnings.
-        self._open: deque[Fork] = deque()
+        self._open: list[Fork] = []
         self._covered: deque[Fork] = deque()
-        self._echoes = Echoes(self.coverage)
+        self._implied = ImpliedBranches(self.coverage, self.budget)
 
-    def run(self, plan: list[Decision], spares: bool = False) -> Run:
-        t = Tracer(self.program, Path(plan, self.coverage), spares)
+    def run(self, plan: list[Decision]) -> Run:
+        """Follow a plan, and skip no kernel."""
+        return self._run(Tracer(self.program, Path(plan, self.coverage), self.budget, may_skip=False))
+
+    def _run(self, t: Tracer) -> Run:
         failure: Exception | None = None
         raised = True
         try:
@@ -73,28 +82,38 @@ class Explorer:
             failure = error
         for trace in t.traces:
             settle(trace, self.program)
-        kernels = [trace for trace in t.traces if trace.launch]
-        return Run(t.events, kernels, t.path.decisions, list(t.path.echoes.values()), t.steps, raised, failure)
+        implied = list(t.path.implied.values())
+        return Run(t.events, t.traces, t.path.decisions, implied, t.steps, raised, failure)
 
-    def runs(self) -> Iterator[Run]:
+    def explore(self) -> list[Run]:
         plan: list[Decision] | None = []
-        thrift = self.program.thrift
-        for count in range(MAX_PATHS):
-            if plan is None:
-                break
-            run = self.run(plan, spares=True)
-            self.steps += run.steps
-            thrift.steps += run.steps
-            yield run
+        tracers, runs = [], []
+        while plan is not None and not self.budget.is_spent:
+            tracers.append(Tracer(self.program, Path(plan, self.coverage), self.budget, may_skip=True))
+            runs.append(run := self._run(tracers[-1]))
+            self.budget.steps += run.steps + 1
+            self.budget.paths += not run.raised
             if run.failure:
-                return
+                break
             forks = self._record(run)
-            least = LARGE_BRANCH if thrift.is_spent and count > 0 else 0
-            plan = (self._way_round(forks) if run.raised and not least else None) or self._uncovered(least)
-            self.is_exhaustive = plan is None and not self._open and not (least and run.raised)
-            plan = plan or self._echoes.next_plan(least)
-            if plan is None and self.steps < STEPS_FOR_COMBINATIONS and thrift.is_lavish:
+            plan = (self._way_round(forks) if run.raised else None) or self._uncovered() or self._implied.next_plan()
+            if plan is None and self.budget.steps < STEPS_FOR_COMBINATIONS:
                 plan = self._combination()
+        if plan is not None:
+            left = [fork.branch for fork in self._open] + [(last.site[0], last.outcome) for last in plan[-1:]]
+            self.not_explored = list(dict.fromkeys(way[0] for way in left if way not in self.coverage.taken))
+            for t in tracers:
+                self._doubt_other_arms(t)
+        return runs
+
+    def _doubt_other_arms(self, t: Tracer) -> None:
+        """An arm that no path has run may do anything to the buffers that it mentions."""
+        for (test, outcome), (scope, trace, frame) in t.kernel_branches.items():
+            if (test, not outcome) not in self.budget.branches:
+                code = [frame.function.node] if frame and jumps(*arm(test, outcome)) else arm(test, not outcome)
+                if buffers := buffers_behind(named_in(code, scope)):
+                    with t.using(trace=trace):
+                        t.doubt(Reason.NOT_EXPLORED, buffers, test.test)
 
     def _record(self, run: Run) -> list[Fork]:
         self.coverage.record(run.decisions, 0 if run.raised else run.steps)
@@ -104,9 +123,9 @@ class Explorer:
             forks.append(Fork(run.decisions, position, hash((key, decision.site, not decision.outcome))))
             key = hash((key, decision.site, decision.outcome))
             self._tried.add(key)
-        self._open += (fork for fork in forks if fork.decision.matters)
+        self._open += (fork for fork in forks if fork.decision.is_explored)
         if not run.raised:
-            self._echoes.record(run.decisions, run.echoes)
+            self._implied.record(run.decisions, run.implied)
         return forks
 
     def _take(self, fork: Fork) -> list[Decision]:
@@ -116,24 +135,19 @@ class Explorer:
     def _way_round(self, forks: list[Fork]) -> list[Decision] | None:
         """After a path that raised, blame one of its last decisions and reverse it."""
         for fork in reversed(forks[-3:]):
-            test, outcome = fork.decision.site[0], fork.decision.outcome
-            if fork.key not in self._tried and (test, not outcome) not in self.coverage.fatal:
-                self.coverage.fatal.add((test, outcome))
+            if fork.key not in self._tried and fork.branch not in self.coverage.fatal:
+                self.coverage.fatal.add((fork.decision.site[0], fork.decision.outcome))
                 return self._take(fork)
         return None
 
-    def _uncovered(self, least: int) -> list[Decision] | None:
-        """A plan for a branch that no path has taken, and that has at least so many statements."""
-        for _ in range(len(self._open)):
-            fork = self._open.popleft()
-            branch = fork.decision.site[0], not fork.decision.outcome
-            if branch in self.coverage.taken:
-                self._covered.append(fork)
-            elif fork.key not in self._tried:
-                if not least or branch_size(*branch) >= least:
-                    return self._take(fork)
-                self._open.append(fork)
-        return None
+    def _uncovered(self) -> list[Decision] | None:
+        """A plan for a branch that no path has taken. Past half of the budget, the largest goes first."""
+        self._covered += (fork for fork in self._open if fork.branch in self.coverage.taken)
+        self._open = [f for f in self._open if f.branch not in self.coverage.taken and f.key not in self._tried]
+        if not self._open:
+            return None
+        is_short = self.budget.is_half_spent
+        return self._take(max(self._open, key=lambda fork: branch_size(*fork.branch)) if is_short else self._open[0])
 
     def _combination(self) -> list[Decision] | None:
         while self._covered:

@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 import libcst as cst
 
+from pallas_lint.syntax.blocks import arm, last_statement, statements
+
 Site = tuple[cst.CSTNode, int]  # A test, and how often the path had met it before.
 
 
@@ -28,7 +30,7 @@ class Decision(NamedTuple):
     site: Site
     condition: int
     outcome: bool
-    matters: bool  # Whether the other outcome is worth a path of its own.
+    is_explored: bool  # Whether the other outcome is worth a path of its own.
     basis: Basis
     kernel: Hashable  # The kernel that it was made in, if any.
 
@@ -40,7 +42,7 @@ class Decision(NamedTuple):
         return self._replace(outcome=not self.outcome)
 
 
-class Echo(NamedTuple):
+class ImpliedBranch(NamedTuple):
     """A test that needed no decision, perhaps because an earlier one had settled it."""
 
     test: cst.CSTNode
@@ -57,10 +59,10 @@ class Coverage:
     fatal: set[tuple[cst.CSTNode, bool]] = field(default_factory=set)
     best: dict[cst.CSTNode, tuple[int, bool]] = field(default_factory=dict)  # The outcome on the longest path.
 
-    def suggest(self, test: cst.CSTNode, first: bool, matters: bool) -> bool:
+    def suggest(self, test: cst.CSTNode, first: bool, is_explored: bool) -> bool:
         options = [outcome for outcome in (first, not first) if (test, outcome) not in self.fatal] or [first]
         for outcome in options:
-            if matters and (test, outcome) not in self.taken:
+            if is_explored and (test, outcome) not in self.taken:
                 return outcome
         best = self.best.get(test, (0, first))[1]
         return best if best in options else options[0]
@@ -80,41 +82,32 @@ class Path:
         self._by_site = {decision.site: decision.outcome for decision in plan}
         self._by_condition = {decision.condition: decision.outcome for decision in plan}
         self._visits: dict[cst.CSTNode, int] = {}
-        self.echoes: dict[tuple[cst.CSTNode, bool], Echo] = {}
+        self.implied: dict[tuple[cst.CSTNode, bool], ImpliedBranch] = {}
         self._coverage = coverage
         self.target = plan[-1].kernel if plan else None  # The kernel that this path sets out to see more of.
 
     def choose(
-        self, test: cst.CSTNode, condition: int, first: bool, matters: bool, basis: Basis, kernel: Hashable
+        self, test: cst.CSTNode, condition: int, first: bool, is_explored: bool, basis: Basis, kernel: Hashable
     ) -> bool:
         visit = self._visits[test] = self._visits.get(test, -1) + 1
         outcome = self._by_site.get((test, visit), self._by_condition.get(condition))
         if outcome is None:
-            outcome = self._coverage.suggest(test, first, matters)
-        self.decisions.append(Decision((test, visit), condition, outcome, matters, basis, kernel))
+            outcome = self._coverage.suggest(test, first, is_explored)
+        self.decisions.append(Decision((test, visit), condition, outcome, is_explored, basis, kernel))
         return outcome
 
     def follow(self, test: cst.CSTNode, outcome: bool, kernel: Hashable) -> None:
         """Note a test that the facts answer."""
-        if self.decisions and (test, outcome) not in self.echoes:
-            self.echoes[test, outcome] = Echo(test, outcome, len(self.decisions), kernel)
-
-
-def _statements(node: object) -> int:
-    if type(node) is cst.IndentedBlock:
-        return sum(map(_statements, node.body))
-    if isinstance(node, cst.BaseCompoundStatement | cst.Else):
-        return 1 + _statements(getattr(node, "body", None)) + _statements(getattr(node, "orelse", None))
-    return int(node is not None)
+        if self.decisions and (test, outcome) not in self.implied:
+            self.implied[test, outcome] = ImpliedBranch(test, outcome, len(self.decisions), kernel)
 
 
 def branch_size(test: cst.CSTNode, outcome: bool) -> int:
     """About how many statements an outcome leads to. What follows an early return counts as much as what it ends."""
     if type(test) is not cst.If:
         return 0
-    last = test.body.body[-1]
-    returns = type(last) is cst.SimpleStatementLine and type(last.body[-1]) is cst.Return
-    return _statements(test.body if outcome or (returns and not test.orelse) else test.orelse)
+    returns = type(last_statement(test.body.body)) is cst.Return and not test.orelse
+    return sum(1 for _ in statements(arm(test, outcome or returns), into_definitions=True))
 
 
 def flipped(decisions: list[Decision], position: int) -> list[Decision]:

@@ -34,7 +34,7 @@ _KINDS = {"floating": ("float",), "integer": ("int", "uint"), "signedinteger": (
 
 def shape_attribute(t: Tracer, owner: Array | Ref, name: str) -> Value:
     """`shape`, `ndim`, `size` or `dtype`."""
-    if owner.source is not None and not t.peeking:
+    if owner.source is not None and not t.speculative:
         t.facts.present.add(owner.source)
     if name == "dtype":
         owner.dtype = t.facts.resolve(owner.dtype or t.fresh(murky=False))

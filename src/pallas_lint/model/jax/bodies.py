@@ -47,7 +47,6 @@ def call_body(
 ) -> Value:
     """Call a function as JAX would. If the arguments do not fit, it is traced with unknown ones."""
     if not checked and not check_arity(t, caller, site, args, owner):
-        t.trace.partial = True
         t.escape(args.values)
         args = Args.unknown(args.node)
     t.returned = None

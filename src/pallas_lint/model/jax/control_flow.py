@@ -14,6 +14,7 @@ from pallas_lint.model.jax.operands import as_size, consume, dims_of, dtype_of, 
 from pallas_lint.model.jax.trees import leaves, map_leaves
 from pallas_lint.model.launches import Region
 from pallas_lint.model.python.sequences import items
+from pallas_lint.model.reach import buffers_behind
 from pallas_lint.model.symbolic import conditions
 from pallas_lint.model.symbolic.symbols import Size, Unknown, cdiv, of
 from pallas_lint.model.traced import Array, Ref
@@ -187,7 +188,7 @@ def _cond(t: Tracer, call: Call) -> Value:
 @models("lax.platform_dependent")
 def _platform_dependent(t: Tracer, call: Call) -> Value:
     """Inside a kernel the default branch is lowered whatever the platform. The others are left alone."""
-    t.trace.partial = True
+    t.doubt(events.Reason.UNKNOWN_CALL, buffers_behind(arg.value for arg in call.args), call.node)
     default = call.args.get("default")
     return t.unknown(call.args.values, default and t.call(default, Args(call.node, call.args.positional)))
 

@@ -42,12 +42,12 @@ def _start(t: Tracer, copy: Copy, node: cst.CSTNode, predicate: Condition = True
     act_on(t, copy.source.value, "read", copy.call.name, node)
     act_on(t, copy.destination.value, "write", copy.call.name, node)
     act_on(t, [arg.value for arg in copy.signals], "sync", copy.call.name, node)
-    t.emit(CopyStart(node, copy, predicate, repeated=bool(t.repeated)))
+    t.emit(CopyStart(node, copy, predicate))
 
 
 def _wait(t: Tracer, signal: Arg, via: str, node: cst.CSTNode, copy: Copy | None = None) -> None:
     act_on(t, signal.value, "sync", via, node)
-    t.emit(SignalWait(node, signal, copy, repeated=bool(t.repeated)))
+    t.emit(SignalWait(node, signal, copy))
 
 
 @models("pltpu.make_async_copy pltpu.async_copy pltpu.make_async_remote_copy pltpu.async_remote_copy")
@@ -59,6 +59,7 @@ def _describe(t: Tracer, call: Call) -> Value:
     if "src_sem" in call.args.keywords:
         signals.insert(0, call.args.keywords["src_sem"])
     handle = Ref.whole(Buffer("unknown", Arg(None, call.node)))
+    t.trace.buffers.append(handle.buffer)
     copy = Copy(call, "remote" if is_remote else "local", source, destination, tuple(signals), handle)
     t.emit(CopyMade(call.node, copy))
     if "make_" not in call.name:
@@ -111,19 +112,19 @@ def _load(t: Tracer, call: Call) -> None:
 def _store(t: Tracer, call: Call) -> None:
     source, destination = _operands(call, "src", "dst")
     copy = t.emit(CopyMade(call.node, Copy(call, "store", source, destination))).copy
-    t.emit(GroupCommit(call.node, repeated=bool(t.repeated)))
+    t.emit(GroupCommit(call.node))
     _start(t, copy, call.node, _condition(t, call.args.get("predicate", 2)))
 
 
 @models("plgpu.commit_smem_to_gmem_group")
 def _commit_group(t: Tracer, call: Call) -> None:
-    t.emit(GroupCommit(call.node, repeated=bool(t.repeated)))
+    t.emit(GroupCommit(call.node))
 
 
 @models("plgpu.wait_smem_to_gmem")
 def _wait_for_groups(t: Tracer, call: Call) -> None:
     keep = t.facts.resolve(call.args.get("n", 0))
-    t.emit(GroupWait(call.node, keep if type(keep) is int else 0, repeated=bool(t.repeated)))
+    t.emit(GroupWait(call.node, keep if type(keep) is int else 0))
 
 
 @models("plgpu.commit_smem")

@@ -21,11 +21,8 @@ from pallas_lint.model.values import Arg, Args, Native, Value, function_of, is_c
 @models("jax.custom_vjp jax.custom_jvp jax.custom_gradient jax.custom_batching.custom_vmap")
 def _custom_rule(t: Tracer, call: Call) -> Value:
     def run(function: Value, args: Args) -> Value:
-        saved, t.differentiating = t.differentiating, None
-        try:
+        with t.using(differentiating=None):
             return t.call(function, args)
-        finally:
-            t.differentiating = saved
 
     def register(args: Args) -> Value:
         t.escape([arg.value for arg in args])
@@ -99,11 +96,8 @@ def _differentiate(t: Tracer, call: Call, function: Value, args: Args, positions
         Arg(map_leaves(t, tangent, arg.value), arg.node) if i in (positions or ()) else arg
         for i, arg in enumerate(args.positional)
     ]
-    saved, t.differentiating = t.differentiating, (call, inputs)
-    try:
+    with t.using(differentiating=(call, inputs)):
         t.escape(t.call(function, Args(args.node, positional, args.keywords, args.open)))
-    finally:
-        t.differentiating = saved
     return t.fresh(murky=True)
 
 

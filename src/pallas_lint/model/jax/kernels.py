@@ -152,12 +152,11 @@ def run_kernel(t: Tracer, launch: Launch, operands: Args | None) -> Value:
     trace = Trace(t.facts, launch, is_kernel=True, interpreted=t.forces_interpreter)
     prefetched, inputs = _inputs(t, launch, operands)
     outputs = _outputs(t, launch, prefetched)
-    saved = t.pending, t.starred, t.matters
+    t.kernel_began = t.steps
     try:
-        with t.tracing(trace):
-            t.pending, t.matters = [], True
+        with t.using(pending=[], starred=None, explores_branches=True), t.tracing(trace):
             for buffer in launch.buffers:
-                t.emit(events.Allocation(buffer.origin.node, buffer))
+                t.allocate(buffer)
             scratch, keywords, is_open = _scratch(t, launch)
             for role, values in (
                 ("prefetch", prefetched),
@@ -170,7 +169,7 @@ def run_kernel(t: Tracer, launch: Launch, operands: Args | None) -> Value:
             _enter(t, launch, args)
             t.finish()
     finally:
-        t.pending, t.starred, t.matters = saved
+        t.kernel_began = t.steps
         t.emit(events.Launched(launch.node, launch, trace))
     return _results(t, launch, operands, node)
 
@@ -180,20 +179,18 @@ def _enter(t: Tracer, launch: Launch, args: Args) -> None:
     if type(kernel.value) in (tuple, list):  # One body for each of several meshes.
         t.escape(kernel.value, args.values)
         return
-    launch.entered = check_arity(t, "kernel", kernel, args, launch)
-    if not launch.entered:
-        t.escape([arg.value for arg in args])
+    if not check_arity(t, "kernel", kernel, args, launch):
+        t.escape([arg.value for arg in args], node=kernel.node)
         args = Args.unknown(args.node)
-    thrift, before = t.program.thrift, t.program.thrift.branches_seen
-    if t.spares and t.path.target != launch.key and thrift.can_spare(launch.key):
-        t.trace.partial = t.trace.spared = True
-        t.escape([arg.value for arg in args])
+    before = len(t.budget.branches)
+    if t.may_skip and t.path.target != launch.key and t.budget.can_skip(launch.key):
+        t.escape([arg.value for arg in args], reason=events.Reason.SKIPPED, node=kernel.node)
         return
     t.starred = launch, args.values
     args = _filled(t, launch, args)
     name_refs(kernel.value, args)
     call_body(t, "kernel", kernel, args, launch, checked=True)
-    thrift.note_kernel(launch.key, before)
+    t.budget.note_kernel(launch.key, before)
 
 
 def _results(t: Tracer, launch: Launch, operands: Args | None, node: cst.CSTNode) -> Value:

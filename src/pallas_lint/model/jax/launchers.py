@@ -93,7 +93,7 @@ def _launcher(t: Tracer, call: Call) -> Value:
         args = Args(args.node, args.positional, args.keywords, True)
     if t.trace.launch is None:
         t.trace.launches, t.trace.is_kernel = True, False
-    launch = Launch(call.name, args, as_function(t, kernel), t.trace.launch, in_named_axes=t.axis_scopes > 0)
+    launch = Launch(call.name, args, as_function(t, kernel), t.trace.launch, in_named_axes=t.binds_axis_names)
     launch.built_in = [frame.function.scope.chunk for frame in t.frame.chain()] if t.frame else []
     if call.name == PALLAS_CALL:
         launch.grid_spec = args.keywords["grid_spec"].value if "grid_spec" in args.keywords else None
@@ -104,7 +104,7 @@ def _launcher(t: Tracer, call: Call) -> Value:
         _read_grid_spec(t, launch)
     else:
         read_mesh(t, launch)
-    t.emit(events.Build(call.node, launch))
+    t.build(launch)
     calls: list[Args] = []
 
     def run(operands: Args) -> Value:
@@ -121,13 +121,14 @@ def _core_map(t: Tracer, call: Call) -> Value:
     def decorator(args: Args) -> None:
         body = body_of(t, args)
         if t.trace.is_kernel or is_obj(call.args.get("mesh", 0), "plgpu.WarpMesh"):  # Warps inside a GPU kernel.
+            t.program.built.add(call.node)
             with t.inside(Region("warps", call.name, call.node)):
                 t.call(body.value, Args.of(args.node, *[t.fresh()] * (call.name != CORE_MAP)))
             return
         t.trace.launches = True
-        launch = Launch(CORE_MAP, call.args, body, in_named_axes=t.axis_scopes > 0)
+        launch = Launch(CORE_MAP, call.args, body, in_named_axes=t.binds_axis_names)
         read_mesh(t, launch)
-        t.emit(events.Build(call.node, launch))
+        t.build(launch)
         run_kernel(t, launch, Args(args.node, []))
 
     if call.name != CORE_MAP:

@@ -55,7 +55,7 @@ def allocate(t: Tracer, declared: Arg, role: str, launch: Launch | None, made: l
     elif buffer.space == "semaphore":
         buffer.dims = ()
     made.append(buffer)
-    t.emit(events.Allocation(declared.node, buffer))
+    t.allocate(buffer)
     ref = Ref.whole(buffer)
     ref.sure = buffer.space is not None
     ref.source = value if type(value) is Unknown else None

@@ -31,7 +31,7 @@ def _emit_pipeline(t: Tracer, call: Call) -> Value:
         return Partial(Lib(call.name), call.args)
     launch = Launch(call.name, call.args, body_of(t, call.args, "body"), t.trace.launch)
     read_grid(t, launch, launch.arg("grid"))
-    t.emit(events.Build(call.node, launch))
+    t.build(launch)
     calls: list[Args] = []
 
     def run(operands: Args) -> Value:
@@ -40,8 +40,8 @@ def _emit_pipeline(t: Tracer, call: Call) -> Value:
 
     def run_unseen() -> None:
         if not calls:
-            t.trace.partial = True
-            _run(t, call, launch, Args.unknown(call.node))
+            with t.doubting(events.Reason.CALLBACK, call.node):
+                _run(t, call, launch, Args.unknown(call.node))
 
     if not t.muted:
         t.pending.insert(0, run_unseen)
@@ -115,22 +115,15 @@ def _run(t: Tracer, call: Call, launch: Launch, operands: Args) -> Value:
     def steps(start: Value, carries: bool | None) -> Value:
         def turn(carry: Value) -> Value:
             for buffer in launch.buffers:
-                t.emit(events.Allocation(buffer.origin.node, buffer))
+                t.allocate(buffer)
             before, after = _extras(t, launch, operands)
             args = Args.of(operands.node, *before, *refs, *after, *([SPREAD] if carries is None else [carry] * carries))
-            was_partial, t.trace.partial = t.trace.partial, False
             if carries is None and _is_full_without_carry(launch, args):
-                t.trace.partial = True
                 t.escape(args.values)
                 args = Args.unknown(args.node)
             name_refs(launch.kernel.value, args)
-            outer, t.starred = t.starred, (launch, args.values)
-            try:
-                result = call_body(t, "pipeline", launch.kernel, args, launch, carries)
-            finally:
-                t.starred = outer
-            launch.entered, t.trace.partial = not t.trace.partial, was_partial or t.trace.partial
-            return result
+            with t.using(starred=(launch, args.values)):
+                return call_body(t, "pipeline", launch.kernel, args, launch, carries)
 
         region = Region("pipeline", launch.kind, launch.node, axes=launch.axes, launch=launch)
         return carry_through(t, call, region, start, turn)

@@ -133,11 +133,8 @@ def _vmap(t: Tracer, call: Call) -> Value:
 
 
 def _with_axis_names(t: Tracer, function: Value, args: Args) -> Value:
-    t.axis_scopes += 1
-    try:
+    with t.using(binds_axis_names=True):
         return t.call(function, args)
-    finally:
-        t.axis_scopes -= 1
 
 
 @models("jax.shard_map jax.pmap")

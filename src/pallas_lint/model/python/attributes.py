@@ -31,7 +31,7 @@ def _unknown_attribute(t: Tracer, owner: Unknown, name: str, node: cst.CSTNode) 
         return getattr(t.facts.resolve(owner.atom.args[0]), "bits", None) or attribute(owner, name)
     if name == "defvjp":
         return Lib("custom_vjp.defvjp")
-    if not t.peeking:
+    if not t.speculative:
         t.facts.present.add(owner)
         if name in _ARRAY_FACTS or name in _SURE_METHODS:
             t.facts.arrays.add(owner)
@@ -60,7 +60,7 @@ def _unknown_item(t: Tracer, owner: Unknown, index: Arg, node: cst.CSTNode) -> V
     if type(known) is not Unknown:
         return t.subscript(known, index, node)
     key = index.value
-    if not t.peeking:
+    if not t.speculative:
         t.facts.present.add(owner)
     parts = key if type(key) is tuple else (key,)
     is_slicing = any(type(part) not in _PLAIN_INDEX for part in parts)

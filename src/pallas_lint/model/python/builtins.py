@@ -65,7 +65,11 @@ def _range(t: Tracer, call: Call) -> Value:
     coerce(t, call, "range")
     if 0 < len(values) < 4 and all(type(value) is int for value in values) and values[2:] != [0]:
         return range(*values)
-    return Count(values[0] if len(values) == 1 and type(values[0]) is Unknown else t.fresh("int"))
+    if not 0 < len(values) < 4 or any(type(value) not in (int, Unknown) for value in values):
+        return Count(t.fresh("int"), t.fresh("int"))
+    start, stop, step = (0, values[0], 1) if len(values) == 1 else (*values, 1)[:3]
+    is_backward = type(step) is int and step < 0
+    return Count(symbols.cdiv(start - stop, -step) if is_backward else symbols.cdiv(stop - start, step), start, step)
 
 
 @models("builtins.int builtins.float builtins.round builtins.abs")

@@ -19,9 +19,7 @@ from pallas_lint.model.symbolic.symbols import MAX_INTEGER, Unknown, symbol
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.model.tracer import EXPRESSIONS, PathEnds, Tracer, handles
 from pallas_lint.model.values import MAX_ITEMS, SPREAD, Arg, Args, Native, Scope, Value
-from pallas_lint.syntax.walk import last_name
 
-_PLATFORMS = frozenset({"interpret", "cpu", "gpu", "cuda", "triton", "tpu"})
 _KEYWORDS = {"None": None, "True": True, "False": False}
 
 
@@ -130,7 +128,9 @@ def index_of(t: Tracer, node: cst.Subscript, scope: Scope) -> Arg:
 
 @handles(EXPRESSIONS, cst.Subscript)
 def _subscript(t: Tracer, node: cst.Subscript, scope: Scope) -> Value:
-    return t.subscript(t.eval(node.value, scope), index_of(t, node, scope), node)
+    owner, index = t.eval(node.value, scope), index_of(t, node, scope)
+    t.here = node
+    return t.subscript(owner, index, node)
 
 
 @handles(EXPRESSIONS, cst.Call)
@@ -226,14 +226,12 @@ def test(t: Tracer, node: cst.BaseExpression, scope: Scope) -> Condition:
         return left
     if isinstance(left, bool):
         return test(t, node.right, scope)
-    t.peeking += 1
     try:
-        right = test(t, node.right, scope)
+        with t.using(speculative=True):
+            right = test(t, node.right, scope)
     except PathEnds:  # Only the left side keeps this from raising.
         t.require(left if is_or else conditions.negate(left))
         return is_or
-    finally:
-        t.peeking -= 1
     return _simplified(t, (conditions.any_of if is_or else conditions.all_of)((left, right)))
 
 
@@ -248,22 +246,6 @@ def _boolean(t: Tracer, node: cst.BooleanOperation, scope: Scope) -> Value:
     if t.decide(truth(t, left, node.left), node) == (type(node.operator) is cst.Or):
         return t.facts.resolve(left)
     return t.eval(node.right, scope)
-
-
-@handles(EXPRESSIONS, cst.IfExp)
-def _if_expression(t: Tracer, node: cst.IfExp, scope: Scope) -> Value:
-    outcome = t.decide(test(t, node.test, scope), node)
-    note_platform(t, node.test, outcome)
-    return t.eval(node.body if outcome else node.orelse, scope)
-
-
-def note_platform(t: Tracer, flag: cst.BaseExpression, outcome: bool) -> None:
-    """A branch on `interpret`, `is_tpu()` or the like says which platform this path is meant for."""
-    if type(flag) is cst.UnaryOperation and type(flag.operator) is cst.Not:
-        flag, outcome = flag.expression, not outcome
-    for word in _PLATFORMS.intersection(last_name(flag).lower().split("_")):
-        if outcome or word == "tpu":
-            t.facts.words[word] = outcome or t.facts.words.get(word, False)
 
 
 @handles(EXPRESSIONS, cst.NamedExpr)
@@ -285,5 +267,7 @@ def _yield(t: Tracer, node: cst.Yield, scope: Scope) -> Value:
         yielded = items(t, t.eval(node.value.item, scope), node)
     else:
         yielded = [node.value and t.eval(node.value, scope)]
+    if scope.on_yield and len(yielded) == 1:
+        return scope.on_yield(yielded[0])
     t.apply(t.attribute(scope.yields, "extend", node), node, yielded)
     return t.fresh()

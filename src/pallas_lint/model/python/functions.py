@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import libcst as cst
 
 from pallas_lint.model import events
+from pallas_lint.model.exploration.budget import STEPS_FOR_A_RESULT, STEPS_FOR_REPEATS
+from pallas_lint.model.exploration.launch_sites import LAUNCHERS
 from pallas_lint.model.library import unknown_call
 from pallas_lint.model.python.starred import note_unpacking
 from pallas_lint.model.python.statements import Signal
+from pallas_lint.model.reach import buffers_behind, buffers_touched
 from pallas_lint.model.symbolic.symbols import symbol
 from pallas_lint.model.traced import Ref
-from pallas_lint.model.tracer import CALLABLES, EXPRESSIONS, STATEMENTS, NotWorthIt, PathEnds, Tracer, handles
+from pallas_lint.model.tracer import CALLABLES, EXPRESSIONS, STATEMENTS, CallTooLong, PathEnds, Tracer, handles
 from pallas_lint.model.values import (
     SPREAD,
     Arg,
     Args,
     Function,
     Instance,
+    Lib,
     Native,
     Obj,
     Partial,
@@ -197,30 +201,31 @@ def _is_generator(function: Function) -> bool:
 def _call(t: Tracer, function: Function, args: Args) -> Value:
     program = t.program
     if _is_too_deep(t, function):
-        t.trace.partial = True
+        t.doubt(events.Reason.TOO_DEEP, buffers_behind([function]), args.node)
         return unknown_call(t, t.fresh(), args)
     if t.trace.is_kernel or program.is_relevant(function.scope.chunk):
-        return _enter(t, function, args, program.thrift.is_lavish or not program.is_foreign(function))
-    if _carries_kernel_parts(t, args):
-        return _enter(t, function, args, t.matters)
+        is_worth_paths = t.budget.steps < STEPS_FOR_REPEATS or not program.is_foreign(function)
+        return enter(t, function, args, is_worth_paths)
+    if _carries_kernel_parts(t, args) or (function.name in LAUNCHERS and args.positional):
+        return enter(t, function, args, t.explores_branches)
     # Other code is followed for its result alone: a size, a config, a padded array, a spec.
-    if function.node not in program.thrift.too_long and program.is_worth_entering(function):
-        outer, t.last_step = t.last_step, min(t.last_step, t.steps + program.thrift.steps_for_a_result)
+    if function.node not in t.budget.too_long and program.is_worth_entering(function):
         try:
-            return _enter(t, function, args, False)
-        except NotWorthIt:
-            if t.steps > outer:
+            with t.using(last_step=min(t.last_step, t.steps + STEPS_FOR_A_RESULT)):
+                return enter(t, function, args, False)
+        except CallTooLong:
+            if t.steps > t.last_step:
                 raise
-            program.thrift.too_long.add(function.node)
-        finally:
-            t.last_step = outer
+            t.budget.too_long.add(function.node)
     for arg in args:
         if type(arg.value) is Instance and function.name == "__init__":
             arg.value.unknown = t.fresh()
     return unknown_call(t, symbol("name", function.name, function.scope.chunk.first_line), args)
 
 
-def _enter(t: Tracer, function: Function, args: Args, matters: bool) -> Value:
+def enter(
+    t: Tracer, function: Function, args: Args, explores_branches: bool, on_yield: Callable[[Value], None] | None = None
+) -> Value:
     node, program = function.node, t.program
     try:
         scope = _bind(t, function, args)
@@ -235,28 +240,26 @@ def _enter(t: Tracer, function: Function, args: Args, matters: bool) -> Value:
         program.entered.add(node)
     if t.muted or (t.caught and not t.in_harness):
         program.wrong_on_purpose.add(node)
-    saved = t.frame, t.matters
-    t.frame = events.Frame(args.node, function, t.frame, args.positional[0].value if args.positional else None)
-    t.matters = matters
-    t.depth += 1
+    frame = events.Frame(args.node, function, t.frame, args.positional[0].value if args.positional else None)
+    began = len(t.trace.events)
     at: cst.CSTNode
-    try:
+    with t.using(frame=frame, explores_branches=explores_branches, depth=t.depth + 1):
         if type(node) is cst.Lambda:
             result, at = t.arg(node.body, scope), node.body
         else:
             assert isinstance(node, cst.FunctionDef)
-            scope.yields = t.made([]) if _is_generator(function) else None
+            scope.on_yield = on_yield
+            scope.yields = t.made([]) if not on_yield and _is_generator(function) else None
             signal = t.run(node.body.body, scope)
             at = signal.node if isinstance(signal, Signal) else node.name
             result = (signal and signal.value) or Arg(None, at)
-    finally:
-        t.depth -= 1
-        t.frame, t.matters = saved
     if not _passes_on(t, node, result):
         t.returned = function, at, result
     if scope.yields is None:
         return result.value
-    t.trace.partial = True  # A generator's effects interleave with its caller's.
+    if touched := buffers_touched(t.trace.events[began:]):  # A generator's effects interleave with its caller's.
+        t.doubt(events.Reason.OUT_OF_ORDER, touched, args.node)
+        t.trace.doubts[-1].position = began
     return scope.yields
 
 
@@ -292,6 +295,8 @@ def _carries_kernel_parts(t: Tracer, args: Args) -> bool:
 
 @handles(CALLABLES, Partial)
 def _call_partial(t: Tracer, callee: Partial, args: Args) -> Value:
+    if type(callee.function) is Lib:
+        t.program.built.add(callee.args.node)
     return t.call(callee.function, args.after(callee.args))
 
 

@@ -3,104 +3,133 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import libcst as cst
 
-from pallas_lint.model.exploration.thrift import LAVISH_STEPS
+from pallas_lint.model.context import Repetition
+from pallas_lint.model.launches import Region
+from pallas_lint.model.python.branches import join, run_both, run_if
 from pallas_lint.model.python.expressions import test
 from pallas_lint.model.python.sequences import items
 from pallas_lint.model.python.statements import Signal
 from pallas_lint.model.python.targets import assign
-from pallas_lint.model.symbolic.symbols import Unknown
+from pallas_lint.model.symbolic.symbols import Axis, Size, Unknown, of
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.model.tracer import EXPRESSIONS, STATEMENTS, PathEnds, Tracer, handles
 from pallas_lint.model.values import SPREAD, Arg, Count, Scope, Value
+from pallas_lint.syntax.blocks import arm, jumps, last_statement
 from pallas_lint.syntax.walk import assigned_names
 
 MAX_TURNS = 64
 STEPS_PER_LOOP = 600  # Past this, the turns that are left run as one.
-STEPS_BEFORE_THRIFT = 20_000  # Past this on a path, no loop is unrolled.
+STEPS_FOR_UNROLLING = 20_000  # Past this in one kernel, or outside them, no loop is unrolled.
+
+
+class Turn(NamedTuple):
+    """One turn of a loop, or with an `axis` all that are left."""
+
+    value: Value
+    axis: Axis | None = None
 
 
 @contextlib.contextmanager
-def _repeatedly(t: Tracer) -> Iterator[None]:
-    t.repeated.append({})
-    t.trace.summarised = True
-    try:
+def _repeatedly(t: Tracer, axis: Axis, node: cst.CSTNode) -> Iterator[None]:
+    region = Region("loop", "for", node, axes=(axis,), unrolled=True, is_python=True)
+    with (
+        t.using(repetitions=(*t.repetitions, Repetition(axis.args[0] - 1, {}))),
+        t.inside(region) if t.trace.is_kernel else contextlib.nullcontext(),
+    ):
         yield
-    finally:
-        t.repeated.pop()
 
 
-def _blur(t: Tracer, value: Value, other: Value, node: cst.CSTNode) -> Value:
-    """A value that stands for what a variable holds on any turn."""
-    if type(value) is Array and type(other) in (Array, int, float):
-        alike = type(other) is Array and value.dims == other.dims and value.dtype == other.dtype
-        joined = t.array(value.dims if alike else None, value.dtype if alike else None, node, (value, other))
-        joined.sure, joined.numpy, joined.weak = value.sure, value.numpy, value.weak or getattr(other, "weak", False)
-        if value.trace is not t.trace:
-            joined.trace, joined.region = value.trace, value.region
-        return joined
-    if type(value) is Ref and value is other:
-        return value
-    counts = all(type(x) is int or (type(x) is Unknown and x.kind == "int" and not x.murky) for x in (value, other))
-    return t.fresh("int") if counts else t.unknown(value, other)
-
-
-def _summarise(t: Tracer, node: cst.For | cst.While, scope: Scope, turn: Callable[[], object]) -> object:
+def _summarise(t: Tracer, node: cst.For | cst.While, axis: Axis, scope: Scope, turn: Callable[[], object]) -> object:
     """Run any number of turns as one."""
+
+    def on_any_turn(value: Value, other: Value) -> Arg:
+        return Arg(value if type(value) is Ref and value is other else join(t, value, other, node), node)
+
     names = assigned_names(node.body)
     before = {name: scope.names[name].value for name in names if name in scope.names}
     for name, value in before.items():
-        if type(value) is not Array and not (type(value) is list and names[name] == "augmented"):
-            scope.names[name] = Arg(_blur(t, value, value, node), node)
-    with _repeatedly(t):
+        is_kept = value.shape != () if type(value) is Array else type(value) is list and names[name] == "augmented"
+        if not is_kept:
+            scope.names[name] = on_any_turn(value, value)
+    with _repeatedly(t, axis, node):
         signal = turn()
     for name in names:
         if name in scope.names and scope.names[name].value is not before.get(name):
             value = scope.names[name].value
-            scope.names[name] = Arg(_blur(t, value, before.get(name, value), node), node)
+            scope.names[name] = on_any_turn(value, before.get(name, value))
     return signal if isinstance(signal, Signal) and signal.reason == "return" else None
 
 
-def _turns(t: Tracer, iterable: Value, node: cst.CSTNode) -> Iterator[tuple[Value, bool]]:
-    """The value for each turn, and whether it stands for many."""
-    if type(iterable) is Count or (type(iterable) is range and iterable[MAX_TURNS:]):
-        yield t.fresh("int"), True
+def _rest(t: Tracer, count: Size, start: Size | None = None, step: Size = 1, lost: Value = None) -> Turn:
+    """So many turns as one: over integers from `start`, or over the `lost` values."""
+    axis = t.axis(count, "the loop index")
+    if start is None:
+        return Turn(t.unknown(lost), axis)
+    return Turn(start + of(axis) * step if t.trace.is_kernel else t.fresh("int"), axis)
+
+
+def _turns(t: Tracer, iterable: Value, node: cst.CSTNode) -> Iterator[Turn]:
+    if type(iterable) is range and iterable[MAX_TURNS:]:
+        iterable = Count((iterable[-1] - iterable.start) // iterable.step + 1, iterable.start, iterable.step)
+    if type(iterable) is Count:
+        yield _rest(t, iterable.length, iterable.start, iterable.step)
         return
     values = items(t, iterable, node)
-    start = t.steps
+    began = t.steps
     for position, value in enumerate(values):
         # Turns over Refs, specs and the like differ in kind, so they get more room than turns over numbers.
         room = STEPS_PER_LOOP * (1 if type(value) is int else 8)
-        if t.trace.is_kernel and t.program.thrift.steps + t.steps > LAVISH_STEPS:
-            room //= 6
-        is_dear = position > 1 and (position >= MAX_TURNS or t.steps - start > room)
-        if is_dear or (t.steps > STEPS_BEFORE_THRIFT and len(values) > 1):
+        is_dear = position > 1 and (position >= MAX_TURNS or t.steps - began > room)
+        if position < len(values) - 1 and (is_dear or t.steps - t.kernel_began > STEPS_FOR_UNROLLING):
             rest = values[position:]
-            yield t.fresh("int") if all(type(part) is int for part in rest) else t.unknown(rest), True
+            count = t.fresh("int") if SPREAD in rest else len(rest)
+            if type(iterable) is range:
+                yield _rest(t, count, value, iterable.step)
+            elif all(type(part) is int for part in rest):
+                yield _rest(t, count)._replace(value=t.fresh("int"))
+            else:
+                yield _rest(t, count, lost=rest)
             return
-        yield (t.fresh(), True) if value is SPREAD else (value, False)
+        yield _rest(t, t.fresh("int")) if value is SPREAD else Turn(value)
+
+
+def _run_turn(t: Tracer, body: Sequence[cst.CSTNode], scope: Scope) -> object:
+    """Run a loop's body. What follows a varying `if ...: continue` is guarded by the opposite test."""
+    for position, statement in enumerate(body):
+        is_skip = type(statement) is cst.If and type(last_statement(statement.body.body)) is cst.Continue
+        if type(statement) is cst.If and is_skip and t.repetitions:
+            condition = test(t, statement.test, scope)
+            arms = statement.body.body, [*arm(statement, False), *body[position + 1 :]]
+            if type(condition) is Unknown and t.varies(condition) and not jumps(*arms[0][:-1], *arms[1]):
+                run_both(t, condition, statement, arms, scope)
+                return None
+            signal = run_if(t, statement, condition, scope)
+        else:
+            signal = t.run([statement], scope)
+        if signal is not None:
+            return signal
+    return None
 
 
 @handles(STATEMENTS, cst.For)
 def _for(t: Tracer, node: cst.For, scope: Scope) -> object:
-    for value, many in _turns(t, t.eval(node.iter, scope), node.iter):
+    for value, axis in _turns(t, t.eval(node.iter, scope), node.iter):
         t.tick()
 
         def turn(value: Value = value) -> object:
             assign(t, node.target, Arg(value, node.iter), scope)
-            t.loops += 1
-            try:
-                return t.run(node.body.body, scope)
-            finally:
-                t.loops -= 1
+            with t.using(in_loop=True):
+                return _run_turn(t, node.body.body, scope)
 
-        signal = _summarise(t, node, scope, turn) if many else turn()
+        signal = _summarise(t, node, axis, scope, turn) if axis else turn()
         if isinstance(signal, Signal) and signal.reason != "continue":
             return signal if signal.reason == "return" else None
-        if many and node.orelse and t.decide(t.fresh("bool"), node):
+        if axis and node.orelse and t.decide(t.fresh("bool"), node):
             return None
     return node.orelse and t.run(node.orelse.body.body, scope)
 
@@ -117,7 +146,8 @@ def _while(t: Tracer, node: cst.While, scope: Scope) -> object:
         signal = t.run(node.body.body, scope)
         if isinstance(signal, Signal) and signal.reason != "continue":
             return signal if signal.reason == "return" else None
-    signal = _summarise(t, node, scope, lambda: t.run(node.body.body, scope))
+    axis = t.axis(t.fresh("int"), "the loop index")
+    signal = _summarise(t, node, axis, scope, lambda: _run_turn(t, node.body.body, scope))
     if signal is None and (condition := test(t, node.test, scope)) is not True:
         with contextlib.suppress(PathEnds):
             t.facts.assume(condition, False)
@@ -125,12 +155,12 @@ def _while(t: Tracer, node: cst.While, scope: Scope) -> object:
 
 
 def _comprehend(t: Tracer, clause: cst.CompFor, scope: Scope, produce: Callable[[], None]) -> None:
-    for value, many in _turns(t, t.eval(clause.iter, scope), clause.iter):
+    for value, axis in _turns(t, t.eval(clause.iter, scope), clause.iter):
         t.tick()
-        with _repeatedly(t) if many else contextlib.nullcontext():
+        with _repeatedly(t, axis, clause) if axis else contextlib.nullcontext():
             assign(t, clause.target, Arg(value, clause.iter), scope)
             tests = ((test(t, part.test, scope), part) for part in clause.ifs)
-            if all(holds is not False if many else t.decide(holds, part) for holds, part in tests):
+            if all(holds is not False if axis else t.decide(holds, part) for holds, part in tests):
                 if clause.inner_for_in:
                     _comprehend(t, clause.inner_for_in, scope, produce)
                 else:

@@ -12,9 +12,10 @@ from pathlib import Path
 import libcst as cst
 
 from pallas_lint.model import neighbours
+from pallas_lint.model.exploration.budget import MAX_STEPS
 from pallas_lint.model.library import MODELLED_PACKAGES, lib
-from pallas_lint.model.symbolic.symbols import symbol
-from pallas_lint.model.tracer import ATTRIBUTES, LIBRARY, MAX_STEPS, STATEMENTS, PathEnds, Tracer, handles
+from pallas_lint.model.symbolic.symbols import Unknown, symbol
+from pallas_lint.model.tracer import ATTRIBUTES, LIBRARY, STATEMENTS, PathEnds, Tracer, handles
 from pallas_lint.model.values import Arg, Lib, Scope, Value
 from pallas_lint.project.imports import find_module, locate
 from pallas_lint.syntax.bindings import Bindings, Import, is_main_guard
@@ -23,7 +24,7 @@ from pallas_lint.syntax.source import Chunk, Source
 from pallas_lint.syntax.walk import code
 
 MAX_DEPTH = 60
-LARGE_TABLE = 150  # Lines. Such data in another file, as of tuned block sizes, is not worth parsing.
+LARGE_TABLE = 1000  # Words and commas. Such data in another file, as of tuned block sizes, is not worth parsing.
 
 _NOWHERE = cst.Name("_")
 
@@ -36,7 +37,7 @@ class ProjectModule:
 
 
 def _is_large_table(chunk: Chunk) -> bool:
-    return isinstance(chunk.statements[0], ast.Assign | ast.AnnAssign) and chunk.length > LARGE_TABLE
+    return isinstance(chunk.statements[0], ast.Assign | ast.AnnAssign) and chunk.size > LARGE_TABLE
 
 
 class Module:
@@ -45,7 +46,6 @@ class Module:
     def __init__(self, t: Tracer, source: Source, bindings: Bindings) -> None:
         self.t = t
         self.source = source
-        self.scopes = t.program.scopes
         self.bindings = bindings
         self.position = len(source.chunks)
         self.is_foreign = source is not t.program.source
@@ -69,18 +69,15 @@ class Module:
         """Run a chunk as if at import time, whatever is being traced now."""
         t = self.t
         if position not in self._scopes:
-            saved = t.trace, t.region, t.frame, t.repeated, t.differentiating, t.peeking, t.matters
-            t.trace, t.region, t.frame, t.repeated, t.differentiating = t.imported, None, None, [], None
-            t.peeking, t.matters = 0, t.matters and not self.is_foreign
-            t.depth += 1
-            room, t.last_step = t.last_step - t.steps, MAX_STEPS
-            try:
-                with contextlib.suppress(PathEnds):
-                    self.run(position)
-            finally:
-                t.depth -= 1
-                t.last_step = min(t.steps + room, MAX_STEPS)
-                t.trace, t.region, t.frame, t.repeated, t.differentiating, t.peeking, t.matters = saved
+            before = t.steps
+            with (
+                t.using(trace=t.imported, region=None, frame=None, repetitions=(), differentiating=None),
+                t.using(speculative=False, explores_branches=t.explores_branches and not self.is_foreign),
+                t.using(depth=t.depth + 1, last_step=MAX_STEPS, caught=frozenset(), in_harness=False),
+                contextlib.suppress(PathEnds),
+            ):
+                self.run(position)
+            t.last_step = min(t.last_step + t.steps - before, MAX_STEPS)
         return self._scopes[position]
 
     def evaluated(self, name: str) -> Arg | None:
@@ -97,8 +94,16 @@ class Module:
         return found.value
 
     def _resolve(self, name: str) -> Arg | None:
-        if name in self.bindings.declared_global or self.t.depth > MAX_DEPTH:
+        if self.t.depth > MAX_DEPTH:
             return None
+        found = None if name in self.bindings.declared_global else self._bound(name)
+        if (found is None or found.value is None or type(found.value) is Unknown) and (
+            imported := self.bindings.imports_for_types.get(name)
+        ):
+            return Arg(self.resolve(imported), _NOWHERE)  # It is bound lazily, to what the type checker is told.
+        return found
+
+    def _bound(self, name: str) -> Arg | None:
         positions = self.bindings.positions.get(name)
         for position in reversed(positions or ()):
             chunk = self.source.chunks[position]

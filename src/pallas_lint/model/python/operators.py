@@ -92,7 +92,7 @@ def arithmetic(t: Tracer, sign: str, a: Value, b: Value) -> Value:
         return _sequences(t, sign, t.facts.expand(a), t.facts.expand(b))
     if sign == "&" and type(b) is int and b > 1 and b & (b + 1) == 0 and a.kind in ("int", "size"):
         sign, b = "%", b + 1
-    if sign == "%" and t.repeated and type(a) is Unknown and a.op == "fresh" and not t.trace.is_kernel:
+    if sign == "%" and t.repetitions and type(a) is Unknown and a.op == "fresh" and not t.trace.is_kernel:
         t.facts.vetted.add(b)  # As in `all(size % block == 0 for size in shape)`.
     if sign == "+" and (rounded := _rounded_up(a, b) or _rounded_up(b, a)):
         return t.facts.resolve(rounded)

@@ -10,19 +10,18 @@ import libcst as cst
 from pallas_lint.model import events
 from pallas_lint.model.python import truth
 from pallas_lint.model.python.exceptions import ANY_ERROR, caught_by
-from pallas_lint.model.python.expressions import index_of, note_platform, test
+from pallas_lint.model.python.expressions import index_of, test
 from pallas_lint.model.python.operators import SIGNS, binary
 from pallas_lint.model.python.targets import assign, bind
+from pallas_lint.model.reach import buffers_behind, named_in
 from pallas_lint.model.symbolic import conditions
 from pallas_lint.model.symbolic.conditions import Condition
 from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array
 from pallas_lint.model.tracer import STATEMENTS, PathEnds, Tracer, handles
-from pallas_lint.model.values import Arg, Instance, Native, Scope, Value
-from pallas_lint.syntax.walk import last_name, walk
+from pallas_lint.model.values import Arg, Scope, Value
+from pallas_lint.syntax.walk import walk
 
-_EXPECTS_AN_ERROR = ("raises", "assertRaises", "assert_raises", "expectedFailure")
-_FORCE_AN_INTERPRETER = ("force_tpu_interpret_mode", "force_gpu_interpret_mode")
 MAX_PROVOCATION = 3  # Statements. A longer `try` that catches any error is a harness.
 
 
@@ -114,86 +113,12 @@ def _delete(t: Tracer, node: cst.Del, scope: Scope) -> None:
             t.apply(t.attribute(owner, "pop", target), target, index_of(t, target, scope).value)
 
 
-def _always_raises(block: cst.BaseSuite) -> bool:
-    last: cst.CSTNode = block.body[-1]
-    if type(last) is cst.SimpleStatementLine:
-        last = last.body[-1]
-    return type(last) is cst.Raise and len(block.body) <= 3
-
-
-@handles(STATEMENTS, cst.If)
-def _if(t: Tracer, node: cst.If, scope: Scope) -> object:
-    t.tick()
-    condition = test(t, node.test, scope)
-    other = node.orelse
-    if type(condition) is Unknown and _always_raises(node.body):
-        t.require(conditions.negate(condition))
-    elif type(condition) is Unknown and isinstance(other, cst.Else) and _always_raises(other.body):
-        t.require(condition)
-        return t.run(node.body.body, scope)
-    else:
-        outcome = t.decide(condition, node)
-        t.program.thrift.note_branch(node, outcome)
-        note_platform(t, node.test, outcome)
-        if outcome:
-            return t.run(node.body.body, scope)
-    return other and t.run([other] if isinstance(other, cst.If) else other.body.body, scope)
-
-
-@handles(STATEMENTS, cst.With)
-def _with(t: Tracer, node: cst.With, scope: Scope) -> object:
-    managers = [_enter(t, item, scope) for item in node.items]
-    names = [last_name(item.item) for item in node.items]
-    saved = t.caught, t.forces_interpreter
-    for item, name in zip(node.items, names, strict=True):
-        t.forces_interpreter |= name in _FORCE_AN_INTERPRETER
-        t.caught |= set(map(last_name, walk(item.item))) if name == "suppress" else set()
-    signal = None
-    try:
-        if "ensure_compile_time_eval" in names:
-            signal = _untraced(t, node, scope)
-        elif any(name.startswith(_EXPECTS_AN_ERROR) for name in names):
-            with t.mute():
-                t.run(node.body.body, scope)
-        else:
-            signal = t.run(node.body.body, scope)
-    finally:
-        t.caught, t.forces_interpreter = saved
-    for manager in reversed(managers):
-        if type(manager) is Instance:
-            t.apply(t.attribute(manager, "__exit__", node), node, None, None, None)
-    return signal
-
-
-def _enter(t: Tracer, item: cst.WithItem, scope: Scope) -> Value:
-    manager = t.eval(item.item, scope)
-    if type(manager) is Native:
-        t.emit(events.Enter(item.item, manager))
-    is_own = type(manager) is Instance
-    entered = t.apply(t.attribute(manager, "__enter__", item), item.item) if is_own else t.unknown(manager)
-    if item.asname:
-        assign(t, item.asname.name, Arg(entered, item.item), scope)
-    return manager
-
-
-def _untraced(t: Tracer, node: cst.With, scope: Scope) -> object:
-    """A block in which JAX computes on constants at once."""
-    t.eager += 1
-    try:
-        return t.run(node.body.body, scope)
-    finally:
-        t.eager -= 1
-
-
 def _guarded(t: Tracer, node: cst.Try | cst.TryStar, scope: Scope) -> object:
     """Run the body of a `try`. What a harness calls is not wrong on purpose, and is traced by itself as well."""
-    saved, caught = (t.caught, t.in_harness), caught_by(node.handlers)
-    t.caught |= caught
-    t.in_harness |= bool(caught & ANY_ERROR) and (t.loops > 0 or len(node.body.body) > MAX_PROVOCATION)
-    try:
+    caught = caught_by(node.handlers)
+    is_harness = bool(caught & ANY_ERROR) and (t.in_loop or len(node.body.body) > MAX_PROVOCATION)
+    with t.using(caught=t.caught | caught, in_harness=t.in_harness or is_harness):
         return t.run(node.body.body, scope)
-    finally:
-        t.caught, t.in_harness = saved
 
 
 @handles(STATEMENTS, cst.Try, cst.TryStar)
@@ -217,8 +142,8 @@ def _match(t: Tracer, node: cst.Match, scope: Scope) -> object:
             continue
         if case.guard is None or t.decide(test(t, case.guard, scope), case.guard):
             return t.run(case.body.body, scope)
-    if type(subject.value) in (Unknown, tuple) and t.matters:
-        t.trace.partial = True  # The cases most likely cover all that can happen.
+    if type(subject.value) in (Unknown, tuple) and t.explores_branches:
+        t.doubt(events.Reason.NO_CASE, buffers_behind(named_in([node], scope)), node.subject)  # Most likely one does.
     return None
 
 

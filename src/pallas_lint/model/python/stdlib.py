@@ -12,7 +12,20 @@ from pallas_lint.model.python.sequences import items
 from pallas_lint.model.symbolic import symbols
 from pallas_lint.model.symbolic.symbols import Unknown, symbol
 from pallas_lint.model.tracer import Tracer, models
-from pallas_lint.model.values import MAX_ITEMS, SPREAD, Args, Class, Instance, Lib, Obj, Partial, Value
+from pallas_lint.model.values import (
+    MAX_ITEMS,
+    SPREAD,
+    Args,
+    Class,
+    ContextManager,
+    Function,
+    Instance,
+    Lib,
+    Native,
+    Obj,
+    Partial,
+    Value,
+)
 
 _OPERATORS = {"add": "+", "sub": "-", "mul": "*", "floordiv": "//", "and_": "&", "or_": "|"}
 
@@ -36,6 +49,19 @@ def _transparent(t: Tracer, call: Call) -> Value:
 @models("functools.wraps")
 def _wraps(t: Tracer, call: Call) -> Value:
     return Lib("functools.cache")
+
+
+@models("contextlib.contextmanager")
+def _context_manager(t: Tracer, call: Call) -> Value:
+    function = call.args.get("func", 0)
+    if type(function) is not Function:
+        return t.unknown(function)
+    return Native(call.name, call.node, lambda args: ContextManager(function, args), (function,))
+
+
+@models("contextlib.nullcontext")
+def _null_context(t: Tracer, call: Call) -> Value:
+    return t.unknown(call.args.values)
 
 
 @models("typing.cast")

@@ -24,7 +24,7 @@ def bind(t: Tracer, name: str, value: Arg, scope: Scope, statement: cst.CSTNode 
         while owner is not None and name not in owner.names:
             owner = owner.parent
         scope = owner or scope.parent or scope
-        if t.repeated or (t.region is not None and t.region.kind == "unknown"):
+        if t.repetitions or (t.region is not None and t.region.kind == "unknown"):
             value = Arg(t.unknown(value.value), value.node)
     scope.names[name] = value
 
@@ -44,7 +44,7 @@ def assign(t: Tracer, target: cst.CSTNode, value: Arg, scope: Scope, statement: 
 
 def set_attribute(t: Tracer, owner: object, name: str, value: Arg) -> None:
     if type(owner) is Instance:
-        owner.attributes[name] = t.unknown(value.value) if t.repeated else value.value
+        owner.attributes[name] = t.unknown(value.value) if t.repetitions else value.value
     else:
         t.escape(value.value)
 

@@ -38,8 +38,6 @@ def truth(t: Tracer, value: Value, node: cst.CSTNode) -> Condition:
     if kind is Array or kind is Ref or kind is Native:
         t.emit(events.Branch(node, value))
     if kind is Array:
-        if t.trace.is_kernel:
-            t.trace.partial = True
         return conditions.as_condition(value.source) if value.source else t.fresh("bool")
     if kind is Ref:
         return negate(is_none(t, value))
@@ -57,8 +55,8 @@ def is_none(t: Tracer, value: Value) -> Condition:
     if kind is Lib and not is_definite(value):
         return same(as_unknown(value), None)
     if (kind is Ref or kind is Array) and value.source is not None:
-        if kind is Ref and t.facts.is_none(value.source) is not False:
-            value.buffer.escaped = True  # It may not exist, so nothing need write it.
+        if kind is Ref and not value.buffer.doubts and t.facts.is_none(value.source) is not False:
+            t.doubt(events.Reason.MAY_BE_NONE, [value.buffer])  # Then nothing need write it.
         return same(value.source, None)
     if kind is Array and not value.sure and type(value.event) is not events.Call:  # An item of a tree.
         return symbol("is", t.identity(value), None, kind="bool")

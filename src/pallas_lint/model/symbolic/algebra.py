@@ -49,7 +49,7 @@ class _Final(NamedTuple):
     value: Size
 
 
-def rewrite(value: Any, lookup: Callable[[Atom], Any], memo: dict[int, Any] | None = None, mask: int = -1) -> Any:
+def rewrite(value: Any, lookup: Callable[[Atom], Any], memo: dict[Unknown, Any] | None = None, mask: int = -1) -> Any:
     """Replace each atom for which `lookup` gives other than MISSING, inside out, and simplify.
 
     `mask` has the bits of the atoms that `lookup` knows.
@@ -57,14 +57,14 @@ def rewrite(value: Any, lookup: Callable[[Atom], Any], memo: dict[int, Any] | No
     if type(value) is not Unknown or not value.mask & mask:
         return value
     memo = {} if memo is None else memo
-    result = memo.get(value.key, MISSING)
+    result = memo.get(value, MISSING)
     if result is MISSING:
-        memo[value.key] = value  # Ends a cycle of equalities.
-        result = memo[value.key] = (_rewrite_atom if value.atom else _rewrite_sum)(value, lookup, memo, mask)
-    return value if type(result) is Unknown and result.key == value.key else result
+        memo[value] = value  # Ends a cycle of equalities.
+        result = memo[value] = (_rewrite_atom if value.atom else _rewrite_sum)(value, lookup, memo, mask)
+    return value if type(result) is Unknown and result == value else result
 
 
-def _rewrite_sum(value: Unknown, lookup: Callable[[Atom], Any], memo: dict[int, Any], mask: int) -> Any:
+def _rewrite_sum(value: Unknown, lookup: Callable[[Atom], Any], memo: dict[Unknown, Any], mask: int) -> Any:
     changes = {}
     for atom in itertools.chain.from_iterable(value.terms):
         if atom.mask & mask:
@@ -84,7 +84,7 @@ def _rewrite_sum(value: Unknown, lookup: Callable[[Atom], Any], memo: dict[int, 
     return polynomial(total)
 
 
-def _rewrite_atom(value: Unknown, lookup: Callable[[Atom], Any], memo: dict[int, Any], mask: int) -> Any:
+def _rewrite_atom(value: Unknown, lookup: Callable[[Atom], Any], memo: dict[Unknown, Any], mask: int) -> Any:
     atom = value.atom
     assert atom is not None
     found = lookup(atom)

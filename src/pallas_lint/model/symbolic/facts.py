@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import operator
 from collections.abc import Iterable
@@ -41,8 +42,17 @@ class Facts:
         self._bounded = 0  # The mask of the sizes in `_bounds`.
         self._not_all: list[tuple[Unknown, ...]] = []
         self._mask = 0
-        self._measured: set[int] = set()  # The keys of the sequences whose length something is known of.
-        self._memo: dict[int, Any] = {}
+        self._measured: set[Unknown] = set()  # The sequences whose length something is known of.
+        self._memo: dict[Unknown, Any] = {}
+
+    def copy(self) -> Facts:
+        twin = Facts()
+        twin.restore(self)
+        return twin
+
+    def restore(self, earlier: Facts) -> None:
+        """Know just what that copy knows."""
+        vars(self).update({name: copy.copy(part) for name, part in vars(earlier).items()})
 
     def _lookup(self, atom: Atom) -> Any:
         found = self.values.get(atom, MISSING)
@@ -65,7 +75,7 @@ class Facts:
 
     def rank(self, sequence: Unknown) -> int | None:
         """The length of an unknown sequence, if a guard or an unpacking showed it."""
-        found = self.resolve(length(sequence)) if sequence.key in self._measured else None
+        found = self.resolve(length(sequence)) if sequence in self._measured else None
         return found if isinstance(found, int) and 0 <= found <= MAX_RANK else None
 
     def expand(self, sequence: Any) -> Any:
@@ -160,7 +170,7 @@ class Facts:
         self._mask |= atom.bit
         self._memo = {}
         if atom.op == "len":
-            self._measured.add(atom.args[0].key)
+            self._measured.add(atom.args[0])
 
     def _solve(self, zero: Unknown) -> None:
         """Learn one atom's value from `zero == 0`: a dimension if there is one, as sizes are told by other names."""

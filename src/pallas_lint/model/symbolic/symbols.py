@@ -28,7 +28,7 @@ def _text_key(text: str) -> int:
 
 
 def key_of(value: object, depth: int = 3) -> int:
-    """A hash that stands for the value's identity. Unlike `hash`, it orders symbols alike in every process."""
+    """A hash of the value. Unlike `hash`, it orders symbols alike in every process."""
     kind = type(value)
     if isinstance(value, int):
         return hash((value * 4, kind is bool))  # hash(-1) == hash(-2), hence the factor.
@@ -38,6 +38,8 @@ def key_of(value: object, depth: int = 3) -> int:
         return value.key
     if isinstance(value, tuple) and depth:
         return hash(tuple([key_of(item, depth - 1) for item in value[:32]]))
+    if kind is frozenset:
+        return 0
     return _text_key(repr(value)) if kind is slice or kind is float or value is None else id(value)
 
 
@@ -49,7 +51,7 @@ class Atom:
     one inside it, which tells quickly that a fact does not bear on it.
     """
 
-    __slots__ = ("args", "key", "kind", "mask", "murky", "op")
+    __slots__ = ("_token", "args", "key", "kind", "mask", "murky", "op")
 
     def __init__(self, op: str, args: tuple[Any, ...], kind: str | None = None, murky: bool = False) -> None:
         self.op = op
@@ -67,6 +69,7 @@ class Atom:
         self.key = key = hash(tuple(keys))
         self.mask: int = mask | _BITS[key % MASK_BITS] if mask else _BITS[key % MASK_BITS]
         self.murky = murky
+        self._token: object = None  # Shared by atoms that were found equal, so that deep ones are compared once.
 
     @property
     def bit(self) -> int:
@@ -76,7 +79,16 @@ class Atom:
         return self.key
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Atom) and self.key == other.key
+        if self is other:
+            return True
+        if not isinstance(other, Atom) or self.key != other.key:
+            return False
+        if self._token is not None and self._token is other._token:
+            return True
+        if self.op != other.op or self.args != other.args:
+            return False
+        self._token = other._token = self._token or other._token or object()
+        return True
 
 
 class Axis(Atom):
@@ -120,7 +132,9 @@ class Unknown:
         return self.key
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is Unknown and self.key == other.key
+        if type(other) is not Unknown or self.key != other.key:
+            return False
+        return self is other or (self.atom == other.atom if self.atom else self._terms == other._terms)
 
     def __repr__(self) -> str:
         return f"<unknown {self.key}>"
@@ -136,7 +150,7 @@ class Unknown:
             if not other:
                 return self
             return polynomial({**self.terms, (): self.constant + sign * int(other)})  # type: ignore[arg-type]
-        if sign < 0 and other.key == self.key:
+        if sign < 0 and other == self:
             return 0
         terms = self.terms.copy()
         for monomial, factor in other.terms.items():
@@ -220,7 +234,7 @@ def _sum(terms: dict[Monomial, int]) -> Unknown:
         if len(monomial) > MAX_TERMS or abs(factor) > MAX_INTEGER:
             is_too_large = True
     if is_too_large:
-        return symbol("opaque", hash(key), murky=True)
+        return symbol("opaque", hash(key), frozenset(terms.items()), murky=True)
     value = Unknown()
     value._terms, value.atom, value.op = terms, None, "+"
     value.key, value.kind, value.mask, value.murky = hash(key), kind, mask, murky

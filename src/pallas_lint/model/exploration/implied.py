@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import libcst as cst
 
-from pallas_lint.model.exploration.paths import Coverage, Decision, Echo, branch_size, flipped
+from pallas_lint.model.exploration.budget import Budget
+from pallas_lint.model.exploration.paths import Coverage, Decision, ImpliedBranch, branch_size, flipped
 
 _COMMON = frozenset({"None", "True", "False", "shape", "ndim", "dtype"})
 
@@ -34,27 +35,29 @@ def _subjects(node: cst.CSTNode) -> set[str]:
     return set()
 
 
-class Echoes:
-    def __init__(self, coverage: Coverage) -> None:
+class ImpliedBranches:
+    def __init__(self, coverage: Coverage, budget: Budget) -> None:
+        self._budget = budget
         self._coverage = coverage
         self._taken: set[tuple[cst.CSTNode, bool]] = set()
-        self._waiting: list[tuple[int, list[Decision], Echo]] = []
+        self._waiting: list[tuple[int, list[Decision], ImpliedBranch]] = []
 
-    def record(self, decisions: list[Decision], echoes: list[Echo]) -> None:
-        fresh = [echo for echo in echoes if (echo.test, echo.outcome) not in self._taken]
-        self._waiting += ((branch_size(echo.test, not echo.outcome), decisions, echo) for echo in fresh)
-        self._taken.update((echo.test, echo.outcome) for echo in echoes)
+    def record(self, decisions: list[Decision], implied: list[ImpliedBranch]) -> None:
+        fresh = [branch for branch in implied if (branch.test, branch.outcome) not in self._taken]
+        self._waiting += ((branch_size(branch.test, not branch.outcome), decisions, branch) for branch in fresh)
+        self._taken.update((branch.test, branch.outcome) for branch in implied)
 
-    def next_plan(self, least: int = 0) -> list[Decision] | None:
-        """A plan for the largest branch that is left, if it has at least so many statements."""
+    def next_plan(self) -> list[Decision] | None:
+        """A plan for the largest branch that is left."""
         self._waiting.sort(key=lambda waiting: waiting[0])
-        while self._waiting and self._waiting[-1][0] >= least:
-            _, decisions, echo = self._waiting.pop()
-            if (echo.test, not echo.outcome) in self._taken or (echo.test, True) in self._coverage.taken:
+        while self._waiting:
+            _, decisions, branch = self._waiting.pop()
+            other = branch.test, not branch.outcome
+            if other in self._taken or other in self._coverage.taken or other in self._budget.branches:
                 continue
-            subjects = _subjects(echo.test)
-            for position in reversed(range(echo.position)):
+            subjects = _subjects(branch.test)
+            for position in reversed(range(branch.position)):
                 if not subjects.isdisjoint(_subjects(decisions[position].site[0])):
                     plan = flipped(decisions, position)
-                    return [*plan, plan[position]._replace(kernel=echo.kernel)]
+                    return [*plan, plan[position]._replace(kernel=branch.kernel)]
         return None

@@ -1,0 +1,37 @@
+"""What one entry point may spend. Nothing here is shared between entry points, so none costs another a finding."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+import libcst as cst
+
+MAX_STEPS = 100_000  # On one path. A step is about one statement or call.
+MAX_PATHS = 64  # That run to their end.
+STEPS_FOR_PATHS = 50_000  # Past this, no further path is begun.
+STEPS_FOR_COMBINATIONS = 600  # Up to this, there are also paths that only combine branches in new ways.
+STEPS_FOR_REPEATS = 3_000  # Past this, a kernel is skipped once tracing it has stopped reaching new branches.
+STEPS_FOR_A_RESULT = 600  # For a call of code without Pallas, outside a kernel.
+
+
+class Budget:
+    def __init__(self) -> None:
+        self.steps = 0  # Of the paths that have ended.
+        self.paths = 0
+        self.too_long: set[cst.CSTNode] = set()  # Functions that took more than STEPS_FOR_A_RESULT.
+        self.branches: set[tuple[cst.CSTNode, bool]] = set()  # The arms that some path has run.
+        self._is_stale: dict[Hashable, bool] = {}  # For each kernel, whether its last trace found no new branch.
+
+    @property
+    def is_spent(self) -> bool:
+        return self.steps > STEPS_FOR_PATHS or self.paths >= MAX_PATHS
+
+    @property
+    def is_half_spent(self) -> bool:
+        return self.steps > STEPS_FOR_PATHS // 2 or self.paths >= MAX_PATHS // 2
+
+    def note_kernel(self, kernel: Hashable, branches_before: int) -> None:
+        self._is_stale[kernel] = kernel in self._is_stale and len(self.branches) == branches_before
+
+    def can_skip(self, kernel: Hashable) -> bool:
+        return self.steps > STEPS_FOR_REPEATS and self._is_stale.get(kernel, False)
