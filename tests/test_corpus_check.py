@@ -18,6 +18,8 @@ ACCEPTED = {Key("demo/k.py", min(CASE.fair_lines), "PAL101", backend): "Why." fo
 @pytest.fixture
 def check(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("PALLAS_LINT_CACHE", str(tmp_path))
+    monkeypatch.setattr(corpus_check, "SNAPSHOT", tmp_path / "understood.toml")
+    corpus_check.SNAPSHOT.touch()
     PACKAGE.folder.mkdir(parents=True)
     shutil.copy(CASE.path, PACKAGE.folder / "k.py")
 
@@ -36,7 +38,7 @@ def test_accepted_findings_pass(check):
 def test_a_new_finding_fails_until_it_has_a_reason(check, tmp_path):
     status, output = check({}, "--toml")
     assert status == 1 and "NEW (none, tpu) demo/k.py" in output
-    entry, path = "\n".join(output.split("\n")[1:-2]), tmp_path / "accepted.toml"
+    entry, path = output[output.index("[[finding]]") :].rsplit("\n", 2)[0], tmp_path / "accepted.toml"
     path.write_text(entry)
     with pytest.raises(SetupError, match="a reason"):
         corpus_check.read_accepted(path)
@@ -56,6 +58,16 @@ def test_a_file_that_is_not_linted_cleanly_fails_whatever_is_selected(check, tex
     (PACKAGE.folder / "other.py").write_text(f"{text}\nfrom jax.experimental import pallas\n")
     status, output = check(ACCEPTED, "--select=PAL1")
     assert status == 1 and "FAILED demo/other.py" in output and cause in output
+
+
+def test_understanding_less_than_the_snapshot_fails(check):
+    assert check(ACCEPTED, "--update")[0] == 0
+    path = PACKAGE.folder / "k.py"
+    path.write_text(path.read_text() + "def dead(x):\n    if False:\n        pl.pallas_call(x)\n")
+    assert check(ACCEPTED)[0] == 0
+    path.write_text(path.read_text().replace("return pl.pallas_call", "return unseen.launch"))
+    status, output = check(ACCEPTED)
+    assert status == 1 and "FELL demo: launches_reached" in output
 
 
 def test_an_empty_package_is_an_error(check):

@@ -21,6 +21,7 @@ import sys
 import tokenize
 import tomllib
 import warnings
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,12 +29,14 @@ from typing import NamedTuple
 
 from fetch_corpus import Package, fetch_all, read_packages
 from jax_envs import NEW_PYTHON, SetupError, environment
-from pallas_lint.engine import analyse
+from pallas_lint.checks.runner import run
 from pallas_lint.project.gate import may_use_pallas
 from pallas_lint.settings import TPU, Settings
+from understanding import MEASURES, Understanding, changes
 
 ROOT = Path(__file__).resolve().parents[1]
 ACCEPTED = ROOT / "tools" / "corpus_accepted.toml"
+SNAPSHOT = ROOT / "tools" / "corpus_understood.toml"
 TPU_MODULE = re.compile(r"jax(\.experimental)?\.pallas\.tpu\b")
 NO_BACKEND = "none"
 
@@ -55,6 +58,8 @@ class Result:
     failures: list[str] = field(default_factory=list)
     launches: int = 0
     imports_tpu: bool = False
+    package: str = ""
+    understood: Counter[str] = field(default_factory=Counter)
 
 
 def linter_python() -> Path:
@@ -91,13 +96,19 @@ def imports_tpu(tree: ast.Module) -> bool:
 
 
 def lint(package: Package, path: Path) -> Result:
-    name, text, result = path.relative_to(package.folder.parent).as_posix(), read_source(path), Result()
+    name, text, result = (
+        path.relative_to(package.folder.parent).as_posix(),
+        read_source(path),
+        Result(package=package.name),
+    )
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text)
         result.imports_tpu = imports_tpu(tree)
         for backend in (None, TPU) if result.imports_tpu else (None,):
-            report = analyse(text, path, Settings(backend=backend, jax_version=package.jax), tree)
+            understanding = Understanding()
+            report = run(text, path, Settings(backend=backend, jax_version=package.jax), tree, understanding)
+            result.understood = understanding.counts()
             result.launches = max(result.launches, report.launches)
             for finding in report.findings:
                 if finding.code.startswith("PAL0"):
@@ -165,6 +176,26 @@ def compare(results: list[Result], found: dict[Key, str], accepted: dict[Key, st
     return int(bool(new or lost or failures))
 
 
+def compare_understanding(results: list[Result], update: bool) -> int:
+    """Print how much was understood, and what has changed since the snapshot. Returns the exit status."""
+    snapshot = tomllib.loads(SNAPSHOT.read_text("utf-8"))
+    now: dict[str, Counter[str]] = {}
+    for result in results:
+        now.setdefault(result.package, Counter()).update(result.understood)
+    has_fallen = False
+    for package, counts in now.items():
+        worse, better = changes(snapshot.get(package, {}), counts)
+        has_fallen |= bool(worse)
+        for label, lines in (("FELL", worse), ("rose", better)):
+            print("".join(f"{label} {package}: {line}\n" for line in lines), end="")
+    if update:
+        tables = [(name, [f"{key} = {rows[key]}" for key in MEASURES]) for name, rows in (snapshot | now).items()]
+        SNAPSHOT.write_text("\n".join("\n".join([f"[{name}]", *rows, ""]) for name, rows in tables), "utf-8")
+    total = sum(now.values(), Counter())
+    print(", ".join(f"{total[name]} {name.replace('_', ' ')}" for name in MEASURES))
+    return int(has_fallen and not update)
+
+
 def check(args: argparse.Namespace, packages: list[Package], accepted: dict[Key, str]) -> int:
     def chosen(findings: dict[Key, str]) -> dict[Key, str]:
         return {
@@ -176,13 +207,14 @@ def check(args: argparse.Namespace, packages: list[Package], accepted: dict[Key,
 
     results = lint_all([package for package in packages if package.name in (args.package or [package.name])], args.jobs)
     found = {key: text for result in results for key, text in result.findings.items()}
-    return compare(results, chosen(found), chosen(accepted), args)
+    return compare_understanding(results, args.update) | compare(results, chosen(found), chosen(accepted), args)
 
 
 def make_parser(packages: list[Package]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description="Lint the corpus and compare with the accepted findings.")
     parser.add_argument("--all", action="store_true", help="print the accepted findings too")
     parser.add_argument("--toml", action="store_true", help="print an entry for each new finding, to be given a reason")
+    parser.add_argument("--update", action="store_true", help="write how much was understood to the snapshot")
     parser.add_argument("--select", action="append", type=str.upper, metavar="PREFIX", help="only such codes, as PAL3")
     parser.add_argument("--package", action="append", choices=[package.name for package in packages], help="only this")
     parser.add_argument("-j", "--jobs", type=int, help="processes (default: one for each core)")

@@ -64,6 +64,13 @@ class Finding:
         return f"{self.code} {self.message} [pallas-lint explain {self.name}]"
 
 
+class Unchecked(NamedTuple):
+    """Code that the check did not get to, though nothing is wrong with it."""
+
+    line: int
+    reason: str
+
+
 @dataclass
 class Report:
     """The findings of one file in order of position, and how much was checked."""
@@ -71,5 +78,6 @@ class Report:
     findings: list[Finding] = field(default_factory=list)
     launches: int = 0
     launches_without_backend: int = 0
+    unchecked: list[Unchecked] = field(default_factory=list)
     jax: JaxVersion | None = None  # What it was checked against; None if it has no Pallas.
     notes: list[str] = field(default_factory=list)  # Sentences for the summary, which do not fail a run.

@@ -35,7 +35,7 @@ def _free_to_change(tree):
     return [name for name in dict.fromkeys(bound_names(tree)) if name not in fixed and not name.startswith("__")]
 
 
-def _rename(tree, rule):
+def rename(tree, rule):
     old = _free_to_change(tree)
     new = dict(zip(old, rule(old), strict=True))
     for node in ast.walk(tree):
@@ -50,18 +50,18 @@ def _rename(tree, rule):
 
 
 def numbered(tree):
-    _rename(tree, lambda names: [f"name{number}" for number in range(len(names))])
+    rename(tree, lambda names: [f"name{number}" for number in range(len(names))])
 
 
 def not_ascii(tree):
-    _rename(tree, lambda names: [f"größe_変数_𐐨{number}" for number in range(len(names))])
+    rename(tree, lambda names: [f"größe_変数_𐐨{number}" for number in range(len(names))])
 
 
 def misleading(tree):
     """Everything ends in `_ref`, except what did."""
-    _rename(tree, lambda names: [f"{name[:-4]}_array" if name.endswith("_ref") else f"x{name}_ref" for name in names])
+    rename(tree, lambda names: [f"{name[:-4]}_array" if name.endswith("_ref") else f"x{name}_ref" for name in names])
 
 
 def shuffled(tree):
     """Each thing gets the name of the next."""
-    _rename(tree, lambda names: names[1:] + names[:1])
+    rename(tree, lambda names: names[1:] + names[:1])

@@ -31,7 +31,7 @@ def places(findings, text, tree):
         [
             (offset_of_bytes(new.lineno, new.col_offset), offset_of_bytes(new.end_lineno, new.end_col_offset), old)
             for new, old in zip(_walk(ast.parse(text)), _walk(tree), strict=True)
-            if hasattr(new, "lineno")
+            if hasattr(new, "lineno") and hasattr(old, "origin")
         ]
         if findings
         else []

@@ -21,7 +21,8 @@ from pallas_lint.model.exploration.explorer import Explorer, Run
 from pallas_lint.model.exploration.paths import Basis, Decision, flipped
 
 STEPS_IF_CONTESTED = 60_000  # For a claim that some path has already shown to come out right.
-STEPS_IF_UNCONTESTED = 5_000
+STEPS_IF_UNCONTESTED = 5_000  # Or the steps of MIN_REVERSALS paths.
+MIN_REVERSALS = 4
 MAX_TRIES = 2  # For a large entry point, a claim that so many paths could not uphold is given up.
 MAX_MODELS = 2  # Paths that came out right, whose decisions in other files are tried.
 
@@ -53,9 +54,10 @@ def _other_plans(run: Run, right: list[Run]) -> Iterator[tuple[list[Decision], D
         yield [each if each.is_own else each.reversed() for each in run.decisions], None
         for path in right[:MAX_MODELS]:
             yield [*(decision for decision in path.decisions if not decision.is_own), *own], None
-    # The likeliest suspects are the decisions that a path where all came out right made the other way.
+    # The likeliest suspects are the decisions that a path where all came out right made the other way, and
+    # then those that turned an unknown size or dtype into a known one.
     other_ways = {(decision.site[0], not decision.outcome) for path in right for decision in path.decisions}
-    suspects = [((each.site[0], each.outcome) in other_ways, each.basis) for each in run.decisions]
+    suspects = [((each.site[0], each.outcome) in other_ways, each.fixes_a_value, each.basis) for each in run.decisions]
     for position in sorted(range(len(suspects)), key=lambda i: (suspects[i], i), reverse=True):
         yield flipped(run.decisions, position), run.decisions[position]
 
@@ -99,7 +101,7 @@ def _survivors(
     """
     contested, source = {key for _, keys in right for key in keys}, explorer.program.source
     evidence = {identity(c): _Evidence(identity(c) in contested, source.chunk_of(c.node) is None) for c in claims}
-    steps = STEPS_IF_CONTESTED if right else STEPS_IF_UNCONTESTED
+    steps = STEPS_IF_CONTESTED if right else max(STEPS_IF_UNCONTESTED, MIN_REVERSALS * run.steps)
     for plan, changed in _other_plans(run, [path for path, _ in right]):
         if steps <= 0 or all(each.is_refuted for each in evidence.values()):
             break

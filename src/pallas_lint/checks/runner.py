@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import functools
 import re
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from pallas_lint.checks import placing, releases, repeats
 from pallas_lint.checks.base import Claim, Context
 from pallas_lint.checks.confirm import confirmed, identity
 from pallas_lint.checks.dispatch import Dispatcher
-from pallas_lint.findings import Finding, Report, Span
+from pallas_lint.findings import Finding, Report, Span, Unchecked
 from pallas_lint.model import neighbours
 from pallas_lint.model.exploration.budget import MAX_STEPS
 from pallas_lint.model.exploration.entries import entries
@@ -26,6 +27,8 @@ from pallas_lint.settings import BACKENDS, Settings
 from pallas_lint.syntax.collector import collector_paused
 from pallas_lint.syntax.limits import LimitExceeded, NotAnalysed
 from pallas_lint.syntax.source import Source, trusting_the_parser
+
+Observer = Callable[[Explorer, list[Run]], object]  # Sees the paths of each entry point.
 
 RECURSION_LIMIT = 6000
 MAX_RUNAWAYS = 3  # Entry points that may run out of steps before the rest of the file is given up.
@@ -109,10 +112,25 @@ def _failure(run: Run, line: int) -> Iterator[Finding]:
         yield _fault("Tracing", run.failure, line)
 
 
-def _traced_claims(program: Program, dispatcher: Dispatcher, report: Report) -> list[Claim]:
+def unchecked(program: Program, explorers: list[Explorer]) -> list[Unchecked]:
+    """The launches that no path reached, and the branches that the budgets did not."""
+    taken = set().union(*(explorer.coverage.taken for explorer in explorers))
+    tests = [test for each in explorers for test in each.not_explored if not {(test, True), (test, False)} <= taken]
+    places = [(test, "the budget ended before one outcome of this test was traced") for test in tests]
+    for chunk in program.call_graph.chunks if explorers else ():
+        sites = (site for site in program.launch_sites(chunk) if site not in program.built)
+        places += [(site, "no path reaches this launch with a launcher that is known") for site in sites]
+    return sorted({Unchecked(span.line, reason) for node, reason in places if (span := program.source.span(node))})
+
+
+def _traced_claims(program: Program, dispatcher: Dispatcher, report: Report, observer: Observer | None) -> list[Claim]:
+    explorers = []
     claims: list[Claim] = []
     has_backend: dict[object, bool] = {}
     for explorer, runs in explorations(program):
+        explorers.append(explorer)
+        if observer:
+            observer(explorer, runs)
         for run in runs:
             report.findings += _failure(run, explorer.entry.chunk.first_line)
             for trace in (trace for trace in run.traces if trace.launch):
@@ -120,6 +138,7 @@ def _traced_claims(program: Program, dispatcher: Dispatcher, report: Report) -> 
                 has_backend[key] = has_backend.get(key, False) or trace.backend is not None
         dispatcher.include(program.backends_met)
         claims += confirmed(runs, explorer, dispatcher, set(map(identity, claims)))
+    report.unchecked = unchecked(program, explorers)
     report.launches, report.launches_without_backend = len(has_backend), list(has_backend.values()).count(False)
     return [claim for claim in claims if claim.unless is None or not dispatcher.is_refuted(claim)]
 
@@ -128,13 +147,16 @@ def _name_claims(program: Program, dispatcher: Dispatcher, report: Report) -> li
     return dispatcher.claims(releases.name_events(program)) if program.imports_pallas else []
 
 
-def _check(source: Source, settings: Settings) -> Report:
+def _check(source: Source, settings: Settings, observer: Observer | None) -> Report:
     program, problems = open_program(source, settings)
     report = Report(problems, jax=program.jax if program.imports_pallas else None)
     context = Context(source, settings, program.jax)
     dispatcher = Dispatcher(context)
     claims: list[Claim] = []
-    for what, collect in (("Checking names", _name_claims), ("Tracing", _traced_claims)):
+    for what, collect in (
+        ("Checking names", _name_claims),
+        ("Tracing", functools.partial(_traced_claims, observer=observer)),
+    ):
         try:
             claims += collect(program, dispatcher, report)
         except Exception as error:
@@ -153,17 +175,21 @@ def _check(source: Source, settings: Settings) -> Report:
     return report
 
 
-def _parse_and_check(text: str, path: Path | None, settings: Settings, tree: ast.Module | None) -> Report:
+def _parse_and_check(
+    text: str, path: Path | None, settings: Settings, tree: ast.Module | None, observer: Observer | None
+) -> Report:
     try:
         source = Source(text, path, tree)
     except NotAnalysed as failure:
         return Report([_not_analysed(failure)])
     try:
-        return _check(source, settings)
+        return _check(source, settings, observer)
     except Exception as error:
         return Report([_fault("Checking this file", error, 1)])
 
 
-def run(text: str, path: Path | None, settings: Settings, tree: ast.Module | None) -> Report:
+def run(
+    text: str, path: Path | None, settings: Settings, tree: ast.Module | None, observer: Observer | None = None
+) -> Report:
     with room_to_work(), trusting_the_parser():
-        return _parse_and_check(text, path, settings, tree)
+        return _parse_and_check(text, path, settings, tree, observer)

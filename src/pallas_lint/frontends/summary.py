@@ -28,6 +28,12 @@ def summary(run: Run, only_diff: bool) -> Iterator[str]:
         yield f"{unsafe:,} can be fixed with --fix --unsafe-fixes, which may change what the program means."
     if run.excluded:
         yield f"Skipped {count(run.excluded, 'named path')} that `exclude` matches."
+    if unchecked := [result for result in run.results if result.report.unchecked]:
+        places = count(
+            sum(len(result.report.unchecked) for result in unchecked), "launch or branch", "launches or branches"
+        )
+        first = printable(unchecked[0].document.short_name)
+        yield f"Did not reach {places} in {count(len(unchecked), 'file')}. `pallas-lint inspect {first}` shows where."
     if unknown := run.launches_without_backend:
         yield (
             f"Backend rules were skipped for {count(unknown, 'launch', 'launches')} whose backend is not known. "

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypedDict, Unpack
 
+import libcst as cst
+
 from pallas_lint.model import events
 from pallas_lint.model.launches import Launch, Region, Trace
 from pallas_lint.model.traced import Array
@@ -14,6 +16,7 @@ from pallas_lint.model.values import Value
 class Repetition(NamedTuple):
     """A Python loop whose turns are traced as one."""
 
+    node: cst.CSTNode
     first_serial: int  # Unknown values with a higher number were made inside it.
     containers: dict[int, object]  # The lists and dicts that were, by their ids.
 

@@ -134,6 +134,14 @@ class Launch:
         return [buffer for buffer in self.buffers if buffer.role in roles]
 
 
+class Carried(NamedTuple):
+    """A value that one turn of a loop hands to the next: as the body sees it, before the loop, and after a turn."""
+
+    current: Value
+    initial: Value
+    following: Value
+
+
 @dataclass(eq=False, slots=True)
 class Region:
     """A traced body inside a kernel. It is traced once, however often it runs.
@@ -153,6 +161,7 @@ class Region:
     unrolled: bool = False
     launch: Launch | None = None  # For "pipeline" and "index_map".
     buffers: list[Buffer] = field(default_factory=list)  # For "scoped".
+    carries: list[Carried] = field(default_factory=list)  # For "loop" and "pipeline".
     is_python: bool = False  # It stands for the turns or the arms of a Python statement, so its values outlive it.
     closed: bool = False
 

@@ -75,15 +75,16 @@ class Program:
         return answer
 
     @cached_property
-    def _words(self) -> frozenset[str]:
-        return frozenset().union(*(chunk.words for chunk in self.source.all_chunks()))
+    def _names(self) -> str:
+        return " ".join({word for chunk in self.source.all_chunks() for word in chunk.words})
 
-    def mentions(self, name: str) -> bool:
-        return name in self._words
+    def mentions(self, part: str) -> bool:
+        """Whether a name in the file holds this text."""
+        return part in self._names
 
     @cached_property
     def mentions_sparsecore(self) -> bool:
-        return any(re.search(r"tpu_sc|plsc|[Ss]ubcore|[Ss]parse_?[Cc]ore", word) for word in self._words)
+        return re.search(r"tpu_sc|plsc|[Ss]ubcore|[Ss]parse_?[Cc]ore", self._names) is not None
 
     def default_backend(self, involved: Collection[Chunk] | None) -> tuple[str | None, str]:
         """The backend of a launch that shows none, and why. `involved` is the code that builds it and that it runs."""

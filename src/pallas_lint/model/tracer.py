@@ -180,9 +180,7 @@ class Tracer(Context):
         assert isinstance(condition, Unknown)
         negated = condition.op == "not" and condition.atom is not None
         core: Unknown = condition.atom.args[0] if negated and condition.atom else condition
-        # The first path has every optional operand present and every flag set.
-        first = not (core.atom and core.op == "is" and core.atom.args[1] is None)
-        outcome = self.path.choose(node, core.key, first, self.explores_branches, self.basis(core), kernel)
+        outcome = self.path.choose(node, core, self.explores_branches, self.basis(core), kernel)
         self.facts.assume(core, outcome)
         if not is_doubted and self.varies(core):
             self.doubt(Reason.VARYING_BRANCH, self.trace.buffers, node)

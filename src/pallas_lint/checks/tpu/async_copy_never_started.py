@@ -23,13 +23,7 @@ class AsyncCopyNeverStarted(Rule):
         copy = event.copy
         if not copy.on_tpu:
             return
-        if (
-            copy.started
-            or copy.awaited
-            or copy.escaped
-            or not event.trace.launch
-            or _has_twin(copy)
-        ):
+        if copy.started or copy.awaited or copy.escaped or not event.trace.launch or _has_twin(copy):
             self.refute(event.node)
         elif event.trace.backend == TPU:
             self._unused(copy, event.node)

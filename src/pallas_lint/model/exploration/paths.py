@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 import libcst as cst
 
+from pallas_lint.model.dtypes import DType
+from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.syntax.blocks import arm, last_statement, statements
 
 Site = tuple[cst.CSTNode, int]  # A test, and how often the path had met it before.
@@ -33,6 +35,11 @@ class Decision(NamedTuple):
     is_explored: bool  # Whether the other outcome is worth a path of its own.
     basis: Basis
     kernel: Hashable  # The kernel that it was made in, if any.
+    is_equality: bool = False  # It tests for a number or a dtype.
+
+    @property
+    def fixes_a_value(self) -> bool:
+        return self.is_equality and self.outcome
 
     @property
     def is_own(self) -> bool:
@@ -86,14 +93,16 @@ class Path:
         self._coverage = coverage
         self.target = plan[-1].kernel if plan else None  # The kernel that this path sets out to see more of.
 
-    def choose(
-        self, test: cst.CSTNode, condition: int, first: bool, is_explored: bool, basis: Basis, kernel: Hashable
-    ) -> bool:
+    def choose(self, test: cst.CSTNode, subject: Unknown, is_explored: bool, basis: Basis, kernel: Hashable) -> bool:
+        """`subject` is no negation. The first path has every optional operand present and every flag set."""
+        condition, other = subject.key, subject.atom.args[-1] if subject.atom else None
+        first = subject.op != "is" or other is not None
+        is_equality = subject.op == "==0" or (subject.op == "is" and type(other) is DType)
         visit = self._visits[test] = self._visits.get(test, -1) + 1
         outcome = self._by_site.get((test, visit), self._by_condition.get(condition))
         if outcome is None:
             outcome = self._coverage.suggest(test, first, is_explored)
-        self.decisions.append(Decision((test, visit), condition, outcome, is_explored, basis, kernel))
+        self.decisions.append(Decision((test, visit), condition, outcome, is_explored, basis, kernel, is_equality))
         return outcome
 
     def follow(self, test: cst.CSTNode, outcome: bool, kernel: Hashable) -> None:

@@ -12,7 +12,7 @@ from pallas_lint.model.events import Call
 from pallas_lint.model.jax.bodies import as_function, call_body
 from pallas_lint.model.jax.operands import as_size, consume, dims_of, dtype_of, scalar, scalar_term
 from pallas_lint.model.jax.trees import leaves, map_leaves
-from pallas_lint.model.launches import Region
+from pallas_lint.model.launches import Carried, Region
 from pallas_lint.model.python.sequences import items
 from pallas_lint.model.reach import buffers_behind
 from pallas_lint.model.symbolic import conditions
@@ -50,6 +50,9 @@ def carry_through(t: Tracer, call: Call, region: Region, start: Value, turn: Cal
     with t.inside(region):
         carry = map_leaves(t, lambda leaf: _traced_like(t, call, leaf), start)
         result = turn(carry)
+    parts = [leaves(t, tree) for tree in (carry, start, result)]
+    if start is not None and len({*map(len, parts)}) == 1:
+        region.carries = list(map(Carried, *parts))
 
     def close(before: Value, after: Value) -> Value:
         if type(before) is Array and type(after) is Array:

@@ -25,7 +25,7 @@ from pallas_lint.model.symbolic.symbols import Unknown, symbol
 from pallas_lint.model.traced import Array
 from pallas_lint.model.tracer import EXPRESSIONS, STATEMENTS, PathEnds, Tracer, handles
 from pallas_lint.model.values import Arg, Scope, Value
-from pallas_lint.syntax.blocks import always_raises, arm, jumps, only_validates
+from pallas_lint.syntax.blocks import always_raises, arm, jumps, only_validates, statements
 
 
 def join(t: Tracer, value: Value, other: Value, node: cst.CSTNode, condition: Unknown | None = None) -> Value:
@@ -57,9 +57,9 @@ def run_both(
 ) -> None:
     """Run two blocks that neither return nor leave a loop, the first where the condition holds."""
     before, ends = scope.names, []
-    for holds, statements in zip((condition, conditions.negate(condition)), arms, strict=True):
+    for holds, block in zip((condition, conditions.negate(condition)), arms, strict=True):
         scope.names = dict(before)
-        ends += [scope.names for _ in _guarded(t, holds, node, functools.partial(t.run, statements, scope))]
+        ends += [scope.names for _ in _guarded(t, holds, node, functools.partial(t.run, block, scope))]
     if not ends:
         raise PathEnds
     scope.names = ends[0] | ends[-1]
@@ -98,7 +98,8 @@ def run_if(t: Tracer, node: cst.If, condition: Condition, scope: Scope) -> objec
             if not jumps(node):
                 run_both(t, condition, node, (arm(node, True), arm(node, False)), scope)
                 return None
-            code = t.frame.function.node if t.frame else node
+            returns = any(type(statement) is cst.Return for statement in statements([node]))
+            code = t.frame.function.node if t.frame and returns else t.repetitions[-1].node
             t.doubt(Reason.VARYING_BRANCH, buffers_behind(named_in([code], scope)), node.test)
         elif only_validates(node) and t.basis(condition) is not Basis.GUESS:
             _validate(t, node, condition, scope)

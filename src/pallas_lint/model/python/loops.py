@@ -9,13 +9,13 @@ from typing import NamedTuple
 import libcst as cst
 
 from pallas_lint.model.context import Repetition
-from pallas_lint.model.launches import Region
+from pallas_lint.model.launches import Carried, Region
 from pallas_lint.model.python.branches import join, run_both, run_if
 from pallas_lint.model.python.expressions import test
 from pallas_lint.model.python.sequences import items
 from pallas_lint.model.python.statements import Signal
 from pallas_lint.model.python.targets import assign
-from pallas_lint.model.symbolic.symbols import Axis, Size, Unknown, of
+from pallas_lint.model.symbolic.symbols import Axis, Size, Unknown, of, symbol
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.model.tracer import EXPRESSIONS, STATEMENTS, PathEnds, Tracer, handles
 from pallas_lint.model.values import SPREAD, Arg, Count, Scope, Value
@@ -35,13 +35,13 @@ class Turn(NamedTuple):
 
 
 @contextlib.contextmanager
-def _repeatedly(t: Tracer, axis: Axis, node: cst.CSTNode) -> Iterator[None]:
+def _repeatedly(t: Tracer, axis: Axis, node: cst.CSTNode) -> Iterator[Region]:
     region = Region("loop", "for", node, axes=(axis,), unrolled=True, is_python=True)
     with (
-        t.using(repetitions=(*t.repetitions, Repetition(axis.args[0] - 1, {}))),
+        t.using(repetitions=(*t.repetitions, Repetition(node, axis.args[0] - 1, {}))),
         t.inside(region) if t.trace.is_kernel else contextlib.nullcontext(),
     ):
-        yield
+        yield region
 
 
 def _summarise(t: Tracer, node: cst.For | cst.While, axis: Axis, scope: Scope, turn: Callable[[], object]) -> object:
@@ -56,8 +56,12 @@ def _summarise(t: Tracer, node: cst.For | cst.While, axis: Axis, scope: Scope, t
         is_kept = value.shape != () if type(value) is Array else type(value) is list and names[name] == "augmented"
         if not is_kept:
             scope.names[name] = on_any_turn(value, value)
-    with _repeatedly(t, axis, node):
+        if t.trace.is_kernel and type(number := scope.names[name].value) is Unknown and number.kind == "int":
+            scope.names[name] = Arg(symbol("carried", number, of(axis), kind="int"), node)
+    began = {name: scope.names[name].value for name in before}
+    with _repeatedly(t, axis, node) as region:
         signal = turn()
+    region.carries = [Carried(began[name], before[name], scope.names[name].value) for name in before]
     for name in names:
         if name in scope.names and scope.names[name].value is not before.get(name):
             value = scope.names[name].value
