@@ -19,12 +19,9 @@ def is_something(value: Value) -> bool:
 
 def only_output(event: Return) -> str | None:
     """The name of the launch's or pipeline's one output Ref, if it has that name where the body returns."""
-    owner, scope = event.owner, event.value.scope
+    owner = event.owner
     outputs = owner.with_role("output") if owner and owner.counts.get("output") == 1 else []
-    bound = scope.find(outputs[0].name) if scope and len(outputs) == 1 else None
-    if bound is None or type(bound.value) is not Ref or bound.value.buffer is not outputs[0]:
-        return None
-    return outputs[0].name
+    return outputs[0].name if len(outputs) == 1 and outputs[0] in event.in_sight else None
 
 
 def is_output_itself(event: Return) -> bool:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple, TypeAlias
+from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from pallas_lint.model.symbolic.symbols import Unknown
 
 
-class DType(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class DType:
     name: str
     kind: str  # "float", "int", "uint", "bool" or "complex".
     bits: int
+    module: str = field(default="", compare=False)  # "jnp" or "np", if the user named it as a scalar type of theirs.
 
     def __str__(self) -> str:
         return self.name

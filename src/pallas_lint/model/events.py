@@ -252,6 +252,7 @@ class Rebind(Event):
     name: str
     ref: Ref
     value: Arg
+    is_nonlocal: bool
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -301,6 +302,7 @@ class Return(Event):
     value: Arg
     owner: Launch | None = None
     carries: bool | None = False  # JAX expects a carry back; None if that is unknown.
+    in_sight: tuple[Buffer, ...] = ()  # Those of the owner's buffers that still have their names here.
 
 
 @dataclass(eq=False, repr=False, slots=True)

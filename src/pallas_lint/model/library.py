@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import math
 
 import libcst as cst
 
 from pallas_lint.model import dtypes, events
+from pallas_lint.model.scopes import Closure
 from pallas_lint.model.symbolic.algebra import atoms
 from pallas_lint.model.symbolic.symbols import Unknown, symbol
 from pallas_lint.model.traced import Array
 from pallas_lint.model.tracer import ATTRIBUTES, CALLABLES, LIBRARY, SUBSCRIPTS, Tracer, handles
-from pallas_lint.model.values import SPREAD, Arg, Args, Function, Lib, Value
+from pallas_lint.model.values import SPREAD, Arg, Args, Lib, Value
 from pallas_lint.settings import MOSAIC_GPU, TPU, TRITON, show_version
 from pallas_lint.syntax.names import PALLAS_MODULES, shorten
 
@@ -84,7 +86,7 @@ def lib(dotted: str) -> Value:
     if module in ("jnp", "np", "math") and last in _CONSTANTS:
         return _CONSTANTS[last]
     if module in ("jnp", "np", "jax.dtypes") and (dtype := dtypes.named(last)):
-        return dtype
+        return dataclasses.replace(dtype, module=module)
     return False if name == "typing.TYPE_CHECKING" else Lib(name)
 
 
@@ -148,7 +150,7 @@ def unknown_call(t: Tracer, callee: Value, args: Args, known: bool = False) -> V
     method = callee.atom.args[1] if type(callee) is Unknown and callee.atom and callee.op == "." else ""
     if method.startswith("assertRaises") and len(args.positional) > 1:
         with t.mute():
-            start = next((i for i, value in enumerate(args.values) if type(value) is Function), len(values))
+            start = next((i for i, value in enumerate(args.values) if type(value) is Closure), len(values))
             t.escape(*values[start:])
     name = callee.atom.args[0] if type(callee) is Unknown and callee.atom and callee.op == "name" else method
     if type(name) is str and "assert" in name:

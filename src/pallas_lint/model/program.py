@@ -13,6 +13,7 @@ import libcst as cst
 
 from pallas_lint.model.exploration.launch_sites import LAUNCHERS, launch_sites, may_launch
 from pallas_lint.model.library import backend_of
+from pallas_lint.model.scopes import Closure
 from pallas_lint.model.values import Function
 from pallas_lint.project.backend import project_backend
 from pallas_lint.project.reexports import Reexports
@@ -65,7 +66,7 @@ class Program:
         return self._sites.setdefault((node, number), cst.Name("_"))
 
     def is_foreign(self, function: Function | None) -> bool:
-        return function is not None and function.scope.chunk.source is not self.source
+        return function is not None and function.chunk.source is not self.source
 
     def on_disk(self, look: Callable[..., T], *args: Hashable) -> T:
         """What a look at the disk gives. Every path gets the first answer."""
@@ -141,9 +142,9 @@ class Program:
             self._launch_sites[chunk] = launch_sites(chunk, self.aliases)
         return self._launch_sites[chunk]
 
-    def is_worth_entering(self, function: Function) -> bool:
+    def is_worth_entering(self, function: Closure) -> bool:
         """Whether to follow a call of code without Pallas outside any kernel. Another file's launch is left to it."""
-        chunk = function.scope.chunk
+        chunk = function.chunk
         if function.scope.parent is not None or chunk.source is self.source:
             return True
         makes_parts = "BlockSpec" in chunk.words or "partial" in chunk.words or chunk.code.count("def ") > 1

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 import libcst as cst
 
 from pallas_lint.model import events
+from pallas_lint.model.scopes import Closure, Environment
 from pallas_lint.model.traced import Array, At, Buffer, Ref
-from pallas_lint.model.values import Function, Instance, Native, Obj, Partial, Scope, Value
+from pallas_lint.model.values import Instance, Native, Obj, Partial, Value
 from pallas_lint.syntax.walk import walk
 
 
@@ -26,13 +27,13 @@ def contents(value: Value) -> Iterable[Value]:
     if kind is Native:
         return list(value.holds)
     if kind is Obj:
-        return [arg.value for arg in value.args if type(arg.value) is not Function]
+        return [arg.value for arg in value.args if type(arg.value) is not Closure]
     if kind is slice:
         return [value.start, value.stop]
     return [value.target] if kind is At else list(getattr(value, "holds", ()))
 
 
-def named_in(nodes: Iterable[cst.CSTNode], scope: Scope) -> list[Value]:
+def named_in(nodes: Iterable[cst.CSTNode], scope: Environment) -> list[Value]:
     """The values of the local variables that the code mentions."""
     names = dict.fromkeys(part.value for node in nodes for part in walk(node) if type(part) is cst.Name)
     return [found.value for name in names if (found := scope.find(name))]
@@ -52,7 +53,7 @@ def buffers_behind(values: Iterable[Value]) -> list[Buffer]:
         elif type(value) is Array:
             if not value.sure and type(value.event) is events.Load:
                 found[value.event.ref.buffer] = None
-        elif type(value) is Function:
+        elif type(value) is Closure:
             stack += [*named_in([value.node], value.scope), *(arg.value for arg in value.defaults.values())]
         else:
             stack += contents(value)

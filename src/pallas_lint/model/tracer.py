@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import libcst as cst
 
@@ -16,12 +16,13 @@ from pallas_lint.model.exploration.budget import MAX_STEPS, Budget
 from pallas_lint.model.exploration.paths import Basis, Path
 from pallas_lint.model.launches import Launch, Region, Trace
 from pallas_lint.model.reach import buffers_touched, contents
+from pallas_lint.model.scopes import Closure, Environment
 from pallas_lint.model.symbolic.algebra import atoms
 from pallas_lint.model.symbolic.conditions import Condition, equal, flag_owner
 from pallas_lint.model.symbolic.facts import Facts
 from pallas_lint.model.symbolic.symbols import Axis, Size, Unknown, attribute, length, numbered, of, symbol
 from pallas_lint.model.traced import Array, Buffer, Dims, Ref
-from pallas_lint.model.values import Arg, Args, Function, Lib, Obj, Scope, Value
+from pallas_lint.model.values import Arg, Args, Lib, Obj, Value
 
 if TYPE_CHECKING:
     from pallas_lint.model.program import Program
@@ -34,8 +35,8 @@ E = TypeVar("E", bound=events.Event)
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Filled by the modules that know each kind of node or value, so that none of them has to import the others.
-EXPRESSIONS: dict[type, Callable[[Tracer, Any, Scope], Value]] = {}
-STATEMENTS: dict[type, Callable[[Tracer, Any, Scope], Any]] = {}
+EXPRESSIONS: dict[type, Callable[[Tracer, Any, Environment], Value]] = {}
+STATEMENTS: dict[type, Callable[[Tracer, Any, Environment], Any]] = {}
 CALLABLES: dict[type, Callable[[Tracer, Any, Args], Value]] = {}
 ATTRIBUTES: dict[type, Callable[[Tracer, Any, str, cst.CSTNode], Value]] = {}
 SUBSCRIPTS: dict[type, Callable[[Tracer, Any, Arg, cst.CSTNode], Value]] = {}
@@ -68,6 +69,13 @@ class CallTooLong(Exception):
     """A call that was followed only for its result has turned out long."""
 
 
+class Returned(NamedTuple):
+    function: Closure
+    node: cst.CSTNode
+    result: Arg
+    scope: Environment
+
+
 class Tracer(Context):
     def __init__(self, program: Program, path: Path, budget: Budget, may_skip: bool) -> None:
         self.facts = Facts()
@@ -82,15 +90,15 @@ class Tracer(Context):
         self.traces = [self.trace]
         self.here: cst.CSTNode = program.site(None, 0)  # The operator, call or subscript being applied.
         self.callee: cst.CSTNode | None = None  # The expression that is about to be called.
-        self.returned: tuple[Function, cst.CSTNode, Arg] | None = None  # The last return of a user's function.
+        self.returned: Returned | None = None  # The last return of a user's function.
         self.modules: dict[Source, Module] = {}
         self.mapped: dict[Obj, Any] = {}  # Specs that a launch has taken, with what was made of them.
         self.lost: dict[int, tuple[Value, list[Obj]]] = {}  # By a container's id; it is kept to reserve the id.
         self.quotients: dict[Value, cst.CSTNode] = {}  # Where `n / b` or `n // b + 1` last gave each value.
         self._identities: dict[object, Unknown] = {}
         self.from_tracers: set[Unknown] = set()  # What code out of sight made of arrays.
-        self.kernel_branches: dict[tuple[cst.If, bool], tuple[Scope, Trace, events.Frame | None]] = {}
-        self._callbacks: set[Function] = set()
+        self.kernel_branches: dict[tuple[cst.If, bool], tuple[Environment, Trace, events.Frame | None]] = {}
+        self._callbacks: set[Closure] = set()
         self.steps = self.serial = 0
         self.kernel_began = 0  # The step at which the latest kernel was entered.
         self.was_muted = False
@@ -100,15 +108,15 @@ class Tracer(Context):
         if self.steps > self.last_step:
             raise OutOfSteps if self.steps > MAX_STEPS else CallTooLong
 
-    def eval(self, node: cst.CSTNode, scope: Scope) -> Value:
+    def eval(self, node: cst.CSTNode, scope: Environment) -> Value:
         handler = EXPRESSIONS.get(type(node))
         return handler(self, node, scope) if handler else self.unknown()
 
-    def arg(self, node: cst.CSTNode, scope: Scope) -> Arg:
+    def arg(self, node: cst.CSTNode, scope: Environment) -> Arg:
         handler = EXPRESSIONS.get(type(node))
-        return Arg(handler(self, node, scope) if handler else self.unknown(), node, scope)
+        return scope.operand(handler(self, node, scope) if handler else self.unknown(), node)
 
-    def run(self, statements: Iterable[cst.CSTNode], scope: Scope) -> Any:
+    def run(self, statements: Iterable[cst.CSTNode], scope: Environment) -> Any:
         """Run statements. The result is None, or what a `return`, `break` or `continue` signalled."""
         for statement in statements:
             handler = STATEMENTS.get(type(statement))
@@ -161,7 +169,7 @@ class Tracer(Context):
         first = self.repetitions[0].first_serial
         return any(atom.op in ("fresh", "axis", "traced") and atom.args[0] > first for atom in atoms(condition))
 
-    def note_branch(self, test: cst.If, outcome: bool, scope: Scope) -> None:
+    def note_branch(self, test: cst.If, outcome: bool, scope: Environment) -> None:
         self.budget.branches.add((test, outcome))
         if self.trace.is_kernel:
             self.kernel_branches[test, outcome] = scope, self.trace, self.frame
@@ -251,9 +259,6 @@ class Tracer(Context):
         expanded: Dims = self.facts.expand(dims)
         return expanded
 
-    def last_return(self) -> tuple[Function, cst.CSTNode, Arg] | None:
-        return self.returned
-
     def lost_from(self, container: Arg) -> list[Arg]:
         """The library objects that went into a tuple or list, but whose place in it is unknown."""
         return [Arg(obj, obj.node) for obj in self.lost.get(id(container.value), ((), []))[1]]
@@ -324,7 +329,7 @@ class Tracer(Context):
             elif kind is Ref:
                 buffers[value.buffer] = None
                 traced = True
-            elif kind is Function:
+            elif kind is Closure:
                 self._escape_function(value)
             elif kind not in _HOLD_NOTHING and id(value) not in seen:
                 seen.add(id(value))
@@ -333,7 +338,7 @@ class Tracer(Context):
             self.doubt(reason, buffers, node)
         return traced
 
-    def _escape_function(self, function: Function) -> None:
+    def _escape_function(self, function: Closure) -> None:
         """Unknown code may call it, so trace it with unknown arguments: its local mistakes still count."""
         if function in self._callbacks:
             return
@@ -348,8 +353,8 @@ class Tracer(Context):
         elif function.scope.parent is not None or isinstance(function.node, cst.Lambda):
             self.pending.append(lambda: self._call_apart(function, args))
 
-    def _call_apart(self, function: Function, args: Args) -> None:
-        if function.node not in self.program.entered and self.program.is_relevant(function.scope.chunk):
+    def _call_apart(self, function: Closure, args: Args) -> None:
+        if function.node not in self.program.entered and self.program.is_relevant(function.chunk):
             with self.tracing(Trace(self.facts)):
                 self.escape(self.call(function, args))
 

@@ -5,17 +5,14 @@ Known numbers, strings, None, tuples, lists, dicts, slices and ranges are themse
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import libcst as cst
 
 from pallas_lint.model.symbolic.symbols import Size, Unknown, symbol
-
-if TYPE_CHECKING:
-    from pallas_lint.model.python.modules import Module
-    from pallas_lint.syntax.source import Chunk
+from pallas_lint.syntax.source import Chunk
 
 Value: TypeAlias = Any
 
@@ -42,57 +39,29 @@ class Lib(NamedTuple):
     name: str
 
 
-class Scope:
-    __slots__ = ("chunk", "forwarded", "module", "names", "on_yield", "outer", "owner", "parent", "yields")
-
-    def __init__(self, parent: Scope | None, module: Module, chunk: Chunk) -> None:
-        self.parent = parent
-        self.module = module
-        self.chunk = chunk
-        self.names: dict[str, Arg] = {}
-        self.outer: frozenset[str] = frozenset()  # Declared nonlocal.
-        self.yields: list[Value] | None = None
-        self.on_yield: Callable[[Value], None] | None = None  # The body of the `with` that this generator manages.
-        self.owner: Class | None = None  # For the scope that a class's member is defined in.
-        self.forwarded: tuple[Value, dict[str, Arg]] | None = None  # The `**kwargs` dict, and what went into it.
-
-    def passed_on(self, mapping: Value) -> dict[str, Arg]:
-        """The caller's own arguments, if the mapping is the `**kwargs` of this function or one around it."""
-        scope: Scope | None = self
-        while scope is not None and (scope.forwarded is None or scope.forwarded[0] is not mapping):
-            scope = scope.parent
-        return scope.forwarded[1] if scope and scope.forwarded else {}
-
-    def find(self, name: str) -> Arg | None:
-        """The binding of a name in this function or one around it. Globals are the module's business."""
-        scope: Scope | None = self
-        while scope is not None:
-            found = scope.names.get(name)
-            if found is not None:
-                return found
-            scope = scope.parent
-        return None
-
-
 class Arg:
     """A value and the expression that gave it."""
 
-    __slots__ = ("node", "scope", "value")
+    __slots__ = ("binding", "is_parameter", "is_written", "node", "parts", "value")
 
-    def __init__(self, value: Value, node: cst.CSTNode, scope: Scope | None = None) -> None:
+    def __init__(self, value: Value, node: cst.CSTNode, is_written: bool = False) -> None:
         self.value = value
         self.node = node
-        self.scope = scope
+        self.is_written = is_written  # The node is this very value's expression, and not just the nearest one.
+        self.binding: Arg | None = None  # For a name: what it was bound to.
+        self.is_parameter = False  # For a name: it was bound by the call.
+        self.parts: Mapping[int, Arg] | Mapping[str, Arg] | None = None  # For a literal container: its items.
+
+    def with_value(self, value: Value) -> Arg:
+        """The same expression, for what has become of its value."""
+        arg = Arg(value, self.node, self.is_written)
+        arg.binding, arg.is_parameter, arg.parts = self.binding, self.is_parameter, self.parts
+        return arg
 
     def origin(self) -> Arg:
         """Where the value was written out: followed back through variables and parameters."""
         arg = self
-        for _ in range(16):
-            if type(arg.node) is not cst.Name or arg.scope is None:
-                break
-            found = arg.scope.find(arg.node.value) or arg.scope.module.evaluated(arg.node.value)
-            if found is None or found is arg or found.scope is None or type(found.node) in (cst.Param, cst.FunctionDef):
-                break
+        while (found := arg.binding) and found.is_written and type(found.node) is not cst.FunctionDef:
             if found.value is not arg.value and type(found.value) is not Unknown and found.value != arg.value:
                 break
             arg = found
@@ -101,22 +70,15 @@ class Arg:
     def passed(self) -> Arg:
         """Where the caller wrote it, if it only arrives here as a parameter of a wrapper."""
         arg = self
-        for _ in range(16):
-            name, scope = getattr(arg.node, "value", None), arg.scope
-            while scope is not None and name not in scope.names:
-                scope = scope.parent
-            found = scope.names[name] if scope is not None and type(arg.node) is cst.Name and name else None
-            if found is None or found.scope in (None, scope) or found.value is not arg.value:
-                break
-            arg = found
+        while arg.is_parameter and arg.binding and arg.binding.is_written and arg.binding.value is arg.value:
+            arg = arg.binding
         return arg
 
     def items(self) -> list[Arg]:
         """The items of a tuple or list, each with its own expression if the literal is in sight, else with this one."""
-        source = self.origin()
-        elements = source.node.elements if isinstance(source.node, cst.Tuple | cst.List) else ()
-        if len(elements) == len(self.value) and all(type(element) is cst.Element for element in elements):
-            return [Arg(value, e.value, source.scope) for value, e in zip(self.value, elements, strict=True)]
+        parts = self.origin().parts
+        if parts is not None and len(parts) == len(self.value):
+            return [part.with_value(value) for value, part in zip(self.value, parts.values(), strict=True)]
         return [Arg(value, self.node) for value in self.value]
 
 
@@ -180,9 +142,10 @@ class Args:
 
 @dataclass(eq=False, slots=True)
 class Function:
+    """One of the user's functions."""
+
     node: cst.FunctionDef | cst.Lambda
-    scope: Scope
-    defaults: dict[str, Arg]
+    chunk: Chunk  # The top-level statement or class member that holds it.
 
     @property
     def name(self) -> str:
@@ -286,18 +249,6 @@ class Count(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class ContextManager:
-    """What a function under `contextlib.contextmanager` returns: a call that `with` has yet to make."""
-
-    function: Function
-    args: Args
-
-    @property
-    def holds(self) -> tuple[Value, ...]:
-        return self.function, *(arg.value for arg in self.args)
-
-
-@dataclass(eq=False, slots=True)
 class Ran:
     """The None that `@pl.when(c)` or `@pl.loop(a, b)` leaves in a function's name."""
 
@@ -309,4 +260,4 @@ def function_of(value: Value) -> Function | None:
     """The function behind partials, bound methods and transparent wrappers."""
     while isinstance(value, Partial) or (isinstance(value, Native) and value.holds):
         value = value.function if isinstance(value, Partial) else value.holds[0]
-    return value if type(value) is Function else None
+    return value if isinstance(value, Function) else None

@@ -15,10 +15,10 @@ from pallas_lint.syntax.walk import last_name
 
 def _is_array(operand: Arg) -> bool:
     """An operand of which nothing is known may be a Ref, unless its parameter is annotated as an array."""
-    value, node = operand.value, operand.node
+    value = operand.value
     if type(value) is Array and value.source is None:
         return value.sure
-    bound = operand.scope.find(node.value) if operand.scope and isinstance(node, cst.Name) else None
+    bound = operand.binding
     annotation = bound.node.annotation if bound and isinstance(bound.node, cst.Param) else None
     return annotation is not None and last_name(annotation.annotation) in ("Array", "ndarray")
 

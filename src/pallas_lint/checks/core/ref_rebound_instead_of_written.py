@@ -70,7 +70,7 @@ class RefReboundInsteadOfWritten(Rule):
         """Where the function may read the new value; None if that cannot be told."""
         source, own = self.context.source, _mentions(event.node, event.name)
         first, around = source.span(event.node), source.parent(event.node)
-        if first is None or event.frame is None or (event.value.scope and event.name in event.value.scope.outer):
+        if first is None or event.frame is None or event.is_nonlocal:
             return None
         while around is not None and around is not event.frame.function.node:
             first = (isinstance(around, cst.For | cst.While) and source.span(around)) or first

@@ -72,7 +72,7 @@ def _sizes(dims: Dims, facts: Facts, written: Sequence[Arg] = ()) -> tuple[int |
     shape = facts.expand(dims)
     if type(shape) is not tuple:
         return None
-    is_itemised = len({arg.node for arg in written}) == len(shape) and all(arg.scope for arg in written)
+    is_itemised = len({arg.node for arg in written}) == len(shape) and all(arg.is_written for arg in written)
     texts = [code(arg.node) for arg in written] if is_itemised else [show(size) for size in shape]
     return tuple(
         size if type(size) is int else "?" if "?" in text else text for size, text in zip(shape, texts, strict=True)

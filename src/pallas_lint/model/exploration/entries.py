@@ -12,8 +12,9 @@ from pallas_lint.model.exploration.launch_sites import may_launch
 from pallas_lint.model.program import Program
 from pallas_lint.model.python.functions import make_function, required_arguments
 from pallas_lint.model.python.modules import Module
+from pallas_lint.model.scopes import Environment
 from pallas_lint.model.tracer import Tracer
-from pallas_lint.model.values import Args, Class, Instance, Scope
+from pallas_lint.model.values import Args, Class, Instance
 from pallas_lint.syntax.call_graph import names_of
 from pallas_lint.syntax.source import Chunk
 
@@ -112,7 +113,7 @@ def _function(
                 instance.may_be_subclass = True
             t.escape(method if node in t.program.entered else t.call(method, args))
         if node not in t.program.entered:  # Its decorators are out of sight.
-            t.escape(t.call(make_function(t, node, Scope(None, module, chunk)), args))
+            t.escape(t.call(make_function(t, node, Environment(None, module, chunk)), args))
 
     return start
 

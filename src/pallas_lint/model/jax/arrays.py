@@ -20,7 +20,7 @@ from pallas_lint.model.jax.array_tables import (
 from pallas_lint.model.jax.elementwise import any_function, numpy_result
 from pallas_lint.model.jax.operands import as_dims, as_dtype, broadcast, dims_of
 from pallas_lint.model.jax.shapes import literal_dims
-from pallas_lint.model.library import call_library, lib, unknown_call
+from pallas_lint.model.library import call_library, unknown_call
 from pallas_lint.model.python.attributes import ARRAY_METHODS
 from pallas_lint.model.python.builtins import coerce
 from pallas_lint.model.symbolic.symbols import Unknown, attribute, length, product, symbol
@@ -81,10 +81,7 @@ def _dtype_attribute(t: Tracer, owner: DType, name: str, node: cst.CSTNode) -> V
 @handles(CALLABLES, DType)
 def _scalar_type(t: Tracer, dtype: DType, args: Args) -> Value:
     """`jnp.float32(x)` makes a JAX array and `np.float32(x)` a NumPy scalar, though the two dtypes are equal."""
-    callee, scope = getattr(args.node, "func", None), args.positional[0].scope if args.positional else None
-    module = t.eval(callee.value, scope) if isinstance(callee, cst.Attribute) and scope else None
-    if isinstance(callee, cst.Name) and scope and (imported := dict(scope.module.bindings.imports).get(callee.value)):
-        module = lib(imported.module)
+    module = Lib(dtype.module) if args.positional else None
     if module == Lib("jnp"):
         return call_library(t, "jnp.asarray", Args(args.node, [args.positional[0], Arg(dtype, args.node)]))
     if module == Lib("np") and not coerce(t, Call(args.node, "", args), f"np.{dtype}"):

@@ -7,6 +7,7 @@ import libcst as cst
 from pallas_lint.model import events
 from pallas_lint.model.launches import Launch
 from pallas_lint.model.python.functions import parameters_of
+from pallas_lint.model.traced import Ref
 from pallas_lint.model.tracer import Tracer
 from pallas_lint.model.values import SPREAD, Arg, Args, Instance, Value, function_of
 
@@ -51,6 +52,8 @@ def call_body(
         args = Args.unknown(args.node)
     t.returned = None
     result = t.call(site.value, args)
-    if function_of(site.value) is not None and (returned := t.last_return()) and returned[2].value is result:
-        t.emit(events.Return(returned[1], caller, returned[0], returned[2], owner, carries))
+    if function_of(site.value) is not None and (returned := t.returned) and returned.result.value is result:
+        named = ((buffer, returned.scope.find(buffer.name)) for buffer in (owner.buffers if owner else ()))
+        in_sight = tuple(b for b, found in named if found and type(found.value) is Ref and found.value.buffer is b)
+        t.emit(events.Return(returned.node, caller, returned.function, returned.result, owner, carries, in_sight))
     return result

@@ -29,7 +29,7 @@ def _entries(t: Tracer, grid: Arg | None) -> list[Arg] | None:
         return []
     value = t.facts.expand(grid.value)
     if type(value) in (tuple, list):
-        return None if SPREAD in value else Arg(value, grid.node, grid.scope).items()
+        return None if SPREAD in value else grid.with_value(value).items()
     is_number = type(value) is Unknown and (value.kind or value.op in ("+", "//", "min", "max"))
     return [grid] if is_number or type(value) in (int, float) or (type(value) is Array and value.shape == ()) else None
 

@@ -16,13 +16,7 @@ _UPDATES = ("set", "add", "subtract", "multiply", "mul", "divide", "power", "min
 
 
 def _parts(index: Arg) -> list[Arg]:
-    if type(index.value) is not tuple:
-        return [index]
-    node = index.node
-    if type(node) is cst.Subscript and len(node.slice) == len(index.value) and len(node.slice) > 1:
-        nodes = [e.slice.value if type(e.slice) is cst.Index else e.slice for e in node.slice]
-        return [Arg(value, at, index.scope) for value, at in zip(index.value, nodes, strict=True)]
-    return index.items()
+    return index.items() if type(index.value) is tuple else [index]
 
 
 def _from_front(bound: Size, extent: Size | None) -> Size | None:

@@ -20,6 +20,7 @@ from pallas_lint.model.launches import (
     Launch,
     Region,
 )
+from pallas_lint.model.scopes import closure_of
 from pallas_lint.model.traced import is_obj
 from pallas_lint.model.tracer import Tracer, models
 from pallas_lint.model.values import (
@@ -71,7 +72,7 @@ def _read_grid_spec(t: Tracer, launch: Launch) -> None:
 
 def _is_all_foreign(t: Tracer, kernel: Value) -> bool:
     """Whether neither a kernel nor a function that it was handed or closes over is from the file being checked."""
-    function = function_of(kernel)
+    function = closure_of(kernel)
     near = [arg.value for arg in kernel.args] if type(kernel) is Partial else []
     scope = function and function.scope
     while scope:
@@ -94,7 +95,7 @@ def _launcher(t: Tracer, call: Call) -> Value:
     if t.trace.launch is None:
         t.trace.launches, t.trace.is_kernel = True, False
     launch = Launch(call.name, args, as_function(t, kernel), t.trace.launch, in_named_axes=t.binds_axis_names)
-    launch.built_in = [frame.function.scope.chunk for frame in t.frame.chain()] if t.frame else []
+    launch.built_in = [frame.function.chunk for frame in t.frame.chain()] if t.frame else []
     if call.name == PALLAS_CALL:
         launch.grid_spec = args.keywords["grid_spec"].value if "grid_spec" in args.keywords else None
         if launch.grid_spec is None and args.open and not args.keywords.keys() & {"grid", "in_specs", "out_specs"}:

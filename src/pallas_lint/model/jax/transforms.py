@@ -75,13 +75,13 @@ def _jit(t: Tracer, call: Call) -> Value:
             def traced(key: object, arg: Arg) -> Arg:
                 if key in static or (type(key) is int and SPREAD in args.values[: key + 1]):
                     return arg
-                return Arg(map_leaves(t, lambda x: as_tracer(t, x, arg.node), arg.value), arg.node, arg.scope)
+                return arg.with_value(map_leaves(t, lambda x: as_tracer(t, x, arg.node), arg.value))
 
             positional = [traced(position, arg) for position, arg in enumerate(args.positional)]
             args = Args(args.node, positional, {key: traced(key, arg) for key, arg in args.keywords.items()}, args.open)
         result = t.call(function, args)
-        if type(result) is Native and (returned := t.last_return()):
-            t.emit(events.UsedAsArray(returned[2].node, result, "jit"))
+        if type(result) is Native and (returned := t.returned):
+            t.emit(events.UsedAsArray(returned.result.node, result, "jit"))
         return result
 
     wrapped = wrapper_of(call, run)

@@ -108,8 +108,8 @@ def _trace_index_map(t: Tracer, launch: Launch | None, window: Window, index_map
     else:
         values = [*(scalar(t, of(axis), node) for axis in launch.axes), *prefetched]
     result = t.facts.expand(call_body(t, "index_map", index_map, Args.of(node, *values), launch, carries=None))
-    last = t.last_return()
-    returned = last[2] if last and last[2].value is result else Arg(result, node)
+    last = t.returned
+    returned = last.result if last and last.result.value is result else Arg(result, node)
     if type(result) in (tuple, list):
         window.results = returned.items()
     elif type(result) in (int, float) or (type(result) is Array and result.shape == ()):

@@ -72,8 +72,8 @@ class Wiring:
             return SPREAD
         wanted = t.facts.resolve(spec.value)
         specs, values = (
-            children_of(Arg(wanted, spec.node, spec.scope)),
-            children_of(Arg(value, given.node, given.scope)),
+            children_of(spec.with_value(wanted)),
+            children_of(given.with_value(value)),
         )
         is_block = is_obj(wanted, *BLOCK_SPECS)
         if self.launch.is_pipeline and wanted is None:
@@ -90,7 +90,7 @@ class Wiring:
             owner = value if type(value) is Unknown else t.unknown(value)
             children = {k: Arg(SPREAD if s.value is SPREAD else item(owner, k), given.node) for k, s in specs.items()}
             return rebuild(t, wanted, {key: self.one(child, specs[key]) for key, child in children.items()})
-        return self._leaf(Arg(value, given.node, given.scope), Arg(wanted, spec.node, spec.scope))
+        return self._leaf(given.with_value(value), spec.with_value(wanted))
 
     def _misfit(self, given: Arg, spec: Arg, parts: tuple[Value, Value]) -> Value:
         self.mismatch = self.mismatch or parts

@@ -8,10 +8,11 @@ import libcst as cst
 
 from pallas_lint.model import events
 from pallas_lint.model.python.captures import captured
+from pallas_lint.model.scopes import Closure
 from pallas_lint.model.symbolic.symbols import Unknown, attribute, item, product
 from pallas_lint.model.traced import Array, is_obj
 from pallas_lint.model.tracer import ATTRIBUTES, SUBSCRIPTS, PathEnds, Tracer, handles
-from pallas_lint.model.values import Arg, Args, Function, Lib, Native, Partial, Value
+from pallas_lint.model.values import Arg, Args, Lib, Native, Partial, Value
 
 _ARRAY_FACTS = ("shape", "dtype", "ndim", "size")
 _STRING_METHODS = ("lower", "upper", "strip", "split", "startswith", "endswith", "removeprefix", "removesuffix")
@@ -95,9 +96,9 @@ def _of_none(t: Tracer, owner: None, what: object, node: cst.CSTNode) -> Value:
     raise PathEnds
 
 
-@handles(ATTRIBUTES, Function, Partial)
-def _function_attribute(t: Tracer, owner: Function | Partial, name: str, node: cst.CSTNode) -> Value:
-    if isinstance(owner, Function) and name == "__name__":
+@handles(ATTRIBUTES, Closure, Partial)
+def _function_attribute(t: Tracer, owner: Closure | Partial, name: str, node: cst.CSTNode) -> Value:
+    if isinstance(owner, Closure) and name == "__name__":
         return owner.name
     return t.fresh() if name.startswith("__") else t.unknown(owner)
 

@@ -19,12 +19,13 @@ from pallas_lint.model.launches import Region
 from pallas_lint.model.python.expressions import test
 from pallas_lint.model.python.guesses import note_platform
 from pallas_lint.model.reach import buffers_behind, named_in
+from pallas_lint.model.scopes import Environment
 from pallas_lint.model.symbolic import conditions
 from pallas_lint.model.symbolic.conditions import Condition
 from pallas_lint.model.symbolic.symbols import Unknown, symbol
 from pallas_lint.model.traced import Array
 from pallas_lint.model.tracer import EXPRESSIONS, STATEMENTS, PathEnds, Tracer, handles
-from pallas_lint.model.values import Arg, Scope, Value
+from pallas_lint.model.values import Arg, Value
 from pallas_lint.syntax.blocks import always_raises, arm, jumps, only_validates, statements
 
 
@@ -53,7 +54,7 @@ def _guarded(t: Tracer, condition: Condition, node: cst.CSTNode, run: Callable[[
 
 
 def run_both(
-    t: Tracer, condition: Unknown, node: cst.CSTNode, arms: Sequence[Sequence[cst.CSTNode]], scope: Scope
+    t: Tracer, condition: Unknown, node: cst.CSTNode, arms: Sequence[Sequence[cst.CSTNode]], scope: Environment
 ) -> None:
     """Run two blocks that neither return nor leave a loop, the first where the condition holds."""
     before, ends = scope.names, []
@@ -68,7 +69,7 @@ def run_both(
             scope.names[name] = Arg(join(t, first.value, second.value, node, condition), node)
 
 
-def _validate(t: Tracer, node: cst.If, condition: Unknown, scope: Scope) -> None:
+def _validate(t: Tracer, node: cst.If, condition: Unknown, scope: Environment) -> None:
     """Run checks of arguments. They get no further path, and an outcome that ends in an error is taken back."""
     facts, made = t.facts.copy(), len(t.path.decisions)
     with t.using(explores_branches=False):
@@ -83,12 +84,12 @@ def _validate(t: Tracer, node: cst.If, condition: Unknown, scope: Scope) -> None
 
 
 @handles(STATEMENTS, cst.If)
-def _if(t: Tracer, node: cst.If, scope: Scope) -> object:
+def _if(t: Tracer, node: cst.If, scope: Environment) -> object:
     t.tick()
     return run_if(t, node, test(t, node.test, scope), scope)
 
 
-def run_if(t: Tracer, node: cst.If, condition: Condition, scope: Scope) -> object:
+def run_if(t: Tracer, node: cst.If, condition: Condition, scope: Environment) -> object:
     if type(condition) is Unknown:
         for outcome in (True, False):
             if always_raises(arm(node, outcome)):
@@ -111,7 +112,7 @@ def run_if(t: Tracer, node: cst.If, condition: Condition, scope: Scope) -> objec
 
 
 @handles(EXPRESSIONS, cst.IfExp)
-def _if_expression(t: Tracer, node: cst.IfExp, scope: Scope) -> Value:
+def _if_expression(t: Tracer, node: cst.IfExp, scope: Environment) -> Value:
     condition = test(t, node.test, scope)
     if type(condition) is Unknown and t.varies(condition):
         values = _guarded(t, condition, node, lambda: t.eval(node.body, scope))

@@ -12,23 +12,11 @@ from pallas_lint.model import events
 from pallas_lint.model.library import unknown_call
 from pallas_lint.model.python.functions import decorate
 from pallas_lint.model.python.targets import set_attribute
+from pallas_lint.model.scopes import Closure, Environment
 from pallas_lint.model.symbolic.symbols import attribute
 from pallas_lint.model.traced import is_obj
 from pallas_lint.model.tracer import ATTRIBUTES, CALLABLES, STATEMENTS, SUBSCRIPTS, Tracer, handles, models
-from pallas_lint.model.values import (
-    SPREAD,
-    Arg,
-    Args,
-    Class,
-    Function,
-    Instance,
-    Lib,
-    Native,
-    Obj,
-    Partial,
-    Scope,
-    Value,
-)
+from pallas_lint.model.values import SPREAD, Arg, Args, Class, Instance, Lib, Native, Obj, Partial, Value
 from pallas_lint.syntax.bindings import names_changed_by
 from pallas_lint.syntax.source import Chunk
 from pallas_lint.syntax.walk import assigned_names, code
@@ -43,7 +31,7 @@ class _Member(NamedTuple):
     statements: Callable[[], Sequence[cst.CSTNode]]
 
 
-def _members(node: cst.ClassDef, scope: Scope) -> Iterator[_Member]:
+def _members(node: cst.ClassDef, scope: Environment) -> Iterator[_Member]:
     if scope.chunk.members and scope.chunk.nodes[0] is node:
         for chunk in scope.chunk.members:
             head = chunk.statements[0]
@@ -58,7 +46,7 @@ def _members(node: cst.ClassDef, scope: Scope) -> Iterator[_Member]:
 
 
 @handles(STATEMENTS, cst.ClassDef)
-def _define(t: Tracer, node: cst.ClassDef, scope: Scope) -> None:
+def _define(t: Tracer, node: cst.ClassDef, scope: Environment) -> None:
     members = list(_members(node, scope))
     by_name = {name: member for member in members for name in member.names}
     found: dict[str, Arg | None] = {}
@@ -66,13 +54,13 @@ def _define(t: Tracer, node: cst.ClassDef, scope: Scope) -> None:
     def member(cls: Class, name: str) -> Arg | None:
         if name in by_name and name not in found:
             found[name] = None
-            own = Scope(scope if scope.parent else None, scope.module, by_name[name].chunk)
+            own = Environment(scope if scope.parent else None, scope.module, by_name[name].chunk)
             own.owner = cls
             t.run(by_name[name].statements(), own)
             found[name] = own.names.pop(name, None)  # Methods do not see it by its bare name.
             if by_name[name].chunk.failure:
                 found[name] = Arg(t.fresh(), node)
-            elif cls.kind == "enum" and (value := found[name]) and type(value.value) not in (Function, Native):
+            elif cls.kind == "enum" and (value := found[name]) and type(value.value) not in (Closure, Native):
                 found[name] = Arg(Instance(cls, {"name": name, "value": value.value}), value.node)
         return found.get(name)
 
@@ -84,7 +72,7 @@ def _define(t: Tracer, node: cst.ClassDef, scope: Scope) -> None:
             cls.kind = base.kind
         elif type(base) is Lib and base.name.startswith(("enum.", "typing.NamedTuple")):
             cls.kind = "enum" if base.name.startswith("enum.") else "namedtuple"
-    scope.names[cls.name] = Arg(decorate(t, cls, node.decorators, node.name, scope), node, scope)
+    scope.names[cls.name] = Arg(decorate(t, cls, node.decorators, node.name, scope), node, is_written=True)
 
 
 def is_open(cls: Class) -> bool:
@@ -133,7 +121,7 @@ def _bound(t: Tracer, member: Arg, owner: Instance | Class, node: cst.CSTNode) -
         return t.fresh() if type(value) is Obj and value.kind.endswith(("field", "property")) else value
     if is_obj(value, "builtins.property", "functools.cached_property"):
         return t.apply(value.args.values[0], node, owner)
-    if type(value) in (Function, Native):
+    if type(value) in (Closure, Native):
         return Partial(value, Args.of(node, owner))
     if isinstance(member.node, cst.FunctionDef):  # A method under a decorator that is out of sight.
         t.escape(owner)
@@ -195,7 +183,7 @@ def _generic(t: Tracer, cls: Class, index: Arg, node: cst.CSTNode) -> Value:
 
 @models("builtins.super")
 def _super(t: Tracer, call: events.Call) -> Value:
-    owner = t.frame.function.scope.owner if t.frame else None
+    owner = t.frame.function.scope.owner if t.frame and type(t.frame.function) is Closure else None
     instance = t.frame.first if t.frame else None
     if owner is None or type(instance) is not Instance:
         return t.unknown(instance)

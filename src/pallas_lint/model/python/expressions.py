@@ -13,18 +13,19 @@ from pallas_lint.model.library import call_library
 from pallas_lint.model.python.operators import SIGNS, arithmetic, binary, compare
 from pallas_lint.model.python.sequences import items
 from pallas_lint.model.python.truth import truth
+from pallas_lint.model.scopes import Environment
 from pallas_lint.model.symbolic import conditions
 from pallas_lint.model.symbolic.conditions import Condition
 from pallas_lint.model.symbolic.symbols import MAX_INTEGER, Unknown, symbol
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.model.tracer import EXPRESSIONS, PathEnds, Tracer, handles
-from pallas_lint.model.values import MAX_ITEMS, SPREAD, Arg, Args, Native, Scope, Value
+from pallas_lint.model.values import MAX_ITEMS, SPREAD, Arg, Args, Native, Value
 
 _KEYWORDS = {"None": None, "True": True, "False": False}
 
 
 @handles(EXPRESSIONS, cst.Name)
-def _name(t: Tracer, node: cst.Name, scope: Scope) -> Value:
+def _name(t: Tracer, node: cst.Name, scope: Environment) -> Value:
     name = node.value
     found = scope.names.get(name) or scope.find(name)
     value = found.value if found else _KEYWORDS[name] if name in _KEYWORDS else scope.module.lookup(name)
@@ -32,23 +33,23 @@ def _name(t: Tracer, node: cst.Name, scope: Scope) -> Value:
 
 
 @handles(EXPRESSIONS, cst.Integer)
-def _integer(t: Tracer, node: cst.Integer, scope: Scope) -> Value:
+def _integer(t: Tracer, node: cst.Integer, scope: Environment) -> Value:
     value = int(node.value, 0) if len(node.value) < 200 else MAX_INTEGER
     return value if value < MAX_INTEGER else t.fresh("int")
 
 
 @handles(EXPRESSIONS, cst.Float)
-def _float(t: Tracer, node: cst.Float, scope: Scope) -> Value:
+def _float(t: Tracer, node: cst.Float, scope: Environment) -> Value:
     return float(node.value)
 
 
 @handles(EXPRESSIONS, cst.Ellipsis)
-def _ellipsis(t: Tracer, node: cst.Ellipsis, scope: Scope) -> Value:
+def _ellipsis(t: Tracer, node: cst.Ellipsis, scope: Environment) -> Value:
     return ...
 
 
 @handles(EXPRESSIONS, cst.SimpleString)
-def _string(t: Tracer, node: cst.SimpleString, scope: Scope) -> Value:
+def _string(t: Tracer, node: cst.SimpleString, scope: Environment) -> Value:
     text = node.value
     if text[0] in "'\"" and "\\" not in text:
         return text[3:-3] if text[:3] in ('"""', "'''") else text[1:-1]
@@ -58,13 +59,13 @@ def _string(t: Tracer, node: cst.SimpleString, scope: Scope) -> Value:
 
 
 @handles(EXPRESSIONS, cst.ConcatenatedString)
-def _concatenated(t: Tracer, node: cst.ConcatenatedString, scope: Scope) -> Value:
+def _concatenated(t: Tracer, node: cst.ConcatenatedString, scope: Environment) -> Value:
     left, right = t.eval(node.left, scope), t.eval(node.right, scope)
     return left + right if type(left) is type(right) is str else t.fresh("str")
 
 
 @handles(EXPRESSIONS, cst.FormattedString)
-def _formatted(t: Tracer, node: cst.FormattedString, scope: Scope) -> Value:
+def _formatted(t: Tracer, node: cst.FormattedString, scope: Environment) -> Value:
     parts: list[Value] = []
     for part in node.parts:
         if isinstance(part, cst.FormattedStringExpression):
@@ -79,7 +80,7 @@ def _formatted(t: Tracer, node: cst.FormattedString, scope: Scope) -> Value:
 
 
 @handles(EXPRESSIONS, cst.Tuple, cst.List, cst.Set)
-def _sequence(t: Tracer, node: cst.Tuple | cst.List | cst.Set, scope: Scope) -> Value:
+def _sequence(t: Tracer, node: cst.Tuple | cst.List | cst.Set, scope: Environment) -> Value:
     values: list[Value] = []
     for element in node.elements:
         value = t.eval(element.value, scope)
@@ -94,7 +95,7 @@ def _sequence(t: Tracer, node: cst.Tuple | cst.List | cst.Set, scope: Scope) -> 
 
 
 @handles(EXPRESSIONS, cst.Dict)
-def _dict(t: Tracer, node: cst.Dict, scope: Scope) -> Value:
+def _dict(t: Tracer, node: cst.Dict, scope: Environment) -> Value:
     result: dict[Value, Value] = t.made({})
     for element in node.elements:
         if isinstance(element, cst.DictElement):
@@ -105,11 +106,11 @@ def _dict(t: Tracer, node: cst.Dict, scope: Scope) -> Value:
 
 
 @handles(EXPRESSIONS, cst.Attribute)
-def _attribute(t: Tracer, node: cst.Attribute, scope: Scope) -> Value:
+def _attribute(t: Tracer, node: cst.Attribute, scope: Environment) -> Value:
     return t.attribute(t.eval(node.value, scope), node.attr.value, node)
 
 
-def index_of(t: Tracer, node: cst.Subscript, scope: Scope) -> Arg:
+def index_of(t: Tracer, node: cst.Subscript, scope: Environment) -> Arg:
     """The index of a subscript. With several parts it is a tuple, and its node is the subscript."""
     parts: list[Value] = []
     for element in node.slice:
@@ -120,34 +121,37 @@ def index_of(t: Tracer, node: cst.Subscript, scope: Scope) -> Arg:
             parts += items(t, t.eval(part.value, scope), part)
         elif type(part) is cst.Index:
             parts.append(t.eval(part.value, scope))
-    only = node.slice[0]
+    only, nodes = node.slice[0], [e.slice.value if type(e.slice) is cst.Index else e.slice for e in node.slice]
     if len(node.slice) > 1 or type(only.comma) is cst.Comma or getattr(only.slice, "star", None):
-        return Arg(tuple(parts), node, scope)
-    return Arg(parts[0], only.slice.value if type(only.slice) is cst.Index else only.slice, scope)
+        index = Arg(tuple(parts), node, is_written=True)
+        if len(parts) == len(nodes):
+            index.parts = dict(enumerate(map(scope.operand, parts, nodes)))
+        return index
+    return scope.operand(parts[0], nodes[0])
 
 
 @handles(EXPRESSIONS, cst.Subscript)
-def _subscript(t: Tracer, node: cst.Subscript, scope: Scope) -> Value:
+def _subscript(t: Tracer, node: cst.Subscript, scope: Environment) -> Value:
     owner, index = t.eval(node.value, scope), index_of(t, node, scope)
     t.here = node
     return t.subscript(owner, index, node)
 
 
 @handles(EXPRESSIONS, cst.Call)
-def _call(t: Tracer, node: cst.Call, scope: Scope) -> Value:
+def _call(t: Tracer, node: cst.Call, scope: Environment) -> Value:
     t.callee = node.func
     callee = t.eval(node.func, scope)
     args = Args(node, [])
     for argument in node.args:
         value = t.eval(argument.value, scope)
         if argument.keyword:
-            args.keywords[argument.keyword.value] = Arg(value, argument.value, scope)
+            args.keywords[argument.keyword.value] = scope.operand(value, argument.value)
         elif not argument.star:
-            args.positional.append(Arg(value, argument.value, scope))
+            args.positional.append(scope.operand(value, argument.value))
         elif argument.star == "*":
-            args.positional += [Arg(part, argument.value) for part in items(t, value, argument)]
+            args.positional += scope.operand(value, argument.value).with_value(items(t, value, argument)).items()
         elif type(value) is dict:
-            args.keywords.update(_keywords(Arg(value, argument.value, scope)))
+            args.keywords.update(_keywords(scope.operand(value, argument.value)))
             args.open = args.open or any(type(key) is not str for key in value)
         else:
             t.escape(value)
@@ -158,32 +162,23 @@ def _call(t: Tracer, node: cst.Call, scope: Scope) -> Value:
 
 def _keywords(mapping: Arg) -> dict[str, Arg]:
     """The entries of `**mapping`, each with its own expression where the dict's literal is in sight."""
-    source = mapping.origin()
-    nodes: dict[object, cst.CSTNode] = {}
-    if isinstance(source.node, cst.Call):
-        nodes = {arg.keyword.value: arg.value for arg in source.node.args if arg.keyword}
-    elif isinstance(source.node, cst.Dict):
-        keyed = [element for element in source.node.elements if isinstance(element, cst.DictElement)]
-        nodes = {e.key.value[1:-1]: e.value for e in keyed if isinstance(e.key, cst.SimpleString)}
-    passed = mapping.scope.passed_on(mapping.value) if mapping.scope else {}
-    entries = {key: value for key, value in mapping.value.items() if type(key) is str}
+    parts = {key: part for key, part in (mapping.origin().parts or {}).items() if type(key) is str}
     return {
-        key: passed[key]
-        if key in passed and passed[key].value is value
-        else Arg(value, nodes.get(key, mapping.node), source.scope if key in nodes else None)
-        for key, value in entries.items()
+        key: parts[key] if key in parts and parts[key].value is value else Arg(value, mapping.node)
+        for key, value in mapping.value.items()
+        if type(key) is str
     }
 
 
 @handles(EXPRESSIONS, cst.BinaryOperation)
-def _binary(t: Tracer, node: cst.BinaryOperation, scope: Scope) -> Value:
+def _binary(t: Tracer, node: cst.BinaryOperation, scope: Environment) -> Value:
     left, right = t.arg(node.left, scope), t.arg(node.right, scope)
     t.here = node
     return binary(t, SIGNS[type(node.operator)], left, right, node)
 
 
 @handles(EXPRESSIONS, cst.UnaryOperation)
-def _unary(t: Tracer, node: cst.UnaryOperation, scope: Scope) -> Value:
+def _unary(t: Tracer, node: cst.UnaryOperation, scope: Environment) -> Value:
     kind = type(node.operator)
     if kind is cst.Not:
         return conditions.negate(test(t, node.expression, scope))
@@ -192,7 +187,7 @@ def _unary(t: Tracer, node: cst.UnaryOperation, scope: Scope) -> Value:
         return value
     if type(value) in (Array, Ref, Native):
         name = "jnp.negative" if kind is cst.Minus else "jnp.invert"
-        return call_library(t, name, Args(node, [Arg(value, node.expression, scope)]), "operator")
+        return call_library(t, name, Args(node, [scope.operand(value, node.expression)]), "operator")
     if type(value) not in (int, float, bool, Unknown):
         return t.unknown(value)
     if kind is cst.Minus:
@@ -201,7 +196,7 @@ def _unary(t: Tracer, node: cst.UnaryOperation, scope: Scope) -> Value:
 
 
 @handles(EXPRESSIONS, cst.Comparison)
-def _comparison(t: Tracer, node: cst.Comparison, scope: Scope) -> Value:
+def _comparison(t: Tracer, node: cst.Comparison, scope: Environment) -> Value:
     left = t.arg(node.left, scope)
     earlier: list[Condition] = []
     for target in node.comparisons:
@@ -214,7 +209,7 @@ def _comparison(t: Tracer, node: cst.Comparison, scope: Scope) -> Value:
     return conditions.all_of(earlier)
 
 
-def test(t: Tracer, node: cst.BaseExpression, scope: Scope) -> Condition:
+def test(t: Tracer, node: cst.BaseExpression, scope: Environment) -> Condition:
     """The truth of an expression. An `and` or `or` of open conditions stays one condition, so it costs one decision."""
     if type(node) is not cst.BooleanOperation:
         return _simplified(t, truth(t, t.eval(node, scope), node))
@@ -241,7 +236,7 @@ def _simplified(t: Tracer, condition: Condition) -> Condition:
 
 
 @handles(EXPRESSIONS, cst.BooleanOperation)
-def _boolean(t: Tracer, node: cst.BooleanOperation, scope: Scope) -> Value:
+def _boolean(t: Tracer, node: cst.BooleanOperation, scope: Environment) -> Value:
     left = t.eval(node.left, scope)
     if t.decide(truth(t, left, node.left), node) == (type(node.operator) is cst.Or):
         return t.facts.resolve(left)
@@ -249,7 +244,7 @@ def _boolean(t: Tracer, node: cst.BooleanOperation, scope: Scope) -> Value:
 
 
 @handles(EXPRESSIONS, cst.NamedExpr)
-def _walrus(t: Tracer, node: cst.NamedExpr, scope: Scope) -> Value:
+def _walrus(t: Tracer, node: cst.NamedExpr, scope: Environment) -> Value:
     value = t.arg(node.value, scope)
     if isinstance(node.target, cst.Name):
         scope.names[node.target.value] = value
@@ -257,12 +252,12 @@ def _walrus(t: Tracer, node: cst.NamedExpr, scope: Scope) -> Value:
 
 
 @handles(EXPRESSIONS, cst.Await)
-def _await(t: Tracer, node: cst.Await, scope: Scope) -> Value:
+def _await(t: Tracer, node: cst.Await, scope: Environment) -> Value:
     return t.unknown(t.eval(node.expression, scope))
 
 
 @handles(EXPRESSIONS, cst.Yield)
-def _yield(t: Tracer, node: cst.Yield, scope: Scope) -> Value:
+def _yield(t: Tracer, node: cst.Yield, scope: Environment) -> Value:
     if isinstance(node.value, cst.From):
         yielded = items(t, t.eval(node.value.item, scope), node)
     else:

@@ -14,24 +14,20 @@ from pallas_lint.model.library import unknown_call
 from pallas_lint.model.python.starred import note_unpacking
 from pallas_lint.model.python.statements import Signal
 from pallas_lint.model.reach import buffers_behind, buffers_touched
+from pallas_lint.model.scopes import Closure, Environment
 from pallas_lint.model.symbolic.symbols import symbol
 from pallas_lint.model.traced import Ref
-from pallas_lint.model.tracer import CALLABLES, EXPRESSIONS, STATEMENTS, CallTooLong, PathEnds, Tracer, handles
-from pallas_lint.model.values import (
-    SPREAD,
-    Arg,
-    Args,
-    Function,
-    Instance,
-    Lib,
-    Native,
-    Obj,
-    Partial,
-    Ran,
-    Scope,
-    Value,
-    function_of,
+from pallas_lint.model.tracer import (
+    CALLABLES,
+    EXPRESSIONS,
+    STATEMENTS,
+    CallTooLong,
+    PathEnds,
+    Returned,
+    Tracer,
+    handles,
 )
+from pallas_lint.model.values import SPREAD, Arg, Args, Instance, Lib, Native, Obj, Partial, Ran, Value, function_of
 from pallas_lint.syntax.walk import code, last_name, walk
 
 MAX_CALL_DEPTH = 40
@@ -47,7 +43,7 @@ TRANSPARENT = frozenset(
 class Parameters(NamedTuple):
     """The parameters that a call has still to fill, once `partial` and `self` have taken theirs."""
 
-    function: Function
+    function: Closure
     positional: list[cst.Param]
     keyword_only: list[cst.Param]
     has_varargs: bool
@@ -63,7 +59,7 @@ def parameters_of(callee: Value) -> Parameters | None:
     while type(callee) is Partial:
         bound = callee.args if bound is None else bound.after(callee.args)
         callee = callee.function
-    if type(callee) is not Function:
+    if type(callee) is not Closure:
         return None
     spec = callee.node.params
     positional = [*spec.posonly_params, *spec.params][len(bound.positional) if bound else 0 :]
@@ -75,18 +71,18 @@ def parameters_of(callee: Value) -> Parameters | None:
     return Parameters(callee, positional[:cut], named, varargs, bound is None or bound.is_closed)
 
 
-def make_function(t: Tracer, node: cst.FunctionDef | cst.Lambda, scope: Scope) -> Function:
+def make_function(t: Tracer, node: cst.FunctionDef | cst.Lambda, scope: Environment) -> Closure:
     spec = node.params
     every = (*spec.posonly_params, *spec.params, *spec.kwonly_params)
-    return Function(node, scope, {p.name.value: t.arg(p.default, scope) for p in every if p.default})
+    return Closure(node, scope.chunk, scope, {p.name.value: t.arg(p.default, scope) for p in every if p.default})
 
 
 @handles(EXPRESSIONS, cst.Lambda)
-def _lambda(t: Tracer, node: cst.Lambda, scope: Scope) -> Value:
+def _lambda(t: Tracer, node: cst.Lambda, scope: Environment) -> Value:
     return make_function(t, node, scope)
 
 
-def decorate(t: Tracer, value: Value, decorators: Sequence[cst.Decorator], at: cst.Name, scope: Scope) -> Value:
+def decorate(t: Tracer, value: Value, decorators: Sequence[cst.Decorator], at: cst.Name, scope: Environment) -> Value:
     wrappers = [(d, t.eval(d.decorator, scope)) for d in decorators if last_name(d.decorator) not in TRANSPARENT]
     for decorator, wrapper in reversed(wrappers):
         value = t.call(wrapper, Args(decorator.decorator, [Arg(value, at)]))
@@ -96,10 +92,10 @@ def decorate(t: Tracer, value: Value, decorators: Sequence[cst.Decorator], at: c
 
 
 @handles(STATEMENTS, cst.FunctionDef)
-def _define(t: Tracer, node: cst.FunctionDef, scope: Scope) -> None:
+def _define(t: Tracer, node: cst.FunctionDef, scope: Environment) -> None:
     t.tick()
     value = decorate(t, make_function(t, node, scope), node.decorators, node.name, scope)
-    scope.names[node.name.value] = Arg(value, node, scope)
+    scope.names[node.name.value] = Arg(value, node, is_written=True)
 
 
 def unknown_argument(t: Tracer, parameter: cst.Param) -> Arg:
@@ -148,10 +144,10 @@ def _bind_positional(
     return [given[gap]] if varargs else []
 
 
-def _bind(t: Tracer, function: Function, args: Args) -> Scope:
+def _bind(t: Tracer, function: Closure, args: Args) -> Environment:
     """The scope of a call. The path ends if Python would raise TypeError."""
     outer = function.scope
-    scope = Scope(outer, outer.module, outer.chunk)
+    scope = Environment(outer, outer.module, outer.chunk)
     spec, names = function.node.params, scope.names
     positional = [*spec.posonly_params, *spec.params]
     varargs = spec.star_arg if type(spec.star_arg) is cst.Param else None
@@ -177,33 +173,34 @@ def _bind(t: Tracer, function: Function, args: Args) -> Scope:
         rest: dict[Value, Value] = {name: arg.value for name, arg in keywords.items()}
         if args.open:
             rest[SPREAD] = SPREAD
-        names[spec.star_kwarg.name.value] = Arg(t.made(rest), spec.star_kwarg)
-        scope.forwarded = rest, keywords
+        forwarded = names[spec.star_kwarg.name.value] = Arg(t.made(rest), spec.star_kwarg, is_written=True)
+        forwarded.parts = keywords
     elif keywords:
         raise PathEnds
+    scope.arguments = names.copy()
     return scope
 
 
-def _is_too_deep(t: Tracer, function: Function) -> bool:
+def _is_too_deep(t: Tracer, function: Closure) -> bool:
     if t.depth < MAX_RECURSION or t.frame is None:
         return t.depth > MAX_CALL_DEPTH
     repeats = [frame for frame in t.frame.chain() if frame.function.node is function.node]
     return t.depth > MAX_CALL_DEPTH or len(repeats) >= MAX_RECURSION
 
 
-def _is_generator(function: Function) -> bool:
-    if "yield" not in function.scope.chunk.words:
+def _is_generator(function: Closure) -> bool:
+    if "yield" not in function.chunk.words:
         return False
     return any(type(node) is cst.Yield for node in walk(function.node, skip=(cst.FunctionDef, cst.Lambda)))
 
 
-@handles(CALLABLES, Function)
-def _call(t: Tracer, function: Function, args: Args) -> Value:
+@handles(CALLABLES, Closure)
+def _call(t: Tracer, function: Closure, args: Args) -> Value:
     program = t.program
     if _is_too_deep(t, function):
         t.doubt(events.Reason.TOO_DEEP, buffers_behind([function]), args.node)
         return unknown_call(t, t.fresh(), args)
-    if t.trace.is_kernel or program.is_relevant(function.scope.chunk):
+    if t.trace.is_kernel or program.is_relevant(function.chunk):
         is_worth_paths = t.budget.steps < STEPS_FOR_REPEATS or not program.is_foreign(function)
         return enter(t, function, args, is_worth_paths)
     if _carries_kernel_parts(t, args) or (function.name in LAUNCHERS and args.positional):
@@ -220,11 +217,11 @@ def _call(t: Tracer, function: Function, args: Args) -> Value:
     for arg in args:
         if type(arg.value) is Instance and function.name == "__init__":
             arg.value.unknown = t.fresh()
-    return unknown_call(t, symbol("name", function.name, function.scope.chunk.first_line), args)
+    return unknown_call(t, symbol("name", function.name, function.chunk.first_line), args)
 
 
 def enter(
-    t: Tracer, function: Function, args: Args, explores_branches: bool, on_yield: Callable[[Value], None] | None = None
+    t: Tracer, function: Closure, args: Args, explores_branches: bool, on_yield: Callable[[Value], None] | None = None
 ) -> Value:
     node, program = function.node, t.program
     try:
@@ -254,7 +251,7 @@ def enter(
             at = signal.node if isinstance(signal, Signal) else node.name
             result = (signal and signal.value) or Arg(None, at)
     if not _passes_on(t, node, result):
-        t.returned = function, at, result
+        t.returned = Returned(function, at, result, scope)
     if scope.yields is None:
         return result.value
     if touched := buffers_touched(t.trace.events[began:]):  # A generator's effects interleave with its caller's.
@@ -263,7 +260,7 @@ def enter(
     return scope.yields
 
 
-def _blame_the_launch(t: Tracer, function: Function, args: Args) -> None:
+def _blame_the_launch(t: Tracer, function: Closure, args: Args) -> None:
     """The arguments do not fit. If a `*refs` wrapper passed them on, the function is the real kernel."""
     if t.starred is None or t.frame is None or not isinstance(t.frame.function.node.params.star_arg, cst.Param):
         return
@@ -277,7 +274,7 @@ def _blame_the_launch(t: Tracer, function: Function, args: Args) -> None:
 
 def _passes_on(t: Tracer, node: cst.CSTNode, result: Arg) -> bool:
     """Whether the function is a mere wrapper that returns what the function it called returned."""
-    if type(result.node) is not cst.Call or t.returned is None or t.returned[2].value is not result.value:
+    if type(result.node) is not cst.Call or t.returned is None or t.returned.result.value is not result.value:
         return False
     return result.value is not None and (isinstance(node, cst.Lambda) or any(arg.star for arg in result.node.args))
 

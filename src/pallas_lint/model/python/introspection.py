@@ -8,21 +8,13 @@ from pallas_lint.model.events import Call
 from pallas_lint.model.library import PALLAS
 from pallas_lint.model.python.builtins import first_argument
 from pallas_lint.model.python.truth import CONSTANTS
+from pallas_lint.model.scopes import Closure
 from pallas_lint.model.symbolic import conditions
 from pallas_lint.model.symbolic.conditions import Condition
 from pallas_lint.model.symbolic.symbols import Unknown, symbol
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.model.tracer import Tracer, models
-from pallas_lint.model.values import (
-    Class,
-    Function,
-    Instance,
-    Lib,
-    Native,
-    Obj,
-    Partial,
-    Value,
-)
+from pallas_lint.model.values import Class, Instance, Lib, Native, Obj, Partial, Value
 
 _TYPES: dict[str, tuple[type, ...]] = {
     "int": (int, bool),
@@ -57,7 +49,7 @@ def _callable(t: Tracer, call: Call) -> Value:
     kind = type(first_argument(t, call))
     if kind in (*CONSTANTS, tuple, list, dict, Array, Ref):
         return False
-    return kind in (Function, Partial, Native, Class) or t.fresh("bool")
+    return kind in (Closure, Partial, Native, Class) or t.fresh("bool")
 
 
 @models("builtins.isinstance")

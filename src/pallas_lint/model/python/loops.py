@@ -15,10 +15,11 @@ from pallas_lint.model.python.expressions import test
 from pallas_lint.model.python.sequences import items
 from pallas_lint.model.python.statements import Signal
 from pallas_lint.model.python.targets import assign
+from pallas_lint.model.scopes import Environment
 from pallas_lint.model.symbolic.symbols import Axis, Size, Unknown, of, symbol
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.model.tracer import EXPRESSIONS, STATEMENTS, PathEnds, Tracer, handles
-from pallas_lint.model.values import SPREAD, Arg, Count, Scope, Value
+from pallas_lint.model.values import SPREAD, Arg, Count, Value
 from pallas_lint.syntax.blocks import arm, jumps, last_statement
 from pallas_lint.syntax.walk import assigned_names
 
@@ -44,7 +45,9 @@ def _repeatedly(t: Tracer, axis: Axis, node: cst.CSTNode) -> Iterator[Region]:
         yield region
 
 
-def _summarise(t: Tracer, node: cst.For | cst.While, axis: Axis, scope: Scope, turn: Callable[[], object]) -> object:
+def _summarise(
+    t: Tracer, node: cst.For | cst.While, axis: Axis, scope: Environment, turn: Callable[[], object]
+) -> object:
     """Run any number of turns as one."""
 
     def on_any_turn(value: Value, other: Value) -> Arg:
@@ -102,7 +105,7 @@ def _turns(t: Tracer, iterable: Value, node: cst.CSTNode) -> Iterator[Turn]:
         yield _rest(t, t.fresh("int")) if value is SPREAD else Turn(value)
 
 
-def _run_turn(t: Tracer, body: Sequence[cst.CSTNode], scope: Scope) -> object:
+def _run_turn(t: Tracer, body: Sequence[cst.CSTNode], scope: Environment) -> object:
     """Run a loop's body. What follows a varying `if ...: continue` is guarded by the opposite test."""
     for position, statement in enumerate(body):
         is_skip = type(statement) is cst.If and type(last_statement(statement.body.body)) is cst.Continue
@@ -121,7 +124,7 @@ def _run_turn(t: Tracer, body: Sequence[cst.CSTNode], scope: Scope) -> object:
 
 
 @handles(STATEMENTS, cst.For)
-def _for(t: Tracer, node: cst.For, scope: Scope) -> object:
+def _for(t: Tracer, node: cst.For, scope: Environment) -> object:
     for value, axis in _turns(t, t.eval(node.iter, scope), node.iter):
         t.tick()
 
@@ -139,7 +142,7 @@ def _for(t: Tracer, node: cst.For, scope: Scope) -> object:
 
 
 @handles(STATEMENTS, cst.While)
-def _while(t: Tracer, node: cst.While, scope: Scope) -> object:
+def _while(t: Tracer, node: cst.While, scope: Environment) -> object:
     start, decisions = t.steps, len(t.path.decisions)
     for _ in range(MAX_TURNS):
         condition = test(t, node.test, scope)
@@ -158,7 +161,7 @@ def _while(t: Tracer, node: cst.While, scope: Scope) -> object:
     return signal
 
 
-def _comprehend(t: Tracer, clause: cst.CompFor, scope: Scope, produce: Callable[[], None]) -> None:
+def _comprehend(t: Tracer, clause: cst.CompFor, scope: Environment, produce: Callable[[], None]) -> None:
     for value, axis in _turns(t, t.eval(clause.iter, scope), clause.iter):
         t.tick()
         with _repeatedly(t, axis, clause) if axis else contextlib.nullcontext():
@@ -172,8 +175,8 @@ def _comprehend(t: Tracer, clause: cst.CompFor, scope: Scope, produce: Callable[
 
 
 @handles(EXPRESSIONS, cst.ListComp, cst.GeneratorExp, cst.SetComp)
-def _list_comprehension(t: Tracer, node: cst.ListComp | cst.GeneratorExp | cst.SetComp, scope: Scope) -> Value:
-    inner = Scope(scope, scope.module, scope.chunk)
+def _list_comprehension(t: Tracer, node: cst.ListComp | cst.GeneratorExp | cst.SetComp, scope: Environment) -> Value:
+    inner = Environment(scope, scope.module, scope.chunk)
     result: list[Value] = t.made([])
     append = t.attribute(result, "append", node)
     _comprehend(t, node.for_in, inner, lambda: t.apply(append, node, t.eval(node.elt, inner)))
@@ -181,8 +184,8 @@ def _list_comprehension(t: Tracer, node: cst.ListComp | cst.GeneratorExp | cst.S
 
 
 @handles(EXPRESSIONS, cst.DictComp)
-def _dict_comprehension(t: Tracer, node: cst.DictComp, scope: Scope) -> Value:
-    inner = Scope(scope, scope.module, scope.chunk)
+def _dict_comprehension(t: Tracer, node: cst.DictComp, scope: Environment) -> Value:
+    inner = Environment(scope, scope.module, scope.chunk)
     result: dict[Value, Value] = t.made({})
     _comprehend(
         t, node.for_in, inner, lambda: t.set_item(result, t.arg(node.key, inner), t.arg(node.value, inner), node)

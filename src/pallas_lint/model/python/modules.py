@@ -14,9 +14,10 @@ import libcst as cst
 from pallas_lint.model import neighbours
 from pallas_lint.model.exploration.budget import MAX_STEPS
 from pallas_lint.model.library import MODELLED_PACKAGES, lib
+from pallas_lint.model.scopes import Environment
 from pallas_lint.model.symbolic.symbols import Unknown, symbol
 from pallas_lint.model.tracer import ATTRIBUTES, LIBRARY, STATEMENTS, PathEnds, Tracer, handles
-from pallas_lint.model.values import Arg, Lib, Scope, Value
+from pallas_lint.model.values import Arg, Lib, Value
 from pallas_lint.project.imports import find_module, locate
 from pallas_lint.syntax.bindings import Bindings, Import, is_main_guard
 from pallas_lint.syntax.names import shorten
@@ -49,15 +50,15 @@ class Module:
         self.bindings = bindings
         self.position = len(source.chunks)
         self.is_foreign = source is not t.program.source
-        self._scopes: dict[int, Scope] = {}
+        self._scopes: dict[int, Environment] = {}
         self._found: dict[tuple[str, int], Arg] = {}
         self._resolving: set[str] = set()
 
-    def run(self, position: int) -> Scope:
+    def run(self, position: int) -> Environment:
         """Run a chunk, unless it has run already."""
         if position not in self._scopes:
             chunk = self.source.chunks[position]
-            scope = self._scopes[position] = Scope(None, self, chunk)
+            scope = self._scopes[position] = Environment(None, self, chunk)
             saved, self.position = self.position, position
             try:
                 self.t.run(chunk.nodes, scope)
@@ -65,7 +66,7 @@ class Module:
                 self.position = saved
         return self._scopes[position]
 
-    def _run_aside(self, position: int) -> Scope:
+    def _run_aside(self, position: int) -> Environment:
         """Run a chunk as if at import time, whatever is being traced now."""
         t = self.t
         if position not in self._scopes:
@@ -81,7 +82,9 @@ class Module:
         return self._scopes[position]
 
     def evaluated(self, name: str) -> Arg | None:
-        return next((arg for (known, _), arg in self._found.items() if known == name), None)
+        """The binding that `lookup` has just found."""
+        running = self._scopes.get(self.position)
+        return self._found.get((name, self.position)) or (running.names.get(name) if running else None)
 
     def lookup(self, name: str) -> Value:
         found = self._found.get((name, self.position))
@@ -194,7 +197,7 @@ def _member(t: Tracer, owner: ProjectModule, name: str, node: cst.CSTNode) -> Va
 
 
 @handles(STATEMENTS, cst.Import)
-def _import(t: Tracer, node: cst.Import, scope: Scope) -> None:
+def _import(t: Tracer, node: cst.Import, scope: Environment) -> None:
     for alias in node.names:
         dotted = code(alias.name)
         top = dotted.partition(".")[0]
@@ -203,7 +206,7 @@ def _import(t: Tracer, node: cst.Import, scope: Scope) -> None:
 
 
 @handles(STATEMENTS, cst.ImportFrom)
-def _import_from(t: Tracer, node: cst.ImportFrom, scope: Scope) -> None:
+def _import_from(t: Tracer, node: cst.ImportFrom, scope: Environment) -> None:
     if not isinstance(node.names, cst.ImportStar):
         for alias in node.names:
             imported = Import(code(node.module) if node.module else "", code(alias.name), len(node.relative))

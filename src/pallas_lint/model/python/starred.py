@@ -8,12 +8,13 @@ from collections.abc import Sequence
 import libcst as cst
 
 from pallas_lint.model import events
+from pallas_lint.model.scopes import Closure
 from pallas_lint.model.tracer import Tracer
-from pallas_lint.model.values import SPREAD, Function, Value
+from pallas_lint.model.values import SPREAD, Value
 
 
 def note_unpacking(
-    t: Tracer, node: cst.CSTNode, refs: Sequence[Value], least: int, most: int | None, callee: Function | None = None
+    t: Tracer, node: cst.CSTNode, refs: Sequence[Value], least: int, most: int | None, callee: Closure | None = None
 ) -> None:
     """Code needs so many values and has `refs`. If those are the kernel's last arguments, that is its arity."""
     if t.frame is None or t.starred is None or not refs:

@@ -14,12 +14,13 @@ from pallas_lint.model.python.expressions import index_of, test
 from pallas_lint.model.python.operators import SIGNS, binary
 from pallas_lint.model.python.targets import assign, bind
 from pallas_lint.model.reach import buffers_behind, named_in
+from pallas_lint.model.scopes import Environment
 from pallas_lint.model.symbolic import conditions
 from pallas_lint.model.symbolic.conditions import Condition
 from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array
 from pallas_lint.model.tracer import STATEMENTS, PathEnds, Tracer, handles
-from pallas_lint.model.values import Arg, Scope, Value
+from pallas_lint.model.values import Arg, Value
 from pallas_lint.syntax.walk import walk
 
 MAX_PROVOCATION = 3  # Statements. A longer `try` that catches any error is a harness.
@@ -34,13 +35,13 @@ class Signal(NamedTuple):
 
 
 @handles(STATEMENTS, cst.SimpleStatementLine)
-def _line(t: Tracer, node: cst.SimpleStatementLine, scope: Scope) -> object:
+def _line(t: Tracer, node: cst.SimpleStatementLine, scope: Environment) -> object:
     t.tick()
     return t.run(node.body, scope)
 
 
 @handles(STATEMENTS, cst.Expr)
-def _expression(t: Tracer, node: cst.Expr, scope: Scope) -> None:
+def _expression(t: Tracer, node: cst.Expr, scope: Environment) -> None:
     if type(node.value) is not cst.SimpleString:
         value = t.eval(node.value, scope)
         if value is not None and type(value) is not Unknown:
@@ -48,24 +49,24 @@ def _expression(t: Tracer, node: cst.Expr, scope: Scope) -> None:
 
 
 @handles(STATEMENTS, cst.Assign)
-def _assign(t: Tracer, node: cst.Assign, scope: Scope) -> None:
+def _assign(t: Tracer, node: cst.Assign, scope: Environment) -> None:
     value = t.arg(node.value, scope)
     for target in node.targets:
         assign(t, target.target, value, scope, node)
 
 
 @handles(STATEMENTS, cst.AnnAssign)
-def _annotated(t: Tracer, node: cst.AnnAssign, scope: Scope) -> None:
+def _annotated(t: Tracer, node: cst.AnnAssign, scope: Environment) -> None:
     if node.value:
         assign(t, node.target, t.arg(node.value, scope), scope, node)
 
 
 @handles(STATEMENTS, cst.AugAssign)
-def _augmented(t: Tracer, node: cst.AugAssign, scope: Scope) -> None:
+def _augmented(t: Tracer, node: cst.AugAssign, scope: Environment) -> None:
     target, sign = node.target, SIGNS[type(node.operator)]
     if type(target) is cst.Subscript:
         owner, index = t.eval(target.value, scope), index_of(t, target, scope)
-        old = Arg(t.subscript(owner, index, target), target, scope)
+        old = Arg(t.subscript(owner, index, target), target, is_written=True)
     else:
         old = t.arg(target, scope)
     right = t.arg(node.value, scope)
@@ -73,7 +74,7 @@ def _augmented(t: Tracer, node: cst.AugAssign, scope: Scope) -> None:
     if (type(old.value), sign) in ((list, "+"), (dict, "|")):
         t.apply(t.attribute(old.value, "extend" if sign == "+" else "update", node), node, right.value)
         return
-    new = Arg(binary(t, sign, old, right, node), node, scope)
+    new = Arg(binary(t, sign, old, right, node), node, is_written=True)
     if type(target) is cst.Subscript:
         t.set_item(owner, index, new, target)
     else:
@@ -81,39 +82,39 @@ def _augmented(t: Tracer, node: cst.AugAssign, scope: Scope) -> None:
 
 
 @handles(STATEMENTS, cst.Return)
-def _return(t: Tracer, node: cst.Return, scope: Scope) -> Signal:
+def _return(t: Tracer, node: cst.Return, scope: Environment) -> Signal:
     return Signal("return", node, t.arg(node.value, scope) if node.value else None)
 
 
 @handles(STATEMENTS, cst.Break, cst.Continue)
-def _jump(t: Tracer, node: cst.Break | cst.Continue, scope: Scope) -> Signal:
+def _jump(t: Tracer, node: cst.Break | cst.Continue, scope: Environment) -> Signal:
     return Signal("break" if type(node) is cst.Break else "continue", node)
 
 
 @handles(STATEMENTS, cst.Raise)
-def _raise(t: Tracer, node: cst.Raise, scope: Scope) -> None:
+def _raise(t: Tracer, node: cst.Raise, scope: Environment) -> None:
     raise PathEnds
 
 
 @handles(STATEMENTS, cst.Assert)
-def _assert(t: Tracer, node: cst.Assert, scope: Scope) -> None:
+def _assert(t: Tracer, node: cst.Assert, scope: Environment) -> None:
     t.require(test(t, node.test, scope))
 
 
 @handles(STATEMENTS, cst.Nonlocal)
-def _nonlocal(t: Tracer, node: cst.Nonlocal, scope: Scope) -> None:
+def _nonlocal(t: Tracer, node: cst.Nonlocal, scope: Environment) -> None:
     scope.outer |= {item.name.value for item in node.names}
 
 
 @handles(STATEMENTS, cst.Del)
-def _delete(t: Tracer, node: cst.Del, scope: Scope) -> None:
+def _delete(t: Tracer, node: cst.Del, scope: Environment) -> None:
     for target in walk(node.target, skip=(cst.Subscript,)):
         if isinstance(target, cst.Subscript):
             owner = t.eval(target.value, scope)
             t.apply(t.attribute(owner, "pop", target), target, index_of(t, target, scope).value)
 
 
-def _guarded(t: Tracer, node: cst.Try | cst.TryStar, scope: Scope) -> object:
+def _guarded(t: Tracer, node: cst.Try | cst.TryStar, scope: Environment) -> object:
     """Run the body of a `try`. What a harness calls is not wrong on purpose, and is traced by itself as well."""
     caught = caught_by(node.handlers)
     is_harness = bool(caught & ANY_ERROR) and (t.in_loop or len(node.body.body) > MAX_PROVOCATION)
@@ -122,7 +123,7 @@ def _guarded(t: Tracer, node: cst.Try | cst.TryStar, scope: Scope) -> object:
 
 
 @handles(STATEMENTS, cst.Try, cst.TryStar)
-def _try(t: Tracer, node: cst.Try | cst.TryStar, scope: Scope) -> object:
+def _try(t: Tracer, node: cst.Try | cst.TryStar, scope: Environment) -> object:
     try:
         signal = _guarded(t, node, scope) or (node.orelse and t.run(node.orelse.body.body, scope))
     except PathEnds:
@@ -135,7 +136,7 @@ def _try(t: Tracer, node: cst.Try | cst.TryStar, scope: Scope) -> object:
 
 
 @handles(STATEMENTS, cst.Match)
-def _match(t: Tracer, node: cst.Match, scope: Scope) -> object:
+def _match(t: Tracer, node: cst.Match, scope: Environment) -> object:
     subject = t.arg(node.subject, scope)
     for case in node.cases:
         if not t.decide(_matches(t, case.pattern, t.facts.resolve(subject.value), scope), case):
@@ -147,7 +148,7 @@ def _match(t: Tracer, node: cst.Match, scope: Scope) -> object:
     return None
 
 
-def _matches(t: Tracer, pattern: cst.CSTNode, value: Value, scope: Scope) -> Condition:
+def _matches(t: Tracer, pattern: cst.CSTNode, value: Value, scope: Environment) -> Condition:
     if isinstance(pattern, cst.MatchValue | cst.MatchSingleton) and type(value) is not Array:
         return truth.equal(t, value, t.eval(pattern.value, scope))
     if isinstance(pattern, cst.MatchOr):

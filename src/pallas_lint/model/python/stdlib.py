@@ -9,23 +9,11 @@ from pallas_lint.model.events import Call
 from pallas_lint.model.python.builtins import coerce, round_quotient
 from pallas_lint.model.python.operators import binary
 from pallas_lint.model.python.sequences import items
+from pallas_lint.model.scopes import Closure, ContextManager
 from pallas_lint.model.symbolic import symbols
 from pallas_lint.model.symbolic.symbols import Unknown, symbol
 from pallas_lint.model.tracer import Tracer, models
-from pallas_lint.model.values import (
-    MAX_ITEMS,
-    SPREAD,
-    Args,
-    Class,
-    ContextManager,
-    Function,
-    Instance,
-    Lib,
-    Native,
-    Obj,
-    Partial,
-    Value,
-)
+from pallas_lint.model.values import MAX_ITEMS, SPREAD, Args, Class, Instance, Lib, Native, Obj, Partial, Value
 
 _OPERATORS = {"add": "+", "sub": "-", "mul": "*", "floordiv": "//", "and_": "&", "or_": "|"}
 
@@ -54,7 +42,7 @@ def _wraps(t: Tracer, call: Call) -> Value:
 @models("contextlib.contextmanager")
 def _context_manager(t: Tracer, call: Call) -> Value:
     function = call.args.get("func", 0)
-    if type(function) is not Function:
+    if type(function) is not Closure:
         return t.unknown(function)
     return Native(call.name, call.node, lambda args: ContextManager(function, args), (function,))
 

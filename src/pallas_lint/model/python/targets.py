@@ -8,17 +8,18 @@ from pallas_lint.model import events
 from pallas_lint.model.python.expressions import index_of
 from pallas_lint.model.python.sequences import unpack
 from pallas_lint.model.python.starred import note_unpacking
+from pallas_lint.model.scopes import Environment
 from pallas_lint.model.traced import Ref
 from pallas_lint.model.tracer import PathEnds, Tracer
-from pallas_lint.model.values import Arg, Instance, Scope, is_closed
+from pallas_lint.model.values import Arg, Instance, is_closed
 
 
-def bind(t: Tracer, name: str, value: Arg, scope: Scope, statement: cst.CSTNode | None = None) -> None:
+def bind(t: Tracer, name: str, value: Arg, scope: Environment, statement: cst.CSTNode | None = None) -> None:
     """Bind a name. With a `statement`, it is a plain assignment, which may be meant as a store."""
     if statement is not None and t.trace.is_kernel and type(value.value) is not Ref:
         before = scope.find(name)
         if before is not None and type(before.value) is Ref:
-            t.emit(events.Rebind(statement, name, before.value, value))
+            t.emit(events.Rebind(statement, name, before.value, value, name in scope.outer))
     if name in scope.outer:
         owner = scope.parent
         while owner is not None and name not in owner.names:
@@ -29,7 +30,9 @@ def bind(t: Tracer, name: str, value: Arg, scope: Scope, statement: cst.CSTNode 
     scope.names[name] = value
 
 
-def assign(t: Tracer, target: cst.CSTNode, value: Arg, scope: Scope, statement: cst.CSTNode | None = None) -> None:
+def assign(
+    t: Tracer, target: cst.CSTNode, value: Arg, scope: Environment, statement: cst.CSTNode | None = None
+) -> None:
     if type(target) is cst.Name:
         if type(value.value) is Ref and value.value.buffer.parameter is None:
             value.value.buffer.name_as(target)
@@ -49,7 +52,9 @@ def set_attribute(t: Tracer, owner: object, name: str, value: Arg) -> None:
         t.escape(value.value)
 
 
-def _destructure(t: Tracer, target: cst.Tuple | cst.List, value: Arg, scope: Scope, at: cst.CSTNode | None) -> None:
+def _destructure(
+    t: Tracer, target: cst.Tuple | cst.List, value: Arg, scope: Environment, at: cst.CSTNode | None
+) -> None:
     elements = target.elements
     star = next((i for i, element in enumerate(elements) if type(element) is cst.StarredElement), None)
     parts = unpack(t, value.value, len(elements), star, target)

@@ -9,17 +9,18 @@ import libcst as cst
 from pallas_lint.model import dtypes, events
 from pallas_lint.model.copies.events import Copy
 from pallas_lint.model.library import PALLAS, as_unknown
+from pallas_lint.model.scopes import Closure
 from pallas_lint.model.symbolic import conditions
 from pallas_lint.model.symbolic.conditions import Condition, all_of, any_of, negate, same
 from pallas_lint.model.symbolic.symbols import Unknown, item, length, symbol
 from pallas_lint.model.traced import Array, Ref
 from pallas_lint.model.tracer import LIBRARY, Tracer
-from pallas_lint.model.values import SPREAD, Class, Count, Function, Instance, Lib, Native, Obj, Partial, Ran, Value
+from pallas_lint.model.values import SPREAD, Class, Count, Instance, Lib, Native, Obj, Partial, Ran, Value
 
 CONSTANTS = (int, float, bool, str, bytes, type(None), type(...), range)
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
-_OBJECTS = (Function, Partial, Native, Class, Obj, Copy, dtypes.DType, slice)
+_OBJECTS = (Closure, Partial, Native, Class, Obj, Copy, dtypes.DType, slice)
 
 
 def is_definite(value: Lib) -> bool:

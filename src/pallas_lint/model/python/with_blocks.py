@@ -9,8 +9,9 @@ import libcst as cst
 from pallas_lint.model import events
 from pallas_lint.model.python.functions import enter
 from pallas_lint.model.python.targets import assign
+from pallas_lint.model.scopes import ContextManager, Environment
 from pallas_lint.model.tracer import STATEMENTS, Tracer, handles
-from pallas_lint.model.values import Arg, ContextManager, Instance, Native, Scope, Value
+from pallas_lint.model.values import Arg, Instance, Native, Value
 from pallas_lint.syntax.walk import last_name, walk
 
 _EXPECTS_AN_ERROR = ("raises", "assertRaises", "assert_raises", "expectedFailure")
@@ -18,7 +19,7 @@ _FORCE_AN_INTERPRETER = ("force_tpu_interpret_mode", "force_gpu_interpret_mode")
 
 
 @handles(STATEMENTS, cst.With)
-def _with(t: Tracer, node: cst.With, scope: Scope, position: int = 0) -> object:
+def _with(t: Tracer, node: cst.With, scope: Environment, position: int = 0) -> object:
     if position == len(node.items):
         return t.run(node.body.body, scope)
     item = node.items[position]

@@ -40,6 +40,8 @@ def key_of(value: object, depth: int = 3) -> int:
         return hash(tuple([key_of(item, depth - 1) for item in value[:32]]))
     if kind is frozenset:
         return 0
+    if type(getattr(value, "bits", None)) is int:  # A dtype, of which equal ones need not be one object.
+        return _text_key(str(value))
     return _text_key(repr(value)) if kind is slice or kind is float or value is None else id(value)
 
 
