@@ -120,7 +120,7 @@ TPU_KERNELS = {
     "started under a flag": ("", "c = load(0)", "if flag: c.start(); c.wait()"),
     "wait not called": ("PAL312", "c = load(0)", "c.start()", "c.wait"),
     "start not called": ("PAL313", "c = load(0)", "c.start", "c.wait()"),
-    "wait on the wrong element": ("PAL312 PAL313", "load(0).start()", "load(1).wait()"),
+    "wait on the wrong element": ("PAL312", "load(0).start()", "load(1).wait()"),
     "split waits": ("", "remote(0).start()", "read(1)", "remote(0).wait_send()", "write(0)", "remote(2).wait_recv()"),
     "no wait_recv": ("PAL312", "remote(0).start()", "remote(0).wait_send()"),
     "remote source refilled": ("PAL328", "remote(0).start()", "write(0)", "remote(0).wait()"),

@@ -40,6 +40,7 @@ def finding_of(rule) -> Finding:
         ("kernel-returns-value", "error ValueError: f should return None. It returns a PyTree", True),
         ("kernel-returns-value", "error ValueError: something else", False),
         ("kernel-returns-value", "ok", False),
+        ("stored-dtype-mismatch", "error ValueError: f should return None. It returns a PyTree", False),
         ("kernel-arity-mismatch", "nan", False),
         ("output-never-written", "nan", True),
         ("output-never-written", "differs-from reference", True),
@@ -49,10 +50,10 @@ def finding_of(rule) -> Finding:
 )
 def test_what_bears_a_finding_out(rule, got, expected):
     finding = finding_of(rule)
-    assert is_borne_out(finding, [finding], got) is expected
+    assert is_borne_out(finding, got) is expected
 
 
 def test_nothing_bears_out_a_failure_of_the_linter():
     finding = finding_of("kernel-returns-value")
     got = "error ValueError: f should return None. It returns a PyTree"
-    assert not is_borne_out(replace(finding, code="PAL002"), [finding], got)
+    assert not is_borne_out(replace(finding, code="PAL002"), got)

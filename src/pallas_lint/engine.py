@@ -9,6 +9,7 @@ from pathlib import Path
 from pallas_lint.findings import Finding, Report
 from pallas_lint.project.gate import may_use_pallas
 from pallas_lint.settings import Settings
+from pallas_lint.syntax.collector import collector_paused
 
 
 def analyse(text: str, path: Path | None, settings: Settings, tree: ast.Module | None = None) -> Report:
@@ -18,7 +19,8 @@ def analyse(text: str, path: Path | None, settings: Settings, tree: ast.Module |
     """
     if not may_use_pallas(text, path):
         return Report()
-    from pallas_lint.checks.runner import run
+    with collector_paused():  # Nothing that importing libcst and the rules makes is garbage.
+        from pallas_lint.checks.runner import run
 
     return run(text, path, settings, tree)
 

@@ -1,29 +1,22 @@
-"""What a front end loads, and that libcst still serves other plugins afterwards."""
+"""What a front end loads, and that it changes nothing for other plugins."""
 
 import subprocess
 import sys
 
 import pytest
 
-OTHER_PLUGIN = """
-import dataclasses
-original = dataclasses.dataclass
-from pallas_lint.frontends.loading import load_checks
-load_checks()
-assert dataclasses.dataclass is original
+GUEST = """
+import dataclasses, gc, sys
+import libcst
 
-import libcst as cst
-from libcst import matchers
+def state():
+    collector = gc.isenabled(), gc.get_threshold(), gc.get_freeze_count()
+    return dataclasses.dataclass, libcst.CSTNode.__post_init__, collector
 
-@dataclasses.dataclass(frozen=True)
-class Tagged(cst.Name):
-    tag: int = 0
-
-module = cst.parse_module("x = f(x)  # comment\\n")
-changed = matchers.replace(module, matchers.Name("x"), cst.Name("y"))
-assert module.deep_equals(module.deep_clone()) and module != module.deep_clone()
-assert "value='a'" in repr(cst.Name("a"))
-print(changed.code, Tagged("z", tag=1).tag)
+before, limit = state(), sys.getrecursionlimit()
+from flake8.main.cli import main
+main(["--select=PAL", "--jobs=1", "--format=%(code)s", sys.argv[1]])
+assert state() == before and sys.getrecursionlimit() == limit
 """
 LOADED_AREAS = """
 import sys
@@ -37,8 +30,9 @@ def output_of(*arguments):
     return subprocess.run([sys.executable, "-c", *arguments], capture_output=True, text=True, check=True).stdout
 
 
-def test_libcst_works_for_other_plugins():
-    assert output_of(OTHER_PLUGIN) == "y = f(y)  # comment\n 1\n"
+def test_the_plugin_leaves_flake8s_process_as_it_was(tmp_path):
+    (tmp_path / "k.py").write_text("from jax.experimental import pallas as pl\npl.pallas_call(k, s, grid=(4 / 2,))\n")
+    assert output_of(GUEST, str(tmp_path / "k.py")) == "PAL211\n"
 
 
 @pytest.mark.parametrize(("module", "areas"), [("tpu", "tpu"), ("mosaic_gpu", "gpu"), ("triton", "")])

@@ -8,7 +8,6 @@ from case_header import REFERENCE_JAX
 from cases import bad_cases
 from jax_envs import has_tpu_compiler
 from pallas_lint import Finding, Settings, check_source
-from pallas_lint.checks.supersedes import IN_THE_LAUNCH
 from pallas_lint.records import find_record
 from soundness.programs import Sample
 
@@ -52,14 +51,13 @@ def raises_as_recorded(rule, got):
     )
 
 
-def is_borne_out(finding, findings, got):
-    """JAX stops at its first error, so that of any finding in the program will do, or of one that it stands for."""
+def is_borne_out(finding, got):
+    """Only the finding's own kind of outcome will do, whatever else is wrong with the program."""
     if finding.code.startswith("PAL0"):
         return False
     if got.startswith(("nan", "differs-from")):
         return _may_be_silent(finding.name)
-    rules = {each.name for each in findings} | IN_THE_LAUNCH.get(finding.name, set())
-    return any(raises_as_recorded(rule, got) for rule in rules)
+    return raises_as_recorded(finding.name, got)
 
 
 @cache
@@ -101,7 +99,7 @@ def judge(sample, findings, prover, folder):
     run(program.backend, program.calls[0])
     for finding in findings:
         trials = _trials(finding, program)
-        if any(is_borne_out(finding, findings, run(*trial)) for trial in trials):
+        if any(is_borne_out(finding, run(*trial)) for trial in trials):
             continue
         lacks_compiler = any(target == "tpu-compile" for target, _ in trials) and not has_tpu_compiler()
         if lacks_compiler or any(re.search(_BEYOND_JAX, run(*trial)) for trial in trials):

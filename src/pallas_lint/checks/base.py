@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import libcst as cst
 
+from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.data.limits import ALL, RULES
+from pallas_lint.model.traced import Buffer
 from pallas_lint.settings import JaxVersion, Settings
 from pallas_lint.syntax.source import Source
 
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 Fixer = Callable[["Editor"], object]
 
 
-@dataclass
+@dataclass(eq=False)
 class Claim:
     """A finding before it has been confirmed and given a position."""
 
@@ -30,6 +32,7 @@ class Claim:
     fix: Fixer | None = None
     once: Hashable = None
     unless: Hashable = None
+    about: Buffer | None = None
     event: Any = None  # What the rule was visiting.
 
 
@@ -50,6 +53,9 @@ class Rule:
 
     code: ClassVar[str]
     name: ClassVar[str]
+    stage: ClassVar[Stage] = Stage.TRACING
+    spoils: ClassVar[Spoils] = Spoils.OPERATION
+    needs_hardware: ClassVar[bool] = False  # It does no harm in an interpreter, though it is no limit of lowering.
     calls: ClassVar[Collection[str] | None] = None  # The library functions that `visit_Call` is for; None for all.
     visits: ClassVar[list[str]]  # The names of the event classes that it has a method for.
 
@@ -78,14 +84,15 @@ class Rule:
         fix: Fixer | None = None,
         once: Hashable = None,
         unless: Hashable = None,
+        about: Buffer | None = None,
     ) -> None:
         """Report a mistake at the narrowest node that the user must edit.
 
         `message` reads "What will happen; what to write instead". Of the claims that share a `once` key only the
         first is kept. A claim of absence gives an `unless` key: it is dropped if any path calls `refute` with that
-        key, or if some paths were not explored.
+        key. `about` names the buffer, where the event is a whole launch.
         """
-        self.context.claims.append(Claim(self, node, message, related, fix, once, unless))
+        self.context.claims.append(Claim(self, node, message, related, fix, once, unless, about))
 
     def refute(self, key: Hashable) -> None:
         self.context.refuted.add((self.name, key))

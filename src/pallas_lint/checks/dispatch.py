@@ -9,7 +9,9 @@ import libcst as cst
 
 from pallas_lint.checks.base import Claim, Context, Rule
 from pallas_lint.checks.excuses import is_excused
+from pallas_lint.checks.poison import unpoisoned
 from pallas_lint.checks.registry import BACKEND_AREAS, COMMON_AREAS, rules_in
+from pallas_lint.data import limits
 from pallas_lint.model.events import Call
 
 Visitor = tuple[Rule, Callable[[Any], object]]
@@ -65,4 +67,4 @@ class Dispatcher:
                     self.faults.setdefault(rule.name, (error, getattr(event, "node", event)))
             for claim in claims[before:]:
                 claim.event = event
-        return [claim for claim in claims if not is_excused(claim)]
+        return unpoisoned([c for c in claims if limits.holds(c.rule.name, self.context.jax) and not is_excused(c)])

@@ -8,38 +8,22 @@ from itertools import takewhile
 import libcst as cst
 
 from pallas_lint.checks.base import Claim, Context
+from pallas_lint.checks.poison import launches_of
 from pallas_lint.checks.safety import Use, is_safe
-from pallas_lint.checks.supersedes import IN_THE_LAUNCH, ON_THE_LINE
 from pallas_lint.checks.uses import meetings
 from pallas_lint.findings import Finding, Fix, Related, Span
-from pallas_lint.model.events import Build, Event
-from pallas_lint.model.launches import Launch
+from pallas_lint.model.events import Event
 from pallas_lint.model.program import Program
 from pallas_lint.syntax.code_index import CodeIndex
 from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.proposal import Proposal
 
 
-def _launches(claim: Claim) -> list[Launch]:
-    """The launches that a claim is about, innermost first."""
-    event = claim.event
-    if not isinstance(event, Event):
-        return []
-    launch: Launch | None = getattr(event, "owner", None) or getattr(event, "built", None) or event.launch
-    found = []
-    if launch is None and event.trace.launches:  # It may spoil any launch that the same code builds.
-        return [build.built for build in event.trace.of_type(Build)]
-    while launch is not None:
-        found.append(launch)
-        launch = launch.parent
-    return found
-
-
 def _ways_in(claim: Claim) -> Iterator[cst.CSTNode]:
     """Where this file may lead to a mistake that lies in another file: its launch, or a call inside its kernel."""
     event = claim.event
     if isinstance(event, Event):
-        launches = _launches(claim)
+        launches = launches_of(claim)
         applications = [launch.operands.node for launch in launches if launch.operands]
         calls = (frame.call for frame in event.frames if event.in_kernel)
         yield from takewhile(lambda call: call not in applications, calls)
@@ -84,7 +68,7 @@ def _fix(claim: Claim, context: Context, code: CodeIndex) -> Fix | None:
 
 
 def _related(claim: Claim, span: Span, context: Context) -> tuple[Related, ...]:
-    places = [*claim.related, *((launch.node, "launched here") for launch in _launches(claim)[-1:])]
+    places = [*claim.related, *((launch.node, "launched here") for launch in launches_of(claim)[-1:])]
     found = [Related(at, label) for node, label in places if (at := context.source.span(node))]
     return tuple(
         place
@@ -97,17 +81,10 @@ def findings(
     claims: list[Claim], context: Context, program: Program, faults: dict[str, tuple[Exception, cst.CSTNode]]
 ) -> list[Finding]:
     placed = [(claim, *place) for claim in claims if (place := _place(claim, context, program))]
-    redundant: set[tuple[str, object]] = set()
-    for claim, span, _ in placed:
-        name = claim.rule.name
-        redundant.update((other, span.line) for other in ON_THE_LINE.get(name, ()))
-        redundant.update((other, launch.node) for other in IN_THE_LAUNCH.get(name, ()) for launch in _launches(claim))
     result, code = [], CodeIndex(context.source)
     seen: set[tuple[str, object]] = set()
     for claim, span, message in placed:
         name = claim.rule.name
-        if any((name, place) in redundant for place in (span.line, *(launch.node for launch in _launches(claim)))):
-            continue
         # Repeats on a line are dropped, but not those that each bring a fix or a message of their own.
         keys: set[tuple[str, object]] = {
             (name, claim.node),

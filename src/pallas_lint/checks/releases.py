@@ -48,17 +48,16 @@ def name_events(program: Program) -> Iterator[object]:
 
 
 def in_release(claims: list[Claim], jax: JaxVersion) -> list[Claim]:
-    """The claims that hold in this release. One that rests on the table of an older release says so."""
-    kept = [claim for claim in claims if limits.holds(claim.rule.name, jax)]
+    """Each claim that rests on the table of an older release now says so."""
     newest = api.newest_release()
-    for claim in kept:
+    for claim in claims:
         if claim.rule.name in limits.OF_THE_COMPILER:
             claim.message = of_the_compiler(claim.message, jax)
         elif jax.number > newest and (claim.rule.name in limits.RULES or claim.rule.code.startswith("PAL6")):
             known = f"JAX {show_version(newest)}"
             message = claim.message.replace(str(jax), known)
             claim.message = qualified(message, f" (true of {known}, the newest release that pallas-lint knows)")
-    return kept
+    return claims
 
 
 def apart_from_notes(claims: list[Claim]) -> tuple[list[Claim], list[str]]:

@@ -26,7 +26,7 @@ from pallas_lint.project.jax_version import find_jax_version
 from pallas_lint.settings import BACKENDS, Settings
 from pallas_lint.syntax.collector import collector_paused
 from pallas_lint.syntax.limits import LimitExceeded, NotAnalysed
-from pallas_lint.syntax.source import Source, trusting_the_parser
+from pallas_lint.syntax.source import Source
 
 Observer = Callable[[Explorer, list[Run]], object]  # Sees the paths of each entry point.
 
@@ -191,5 +191,5 @@ def _parse_and_check(
 def run(
     text: str, path: Path | None, settings: Settings, tree: ast.Module | None, observer: Observer | None = None
 ) -> Report:
-    with room_to_work(), trusting_the_parser():
+    with room_to_work():
         return _parse_and_check(text, path, settings, tree, observer)

@@ -56,7 +56,7 @@ def _inspect(arguments: argparse.Namespace) -> int:
     settings, _ = resolver.options_for(str(path))
     problems = [*resolver.problems(), *document.problems]
     try:
-        page = document.reworded(render(document.text, path, settings, arguments.output_format == "json"))
+        page = document.reworded(render(document.text, path, settings, arguments.output_format == "json", arguments.ir))
     except SyntaxError as error:
         page = ""
         problems.append(syntax_problem(document, error))

@@ -86,7 +86,6 @@ class Plugin:
 
         from pallas_lint.engine import analyse
         from pallas_lint.findings import Finding, Span
-        from pallas_lint.frontends.loading import load_checks
 
         path = os.path.abspath(self._filename)
         resolver = self._get_resolver()
@@ -95,7 +94,6 @@ class Plugin:
             return []
         settings, selection = resolver.options_for(path)
         selection = selection.also_selecting(self._named_codes)
-        load_checks()
         findings = analyse(text, Path(path), settings, self._tree).findings
         if config.problem:  # Found only now, in a folder below those on the command line: the run must go on.
             message = f"The settings were not applied: {config.problem}"

@@ -9,13 +9,11 @@ from pallas_lint.findings import Finding, Report
 from pallas_lint.fixes import fix_text
 from pallas_lint.fixes.files import FileError, encode_source
 from pallas_lint.frontends.documents import Document
-from pallas_lint.frontends.loading import load_checks
 from pallas_lint.frontends.noqa import silences_file, without_silenced
 from pallas_lint.frontends.reading import read_document
 from pallas_lint.frontends.results import Result
 from pallas_lint.frontends.selection import Selection
 from pallas_lint.frontends.syntax_errors import syntax_problem
-from pallas_lint.project.gate import may_use_pallas
 from pallas_lint.settings import Settings
 
 
@@ -59,8 +57,6 @@ class Task:
         return Result(self.document, errors=[f"{self.document.name}: {cause}"], checked=False)
 
     def _check(self, text: str) -> Report:
-        if may_use_pallas(text, self.document.file.path):
-            load_checks()
         report = analyse(text, self.document.file.path, self.settings)
         findings = [self._savable(finding, text) for finding in report.findings if self.selection.wants(finding.code)]
         return replace(report, findings=without_silenced(findings, text) if self.noqa else findings)

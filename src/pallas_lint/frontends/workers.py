@@ -12,7 +12,7 @@ from pallas_lint.frontends.results import Result
 from pallas_lint.frontends.task import Task
 
 CHARACTERS_PER_PROCESS = 100_000
-OBJECTS_PER_COLLECTION = 400_000  # A check leaves little garbage, but keeps the trees of the files that it imported.
+OBJECTS_PER_COLLECTION = 100_000  # Syntax trees are many small objects, and the default would scan them too often.
 
 
 def run_all(tasks: Sequence[Task], jobs: int | None) -> Iterator[Result]:

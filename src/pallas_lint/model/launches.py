@@ -162,6 +162,7 @@ class Region:
     launch: Launch | None = None  # For "pipeline" and "index_map".
     buffers: list[Buffer] = field(default_factory=list)  # For "scoped".
     carries: list[Carried] = field(default_factory=list)  # For "loop" and "pipeline".
+    body: list[Event | Region] = field(default_factory=list)  # Its operations and inner regions, in order.
     is_python: bool = False  # It stands for the turns or the arms of a Python statement, so its values outlive it.
     closed: bool = False
 
@@ -184,7 +185,8 @@ class Trace:
     launch: Launch | None = None
     is_kernel: bool = False
     is_index_map: bool = False  # Of a `pallas_call`. It counts as a kernel, but has no backend.
-    events: list[Event] = field(default_factory=list)
+    body: list[Event | Region] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)  # The operations of the body at any depth, in order.
     finished: bool = False  # It ran to its end, so JAX would go on to lower it.
     buffers: list[Buffer] = field(default_factory=list)  # All that it allocates, or that its launch gives it.
     doubts: list[Doubt] = field(default_factory=list)

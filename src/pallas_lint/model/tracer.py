@@ -150,6 +150,7 @@ class Tracer(Context):
         event.trace, event.region, event.frame = self.trace, self.region, self.frame
         event.position, event.caught = len(self.trace.events), self.caught
         self.trace.events.append(event)
+        (self.region or self.trace).body.append(event)
         if not self.muted:
             self.events.append(event)
         return event
@@ -373,6 +374,7 @@ class Tracer(Context):
 
     @contextlib.contextmanager
     def inside(self, region: Region) -> Iterator[Region]:
+        (self.region or self.trace).body.append(region)
         region.parent, self.region = self.region, region
         try:
             yield region

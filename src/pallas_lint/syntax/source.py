@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import contextlib
 import itertools
 import re
 import warnings
@@ -45,18 +44,6 @@ def parse_ast(text: str) -> ast.Module:
             raise LimitExceeded("the file nests or chains too deeply for Python's own parser") from error
         except ValueError as error:
             raise SyntaxError(str(error)) from error
-
-
-@contextlib.contextmanager
-def trusting_the_parser() -> Iterator[None]:
-    """Skip the validation that libcst runs on each new node. It takes a quarter of the parsing time, it refuses some
-    valid Python, and the standard library has already accepted the text."""
-    validate = cst.CSTNode.__post_init__
-    cst.CSTNode.__post_init__ = tuple  # type: ignore[method-assign, assignment]  # Quicker to call than a lambda.
-    try:
-        yield
-    finally:
-        cst.CSTNode.__post_init__ = validate  # type: ignore[method-assign]
 
 
 class Chunk:

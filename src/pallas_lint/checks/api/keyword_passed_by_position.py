@@ -7,6 +7,7 @@ import libcst as cst
 from pallas_lint.checks.api import wording
 from pallas_lint.checks.api.rewrites.arguments import index_by_position, new_keyword
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.data import api
 from pallas_lint.model.api.events import ApiPositional
 from pallas_lint.syntax.editor import Editor
@@ -15,6 +16,7 @@ from pallas_lint.syntax.editor import Editor
 class KeywordPassedByPosition(Rule):
     code = "PAL612"
     name = "keyword-passed-by-position"
+    stage = Stage.TYPING
 
     def visit_ApiPositional(self, event: ApiPositional) -> None:
         version, callee = self.jax.number, event.callee

@@ -1,12 +1,14 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.analyses.accumulators import accumulates, writes
 from pallas_lint.model.events import Allocation
 
 
 class AccumulatorNotInitialized(Rule):
     code, name = "PAL217", "accumulator-not-initialized"
+    stage = Stage.RESULT
 
     def visit_Allocation(self, event: Allocation) -> None:
         buffer, trace, launch = event.buffer, event.trace, event.buffer.launch

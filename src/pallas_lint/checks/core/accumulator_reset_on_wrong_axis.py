@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.analyses.resets import bad_resets
 from pallas_lint.model.analyses.steps import proviso
 from pallas_lint.model.events import Launched
@@ -9,6 +10,7 @@ from pallas_lint.settings import MOSAIC_GPU, TRITON
 
 class AccumulatorResetOnWrongAxis(Rule):
     code, name = "PAL240", "accumulator-reset-on-wrong-axis"
+    stage = Stage.RESULT
 
     def visit_Launched(self, event: Launched) -> None:
         launch = event.owner
@@ -29,4 +31,4 @@ class AccumulatorResetOnWrongAxis(Rule):
             tests = [f"pl.{each.label} == 0" for each in found.summed]
             test = tests[0] if len(tests) == 1 else " & ".join(f"({each})" for each in tests)
             advice = f"just when `{test}`" if tests else "at the first step of each sum"
-            self.report(found.node, f"`{buffer.name}` {problem}; reset it {advice}")
+            self.report(found.node, f"`{buffer.name}` {problem}; reset it {advice}", about=buffer)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.checks.wording import counted
 from pallas_lint.model.dtypes import DType
 from pallas_lint.model.events import Launched
@@ -33,6 +34,8 @@ def _difference(operand: Buffer | None, output: Buffer | None) -> str | None:
 
 class AliasIndexOutOfRange(Rule):
     code, name = "PAL234", "alias-index-out-of-range"
+    stage = Stage.DECLARING
+    spoils = Spoils.WRITES
 
     def visit_Launched(self, event: Launched) -> None:
         launch = event.owner

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils
 from pallas_lint.model.events import Discard, Load, ValueUpdate
 from pallas_lint.model.traced import Array
 
 
 class ArrayUpdateDropped(Rule):
     code, name = "PAL230", "array-update-dropped"
+    spoils = Spoils.WRITES
 
     def visit_Discard(self, event: Discard) -> None:
         update = event.value.event if type(event.value) is Array else None

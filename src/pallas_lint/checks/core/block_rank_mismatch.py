@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.checks.wording import counted
 from pallas_lint.model.events import Launched
 from pallas_lint.model.launches import PALLAS_CALL
@@ -11,6 +12,8 @@ from pallas_lint.model.symbolic.algebra import show
 
 class BlockRankMismatch(Rule):
     code, name = "PAL206", "block-rank-mismatch"
+    stage = Stage.DECLARING
+    spoils = Spoils.WRITES
 
     def visit_Launched(self, event: Launched) -> None:
         for buffer in event.owner.buffers:
@@ -23,8 +26,11 @@ class BlockRankMismatch(Rule):
             advice = "drop the extra dimension from the block and its index map, or reshape the array"
             if missing > 0:
                 advice = "add `None` for each dimension that is taken one at a time, and its index to the index map"
+            written = window.spec.arg("block_shape") or window.site
             self.report(
-                (window.spec.arg("block_shape") or window.site).passed().node,
+                written.passed().node,
                 f"The block has {counted(len(window.block), 'dimension')} but the {buffer.role} of shape "
                 f"{show(window.array_shape)} has {len(window.array_shape)}, so JAX raises an error; {advice}",
+                once=written.origin().node,
+                about=buffer,
             )

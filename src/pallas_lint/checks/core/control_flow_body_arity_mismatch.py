@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils
 from pallas_lint.model.events import Arity
 from pallas_lint.syntax.editor import Editor
 
@@ -27,6 +28,7 @@ def _receiver(function: cst.FunctionDef | cst.Lambda, edit: Editor) -> cst.CSTNo
 
 class ControlFlowBodyArityMismatch(Rule):
     code, name = "PAL225", "control-flow-body-arity-mismatch"
+    spoils = Spoils.EFFECTS
 
     def visit_Arity(self, event: Arity) -> None:
         if event.caller not in _CALLERS or event.fits or not event.in_kernel or event.given >= len(_GIVEN):

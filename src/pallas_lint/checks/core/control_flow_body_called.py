@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils
 from pallas_lint.model.events import BadCall
 from pallas_lint.model.values import Ran
 from pallas_lint.syntax.editor import Editor
@@ -14,6 +15,7 @@ _DECORATORS = ("pl.when", "pl.loop", "pl.core_map", "pltpu.run_on_first_core", "
 
 class ControlFlowBodyCalled(Rule):
     code, name = "PAL226", "control-flow-body-called"
+    spoils = Spoils.EFFECTS
 
     def visit_BadCall(self, event: BadCall) -> None:
         ran, node = event.value, event.node

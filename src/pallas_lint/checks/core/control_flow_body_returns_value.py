@@ -6,6 +6,7 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.returned_values import is_something
+from pallas_lint.checks.stages import Spoils
 from pallas_lint.checks.traced_values import quote
 from pallas_lint.model.events import Return
 from pallas_lint.model.traced import Array
@@ -13,6 +14,7 @@ from pallas_lint.model.traced import Array
 
 class ControlFlowBodyReturnsValue(Rule):
     code, name = "PAL227", "control-flow-body-returns-value"
+    spoils = Spoils.WRITES
 
     def visit_Return(self, event: Return) -> None:
         if event.caller not in ("pl.when", "pl.loop") or event.carries is None:

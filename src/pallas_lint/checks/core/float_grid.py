@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.events import Build
 from pallas_lint.model.traced import Array, is_float
 from pallas_lint.model.values import Arg
@@ -14,6 +15,7 @@ from pallas_lint.syntax.walk import code, last_name
 
 class FloatGrid(Rule):
     code, name = "PAL211", "float-grid"
+    stage = Stage.DECLARING
 
     def visit_Build(self, event: Build) -> None:
         for place, size in enumerate(event.built.grid_items):

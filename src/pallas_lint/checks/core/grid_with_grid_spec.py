@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.model.events import Build
 from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.values import SPREAD, Arg, Lib, Obj
@@ -23,6 +24,8 @@ def _conflicts(name: str, given: Arg) -> bool:
 
 class GridWithGridSpec(Rule):
     code, name = "PAL210", "grid-with-grid-spec"
+    stage = Stage.DECLARING
+    spoils = Spoils.WIRING
 
     def visit_Build(self, event: Build) -> None:
         launch = event.built

@@ -8,6 +8,7 @@ from functools import partial
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.checks.wording import between, counted
 from pallas_lint.model.events import Arity
 from pallas_lint.syntax.editor import Editor
@@ -19,6 +20,8 @@ _INDEX = re.compile(r"_?[ijk]\d?")
 
 class IndexMapArityMismatch(Rule):
     code, name = "PAL203", "index-map-arity-mismatch"
+    stage = Stage.BINDING
+    spoils = Spoils.WRITES
 
     def visit_Arity(self, call: Arity) -> None:
         launch, function = call.owner, call.function

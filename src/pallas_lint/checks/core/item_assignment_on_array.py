@@ -6,6 +6,7 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.declared_refs import assume_one_ref
+from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.checks.traced_values import quote
 from pallas_lint.model.events import ItemAssignment, Load
 from pallas_lint.model.traced import Array, At
@@ -14,6 +15,8 @@ from pallas_lint.syntax.editor import Editor
 
 class ItemAssignmentOnArray(Rule):
     code, name = "PAL231", "item-assignment-on-array"
+    stage = Stage.TYPING
+    spoils = Spoils.WRITES
 
     def visit_ItemAssignment(self, event: ItemAssignment) -> None:
         node, array = event.node, event.target.target if type(event.target) is At else event.target

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.checks.wording import between, counted, listed
 from pallas_lint.model.events import Arity, Build
 from pallas_lint.model.jax.memory import space_of
@@ -24,6 +25,8 @@ def _breakdown(launch: Launch, given: int) -> str:
 
 class KernelArityMismatch(Rule):
     code, name = "PAL202", "kernel-arity-mismatch"
+    stage = Stage.BINDING
+    spoils = Spoils.WIRING
 
     def visit_Build(self, event: Build) -> None:
         scratch = event.built.arg("scratch_shapes") if event.built.kind in (PALLAS_CALL, PL_KERNEL) else None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.traced_values import is_surely_jax, jit_argument, quote
 from pallas_lint.model.events import Capture
 from pallas_lint.model.launches import GPU_KERNEL, PALLAS_CALL
@@ -13,6 +14,7 @@ from pallas_lint.model.symbolic.algebra import show
 
 class KernelCapturesArray(Rule):
     code, name = "PAL218", "kernel-captures-array"
+    stage = Stage.TYPING
 
     def visit_Capture(self, event: Capture) -> None:
         value, launch = event.value, event.launch if event.trace.is_index_map else event.trace.launch

@@ -6,6 +6,7 @@ from functools import partial
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.returned_values import is_output_itself, is_something, only_output, write_instead
+from pallas_lint.checks.stages import Spoils
 from pallas_lint.checks.traced_values import quote
 from pallas_lint.model.events import Load, Return
 from pallas_lint.model.launches import GPU_KERNEL
@@ -13,6 +14,7 @@ from pallas_lint.model.launches import GPU_KERNEL
 
 class KernelReturnsValue(Rule):
     code, name = "PAL201", "kernel-returns-value"
+    spoils = Spoils.WRITES
 
     def visit_Return(self, event: Return) -> None:
         launch = event.owner

@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils
 from pallas_lint.checks.traced_values import quote
 from pallas_lint.model.events import Effect, Store
 from pallas_lint.model.launches import GPU_KERNEL, PL_KERNEL
@@ -25,6 +26,7 @@ def _is_array(operand: Arg) -> bool:
 
 class KernelWritesToOperand(Rule):
     code, name = "PAL241", "kernel-writes-to-operand"
+    spoils = Spoils.WRITES
 
     def visit_Effect(self, event: Effect) -> None:
         if event.action in ("write", "update"):

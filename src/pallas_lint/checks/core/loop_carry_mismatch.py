@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils
 from pallas_lint.checks.wording import counted
 from pallas_lint.model.events import Carry
 from pallas_lint.model.symbolic.algebra import show
@@ -43,6 +44,7 @@ def _difference(before: Value, after: Value, facts: Facts) -> tuple[str, str, st
 
 class LoopCarryMismatch(Rule):
     code, name = "PAL243", "loop-carry-mismatch"
+    spoils = Spoils.WRITES
 
     def visit_Carry(self, event: Carry) -> None:
         # For `pl.loop` a missing result is PAL227. In a partial trace, a branch that returns may have been passed over.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.model.dtypes import DType
 from pallas_lint.model.events import Build
 from pallas_lint.model.launches import CORE_MAP, holds_a_bare_size
@@ -15,6 +16,8 @@ from pallas_lint.syntax.walk import code, last_name
 
 class OutShapeWithoutDtype(Rule):
     code, name = "PAL236", "out-shape-without-dtype"
+    stage = Stage.DECLARING
+    spoils = Spoils.WIRING
 
     def visit_Build(self, event: Build) -> None:
         launch = event.built

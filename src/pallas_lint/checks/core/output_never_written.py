@@ -3,6 +3,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.analyses.accumulators import writes
 from pallas_lint.model.analyses.coverage import is_dropped
 from pallas_lint.model.events import Launched, Store
@@ -43,6 +44,7 @@ def _may_stay_unwritten(event: Launched, buffer: Buffer) -> bool:
 
 class OutputNeverWritten(Rule):
     code, name = "PAL216", "output-never-written"
+    stage = Stage.RESULT
 
     def visit_Launched(self, event: Launched) -> None:
         launch = event.owner
@@ -63,4 +65,5 @@ class OutputNeverWritten(Rule):
                 buffer.parameter or launch.kernel.node,
                 f"`{launch.name}` never writes its output {name}, so the result is whatever the memory held; {advice}",
                 unless=key,
+                about=buffer,
             )

@@ -1,12 +1,14 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.analyses.coverage import holes, is_needed_whole
 from pallas_lint.model.events import Launched
 
 
 class OutputPartlyWritten(Rule):
     code, name = "PAL239", "output-partly-written"
+    stage = Stage.RESULT
 
     def visit_Launched(self, event: Launched) -> None:
         for buffer, hole in holes(event):
@@ -20,4 +22,5 @@ class OutputPartlyWritten(Rule):
                     "and index maps cover the whole output, or alias the output to an input that has the rest",
                     once=key,
                     unless=key,
+                    about=buffer,
                 )

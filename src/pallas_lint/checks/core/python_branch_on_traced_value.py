@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils
 from pallas_lint.checks.traced_values import cause, is_traced, jit_argument, quote
 from pallas_lint.model.events import Branch, Load
 from pallas_lint.model.launches import PALLAS_CALL
@@ -61,6 +62,7 @@ def _is_bare_tracer(ref: Ref) -> bool:
 
 class PythonBranchOnTracedValue(Rule):
     code, name = "PAL212", "python-branch-on-traced-value"
+    spoils = Spoils.EFFECTS
 
     def visit_Branch(self, event: Branch) -> None:
         value, node, parent = event.value, event.node, self.context.source.parent

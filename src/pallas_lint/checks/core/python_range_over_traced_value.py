@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils
 from pallas_lint.checks.traced_values import cause, is_traced, jit_argument, quote
 from pallas_lint.model.events import Call, Coercion
 from pallas_lint.model.traced import Array
@@ -18,6 +19,7 @@ _OUTCOMES = {
 
 class PythonRangeOverTracedValue(Rule):
     code, name = "PAL213", "python-range-over-traced-value"
+    spoils = Spoils.WRITES
 
     def visit_Coercion(self, event: Coercion) -> None:
         value = event.value

@@ -7,6 +7,7 @@ from functools import partial
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils
 from pallas_lint.model.events import ItemAssignment, UsedAsArray
 from pallas_lint.model.traced import At, Indexing, Ref
 from pallas_lint.syntax.editor import Editor
@@ -30,6 +31,7 @@ def _update(place: str, method: str, value: str, function: str) -> str:
 
 class RefAtUpdateUnsupported(Rule):
     code, name = "PAL229", "ref-at-update-unsupported"
+    spoils = Spoils.WRITES
 
     def visit_UsedAsArray(self, event: UsedAsArray) -> None:
         node, method = event.node, event.by[1:]

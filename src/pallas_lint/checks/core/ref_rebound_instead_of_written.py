@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils
 from pallas_lint.model.events import Load, Rebind
 from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array
@@ -25,6 +26,7 @@ def _is_stored_through(name: cst.Name, source: Source) -> bool:
 
 class RefReboundInsteadOfWritten(Rule):
     code, name = "PAL215", "ref-rebound-instead-of-written"
+    spoils = Spoils.WRITES
 
     def visit_Rebind(self, event: Rebind) -> None:
         statement, name, buffer = event.node, event.name, event.ref.buffer

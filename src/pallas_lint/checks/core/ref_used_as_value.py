@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.checks.traced_values import quote
 from pallas_lint.model.events import UsedAsArray
 from pallas_lint.model.launches import PALLAS_CALL
@@ -42,6 +43,8 @@ def _is_read_in_place(node: cst.CSTNode, edit: Editor) -> bool:
 
 class RefUsedAsValue(Rule):
     code, name = "PAL214", "ref-used-as-value"
+    stage = Stage.TYPING
+    spoils = Spoils.WRITES
 
     def visit_UsedAsArray(self, event: UsedAsArray) -> None:
         ref, by, node = event.value, event.by, event.node

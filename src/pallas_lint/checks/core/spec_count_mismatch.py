@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.checks.wording import counted
 from pallas_lint.model.events import SpecTrees
 from pallas_lint.model.values import SPREAD, Obj, Value
@@ -20,6 +21,8 @@ def _describe(value: Value, noun: str) -> str:
 
 class SpecCountMismatch(Rule):
     code, name = "PAL207", "spec-count-mismatch"
+    stage = Stage.DECLARING
+    spoils = Spoils.WIRING
 
     def visit_SpecTrees(self, event: SpecTrees) -> None:
         if event.mismatch is None:

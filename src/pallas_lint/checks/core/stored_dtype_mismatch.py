@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.data.limits import WEAK_VALUE_OF_OTHER_KIND
 from pallas_lint.model.dtypes import SCALAR_TYPES, DType
 from pallas_lint.model.events import Store
@@ -22,6 +23,7 @@ def _is_converted(dtype: DType, weak: bool, wanted: DType) -> bool:
 
 class StoredDtypeMismatch(Rule):
     code, name = "PAL221", "stored-dtype-mismatch"
+    stage = Stage.TYPING
 
     def visit_Store(self, event: Store) -> None:
         node, value, wanted = event.node, event.value.value, event.facts.resolve(event.view.dtype)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.traced_values import quote
 from pallas_lint.model.events import Store
 from pallas_lint.model.symbolic.algebra import show
@@ -27,6 +28,7 @@ def _advice(place: Shape, value: Shape) -> str:
 
 class StoredShapeMismatch(Rule):
     code, name = "PAL220", "stored-shape-mismatch"
+    stage = Stage.TYPING
 
     def visit_Store(self, event: Store) -> None:
         value = event.value.value

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.checks.wording import counted
 from pallas_lint.model.events import RefIndex
 from pallas_lint.model.symbolic.algebra import show
@@ -10,6 +11,8 @@ from pallas_lint.model.symbolic.algebra import show
 
 class TooManyIndices(Rule):
     code, name = "PAL242", "too-many-indices"
+    stage = Stage.TYPING
+    spoils = Spoils.WRITES
 
     def visit_RefIndex(self, event: RefIndex) -> None:
         ref, window = event.ref, event.ref.buffer.window

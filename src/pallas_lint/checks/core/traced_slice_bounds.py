@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils
 from pallas_lint.checks.traced_values import cause, is_traced, jit_argument, quote
 from pallas_lint.model.events import Call, Coercion
 from pallas_lint.model.symbolic.symbols import Unknown
@@ -32,6 +33,7 @@ def _static_size(event: Coercion, lower: cst.CSTNode, upper: cst.CSTNode) -> cst
 
 class TracedSliceBounds(Rule):
     code, name = "PAL219", "traced-slice-bounds"
+    spoils = Spoils.WRITES
 
     def visit_Coercion(self, event: Coercion) -> None:
         node, value = event.node, event.value

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.analyses.padding import mixed_padding
 from pallas_lint.model.events import Launched
 from pallas_lint.model.symbolic.algebra import show
@@ -9,6 +10,7 @@ from pallas_lint.settings import MOSAIC_GPU
 
 class UnmaskedRaggedReduction(Rule):
     code, name = "PAL223", "unmasked-ragged-reduction"
+    stage = Stage.RESULT
 
     def visit_Launched(self, event: Launched) -> None:
         if event.body.backend == MOSAIC_GPU:  # Its copies fill the padding with zeros.

@@ -7,6 +7,7 @@ from functools import partial
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils
 from pallas_lint.checks.traced_values import quote
 from pallas_lint.model.events import Branch, Call, Discard, Enter, Event
 from pallas_lint.model.values import Function, Native, Value
@@ -61,6 +62,7 @@ def _decorate(event: Event, edit: Editor) -> None:
 
 class WhenNotUsedAsDecorator(Rule):
     code, name = "PAL224", "when-not-used-as-decorator"
+    spoils = Spoils.EFFECTS
     calls = ("pl.when",)
 
     def visit_Branch(self, event: Branch) -> None:
@@ -77,7 +79,7 @@ class WhenNotUsedAsDecorator(Rule):
 
     def visit_Call(self, call: Call) -> None:
         values = call.args.values
-        if len(values) == 1 and type(values[0]) is Function:
+        if len(values) == 1 and isinstance(values[0], Function):
             outcome = f"takes `{values[0].name}` as its condition, so the body never runs"
         elif len(values) == 2 and call.args.is_closed:
             outcome = "takes only the condition, so this call raises TypeError"

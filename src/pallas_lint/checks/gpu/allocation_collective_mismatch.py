@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.events import Allocation, Event, Launched, Scoped
 from pallas_lint.model.launches import GPU_KERNEL, GPU_PIPELINE
 from pallas_lint.model.traced import is_obj
@@ -29,6 +30,7 @@ def _thread_name(event: Event) -> str | None:
 
 class AllocationCollectiveMismatch(Rule):
     code, name = "PAL425", "allocation-collective-mismatch"
+    stage = Stage.LOWERING
 
     def visit_Scoped(self, scoped: Scoped) -> None:
         axes, spaces = scoped.collective_axes, [buffer.space for buffer in scoped.body.buffers]

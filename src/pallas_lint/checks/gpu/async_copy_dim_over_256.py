@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.analyses.register_layouts import may_be_tiled
 from pallas_lint.model.analyses.smem_transforms import arrangement_of
 from pallas_lint.model.events import Allocation, Call, Event
@@ -36,6 +37,7 @@ def _is_plain(ref: Value) -> bool:
 
 class AsyncCopyDimOver256(Rule):
     code, name = "PAL413", "async-copy-dim-over-256"
+    stage = Stage.LOWERING
     calls = ("plgpu.copy_gmem_to_smem", "plgpu.copy_smem_to_gmem")
 
     def visit_Call(self, call: Call) -> None:

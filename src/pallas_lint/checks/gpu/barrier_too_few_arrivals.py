@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import written
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.copies.events import CopyStart
 from pallas_lint.model.copies.replay import hazards
 from pallas_lint.model.copies.signals import arrivals_of
@@ -11,6 +12,7 @@ from pallas_lint.model.copies.signals import arrivals_of
 
 class BarrierTooFewArrivals(Rule):
     code, name = "PAL405", "barrier-too-few-arrivals"
+    stage = Stage.ACCESSING
 
     def visit_CopyStart(self, start: CopyStart) -> None:
         for hazard in hazards(start, "crowded") if start.copy.kind == "load" else ():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.analyses.shared_memory import DEFAULT_STAGES
 from pallas_lint.model.events import Build
 from pallas_lint.model.symbolic.algebra import show
@@ -12,6 +13,7 @@ from pallas_lint.model.traced import is_obj
 
 class DelayReleaseTooLarge(Rule):
     code, name = "PAL424", "delay-release-too-large"
+    stage = Stage.DECLARING
 
     def visit_Build(self, build: Build) -> None:
         launch = build.built

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.analyses.register_layouts import layout_name, layouts_in, may_use_a_layout
 from pallas_lint.model.events import Call
 from pallas_lint.model.values import SPREAD, Obj
@@ -57,6 +58,7 @@ class LayoutTakesNoArguments(LayoutRule):
 
 class ReduceOfUntiledLayout(LayoutRule):
     code, name = "PAL418", "reduce-of-untiled-layout"
+    stage = Stage.LOWERING
 
     def visit_Call(self, call: Call) -> None:
         for arg in layouts_in(call):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.wording import counted
 from pallas_lint.model.events import Build, Construct
 from pallas_lint.model.launches import GPU_KERNEL
@@ -30,6 +31,7 @@ def _is_number(value: Value) -> bool:
 
 class MeshNamesMismatch(Rule):
     code, name = "PAL420", "mesh-names-mismatch"
+    stage = Stage.DECLARING
 
     def visit_Build(self, build: Build) -> None:
         if build.built.kind == GPU_KERNEL:

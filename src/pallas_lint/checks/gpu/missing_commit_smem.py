@@ -5,6 +5,7 @@ from __future__ import annotations
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import named
 from pallas_lint.checks.gpu.gpu_only import assume_mosaic_gpu
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.copies.events import CopyStart
 from pallas_lint.model.copies.replay import hazards
 from pallas_lint.model.events import Event
@@ -13,6 +14,7 @@ from pallas_lint.syntax.editor import Editor
 
 class MissingCommitSmem(Rule):
     code, name = "PAL401", "missing-commit-smem"
+    stage = Stage.ACCESSING
 
     def visit_CopyStart(self, start: CopyStart) -> None:
         found = hazards(start, "uncommitted") if start.copy.kind == "store" else []

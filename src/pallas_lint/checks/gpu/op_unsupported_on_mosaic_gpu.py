@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.operations.indices import ref_behind
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.events import Call, ValueIndex, ValueUpdate
 from pallas_lint.settings import MOSAIC_GPU
 
@@ -11,6 +12,7 @@ from pallas_lint.settings import MOSAIC_GPU
 class OpUnsupportedOnMosaicGpu(LoweringRule):
     code = "PAL406"
     name = "op-unsupported-on-mosaic-gpu"
+    stage = Stage.LOWERING
     backend = MOSAIC_GPU
 
     def visit_Call(self, event: Call) -> None:

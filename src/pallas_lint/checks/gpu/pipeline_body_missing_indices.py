@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.model.events import Arity
 from pallas_lint.model.launches import GPU_PIPELINE, WARP_PIPELINE
 from pallas_lint.model.python.functions import parameters_of
@@ -27,6 +28,8 @@ def _calls(node: ast.AST, name: str) -> bool:
 
 class PipelineBodyMissingIndices(Rule):
     code, name = "PAL423", "pipeline-body-missing-indices"
+    stage = Stage.DECLARING
+    spoils = Spoils.WIRING
 
     def visit_Arity(self, call: Arity) -> None:
         if call.caller != "pipeline" or call.owner is None or call.owner.kind not in (GPU_PIPELINE, WARP_PIPELINE):

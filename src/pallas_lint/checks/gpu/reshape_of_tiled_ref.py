@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.analyses.smem_transforms import arrangement_of
 from pallas_lint.model.events import Call, Effect, Load, Store
 from pallas_lint.model.symbolic.algebra import show
@@ -47,6 +48,7 @@ def _is_used(view: Ref) -> bool:
 
 class ReshapeOfTiledRef(Rule):
     code, name = "PAL415", "reshape-of-tiled-ref"
+    stage = Stage.LOWERING
     calls = ("ref.reshape",)
 
     def visit_Call(self, call: Call) -> None:

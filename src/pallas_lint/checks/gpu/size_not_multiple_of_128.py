@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.analyses.register_layouts import may_be_tiled
 from pallas_lint.model.events import Load, Store
 from pallas_lint.model.symbolic.algebra import show
@@ -15,6 +16,7 @@ LANES = 128
 
 class SizeNotMultipleOf128(Rule):
     code, name = "PAL407", "size-not-multiple-of-128"
+    stage = Stage.LOWERING
 
     def visit_Load(self, load: Load) -> None:
         if load.result.used:

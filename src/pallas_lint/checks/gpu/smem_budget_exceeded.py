@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.wording import listed
 from pallas_lint.data.devices import KIB, devices_of
 from pallas_lint.model.analyses.shared_memory import Share, shared_memory
@@ -26,6 +27,7 @@ def _declaration(buffer: Buffer) -> cst.CSTNode | None:
 
 class SmemBudgetExceeded(Rule):
     code, name = "PAL409", "smem-budget-exceeded"
+    stage = Stage.LOWERING
 
     def visit_Launched(self, launched: Launched) -> None:
         if launched.owner.is_pipeline or launched.body.backend != MOSAIC_GPU:

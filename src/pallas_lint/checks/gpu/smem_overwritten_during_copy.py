@@ -8,6 +8,7 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import named
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.copies.events import CopyStart
 from pallas_lint.model.copies.replay import hazards
 from pallas_lint.syntax.editor import Editor
@@ -15,6 +16,7 @@ from pallas_lint.syntax.editor import Editor
 
 class SmemOverwrittenDuringCopy(Rule):
     code, name = "PAL404", "smem-overwritten-during-copy"
+    stage = Stage.ACCESSING
 
     def visit_CopyStart(self, start: CopyStart) -> None:
         copy = start.copy

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import named
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.copies.events import CopyStart
 from pallas_lint.model.copies.replay import hazards
 from pallas_lint.syntax.walk import code
@@ -11,6 +12,7 @@ from pallas_lint.syntax.walk import code
 
 class SmemReadBeforeBarrierWait(Rule):
     code, name = "PAL402", "smem-read-before-barrier-wait"
+    stage = Stage.ACCESSING
 
     def visit_CopyStart(self, start: CopyStart) -> None:
         copy = start.copy

@@ -7,6 +7,7 @@ import libcst as cst
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import named
 from pallas_lint.checks.gpu.gpu_only import assume_mosaic_gpu
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.copies.events import CopyStart
 from pallas_lint.model.copies.replay import hazards
 from pallas_lint.model.traced import Ref
@@ -16,6 +17,7 @@ from pallas_lint.syntax.walk import walk
 
 class SmemToGmemCopyNotAwaited(Rule):
     code, name = "PAL403", "smem-to-gmem-copy-not-awaited"
+    stage = Stage.ACCESSING
 
     def visit_CopyStart(self, start: CopyStart) -> None:
         if start.copy.kind == "store" and hazards(start, "unfinished"):

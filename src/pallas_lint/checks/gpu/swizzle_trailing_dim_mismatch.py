@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.gpu.declarations import Declaration, DeclarationRule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.analyses.smem_transforms import SWIZZLES
 from pallas_lint.model.symbolic.algebra import show, substitute
 from pallas_lint.model.symbolic.facts import Facts
@@ -19,6 +20,7 @@ def _never_fits(swizzle: Size, width: Size, bits: int, facts: Facts) -> bool:
 
 class SwizzleTrailingDimMismatch(DeclarationRule):
     code, name = "PAL408", "swizzle-trailing-dim-mismatch"
+    stage = Stage.LOWERING
 
     def check(self, declared: Declaration, facts: Facts) -> None:
         (tiling, swizzle), dtype = declared.arrangement, declared.dtype

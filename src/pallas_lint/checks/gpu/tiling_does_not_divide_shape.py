@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from pallas_lint.checks.gpu.declarations import Declaration, DeclarationRule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.symbolic.algebra import show
 from pallas_lint.model.symbolic.facts import Facts
 
 
 class TilingDoesNotDivideShape(DeclarationRule):
     code, name = "PAL414", "tiling-does-not-divide-shape"
+    stage = Stage.LOWERING
 
     def check(self, declared: Declaration, facts: Facts) -> None:
         shape, tiling = declared.shape, declared.arrangement.tiling

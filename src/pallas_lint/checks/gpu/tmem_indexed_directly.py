@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.events import Load, Store
 
 
 class TmemIndexedDirectly(Rule):
     code, name = "PAL426", "tmem-indexed-directly"
+    stage = Stage.LOWERING
 
     def visit_Load(self, load: Load) -> None:
         if load.ref.buffer.space == "tmem" and load.is_lowered(load.result):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.gpu.wgmma import Operand, WgmmaRule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.events import Call
 from pallas_lint.model.traced import Array
 
@@ -17,6 +18,7 @@ _ACCUMULATORS = {
 
 class WgmmaBadDtype(WgmmaRule):
     code, name = "PAL411", "wgmma-bad-dtype"
+    stage = Stage.LOWERING
 
     def problem(self, call: Call, acc: Operand, a: Operand, b: Operand) -> str | None:
         if a.dtype and b.dtype and a.dtype != b.dtype and {a.dtype.name, b.dtype.name} != _FP8:

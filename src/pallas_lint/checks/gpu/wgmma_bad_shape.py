@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.gpu.wgmma import Operand, WgmmaRule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.analyses.smem_transforms import SWIZZLES
 from pallas_lint.model.events import Call
 from pallas_lint.model.symbolic.algebra import show
@@ -10,6 +11,7 @@ from pallas_lint.model.symbolic.algebra import show
 
 class WgmmaBadShape(WgmmaRule):
     code, name = "PAL410", "wgmma-bad-shape"
+    stage = Stage.LOWERING
 
     def problem(self, call: Call, acc: Operand, a: Operand, b: Operand) -> str | None:
         facts = call.facts

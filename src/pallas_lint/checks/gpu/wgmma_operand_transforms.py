@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.gpu.wgmma import Operand, WgmmaRule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.analyses.smem_transforms import SWIZZLES
 from pallas_lint.model.events import Call
 from pallas_lint.model.symbolic.algebra import show
@@ -16,6 +17,7 @@ def _advice(operand: Operand) -> str:
 
 class WgmmaOperandTransforms(WgmmaRule):
     code, name = "PAL412", "wgmma-operand-transforms"
+    stage = Stage.LOWERING
 
     def problem(self, call: Call, acc: Operand, a: Operand, b: Operand) -> str | None:
         trace, facts = call.trace, call.facts

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.analyses import block_dependence as blocks
 from pallas_lint.model.events import Call, Event, Store
 from pallas_lint.model.symbolic.symbols import Axis
@@ -33,6 +34,8 @@ def _parallel_axes(event: Event) -> list[Axis]:
 
 class BlocksWriteSameOutput(Rule):
     code, name = "PAL427", "blocks-write-same-output"
+    stage = Stage.ACCESSING
+    needs_hardware = True
     calls = ("plgpu.copy_smem_to_gmem",)
 
     def visit_Store(self, store: Store) -> None:

@@ -7,6 +7,7 @@ from itertools import takewhile
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import written
 from pallas_lint.checks.operations.indices import leading_picks
+from pallas_lint.checks.stages import Stage
 from pallas_lint.data.limits import AWAITED_COPY_MISMATCH, TPU_COPY_MISMATCH
 from pallas_lint.model.copies.events import Copy, CopyMade
 from pallas_lint.model.dtypes import BOOL
@@ -17,6 +18,7 @@ from pallas_lint.settings import MOSAIC_GPU
 
 class CopyShapeMismatch(Rule):
     code, name = "PAL327", "copy-shape-mismatch"
+    stage = Stage.TYPING
 
     def visit_CopyMade(self, event: CopyMade) -> None:
         copy = event.copy

@@ -2,12 +2,14 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.records.grid_sizes import named, round_up, rounded_up, size_node
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.analyses.coverage import grids_of, holes, is_needed_whole
 from pallas_lint.model.events import Launched
 
 
 class GridMissesOutput(Rule):
     code, name = "PAL108", "grid-misses-output"
+    stage = Stage.ACCESSING
 
     def visit_Launched(self, event: Launched) -> None:
         for buffer, hole in holes(event):
@@ -37,4 +39,5 @@ class GridMissesOutput(Rule):
                 fix=round_up(node) if is_floor else None,
                 once=node,
                 unless=key,
+                about=buffer,
             )

@@ -4,6 +4,7 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.records.grid_sizes import named, round_up, rounded_up, size_node
+from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.model.analyses import steps
 from pallas_lint.model.analyses.extents import Access, Overrun, access_overrun, block_overrun, walking_axis
 from pallas_lint.model.events import Event, Launched
@@ -30,6 +31,8 @@ def _in_helper(launch: Launch, place: int) -> cst.CSTNode | None:
 
 class GridOverrunsArray(Rule):
     code, name = "PAL105", "grid-overruns-array"
+    stage = Stage.ACCESSING
+    spoils = Spoils.WRITES
 
     def visit_Launched(self, event: Launched) -> None:
         facts = event.facts
@@ -41,17 +44,23 @@ class GridOverrunsArray(Rule):
             problem = _problem(event, f"block of `{buffer.name}`", found)
             if axis is None or axis not in grid:
                 advice = "keep the index map's result from 0 up to the last block"
-                self.report(found.run.node, f"{problem}; {advice}", once=event.node)
+                self.report(found.run.node, f"{problem}; {advice}", once=event.node, about=buffer)
                 continue
             node = size_node(*grid[axis])
             advice = f"give grid axis {grid[axis][1]} {rounded_up(run)} steps"
             helper = _in_helper(*grid[axis])
             if quotient_plus_one(helper or node) and facts.equal(axis.count, run.limit // run.length + 1):
                 fix = round_up(helper or node, event, axis)
-                self.report(helper or node, f"{problem}; {advice}", fix=fix, once=helper or node)
+                self.report(helper or node, f"{problem}; {advice}", fix=fix, once=helper or node, about=buffer)
             else:
                 related = [(found.run.node, "this index follows the axis")]
-                self.report(node, f"{problem}; {advice}, or correct the index map", related=related, once=event.node)
+                self.report(
+                    node,
+                    f"{problem}; {advice}, or correct the index map",
+                    related=related,
+                    once=event.node,
+                    about=buffer,
+                )
 
     def visit_Load(self, event: Access) -> None:
         """A kernel that cuts its own blocks, under a grid of `n // b + 1`."""

@@ -4,6 +4,7 @@ import libcst as cst
 
 from pallas_lint.checks.base import Context, Rule
 from pallas_lint.checks.records.grid_sizes import named, size_node
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.analyses import steps
 from pallas_lint.model.analyses.extents import Access, access_overrun, rounding_axis, verb, view_of
 from pallas_lint.model.events import Load
@@ -17,6 +18,7 @@ def _functions(event: Access) -> list[cst.CSTNode | None]:
 
 class GridRoundsUp(Rule):
     code, name = "PAL106", "grid-rounds-up"
+    stage = Stage.ACCESSING
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)

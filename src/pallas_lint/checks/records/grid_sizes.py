@@ -59,7 +59,7 @@ def _last_step_is_idle(event: Launched, axis: Axis) -> bool:
     """Whether the launch gives the same results without the step that lies past the end of one of its arrays."""
     facts, asked = event.facts, {each.name for each in event.body.of_type(ProgramId)}
     is_tested = any(axis in axes(region.test) for each in event.body.events for region in each.regions)
-    if is_tested or "pl.num_programs" in asked or event.body.opaque or not event.body.complete:
+    if is_tested or "pl.num_programs" in asked or event.body.doubts:
         return False
 
     def overruns(buffer: Buffer) -> bool:

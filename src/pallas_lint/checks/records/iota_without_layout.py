@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.data.backends import default_lowering_semantics
 from pallas_lint.model.events import Call, Doubt, Effect, Event, Load, Store, ValueIndex
 from pallas_lint.model.traced import Array
@@ -40,6 +41,7 @@ def _is_shifted(call: Call) -> bool:
 
 class IotaWithoutLayout(Rule):
     code, name = "PAL104", "iota-without-layout"
+    stage = Stage.LOWERING
     calls = ("lax.iota", "lax.broadcasted_iota", "jnp.arange", "plgpu.broadcasted_iota")
 
     def visit_Call(self, call: Call) -> None:

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.returned_values import is_something, only_output, write_instead
+from pallas_lint.checks.stages import Spoils
 from pallas_lint.model.events import Return
 from pallas_lint.model.jax.trees import branches
 from pallas_lint.model.values import Value
@@ -16,6 +17,7 @@ def _has_leaf(value: Value, depth: int = 8) -> bool:
 
 class PipelineBodyReturnsValue(Rule):
     code, name = "PAL101", "pipeline-body-returns-value"
+    spoils = Spoils.WRITES
 
     def visit_Return(self, event: Return) -> None:
         if event.caller == "pipeline" and event.carries is False and _has_leaf(event.value.value):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.events import Scan
 from pallas_lint.syntax.walk import code
 
@@ -15,6 +16,7 @@ def _is_compiled(scan: Scan) -> bool:
 
 class ScanExtensiveOutput(Rule):
     code, name = "PAL102", "scan-extensive-output"
+    stage = Stage.LOWERING
 
     def visit_Scan(self, scan: Scan) -> None:
         if not scan.stacked or not scan.in_kernel or not (self.strict or _is_compiled(scan)):
@@ -35,6 +37,7 @@ class ScanExtensiveOutput(Rule):
 
 class ScanExtensiveInput(Rule):
     code, name = "PAL103", "scan-extensive-input"
+    stage = Stage.LOWERING
 
     def visit_Scan(self, scan: Scan) -> None:
         if scan.xs and scan.slices and scan.is_lowered(scan.slices) and (self.strict or _is_compiled(scan)):

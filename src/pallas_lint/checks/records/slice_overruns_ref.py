@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.records.grid_sizes import named
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.analyses import steps
 from pallas_lint.model.analyses.extents import Access, access_overrun, verb
 from pallas_lint.model.symbolic.algebra import axes
@@ -9,6 +10,7 @@ from pallas_lint.model.symbolic.algebra import axes
 
 class SliceOverrunsRef(Rule):
     code, name = "PAL107", "slice-overruns-ref"
+    stage = Stage.ACCESSING
 
     def visit_Load(self, event: Access) -> None:
         found = access_overrun(event)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import named, written
+from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.model.copies.events import CopyStart
 from pallas_lint.model.copies.replay import hazards
 from pallas_lint.model.copies.signals import has_counterpart, is_private, slot_of
@@ -12,6 +13,8 @@ from pallas_lint.settings import TPU
 
 class AsyncCopyNeverAwaited(Rule):
     code, name = "PAL312", "async-copy-never-awaited"
+    stage = Stage.ACCESSING
+    spoils = Spoils.WRITES
 
     def visit_CopyStart(self, start: CopyStart) -> None:
         copy = start.copy

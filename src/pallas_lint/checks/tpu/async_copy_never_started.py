@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import named, written
+from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.model import events
 from pallas_lint.model.copies.events import Copy, CopyMade, SignalWait
 from pallas_lint.model.copies.signals import has_counterpart, is_private, slot_of
@@ -13,6 +14,8 @@ from pallas_lint.settings import TPU
 
 class AsyncCopyNeverStarted(Rule):
     code, name = "PAL313", "async-copy-never-started"
+    stage = Stage.ACCESSING
+    spoils = Spoils.WRITES
 
     def visit_Discard(self, event: events.Discard) -> None:
         copy = event.value

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_tensorcore_call, label, spec_part, windows
 from pallas_lint.data.devices import LANES, SUBLANES, devices_of
 from pallas_lint.data.limits import BLOCK_OF_FEW_ROWS, VECTOR_BLOCK_OF_ANY_TILES
@@ -19,6 +20,7 @@ from pallas_lint.settings import TPU
 class BlockShapeNotTileAligned(Rule):
     code = "PAL302"
     name = "block-shape-not-tile-aligned"
+    stage = Stage.LOWERING
 
     def visit_Launched(self, event: Launched) -> None:
         if not is_tensorcore_call(event):
@@ -53,6 +55,7 @@ class BlockShapeNotTileAligned(Rule):
             spec_part(window, "block_shape"),
             f"The {which} dimension of the block for {label(buffer)} is {written}, so TPU lowering fails{condition}; "
             f"{advice} {wanted} or the array's full size{whole}",
+            about=buffer,
         )
 
     def _fits_alone(self, size: int, buffer: Buffer) -> tuple[bool, str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_tensorcore_call, label, windows
 from pallas_lint.data.limits import BLOCKS_IN_EXPLICIT_HBM
 from pallas_lint.model.events import Launched, Load
@@ -15,6 +16,7 @@ from pallas_lint.model.traced import Array, kind_of
 class BlockedSpecInHbm(Rule):
     code = "PAL322"
     name = "blocked-spec-in-hbm"
+    stage = Stage.LOWERING
 
     def visit_Launched(self, event: Launched) -> None:
         for buffer, window in windows(event.owner, "input", "output") if is_tensorcore_call(event) else ():

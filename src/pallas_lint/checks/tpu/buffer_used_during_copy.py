@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import named
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.copies.events import CopyStart
 from pallas_lint.model.copies.replay import hazards
 
 
 class BufferOverwrittenDuringCopy(Rule):
     code, name = "PAL328", "buffer-overwritten-during-copy"
+    stage = Stage.ACCESSING
 
     def visit_CopyStart(self, start: CopyStart) -> None:
         copy = start.copy
@@ -27,6 +29,7 @@ class BufferOverwrittenDuringCopy(Rule):
 
 class BufferReadDuringCopy(Rule):
     code, name = "PAL329", "buffer-read-during-copy"
+    stage = Stage.ACCESSING
 
     def visit_CopyStart(self, start: CopyStart) -> None:
         copy = start.copy

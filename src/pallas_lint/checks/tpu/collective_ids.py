@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import tpu_param
 from pallas_lint.model.events import Call, Launched, runs_unknown_code
 from pallas_lint.model.traced import is_obj
@@ -26,6 +27,7 @@ class CollectiveIdRule(Rule):
 class BarrierWithoutCollectiveId(CollectiveIdRule):
     code = "PAL323"
     name = "barrier-without-collective-id"
+    stage = Stage.LOWERING
 
     def visit_Launched(self, event: Launched) -> None:
         given = tpu_param(event.owner, "collective_id")
@@ -48,6 +50,7 @@ class BarrierWithoutCollectiveId(CollectiveIdRule):
 class CollectiveIdWithoutBarrier(CollectiveIdRule):
     code = "PAL324"
     name = "collective-id-without-barrier"
+    stage = Stage.LOWERING
 
     def visit_Launched(self, event: Launched) -> None:
         launch, body = event.owner, event.body

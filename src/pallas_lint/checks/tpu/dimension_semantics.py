@@ -7,6 +7,7 @@ import functools
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_tensorcore_call, params_call, tpu_param
 from pallas_lint.model.events import Launched
 from pallas_lint.model.launches import Launch
@@ -24,6 +25,7 @@ def _semantics(event: Launched) -> Arg | None:
 class DimensionSemanticsLength(Rule):
     code = "PAL311"
     name = "dimension-semantics-length"
+    stage = Stage.LOWERING
 
     def visit_Launched(self, event: Launched) -> None:
         given, grid = _semantics(event), event.owner.grid
@@ -50,6 +52,7 @@ class DimensionSemanticsLength(Rule):
 class UnknownDimensionSemantics(Rule):
     code = "PAL326"
     name = "unknown-dimension-semantics"
+    stage = Stage.LOWERING
 
     def visit_Launched(self, event: Launched) -> None:
         given = _semantics(event)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_lowered_access, label
 from pallas_lint.model.events import Load, Store
 from pallas_lint.model.launches import PALLAS_CALL
@@ -12,6 +13,7 @@ from pallas_lint.settings import TPU
 class DirectAccessToHbmRef(Rule):
     code = "PAL307"
     name = "direct-access-to-hbm-ref"
+    stage = Stage.LOWERING
 
     def visit_Load(self, event: Load | Store) -> None:
         buffer, launch = event.ref.buffer, event.trace.launch

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.operations.indices import counts_from_front, rank_of
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_lowered_access, label
 from pallas_lint.data.devices import LANES, tpu_refuses
 from pallas_lint.model.analyses.steps import has_second_step
@@ -19,6 +20,7 @@ _PROMISES = ("pl.multiple_of", "pl.assume_multiple")
 class DynamicLaneIndexNotAligned(Rule):
     code = "PAL316"
     name = "dynamic-lane-index-not-aligned"
+    stage = Stage.LOWERING
 
     def visit_Load(self, event: Load | Store) -> None:
         buffer = event.ref.buffer

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.operations.indices import ref_behind
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.events import Call, Load, ValueIndex
 from pallas_lint.settings import TPU
 
@@ -13,6 +14,7 @@ DYNAMIC_SLICES = ("lax.dynamic_slice", "lax.dynamic_slice_in_dim", "lax.dynamic_
 class DynamicSliceOfValue(LoweringRule):
     code = "PAL303"
     name = "dynamic-slice-of-value"
+    stage = Stage.LOWERING
     backend = TPU
     calls = DYNAMIC_SLICES
 

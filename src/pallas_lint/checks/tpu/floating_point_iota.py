@@ -7,6 +7,7 @@ import functools
 import libcst as cst
 
 from pallas_lint.checks.operations.base import LoweringRule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.events import Call
 from pallas_lint.model.traced import Array
 from pallas_lint.model.values import Arg
@@ -19,6 +20,7 @@ _DTYPE_POSITIONS = {"jnp.arange": 3, "lax.iota": 0, "lax.broadcasted_iota": 0}
 class FloatingPointIota(LoweringRule):
     code = "PAL318"
     name = "floating-point-iota"
+    stage = Stage.LOWERING
     backend = TPU
     calls = ("jnp.linspace", *_DTYPE_POSITIONS)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.operations.indices import is_index_array, is_traced_here, rank_of, shape_of
 from pallas_lint.checks.releases import of_the_compiler
+from pallas_lint.checks.stages import Stage
 from pallas_lint.data.devices import LANES, SUBLANES, tpu_refuses
 from pallas_lint.model.events import Call, Load, Store, ValueIndex
 from pallas_lint.model.traced import Array
@@ -16,6 +17,7 @@ _ADVICE = "use `pl.ds(start, size)` on a Ref for a contiguous range, or loop ove
 class GatherWithIndexArray(LoweringRule):
     code = "PAL317"
     name = "gather-with-index-array"
+    stage = Stage.LOWERING
     backend = TPU
     calls = ("jnp.take", "jnp.take_along_axis")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_lowered_access, label
 from pallas_lint.model.events import Effect, Load, Store
 from pallas_lint.model.traced import Array, Indexing, Ref, is_float, is_obj
@@ -12,6 +13,7 @@ from pallas_lint.model.values import Value
 class IndexNotAnInteger(Rule):
     code = "PAL330"
     name = "index-not-an-integer"
+    stage = Stage.LOWERING
 
     def visit_Load(self, event: Load | Store) -> None:
         if event.trace.tensorcore and is_lowered_access(event):

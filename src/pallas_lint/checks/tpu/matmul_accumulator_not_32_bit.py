@@ -7,6 +7,7 @@ import functools
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.matmuls import matmul_operands
 from pallas_lint.data.limits import BFLOAT16_ACCUMULATOR
 from pallas_lint.model.dtypes import DType
@@ -22,6 +23,7 @@ _KEYWORD = "preferred_element_type"
 class MatmulAccumulatorNot32Bit(Rule):
     code = "PAL310"
     name = "matmul-accumulator-not-32-bit"
+    stage = Stage.LOWERING
     calls = PRODUCTS
 
     def visit_Call(self, call: Call) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.matmuls import matmul_operands
 from pallas_lint.data.devices import tpu_refuses
 from pallas_lint.data.limits import RAISED_PRECISION_ON_BFLOAT16
@@ -16,6 +17,7 @@ _RAISED = ("highest", "float32", "high", "bfloat16_3x", "tensorfloat32")
 class MatmulOperandsUnsupported(Rule):
     code = "PAL332"
     name = "matmul-operands-unsupported"
+    stage = Stage.LOWERING
     calls = PRODUCTS
 
     def visit_Call(self, call: Call) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.operations.base import LoweringRule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.dynamic_slice_of_value import DYNAMIC_SLICES
 from pallas_lint.checks.tpu.scatter_into_value import UPDATES
 from pallas_lint.model.events import Call
@@ -14,6 +15,7 @@ _HAVE_THEIR_OWN_RULE = frozenset({*DYNAMIC_SLICES, *UPDATES, "jnp.take"})
 class OperationNotLoweredOnTpu(LoweringRule):
     code = "PAL301"
     name = "operation-not-lowered-on-tpu"
+    stage = Stage.LOWERING
     backend = TPU
 
     def wants(self, function: str) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_tensorcore_call, label, spec_part, windows
 from pallas_lint.model.analyses.steps import has_second_step, proviso
 from pallas_lint.model.events import Launched, Load
@@ -20,6 +21,8 @@ MAX_POINTS = 128
 class OutputBlockRevisited(Rule):
     code = "PAL306"
     name = "output-block-revisited"
+    stage = Stage.RESULT
+    needs_hardware = True
 
     def visit_Launched(self, event: Launched) -> None:
         launch = event.owner
@@ -43,6 +46,7 @@ class OutputBlockRevisited(Rule):
                 f"The index map of {label(buffer)} {cause}, so a block is written back and later visited again with "
                 f"undefined contents{proviso(pair or (), event.facts)}; {advice}",
                 once=launch.node,
+                about=buffer,
             )
 
 

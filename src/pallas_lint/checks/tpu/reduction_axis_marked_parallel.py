@@ -7,6 +7,7 @@ import functools
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import block_indices, is_tensorcore_call, label, params_call, tpu_param, windows
 from pallas_lint.model.analyses.steps import has_second_step, proviso
 from pallas_lint.model.events import Launched, Load, Store
@@ -21,6 +22,8 @@ from pallas_lint.syntax.editor import Editor
 class ReductionAxisMarkedParallel(Rule):
     code = "PAL305"
     name = "reduction-axis-marked-parallel"
+    stage = Stage.RESULT
+    needs_hardware = True
 
     def visit_Launched(self, event: Launched) -> None:
         launch = event.owner

@@ -8,6 +8,7 @@ from typing import ClassVar
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import label
 from pallas_lint.data.devices import tpu_refuses
 from pallas_lint.model.config_flags import enables_x64
@@ -62,6 +63,7 @@ def _is_known_only_at_run_time(array: Array) -> bool:
 class Float16OnTpu(RefusedDtype):
     code = "PAL315"
     name = "float16-on-tpu"
+    stage = Stage.LOWERING
     advice = "use bfloat16 or float32, and convert outside the kernel"
 
     def is_refused(self, dtype: DType) -> bool:
@@ -71,6 +73,7 @@ class Float16OnTpu(RefusedDtype):
 class DtypeWiderThan32Bits(RefusedDtype):
     code = "PAL331"
     name = "dtype-wider-than-32-bits"
+    stage = Stage.LOWERING
     advice = "use a 32-bit type, and convert outside the kernel"
 
     def is_refused(self, dtype: DType) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_lowered_access, label
 from pallas_lint.model.events import Store
 from pallas_lint.model.traced import Array
@@ -11,6 +12,7 @@ from pallas_lint.model.traced import Array
 class ScalarStoreToVmem(Rule):
     code = "PAL309"
     name = "scalar-store-to-vmem"
+    stage = Stage.LOWERING
 
     def visit_Store(self, event: Store) -> None:
         buffer = event.ref.buffer

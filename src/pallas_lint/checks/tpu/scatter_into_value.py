@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.operations.base import LoweringRule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.events import Call, ValueUpdate
 from pallas_lint.settings import TPU
 
@@ -12,6 +13,7 @@ UPDATES = ("lax.dynamic_update_slice", "lax.dynamic_update_slice_in_dim", "lax.d
 class ScatterIntoValue(LoweringRule):
     code = "PAL304"
     name = "scatter-into-value"
+    stage = Stage.LOWERING
     backend = TPU
     calls = UPDATES
 

@@ -9,6 +9,7 @@ import libcst as cst
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import written
 from pallas_lint.checks.declared_refs import assume_one_ref
+from pallas_lint.checks.stages import Spoils
 from pallas_lint.model import events
 from pallas_lint.model.copies.events import CopyStart, SignalWait
 from pallas_lint.model.copies.signals import semaphore_type
@@ -22,6 +23,7 @@ from pallas_lint.syntax.walk import code
 
 class SemaphoreArrayNotIndexed(Rule):
     code, name = "PAL321", "semaphore-array-not-indexed"
+    spoils = Spoils.EFFECTS
     calls = ("pl.semaphore_signal", "pl.semaphore_wait")
 
     def visit_CopyStart(self, start: CopyStart) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.operations.calls import takes_traced_values
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.events import Call, ValueIndex
 from pallas_lint.settings import TPU
 
@@ -16,6 +17,7 @@ _ADVICE = {
 class StridedSliceOfValue(LoweringRule):
     code = "PAL319"
     name = "strided-slice-of-value"
+    stage = Stage.LOWERING
     backend = TPU
     calls = ("lax.slice", "lax.slice_in_dim")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_lowered_access, label
 from pallas_lint.model.events import Call, Load, Store, ValueIndex, remembered
 from pallas_lint.model.launches import Trace
@@ -17,6 +18,7 @@ _ADD_A_DIMENSION = ("jnp.atleast_1d", "jnp.atleast_2d", "jnp.expand_dims", "jnp.
 class VectorAccessToSmem(Rule):
     code = "PAL308"
     name = "vector-access-to-smem"
+    stage = Stage.LOWERING
 
     def visit_Load(self, event: Load | Store) -> None:
         buffer = event.ref.buffer

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import label
 from pallas_lint.data.devices import Device, devices_of
 from pallas_lint.model.analyses.vector_memory import Footprint, Limit, show_bytes, vmem_footprint, vmem_limits
@@ -13,6 +14,7 @@ from pallas_lint.settings import TPU
 class VmemExceeded(Rule):
     code = "PAL314"
     name = "vmem-exceeded"
+    stage = Stage.LOWERING
 
     def visit_Launched(self, event: Launched) -> None:
         if event.owner.is_pipeline or not event.body.tensorcore or not event.body.finished:

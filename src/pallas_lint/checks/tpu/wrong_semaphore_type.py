@@ -7,6 +7,7 @@ import libcst as cst
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import named
 from pallas_lint.checks.declared_refs import declaration_of
+from pallas_lint.checks.stages import Spoils
 from pallas_lint.model import events
 from pallas_lint.model.copies.events import SignalWait
 from pallas_lint.model.copies.signals import is_private, plain_uses, semaphore_type
@@ -18,6 +19,7 @@ from pallas_lint.syntax.editor import Editor
 
 class WrongSemaphoreType(Rule):
     code, name = "PAL320", "wrong-semaphore-type"
+    spoils = Spoils.EFFECTS
     calls = ("pl.semaphore_signal", "pl.semaphore_wait")
 
     def visit_SignalWait(self, wait: SignalWait) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_lowered_access, is_tensorcore_call, label, windows
 from pallas_lint.model.events import Launched, Load, Store
 
@@ -10,6 +11,7 @@ from pallas_lint.model.events import Launched, Load, Store
 class ZeroDimensionalBlock(Rule):
     code = "PAL333"
     name = "zero-dimensional-block"
+    stage = Stage.LOWERING
 
     def visit_Launched(self, event: Launched) -> None:
         for buffer, window in windows(event.owner, "input", "output") if is_tensorcore_call(event) else ():

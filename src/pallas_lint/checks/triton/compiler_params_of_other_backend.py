@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.operations.base import TRITON_PARAMS
+from pallas_lint.checks.stages import Stage
 from pallas_lint.data.limits import TPU_PARAMS_ON_A_GPU, has_triton
 from pallas_lint.model.events import Call, Launched
 from pallas_lint.model.launches import GPU_KERNEL, PALLAS_CALL, Trace
@@ -17,6 +18,7 @@ _ALSO_LOWER_ON_TPU = ("pltriton.load", "pltriton.store")
 class CompilerParamsOfOtherBackend(Rule):
     code = "PAL506"
     name = "compiler-params-of-other-backend"
+    stage = Stage.LOWERING
 
     def visit_Launched(self, event: Launched) -> None:
         launch, params = event.owner, event.owner.arg("compiler_params")

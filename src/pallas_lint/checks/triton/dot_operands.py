@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.operations.products import PRODUCTS, product_of
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.events import Call
 from pallas_lint.settings import TRITON
 
@@ -13,6 +14,7 @@ _LEAST = 16
 class DotOperandNot2d(LoweringRule):
     code = "PAL504"
     name = "dot-operand-not-2d"
+    stage = Stage.LOWERING
     backend = TRITON
     calls = PRODUCTS
 
@@ -33,6 +35,7 @@ class DotOperandNot2d(LoweringRule):
 class DotOperandTooSmall(LoweringRule):
     code = "PAL507"
     name = "dot-operand-too-small"
+    stage = Stage.LOWERING
     backend = TRITON
     calls = PRODUCTS
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.operations.base import LoweringRule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.events import Call
 from pallas_lint.settings import TRITON
 
@@ -10,6 +11,7 @@ from pallas_lint.settings import TRITON
 class OpUnsupportedOnTriton(LoweringRule):
     code = "PAL503"
     name = "op-unsupported-on-triton"
+    stage = Stage.LOWERING
     backend = TRITON
 
     def visit_Call(self, event: Call) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.operations.base import TRITON_PARAMS, LoweringRule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.events import Launched, Scoped
 from pallas_lint.model.launches import PALLAS_CALL
 from pallas_lint.model.traced import is_obj
@@ -14,6 +15,7 @@ _ADVICE = "keep the value in a variable, or in the carry of a loop"
 class ScratchOnTriton(LoweringRule):
     code = "PAL505"
     name = "scratch-on-triton"
+    stage = Stage.LOWERING
     backend = TRITON
 
     def visit_Launched(self, event: Launched) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.operations.indices import is_traced_here, shape_of
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.events import Call, Event, Load, Store
 from pallas_lint.model.symbolic.algebra import show
 from pallas_lint.model.symbolic.symbols import Size
@@ -17,6 +18,7 @@ _REDUCTIONS = ("jnp.sum", "jnp.max", "jnp.min", "jnp.mean")
 class SizeNotPowerOfTwo(LoweringRule):
     code = "PAL501"
     name = "size-not-power-of-two"
+    stage = Stage.LOWERING
     backend = TRITON
     calls = ("jnp.arange", "lax.iota", "lax.broadcasted_iota", *_REDUCTIONS)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.api.base import TracedApiRule
 from pallas_lint.checks.releases import is_set_back
+from pallas_lint.checks.stages import Stage
 from pallas_lint.data.limits import LAST_WITH_TRITON, RULES, TRITON_REMOVED, holds
 from pallas_lint.model.events import Launched
 from pallas_lint.model.launches import PALLAS_CALL
@@ -23,6 +24,7 @@ def _is_compiled(event: Launched) -> bool:
 class TritonBackendRemoved(TracedApiRule):
     code = "PAL508"
     name = "triton-backend-removed"
+    stage = Stage.LOWERING
 
     def visit_Launched(self, event: Launched) -> None:
         launch = event.owner
@@ -51,6 +53,7 @@ class TritonBackendDeprecated(TracedApiRule):
 
     code = "PAL509"
     name = "triton-backend-deprecated"
+    stage = Stage.LOWERING
 
     def visit_Launched(self, event: Launched) -> None:
         if event.body.backend != TRITON or not holds(self.name, self.jax) or not _is_compiled(event):

@@ -8,6 +8,7 @@ import libcst as cst
 
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.operations.indices import ref_behind
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.events import Load, ValueIndex, ValueUpdate
 from pallas_lint.model.traced import Pick
 from pallas_lint.settings import TRITON
@@ -17,6 +18,7 @@ from pallas_lint.syntax.editor import Editor
 class ValueIndexedOnTriton(LoweringRule):
     code = "PAL502"
     name = "value-indexed-on-triton"
+    stage = Stage.LOWERING
     backend = TRITON
 
     def visit_ValueUpdate(self, event: ValueUpdate) -> None:

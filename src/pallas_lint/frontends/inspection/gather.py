@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import NamedTuple
 
-from pallas_lint.checks.runner import open_program, room_to_work, traces
+from pallas_lint.checks.runner import open_program, room_to_work, traces, unchecked
 from pallas_lint.frontends.inspection.describe import describe
 from pallas_lint.frontends.inspection.summaries import Inspection, LaunchSummary, Unlaunched
 from pallas_lint.model.events import Event, Launched
+from pallas_lint.model.exploration.explorer import Explorer
+from pallas_lint.model.printer import print_kernel
 from pallas_lint.model.program import Program
 from pallas_lint.model.tracer import OutOfSteps
 from pallas_lint.model.values import function_of
@@ -17,10 +20,15 @@ from pallas_lint.syntax.call_graph import names_of
 from pallas_lint.syntax.limits import NotAnalysed
 from pallas_lint.syntax.source import Source
 
-Form = tuple[bool, LaunchSummary]  # Whether the path ran to the kernel's end, and what it showed.
+
+class Form(NamedTuple):
+    """What one path showed of a launch."""
+
+    summary: LaunchSummary
+    launched: Launched
 
 
-def inspect(text: str, path: Path | None, settings: Settings) -> Inspection:
+def inspect(text: str, path: Path | None, settings: Settings, with_ir: bool = False) -> Inspection:
     jax = find_jax_version(path, settings, text)
     inspection = Inspection(show_version(jax.number), jax.origin, jax.assumed, settings.device)
     try:
@@ -31,17 +39,18 @@ def inspect(text: str, path: Path | None, settings: Settings) -> Inspection:
     with room_to_work():
         program, ignored = open_program(source, settings)
         inspection.problems += [f"At line {finding.line}: {finding.message}" for finding in ignored]
-        _trace(program, inspection)
+        _trace(program, inspection, with_ir)
     failures = [chunk.failure for chunk in source.all_chunks() if chunk.failure]
     inspection.problems += [f"The code at line {each.line} was not analysed, because {each}" for each in failures]
     inspection.problems = list(dict.fromkeys(inspection.problems))
     return inspection
 
 
-def _trace(program: Program, inspection: Inspection) -> None:
+def _trace(program: Program, inspection: Inspection, with_ir: bool) -> None:
+    explorers: dict[Explorer, None] = {}
     forms: dict[object, dict[object, list[Form]]] = {}  # By launch, then by kernel.
     for explorer, run in traces(program):
-        chunk = explorer.entry.chunk
+        chunk, explorers[explorer] = explorer.entry.chunk, None
         if run.failure:
             is_limit = isinstance(run.failure, OutOfSteps | RecursionError)
             cause = "it is too long or nests too deeply" if is_limit else f"of an internal error ({run.failure!r})"
@@ -52,14 +61,18 @@ def _trace(program: Program, inspection: Inspection) -> None:
             if span := program.source.span(event.node):
                 kernel = function_of(event.owner.kernel.value)
                 known = forms.setdefault(event.node, {}).setdefault(kernel and kernel.node, [])
-                known.append((event.body.finished, describe(event, program.source, span.line, inspection.device)))
+                known.append(Form(describe(event, program.source, span.line, inspection.device), event))
         if not explorer.entry.is_repeat and any(map(_is_in_unlaunched_kernel, run.events)):
             function = Unlaunched(chunk.first_line, next(iter(names_of(chunk)), "?"))
             inspection.unlaunched += [function] * (function not in inspection.unlaunched)
     for by_kernel in forms.values():
         if len(by_kernel) > 1:  # A wrapper is also traced on its own, with no kernel.
             by_kernel.pop(None, None)
-        inspection.launches += map(_best_known, by_kernel.values())
+        for summary, launched in map(_best_known, by_kernel.values()):
+            if with_ir and not launched.owner.is_pipeline:
+                summary.ir = print_kernel(launched.body, lambda node: getattr(program.source.span(node), "line", None))
+            inspection.launches.append(summary)
+    inspection.problems += [f"Line {line}: {reason}." for line, reason in unchecked(program, list(explorers))]
     inspection.launches.sort(key=lambda launch: launch.line)
     inspection.unlaunched.sort(key=lambda function: function.line)
 
@@ -68,13 +81,14 @@ def _is_in_unlaunched_kernel(event: Event) -> bool:
     return event.trace.is_kernel and event.trace.launch is None and not event.trace.is_index_map
 
 
-def _best_known(forms: list[Form]) -> LaunchSummary:
+def _best_known(forms: list[Form]) -> Form:
     """The form that is best understood, and among those the one that needs the most memory."""
-    launches = [launch for finished, launch in forms if finished] or [launch for _, launch in forms]
+    forms = [form for form in forms if form.launched.body.finished] or forms
 
-    def merit(launch: LaunchSummary) -> tuple[int, ...]:
+    def merit(form: Form) -> tuple[int, ...]:
+        launch = form.summary
         return launch.backend is not None, -len(launch.gaps), launch.memory.at_least if launch.memory else 0
 
-    best = max(launches, key=merit)
-    best.variants = len({(launch.backend, launch.grid, launch.refs) for launch in launches})
+    best = max(forms, key=merit)
+    best.summary.variants = len({(launch.backend, launch.grid, launch.refs) for launch, _ in forms})
     return best

@@ -49,6 +49,7 @@ class LaunchSummary:
     memory: Memory | None
     gaps: tuple[Gap, ...]
     variants: int = 1  # How many different forms of it the file's callers and flags give.
+    ir: list[str] | None = None  # With `--ir`. A pipeline's is a part of its kernel's.
 
 
 @dataclass(frozen=True)

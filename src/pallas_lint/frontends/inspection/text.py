@@ -44,6 +44,8 @@ def _launch(launch: LaunchSummary) -> list[str]:
         lines += ["", *_table([header, *map(_ref, launch.refs)])]
     if launch.gaps:
         lines += ["", "  Not known:", *(line for gap in launch.gaps for line in _gap(gap))]
+    if launch.ir:
+        lines += ["", *(f"  {line}" for line in launch.ir)]
     return lines
 
 

@@ -183,7 +183,9 @@ def show(value: object, depth: int = 6) -> str:
 def _show_atom(atom: Atom, depth: int, alone: bool) -> str:
     if isinstance(atom, Axis):
         return atom.label
-    if atom.op not in ("name", ".", "[]", "len", "min", "max", "//", "%", "/"):
+    if atom.op in ("==0", "<0", "not", "and", "truth"):
+        return _show_condition(atom, depth, alone)
+    if atom.op not in ("where", "name", ".", "[]", "len", "min", "max", "//", "%", "/"):
         return "?"
     shown = [show(arg, depth) for arg in atom.args]
     match atom.op:
@@ -193,7 +195,21 @@ def _show_atom(atom: Atom, depth: int, alone: bool) -> str:
             return "?" if shown[0] == "?" else ".".join(shown)
         case "[]":
             return "?" if "?" in shown else f"{shown[0]}[{shown[1]}]"
-        case "len" | "min" | "max":
+        case "len" | "min" | "max" | "where":
             return f"{atom.op}({', '.join(shown)})"
     text = f" {atom.op} ".join(f"({part})" if " " in part else part for part in shown)
+    return text if alone else f"({text})"
+
+
+def _show_condition(atom: Atom, depth: int, alone: bool) -> str:
+    is_negated = atom.op == "not" and atom.args[0].op in ("==0", "<0")
+    op, args = (atom.args[0].op, atom.args[0].atom.args) if is_negated else (atom.op, atom.args)
+    if op in ("==0", "<0"):
+        right = polynomial({monomial: -n for monomial, n in args[0].terms.items() if n < 0 or not monomial})
+        sign = {"==0": ("==", "!="), "<0": ("<", ">=")}[op][is_negated]
+        text = f"{show(args[0] + right, depth)} {sign} {show(right, depth)}"
+    elif op == "not":
+        text = f"not ({show(args[0], depth)})"
+    else:
+        text = " and ".join(show(arg, depth) for arg in args)
     return text if alone else f"({text})"
