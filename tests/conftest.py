@@ -15,6 +15,7 @@ def _no_installed_jax():
 
 
 def pytest_addoption(parser):
+    parser.addoption("--update", action="store_true", help="store the messages of the fixtures' findings anew")
     parser.addoption(
         "--changed",
         action="store_true",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.stages import Spoils, Stage
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.wording import counted
 from pallas_lint.model.events import Launched
 from pallas_lint.model.launches import PALLAS_CALL
@@ -13,7 +13,6 @@ from pallas_lint.model.symbolic.algebra import show
 class BlockRankMismatch(Rule):
     code, name = "PAL206", "block-rank-mismatch"
     stage = Stage.DECLARING
-    spoils = Spoils.WRITES
 
     def visit_Launched(self, event: Launched) -> None:
         for buffer in event.owner.buffers:

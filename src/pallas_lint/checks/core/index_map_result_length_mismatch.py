@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.stages import Spoils, Stage
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.wording import counted
 from pallas_lint.model.events import IndexMap
 
@@ -11,7 +11,6 @@ from pallas_lint.model.events import IndexMap
 class IndexMapResultLengthMismatch(Rule):
     code, name = "PAL204", "index-map-result-length-mismatch"
     stage = Stage.BINDING
-    spoils = Spoils.WRITES
 
     def visit_IndexMap(self, event: IndexMap) -> None:
         window = event.window

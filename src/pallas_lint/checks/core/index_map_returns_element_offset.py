@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.stages import Spoils, Stage
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.analyses import steps
 from pallas_lint.model.analyses.extents import block_runs
 from pallas_lint.model.events import Call, IndexMap
@@ -47,7 +47,6 @@ def _drop_factors(edit: Editor, results: list[Arg]) -> None:
 class IndexMapReturnsElementOffset(Rule):
     code, name = "PAL205", "index-map-returns-element-offset"
     stage = Stage.BINDING
-    spoils = Spoils.WRITES
 
     def visit_IndexMap(self, event: IndexMap) -> None:
         window = event.window

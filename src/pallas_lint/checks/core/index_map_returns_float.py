@@ -5,7 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.stages import Spoils, Stage
+from pallas_lint.checks.stages import Stage
 from pallas_lint.model.events import Call, IndexMap
 from pallas_lint.model.traced import Array, is_float
 from pallas_lint.model.values import Value, function_of
@@ -21,7 +21,6 @@ def _is_fractional(value: Value) -> bool:
 class IndexMapReturnsFloat(Rule):
     code, name = "PAL237", "index-map-returns-float"
     stage = Stage.BINDING
-    spoils = Spoils.WRITES
 
     def visit_IndexMap(self, event: IndexMap) -> None:
         for entry in event.window.results:
