@@ -11,10 +11,10 @@ from cases import FIXTURES, bad_cases
 @pytest.mark.parametrize("area", sorted({case.area for case in bad_cases()}))
 def test_messages_and_columns_are_as_stored(area, request):
     lines = [
-        f"{case.path.parent.name}/{case.path.name}:{finding.line}:{finding.column + 1}: {finding.code} {finding.message}"
+        f"{case.path.parent.name}/{case.path.name}:{each.line}:{each.column + 1}: {each.code} {each.message}"
         for case in bad_cases()
         if case.area == area
-        for finding in case.findings()
+        for each in case.findings()
     ]
     stored = FIXTURES / area / "findings.txt"
     if request.config.getoption("--update"):

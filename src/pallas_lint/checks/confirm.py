@@ -14,8 +14,9 @@ from dataclasses import dataclass
 
 from pallas_lint.checks.base import Claim
 from pallas_lint.checks.dispatch import Dispatcher
+from pallas_lint.checks.poison import launches_of
 from pallas_lint.checks.uses import TracedPath
-from pallas_lint.model.events import Arity, Event
+from pallas_lint.model.events import Arity, Event, Launched
 from pallas_lint.model.exploration.budget import STEPS_FOR_REPEATS
 from pallas_lint.model.exploration.explorer import Explorer, Run
 from pallas_lint.model.exploration.paths import Basis, Decision, flipped
@@ -39,27 +40,27 @@ def _place(event: Event) -> tuple[type, object]:
 
 def _come_out_right(claims: list[Claim], run: Run, made: list[Claim]) -> set[Hashable]:
     """Those of the claims whose place this other path reached, without making them."""
-    reached = set(map(_place, run.events))
+    reached = {_place(event) for event in run.events if not (type(event) is Launched and event.body.was_skipped)}
     met = {identity(claim) for claim in claims if _place(claim.event) in reached}
     return met - set(map(identity, made))
 
 
-def _other_plans(run: Run, right: list[Run]) -> Iterator[tuple[list[Decision], Decision | None]]:
+def _other_plans(decisions: list[Decision], right: list[Run]) -> Iterator[tuple[list[Decision], Decision | None]]:
     """Paths that differ in all guesses, in all that is not the file's own, or in one decision; each with its change."""
-    own = [decision for decision in run.decisions if decision.is_own]
-    guesses = [decision for decision in run.decisions if decision.basis is Basis.GUESS]
+    own = [decision for decision in decisions if decision.is_own]
+    guesses = [decision for decision in decisions if decision.basis is Basis.GUESS]
     if guesses:
-        yield [each.reversed() if each in guesses else each for each in run.decisions], guesses[0]
-    if len(run.decisions) - len(own) > max(len(guesses), 1):
-        yield [each if each.is_own else each.reversed() for each in run.decisions], None
+        yield [each.reversed() if each in guesses else each for each in decisions], guesses[0]
+    if len(decisions) - len(own) > max(len(guesses), 1):
+        yield [each if each.is_own else each.reversed() for each in decisions], None
         for path in right[:MAX_MODELS]:
             yield [*(decision for decision in path.decisions if not decision.is_own), *own], None
     # The likeliest suspects are the decisions that a path where all came out right made the other way, and
     # then those that turned an unknown size or dtype into a known one.
     other_ways = {(decision.site[0], not decision.outcome) for path in right for decision in path.decisions}
-    suspects = [((each.site[0], each.outcome) in other_ways, each.fixes_a_value, each.basis) for each in run.decisions]
+    suspects = [((each.site[0], each.outcome) in other_ways, each.fixes_a_value, each.basis) for each in decisions]
     for position in sorted(range(len(suspects)), key=lambda i: (suspects[i], i), reverse=True):
-        yield flipped(run.decisions, position), run.decisions[position]
+        yield flipped(decisions, position), decisions[position]
 
 
 @dataclass(eq=False, repr=False)
@@ -102,10 +103,12 @@ def _survivors(
     contested, source = {key for _, keys in right for key in keys}, explorer.program.source
     evidence = {identity(c): _Evidence(identity(c) in contested, source.chunk_of(c.node) is None) for c in claims}
     steps = STEPS_IF_CONTESTED if right else max(STEPS_IF_UNCONTESTED, MIN_REVERSALS * run.steps)
-    for plan, changed in _other_plans(run, [path for path, _ in right]):
+    kernels = {launch.key for claim in claims for launch in launches_of(claim)}
+    decisions = [decision for decision in run.decisions if decision.kernel is None or decision.kernel in kernels]
+    for plan, changed in _other_plans(decisions, [path for path, _ in right]):
         if steps <= 0 or all(each.is_refuted for each in evidence.values()):
             break
-        other = explorer.run(plan)
+        other = explorer.run(plan, kernels)
         steps -= other.steps
         made = dispatcher.claims(other.events, {claim.rule for claim in claims})
         good, repeated = _come_out_right(claims, other, made), set(map(identity, made))

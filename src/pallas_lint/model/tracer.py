@@ -77,14 +77,13 @@ class Returned(NamedTuple):
 
 
 class Tracer(Context):
-    def __init__(self, program: Program, path: Path, budget: Budget, may_skip: bool) -> None:
+    def __init__(self, program: Program, path: Path, budget: Budget) -> None:
         self.facts = Facts()
         self.outside = Trace(self.facts)
         super().__init__(self.outside, MAX_STEPS)
         self.program = program
         self.path = path
         self.budget = budget
-        self.may_skip = may_skip  # Whether it may leave out kernels that other paths have covered.
         self.events: list[events.Event] = []
         self.imported = Trace(self.facts, launches=True)  # For the globals that are evaluated on demand.
         self.traces = [self.trace]

@@ -205,3 +205,9 @@ class Source:
     def parent(self, node: cst.CSTNode) -> cst.CSTNode | None:
         chunk = self.chunk_of(node)
         return chunk.parents[node] if chunk else None
+
+    def function_around(self, node: cst.CSTNode) -> cst.CSTNode | None:
+        around = self.parent(node)
+        while around is not None and not isinstance(around, cst.FunctionDef | cst.Lambda):
+            around = self.parent(around)
+        return around

@@ -70,8 +70,9 @@ def _cast(operands: list[Arg], dtype: DType, edit: Editor) -> str:
         return ""
     for operand in operands:  # Another launch may pass other dtypes, unless the kernel itself converts them.
         written = operand.origin()
+        is_local = edit.source.function_around(written.node) is edit.source.function_around(operand.node)
         edit.assume_traced(operand.node)
-        if written.scope is operand.scope and (target := _converted_to(written.node)):
+        if is_local and (target := _converted_to(written.node)):
             edit.assume(target)
         else:
             edit.unsafe()

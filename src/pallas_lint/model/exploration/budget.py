@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 
 import libcst as cst
 
@@ -21,6 +21,7 @@ class Budget:
         self.too_long: set[cst.CSTNode] = set()  # Functions that took more than STEPS_FOR_A_RESULT.
         self.branches: set[tuple[cst.CSTNode, bool]] = set()  # The arms that some path has run.
         self._is_stale: dict[Hashable, bool] = {}  # For each kernel, whether its last trace found no new branch.
+        self._settings: set[tuple[Hashable, Hashable]] = set()  # Each kernel with each setting that it was traced with.
 
     @property
     def is_spent(self) -> bool:
@@ -30,8 +31,11 @@ class Budget:
     def is_half_spent(self) -> bool:
         return self.steps > STEPS_FOR_PATHS // 2 or self.paths >= MAX_PATHS // 2
 
-    def note_kernel(self, kernel: Hashable, branches_before: int) -> None:
+    def note_kernel(self, kernel: Hashable, settings: Collection[Hashable], branches_before: int) -> None:
         self._is_stale[kernel] = kernel in self._is_stale and len(self.branches) == branches_before
+        self._settings.update((kernel, setting) for setting in settings)
 
-    def can_skip(self, kernel: Hashable) -> bool:
-        return self.steps > STEPS_FOR_REPEATS and self._is_stale.get(kernel, False)
+    def can_skip(self, kernel: Hashable, settings: Collection[Hashable]) -> bool:
+        """`settings` are the flags and modes that the kernel gets, each with its name."""
+        is_stale = self.steps > STEPS_FOR_REPEATS and self._is_stale.get(kernel, False)
+        return is_stale and all((kernel, setting) in self._settings for setting in settings)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections import deque
+from collections.abc import Container, Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -66,9 +67,9 @@ class Explorer:
         self._covered: deque[Fork] = deque()
         self._implied = ImpliedBranches(self.coverage, self.budget)
 
-    def run(self, plan: list[Decision]) -> Run:
-        """Follow a plan, and skip no kernel."""
-        return self._run(Tracer(self.program, Path(plan, self.coverage), self.budget, may_skip=False))
+    def run(self, plan: list[Decision], kernels: Container[Hashable]) -> Run:
+        """Follow a plan, and trace just the kernels with these keys."""
+        return self._run(Tracer(self.program, Path(plan, self.coverage, kernels), self.budget))
 
     def _run(self, t: Tracer) -> Run:
         failure: Exception | None = None
@@ -89,7 +90,7 @@ class Explorer:
         plan: list[Decision] | None = []
         tracers, runs = [], []
         while plan is not None and not self.budget.is_spent:
-            tracers.append(Tracer(self.program, Path(plan, self.coverage), self.budget, may_skip=True))
+            tracers.append(Tracer(self.program, Path(plan, self.coverage), self.budget))
             runs.append(run := self._run(tracers[-1]))
             self.budget.steps += run.steps + 1
             self.budget.paths += not run.raised

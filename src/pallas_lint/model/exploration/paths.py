@@ -7,13 +7,14 @@ facts leave open. Since an answer becomes a fact, code that grows under one flag
 from __future__ import annotations
 
 import enum
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import libcst as cst
 
 from pallas_lint.model.dtypes import DType
+from pallas_lint.model.launches import Launch
 from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.syntax.blocks import arm, last_statement, statements
 
@@ -84,14 +85,21 @@ class Coverage:
 class Path:
     """Follows a plan of earlier decisions, and where that says nothing, heads for what is not yet covered."""
 
-    def __init__(self, plan: list[Decision], coverage: Coverage) -> None:
+    def __init__(self, plan: list[Decision], coverage: Coverage, only: Container[Hashable] | None = None) -> None:
+        """With `only`, just the kernels with these keys are traced, and always."""
+        self._only = only
         self.decisions: list[Decision] = []
         self._by_site = {decision.site: decision.outcome for decision in plan}
         self._by_condition = {decision.condition: decision.outcome for decision in plan}
         self._visits: dict[cst.CSTNode, int] = {}
         self.implied: dict[tuple[cst.CSTNode, bool], ImpliedBranch] = {}
         self._coverage = coverage
-        self.target = plan[-1].kernel if plan else None  # The kernel that this path sets out to see more of.
+        self._target = plan[-1].kernel if plan else None  # The kernel that this path sets out to see more of.
+
+    def skips(self, launch: Launch, is_covered: bool) -> bool:
+        if self._only is not None:
+            return launch.key not in self._only
+        return is_covered and launch.key != self._target
 
     def choose(self, test: cst.CSTNode, subject: Unknown, is_explored: bool, basis: Basis, kernel: Hashable) -> bool:
         """`subject` is no negation. The first path has every optional operand present and every flag set."""

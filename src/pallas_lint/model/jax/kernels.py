@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import libcst as cst
 
 from pallas_lint.model import events
@@ -22,6 +24,8 @@ from pallas_lint.model.launches import (
 )
 from pallas_lint.model.python.functions import parameters_of
 from pallas_lint.model.python.sequences import items
+from pallas_lint.model.scopes import closure_of
+from pallas_lint.model.symbolic.conditions import as_condition
 from pallas_lint.model.symbolic.symbols import Unknown
 from pallas_lint.model.traced import Array, Buffer, Ref, is_obj
 from pallas_lint.model.tracer import Tracer
@@ -32,6 +36,7 @@ from pallas_lint.model.values import (
     Instance,
     Lib,
     Obj,
+    Partial,
     Value,
     is_closed,
 )
@@ -174,6 +179,29 @@ def run_kernel(t: Tracer, launch: Launch, operands: Args | None) -> Value:
     return _results(t, launch, operands, node)
 
 
+def _settings(t: Tracer, kernel: Value) -> set[tuple[object, object]]:
+    """The flags and modes that are bound to a kernel or that it closes over, each with its name."""
+    function, named = closure_of(kernel), list(_bound_arguments(kernel))
+    if function and function.scope.parent:
+        named += function.scope.names.items()
+    settings: set[tuple[object, object]] = set()
+    for name, arg in named:
+        fields = arg.value.attributes.items() if type(arg.value) is Instance else [("", arg.value)]
+        for field, value in fields:
+            value = t.facts.resolve(value)
+            if type(value) is Unknown and not value.kind:
+                value = t.facts.holds(as_condition(value))
+            if value is None or type(value) in (bool, str) or (type(value) is Instance and value.cls.kind == "enum"):
+                settings.add(((name, field), value.attributes["name"] if type(value) is Instance else value))
+    return settings
+
+
+def _bound_arguments(callee: Value) -> Iterator[tuple[object, Arg]]:
+    while type(callee) is Partial:
+        yield from (*enumerate(callee.args.positional), *callee.args.keywords.items())
+        callee = callee.function
+
+
 def _enter(t: Tracer, launch: Launch, args: Args) -> None:
     kernel = launch.kernel
     if type(kernel.value) in (tuple, list):  # One body for each of several meshes.
@@ -182,15 +210,15 @@ def _enter(t: Tracer, launch: Launch, args: Args) -> None:
     if not check_arity(t, "kernel", kernel, args, launch):
         t.escape([arg.value for arg in args], node=kernel.node)
         args = Args.unknown(args.node)
-    before = len(t.budget.branches)
-    if t.may_skip and t.path.target != launch.key and t.budget.can_skip(launch.key):
+    before, settings = len(t.budget.branches), _settings(t, kernel.value)
+    if t.path.skips(launch, t.budget.can_skip(launch.key, settings)):
         t.escape([arg.value for arg in args], reason=events.Reason.SKIPPED, node=kernel.node)
         return
     t.starred = launch, args.values
     args = _filled(t, launch, args)
     name_refs(kernel.value, args)
     call_body(t, "kernel", kernel, args, launch, checked=True)
-    t.budget.note_kernel(launch.key, before)
+    t.budget.note_kernel(launch.key, settings, before)
 
 
 def _results(t: Tracer, launch: Launch, operands: Args | None, node: cst.CSTNode) -> Value:

@@ -63,6 +63,8 @@ def _refs(t: Tracer, launch: Launch, operands: Args) -> list[Value]:
     is_counted = type(inputs.value) in (tuple, list) and SPREAD not in inputs.value
     anything = [Arg(SPREAD, operands.node)]
     if operands.arg("allocations") is not None and operands.get("allocations") is not None:
+        for specs in (inputs, outputs):  # The allocations are made from the same specs, as a rule.
+            Wiring(t, launch, "unknown", []).trace_unmatched(specs)
         inputs, outputs, is_counted = Arg(t.fresh(), inputs.node), Arg(t.fresh(), outputs.node), False
     if is_counted and SPREAD not in operands.values[: len(inputs.value)]:
         groups = given[: len(inputs.value)], given[len(inputs.value) :]

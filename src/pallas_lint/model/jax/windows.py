@@ -24,8 +24,7 @@ def _block_spec(t: Tracer, call: Call) -> Value:
     spec = construct(t, call.name, call.args)
     if is_malformed(spec):
         return t.fresh()
-    # A subclass of BufferedRef may make what it likes of an index map's result.
-    if spec.get("index_map") is not None and not (t.in_foreign_code or t.muted or t.program.mentions("BufferedRef")):
+    if spec.get("index_map") is not None and not (t.in_foreign_code or t.muted):
         t.pending.append(lambda: spec in t.mapped or cut(t, None, Arg(spec, call.node), None, []))
     return spec
 
@@ -122,4 +121,7 @@ def _trace_index_map(t: Tracer, launch: Launch | None, window: Window, index_map
         known = (int, Unknown, Array)
         sizes = (as_size(t, a.value) if type(a.value) in known else t.fresh("int", True) for a in window.results)
         window.indices = tuple(sizes)
-        t.emit(events.IndexMap(returned.node, window, returned, launch))
+        if (launch is None or launch.is_pipeline) and t.program.extends_buffered_ref:
+            window.indices = None  # Such a subclass may make what it likes of the result.
+        else:
+            t.emit(events.IndexMap(returned.node, window, returned, launch))
