@@ -5,10 +5,10 @@ import random
 
 import pytest
 
-from pallas_lint.model.symbolic import conditions, symbols
-from pallas_lint.model.symbolic.algebra import substitute
-from pallas_lint.model.symbolic.facts import Facts
-from pallas_lint.model.symbolic.symbols import symbol
+from pallas_lint.symbolic import conditions, symbols
+from pallas_lint.symbolic.algebra import substitute
+from pallas_lint.symbolic.constraints import Constraints
+from pallas_lint.symbolic.symbols import symbol
 
 NAMES = {name: symbol("name", name, kind="size" if name in "mn" else "int") for name in "ijmn"}
 OPERATIONS = [
@@ -61,16 +61,16 @@ def test_a_term_has_the_value_of_its_expression(seed):
 def test_what_follows_from_true_conditions_is_true(seed):
     rng, answered = random.Random(seed), 0
     for _ in range(200):
-        values, facts = draw_values(rng), Facts()
+        values, constraints = draw_values(rng), Constraints()
         for _ in range(6):
             (left, a), (right, b), sign = draw(rng, values, 2), draw(rng, values, 1), rng.choice(list(COMPARISONS))
             condition, truth = conditions.compare(sign, left, right), COMPARISONS[sign](a, b)
-            low, high = facts.bounds(facts.resolve(left))
+            low, high = constraints.bounds(constraints.resolve(left))
             assert low <= a <= high
-            assert facts.holds(condition) in (None, truth)
-            assert b <= 0 or facts.divides(right, left) in (None, a % b == 0)
-            answered += facts.holds(condition) is not None
-            facts.assume(condition, truth)
+            assert constraints.holds(condition) in (None, truth)
+            assert b <= 0 or constraints.divides(right, left) in (None, a % b == 0)
+            answered += constraints.holds(condition) is not None
+            constraints.assume(condition, truth)
     assert answered > 50
 
 
@@ -80,7 +80,7 @@ def test_terms_with_the_same_hash_are_told_apart():
     assert hash(first) == hash(second) and first != second
     assert first - second != 0
     assert NAMES["n"] + small != NAMES["n"] + large
-    assert Facts().equal(first, second) is None
+    assert Constraints().equal(first, second) is None
     assert substitute(first + second, {first.atom: 1}) == second + 1
 
 

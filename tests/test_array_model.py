@@ -11,10 +11,9 @@ import pytest
 from case_header import REFERENCE_JAX
 from jax_envs import python_for
 from pallas_lint import Settings
-from pallas_lint.checks.runner import open_program, room_to_work, traces
-from pallas_lint.model import events
-from pallas_lint.model.jax import array_tables
-from pallas_lint.model.traced import Array
+from pallas_lint.engine.runner import open_program, room_to_work, traces
+from pallas_lint.ir import ops
+from pallas_lint.ir.traced import Array
 from pallas_lint.syntax.source import Source
 
 IMPORTS = """\
@@ -123,9 +122,9 @@ def plain(names):
 
 def expressions(seed, each):
     forms = [form.strip() for line in FORMS.strip().splitlines() for form in line.split(";")]
-    for name in plain(array_tables.ELEMENTWISE):
-        forms.append(f"{name}({', '.join(['{x}'] * array_tables.ELEMENTWISE[name][0])})")
-    forms += [name + form for name in array_tables.REDUCTIONS for form in REDUCTION_FORMS]
+    for name in plain(array_functions.ELEMENTWISE):
+        forms.append(f"{name}({', '.join(['{x}'] * array_functions.ELEMENTWISE[name][0])})")
+    forms += [name + form for name in array_functions.REDUCTIONS for form in REDUCTION_FORMS]
     rng = random.Random(seed)
     return list(dict.fromkeys(form.format_map(Operands(rng)) for form in forms for _ in range(each)))
 
@@ -139,7 +138,7 @@ def in_jax(sources):
 
 
 def in_the_model(sources):
-    """For each expression, as a statement of a kernel: its events, the last of which holds its value."""
+    """For each expression, as a statement of a kernel: its operations, the last of which holds its value."""
     found = []
     for start in range(0, len(sources), 200):
         body = textwrap.indent("\n".join(f"[{source}]" for source in sources[start : start + 200]), "    ")
@@ -149,9 +148,9 @@ def in_the_model(sources):
             _, run = next(traces(program))
         assert run.failure is None
         group = []
-        for event in run.events:
-            group.append(event)
-            if type(event) is events.Discard and type(event.value) is list:
+        for op in run.ops:
+            group.append(op)
+            if type(op) is ops.Discard and type(op.value) is list:
                 found.append(group)
                 group = []
     assert len(found) == len(sources)
@@ -186,18 +185,18 @@ def test_shapes_dtypes_and_weakness_are_those_of_jax():
 
 @pytest.mark.proof
 def test_what_the_model_calls_a_misuse_fails_in_jax():
-    counts = {name: count for name, (count, _) in array_tables.ELEMENTWISE.items()}
-    counts |= dict.fromkeys([*array_tables.REDUCTIONS, *array_tables.COMPUTES], 1)
+    counts = {name: count for name, (count, _) in array_functions.ELEMENTWISE.items()}
+    counts |= dict.fromkeys([*array_functions.REDUCTIONS, *array_functions.COMPUTES], 1)
     forms = [form for form in FORMS.replace("\n", ";").split(";") if "{a}" in form or "{x}" in form]
     forms += [f"{name}({', '.join(['{a}'] * counts[name])})" for name in plain(counts)]
     array, rng = "jnp.ones((8, 8))", random.Random(0)
     sources = [f.strip().replace("{x}", "{a}").replace("{a}", "ref", 1).replace("{a}", array) for f in forms]
     sources = [source.format_map(Operands(rng)) for source in sources]
-    for name in sorted(array_tables.NUMPY_CONVERTS | array_tables.NUMPY_DEFERS):
+    for name in sorted(array_functions.NUMPY_CONVERTS | array_functions.NUMPY_DEFERS):
         sources += [f"np.{name}({array}{rest})" for rest in ("", ", 1", f", {array}", ", 0, 1")]
-    misuses = (events.UsedAsArray, events.Coercion)
+    misuses = (ops.UsedAsArray, ops.Coercion)
     groups = zip(sources, in_the_model(sources), in_jax(sources), strict=True)
-    answers = [(source, any(isinstance(event, misuses) for event in group), real) for source, group, real in groups]
+    answers = [(source, any(isinstance(op, misuses) for op in group), real) for source, group, real in groups]
     assert not [source for source, refused, real in answers if refused and type(real) is list]
     assert sum(refused for _, refused, _ in answers) > len(sources) / 2
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from pallas_lint import Settings, SettingsError, check_source
-from pallas_lint.checks.core.program_id_axis_out_of_range import ProgramIdAxisOutOfRange
+from pallas_lint.checks.grids.program_id_axis_out_of_range import ProgramIdAxisOutOfRange
 from pallas_lint.syntax import source
 
 IMPORTS = "import jax\nfrom jax.experimental import pallas as pl\n"
@@ -32,7 +32,7 @@ def test_a_wrong_setting_lists_the_valid_ones():
 
 
 def test_a_rule_that_raises_costs_no_other_finding(monkeypatch):
-    monkeypatch.setattr(ProgramIdAxisOutOfRange, "visit_ProgramId", lambda self, event: 1 / 0)
+    monkeypatch.setattr(ProgramIdAxisOutOfRange, "visit_ProgramId", lambda self, op: 1 / 0)
     fault, other = check_source(PROGRAM + FLOAT_GRID)
     assert fault.code == "PAL002" and "program-id-axis-out-of-range" in fault.message
     assert "ZeroDivisionError" in fault.message

@@ -7,8 +7,8 @@ import pytest
 
 from cases import all_cases
 from pallas_lint import check_source
-from pallas_lint.checks.runner import run
-from pallas_lint.model.values import function_of
+from pallas_lint.engine.runner import run
+from pallas_lint.ir.values import function_of
 from respelling.places import parse_with_origins, places
 from respelling.surroundings import enlarge, with_platform_words
 

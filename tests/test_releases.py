@@ -41,7 +41,7 @@ def guessed(monkeypatch):
     def find(path, settings, text):
         return find_jax_version(path, settings, text) if settings.jax_version else guess
 
-    monkeypatch.setattr("pallas_lint.checks.runner.find_jax_version", find)
+    monkeypatch.setattr("pallas_lint.engine.runner.find_jax_version", find)
     return lambda text, **settings: check_source(text, settings=Settings(**settings))
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from pallas_lint import Settings
-from pallas_lint.checks.runner import run
-from pallas_lint.model.events import Call
-from pallas_lint.model.symbolic.algebra import show
-from pallas_lint.model.traced import Array, Ref
-from pallas_lint.model.type_text import type_text
+from pallas_lint.engine.runner import run
+from pallas_lint.ir.ops import Call
+from pallas_lint.ir.traced import Array, Ref
+from pallas_lint.ir.type_text import type_text
+from pallas_lint.symbolic.algebra import show
 
 HEAD = """\
 import contextlib, dataclasses, functools
@@ -25,10 +25,10 @@ _, *PARTS = re.split(r"^## (.*)\n", Path(__file__).with_name("reveal.txt").read_
 PROGRAMS = dict(zip(PARTS[::2], PARTS[1::2], strict=True))
 
 
-def described(value, facts):
+def described(value, constraints):
     if type(value) not in (Array, Ref):
-        return show(facts.resolve(value))
-    text = type_text(facts.resolve(value.dtype), facts.expand(value.dims))
+        return show(constraints.resolve(value))
+    text = type_text(constraints.resolve(value.dtype), constraints.expand(value.dims))
     return f"{value.buffer.space or '?'} Ref {text}" if type(value) is Ref else text
 
 
@@ -38,10 +38,10 @@ def test_revealed(name):
     text, revealed = HEAD + PROGRAMS[name], {}
 
     def note(explorer, paths):
-        for call in (event for path in paths for event in path.events):
+        for call in (op for path in paths for op in path.ops):
             if type(call) is Call and call.name == "typing.reveal_type":
                 line = explorer.program.source.span(call.node).line
-                revealed.setdefault(line, set()).add(described(call.args.values[0], call.facts))
+                revealed.setdefault(line, set()).add(described(call.args.values[0], call.constraints))
 
     assert run(text, None, Settings(backend="tpu", jax_version="0.12.1"), None, note).findings == []
     comments = (line.partition("# revealed: ")[2] for line in text.split("\n"))

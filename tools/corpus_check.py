@@ -29,7 +29,7 @@ from typing import NamedTuple
 
 from fetch_corpus import Package, fetch_all, read_packages
 from jax_envs import NEW_PYTHON, SetupError, environment
-from pallas_lint.checks.runner import run
+from pallas_lint.engine.runner import run
 from pallas_lint.project.gate import may_use_pallas
 from pallas_lint.settings import TPU, Settings
 from understanding import MEASURES, Understanding, changes

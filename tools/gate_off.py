@@ -15,7 +15,7 @@ from pathlib import Path
 
 from corpus_check import hand_over, read_source
 from fetch_corpus import fetch_all
-from pallas_lint.checks.runner import run
+from pallas_lint.engine.runner import run
 from pallas_lint.settings import Settings
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 
-from pallas_lint.model.copies.events import CopyStart
-from pallas_lint.model.events import Call, Load, ValueIndex
-from pallas_lint.model.traced import Array, Ref
+from pallas_lint.ir.copies import CopyStart
+from pallas_lint.ir.ops import Call, Load, ValueIndex
+from pallas_lint.ir.traced import Array, Ref
 
 # Each measure, and whether more of it is better. The totals only put the others in proportion.
 MEASURES = {
@@ -37,11 +37,11 @@ class Understanding:
         if explorer.not_explored or runs[-1].failure:
             places["entry_points_cut_short"].add(explorer.entry.chunk)
         for trace in (trace for run in runs for trace in run.traces if trace.launch):
-            for event in trace.events:
-                if isinstance(event, Call | Load | ValueIndex) and type(event.result) is Array:
-                    self._array(event.node, trace.facts.expand(event.result.dims))
-                elif isinstance(event, CopyStart) and event.copy.kind != "sync":
-                    self._copy(event, trace)
+            for op in trace.ops:
+                if isinstance(op, Call | Load | ValueIndex) and type(op.result) is Array:
+                    self._array(op.node, trace.constraints.expand(op.result.dims))
+                elif isinstance(op, CopyStart) and op.copy.kind != "sync":
+                    self._copy(op, trace)
 
     def _array(self, node, dims) -> None:
         self._places["arrays"].add(node)

@@ -8,8 +8,8 @@ import pytest
 import jax_envs
 from cases import ROOT
 from pallas_lint.data import api
-from pallas_lint.model.api.paths import first_fault, full_path
 from pallas_lint.settings import parse_version, show_version
+from pallas_lint.versions.paths import first_fault, full_path
 
 # Runs in real JAX. For each path: whether it is there, whether getting it warns, and its parameters.
 PROBE = """

@@ -10,7 +10,7 @@ import libcst as cst
 
 from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.data.limits import ALL, RULES
-from pallas_lint.model.traced import Buffer
+from pallas_lint.ir.traced import Buffer
 from pallas_lint.settings import JaxVersion, Settings
 from pallas_lint.syntax.source import Source
 
@@ -22,7 +22,7 @@ Fixer = Callable[["Editor"], object]
 
 
 @dataclass(eq=False)
-class Claim:
+class Candidate:
     """A finding before it has been confirmed and given a position."""
 
     rule: Rule
@@ -30,26 +30,26 @@ class Claim:
     message: str
     related: Sequence[tuple[cst.CSTNode, str]] = ()
     fix: Fixer | None = None
-    once: Hashable = None
-    unless: Hashable = None
+    dedupe_key: Hashable = None
+    on_all_paths: Hashable = None
     about: Buffer | None = None
-    event: Any = None  # What the rule was visiting.
+    op: Any = None  # What the rule was visiting.
 
 
 @dataclass
 class Context:
-    """What the rules know of the file, and where their claims collect."""
+    """What the rules know of the file, and where their candidates collect."""
 
     source: Source
     settings: Settings
     jax: JaxVersion
-    claims: list[Claim] = field(default_factory=list)
+    candidates: list[Candidate] = field(default_factory=list)
     paths: list[TracedPath] = field(default_factory=list)
     refuted: set[Hashable] = field(default_factory=set)
 
 
 class Rule:
-    """A visitor. `visit_X` is called for each event of the model's class X, which carries its libcst node."""
+    """A visitor. `visit_X` is called for each operation of the model's class X, which carries its libcst node."""
 
     code: ClassVar[str]
     name: ClassVar[str]
@@ -57,7 +57,7 @@ class Rule:
     spoils: ClassVar[Spoils] = Spoils.OPERATION
     needs_hardware: ClassVar[bool] = False  # It does no harm in an interpreter, though it is no limit of lowering.
     calls: ClassVar[Collection[str] | None] = None  # The library functions that `visit_Call` is for; None for all.
-    visits: ClassVar[list[str]]  # The names of the event classes that it has a method for.
+    visits: ClassVar[list[str]]  # The names of the operation classes that it has a method for.
 
     def __init_subclass__(cls) -> None:
         cls.visits = [name.removeprefix("visit_") for name in dir(cls) if name.startswith("visit_")]
@@ -82,17 +82,17 @@ class Rule:
         *,
         related: Sequence[tuple[cst.CSTNode, str]] = (),
         fix: Fixer | None = None,
-        once: Hashable = None,
-        unless: Hashable = None,
+        dedupe_key: Hashable = None,
+        on_all_paths: Hashable = None,
         about: Buffer | None = None,
     ) -> None:
         """Report a mistake at the narrowest node that the user must edit.
 
-        `message` reads "What will happen; what to write instead". Of the claims that share a `once` key only the
-        first is kept. A claim of absence gives an `unless` key: it is dropped if any path calls `refute` with that
-        key. `about` names the buffer, where the event is a whole launch.
+        `message` reads "What will happen; what to write instead". Of the candidates that share a `dedupe_key` key only the
+        first is kept. A candidate of absence gives an `on_all_paths` key: it is dropped if any path calls `refute` with that
+        key. `about` names the buffer, where the operation is a whole launch.
         """
-        self.context.claims.append(Claim(self, node, message, related, fix, once, unless, about))
+        self.context.candidates.append(Candidate(self, node, message, related, fix, dedupe_key, on_all_paths, about))
 
     def refute(self, key: Hashable) -> None:
         self.context.refuted.add((self.name, key))

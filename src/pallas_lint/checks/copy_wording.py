@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from pallas_lint.model.traced import Ref
-from pallas_lint.model.values import Arg
+from pallas_lint.ir.traced import Ref
+from pallas_lint.ir.values import Arg
 from pallas_lint.syntax.walk import code
 
 

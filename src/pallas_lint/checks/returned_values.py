@@ -4,45 +4,45 @@ from __future__ import annotations
 
 import libcst as cst
 
-from pallas_lint.model.events import Load, Return
-from pallas_lint.model.traced import Array, Ref
-from pallas_lint.model.values import Value
+from pallas_lint.ir.ops import Load, Return
+from pallas_lint.ir.traced import Array, Ref
+from pallas_lint.ir.values import Value
 from pallas_lint.syntax.editor import Editor
 
 
 def is_something(value: Value) -> bool:
     """Whether the value is surely not None."""
     if type(value) is Array:
-        return value.sure or value.source is None
-    return value.sure if type(value) is Ref else type(value) in (int, float, bool, str, tuple, list, dict)
+        return value.is_leaf or value.source is None
+    return value.is_leaf if type(value) is Ref else type(value) in (int, float, bool, str, tuple, list, dict)
 
 
-def only_output(event: Return) -> str | None:
+def only_output(op: Return) -> str | None:
     """The name of the launch's or pipeline's one output Ref, if it has that name where the body returns."""
-    owner = event.owner
+    owner = op.owner
     outputs = owner.with_role("output") if owner and owner.counts.get("output") == 1 else []
-    return outputs[0].name if len(outputs) == 1 and outputs[0] in event.in_sight else None
+    return outputs[0].name if len(outputs) == 1 and outputs[0] in op.in_sight else None
 
 
-def is_output_itself(event: Return) -> bool:
+def is_output_itself(op: Return) -> bool:
     """Whether the body returns an output Ref, or what it has just read from one."""
-    value = event.value.value
-    if type(value) is Array and type(value.event) is Load and value.node is event.value.node:
-        value = value.event.ref
+    value = op.value.value
+    if type(value) is Array and type(value.op) is Load and value.node is op.value.node:
+        value = value.op.ref
     return type(value) is Ref and value.buffer.role == "output"
 
 
-def write_instead(event: Return, edit: Editor) -> None:
+def write_instead(op: Return, edit: Editor) -> None:
     """The unsafe fix: store the returned array in the only output. An output that is returned needs no store."""
     edit.unsafe()
-    node, body, output = event.node, event.function.node.body, only_output(event)
-    is_storable = output is not None and type(event.value.value) is Array
+    node, body, output = op.node, op.function.node.body, only_output(op)
+    is_storable = output is not None and type(op.value.value) is Array
     if not isinstance(node, cst.Return):
         if is_storable and node is body:
             edit.replace(node, f"{output}.set({edit.bare(node)})")
         return
     is_last = isinstance(body, cst.BaseSuite) and body.body[-1] in (node, edit.source.parent(node))
-    if is_output_itself(event) and not isinstance(node.value, cst.Call):
+    if is_output_itself(op) and not isinstance(node.value, cst.Call):
         if is_last:
             edit.remove(node)
         else:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from pallas_lint.model.dtypes import BOOL
-from pallas_lint.model.events import Call, Event, Load, ValueIndex
-from pallas_lint.model.traced import Array
+from pallas_lint.ir.dtypes import BOOL
+from pallas_lint.ir.ops import Call, Load, Op, ValueIndex
+from pallas_lint.ir.traced import Array
 from pallas_lint.syntax.walk import code
 
 MAX_QUOTED = 48
@@ -21,7 +21,7 @@ def quote(node: cst.CSTNode, otherwise: str = "this value") -> str:
 
 
 def _adds_an_axis(array: Array) -> bool:
-    return isinstance(array.event, ValueIndex) and any(pick.kind == "new" for pick in array.event.indexing.picks)
+    return isinstance(array.op, ValueIndex) and any(pick.kind == "new" for pick in array.op.indexing.picks)
 
 
 def _jit_arguments(array: Array) -> Iterator[Array]:
@@ -29,27 +29,27 @@ def _jit_arguments(array: Array) -> Iterator[Array]:
     # `x.astype(...)`, `x.reshape(...)` and `x[None]` make any unknown `x` an array, traced or not.
     guessed: set[Array] = set()
     for part in array.ancestors():
-        if (isinstance(part.event, Call) and part.event.spelling == "method") or _adds_an_axis(part):
+        if (isinstance(part.op, Call) and part.op.spelling == "method") or _adds_an_axis(part):
             guessed.update(part.parents)
-        is_root = part.event is None and not (part.parents or part.numpy or part.trace.is_kernel or part in guessed)
+        is_root = part.op is None and not (part.parents or part.numpy or part.trace.is_kernel or part in guessed)
         if is_root and (part.source is not None or part.weak or (part.dtype == BOOL and part.dims == ())):
             yield part
 
 
 def is_surely_jax(array: Array) -> bool:
     """Whether JAX made the array. The result of `unknown.astype(...)` may be NumPy's."""
-    made = (part.event for part in array.ancestors())
-    return any(isinstance(event, Call) and event.spelling == "call" for event in made) or any(_jit_arguments(array))
+    made = (part.op for part in array.ancestors())
+    return any(isinstance(op, Call) and op.spelling == "call" for op in made) or any(_jit_arguments(array))
 
 
-def is_traced(array: Array, event: Event) -> bool:
-    """Whether the event is in a kernel, and the array is surely a tracer there."""
-    if not event.in_kernel or array.numpy:
+def is_traced(array: Array, op: Op) -> bool:
+    """Whether the operation is in a kernel, and the array is surely a tracer there."""
+    if not op.in_kernel or array.numpy:
         return False
-    if array.trace is not event.trace:
+    if array.trace is not op.trace:
         return any(_jit_arguments(array))
-    if any(call.name.endswith("ensure_compile_time_eval") for call in event.trace.of_type(Call)):
-        return any(type(part.event) is Load or part.term is not None for part in array.ancestors())
+    if any(call.name.endswith("ensure_compile_time_eval") for call in op.trace.of_type(Call)):
+        return any(type(part.op) is Load or part.term is not None for part in array.ancestors())
     return True
 
 
@@ -66,8 +66,8 @@ def cause(array: Array) -> str:
     if name := jit_argument(array):
         return f" (`{name}` is an argument of `jax.jit`)"
     for part in array.ancestors():
-        if type(part.event) is Load and part.event.ref.buffer.parameter:
-            return f" (it depends on what `{part.event.ref.name}` holds)"
+        if type(part.op) is Load and part.op.ref.buffer.parameter:
+            return f" (it depends on what `{part.op.ref.name}` holds)"
         if not part.parents and part.term is not None and isinstance(part.node, cst.Call):
             name = code(part.node.func).rpartition(".")[2]
             if name in ("program_id", "num_programs", "axis_index"):

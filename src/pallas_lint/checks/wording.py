@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from pallas_lint.data import limits
+from pallas_lint.settings import JaxVersion, show_version
+
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number} {noun if number == 1 else plural or noun + 's'}"
@@ -20,5 +23,12 @@ def between(least: int, most: int | None, noun: str) -> str:
 
 def qualified(message: str, remark: str) -> str:
     """The message with a remark at the end of what it claims, before its advice."""
-    claim, semicolon, advice = message.rpartition("; ")
-    return f"{claim}{remark}; {advice}" if semicolon else message + remark
+    candidate, semicolon, advice = message.rpartition("; ")
+    return f"{candidate}{remark}; {advice}" if semicolon else message + remark
+
+
+def of_the_compiler(message: str, jax: JaxVersion) -> str:
+    """A message on what the TPU compiler refuses. For a later JAX, it says which compiler was measured."""
+    if jax.number <= limits.COMPILER_MEASURED_IN:
+        return message
+    return qualified(message, f" (true of the compiler of JAX {show_version(limits.COMPILER_MEASURED_IN)})")

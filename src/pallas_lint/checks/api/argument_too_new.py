@@ -5,8 +5,8 @@ from __future__ import annotations
 from pallas_lint.checks.api.base import ArgumentRule
 from pallas_lint.checks.api.rewrites.arguments import rename_keyword
 from pallas_lint.data import api
-from pallas_lint.model.api.events import ApiArgument
 from pallas_lint.settings import show_version
+from pallas_lint.versions.events import ApiArgument
 
 
 class ArgumentTooNew(ArgumentRule):

@@ -8,9 +8,9 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.data import api
-from pallas_lint.model.api import adapts_to_jax
-from pallas_lint.model.api.events import ApiArgument
-from pallas_lint.model.events import Build
+from pallas_lint.ir.ops import Build
+from pallas_lint.versions import adapts_to_jax
+from pallas_lint.versions.events import ApiArgument
 
 
 class TracedApiRule(Rule):

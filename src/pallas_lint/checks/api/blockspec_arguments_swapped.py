@@ -7,11 +7,11 @@ import libcst as cst
 from pallas_lint.checks.api.base import TracedApiRule
 from pallas_lint.checks.api.rewrites.indexing import keywords, positional
 from pallas_lint.data.api_usages import SHAPE_FIRST
-from pallas_lint.model.api.events import ApiSwappedBlockSpec
-from pallas_lint.model.events import Construct
-from pallas_lint.model.values import function_of
+from pallas_lint.ir.ops import Construct
+from pallas_lint.ir.values import function_of
 from pallas_lint.settings import show_version
 from pallas_lint.syntax.editor import Editor
+from pallas_lint.versions.events import ApiSwappedBlockSpec
 
 
 class BlockSpecArgumentsSwapped(TracedApiRule):

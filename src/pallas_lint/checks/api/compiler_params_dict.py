@@ -7,8 +7,8 @@ import libcst as cst
 from pallas_lint.checks.api.base import TracedApiRule
 from pallas_lint.checks.api.rewrites.params import params_class, use_params_class
 from pallas_lint.data.api_usages import rejects_params_dict
-from pallas_lint.model.api.events import ApiParamsDict
-from pallas_lint.model.events import Build
+from pallas_lint.ir.ops import Build
+from pallas_lint.versions.events import ApiParamsDict
 
 
 class CompilerParamsDict(TracedApiRule):

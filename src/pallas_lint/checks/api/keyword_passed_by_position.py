@@ -9,8 +9,8 @@ from pallas_lint.checks.api.rewrites.arguments import index_by_position, new_key
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.data import api
-from pallas_lint.model.api.events import ApiPositional
 from pallas_lint.syntax.editor import Editor
+from pallas_lint.versions.events import ApiPositional
 
 
 class KeywordPassedByPosition(Rule):

@@ -6,9 +6,9 @@ from pallas_lint.checks.api import wording
 from pallas_lint.checks.api.rewrites.names import experimental_twin, rename, renaming_to
 from pallas_lint.checks.base import Rule
 from pallas_lint.data import api
-from pallas_lint.model.api.events import ApiName
 from pallas_lint.settings import show_version
 from pallas_lint.syntax.editor import Editor
+from pallas_lint.versions.events import ApiName
 
 
 class NameTooNew(Rule):

@@ -8,8 +8,8 @@ from pallas_lint.checks.api import wording
 from pallas_lint.checks.api.base import ArgumentRule
 from pallas_lint.checks.api.rewrites.arguments import mend_argument, new_keyword
 from pallas_lint.data.api import State
-from pallas_lint.model.api.events import ApiArgument
 from pallas_lint.settings import show_version
+from pallas_lint.versions.events import ApiArgument
 
 
 class _OutdatedArgument(ArgumentRule):

@@ -10,9 +10,9 @@ from pallas_lint.checks.api.rewrites.names import rename, successor_of
 from pallas_lint.checks.base import Rule
 from pallas_lint.data.api import State
 from pallas_lint.data.limits import LAST_WITH_TRITON
-from pallas_lint.model.api.events import ApiName
-from pallas_lint.model.api.paths import is_missing
 from pallas_lint.settings import show_version
+from pallas_lint.versions.events import ApiName
+from pallas_lint.versions.paths import is_missing
 
 _TRITON_IF_ASSUMED = (
     "was removed in JAX {since} and raises {error} from then on. No pin or setting gives the JAX version, so Triton "

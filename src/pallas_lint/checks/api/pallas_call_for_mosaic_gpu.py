@@ -7,11 +7,11 @@ import libcst as cst
 from pallas_lint.checks.api.base import TracedApiRule
 from pallas_lint.data.api_usages import MOSAIC_GPU_CALL
 from pallas_lint.data.limits import TRITON_REMOVED
-from pallas_lint.model.api.events import ApiMosaicGpuCall
-from pallas_lint.model.events import Build
-from pallas_lint.model.launches import PALLAS_CALL
-from pallas_lint.model.values import Obj
+from pallas_lint.ir.launches import PALLAS_CALL
+from pallas_lint.ir.ops import Build
+from pallas_lint.ir.values import Obj
 from pallas_lint.settings import show_version
+from pallas_lint.versions.events import ApiMosaicGpuCall
 
 _FAILURES = {
     "compiler_params": "its compiler params raise a bare AssertionError",

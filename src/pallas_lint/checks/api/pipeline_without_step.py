@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pallas_lint.checks.api.base import TracedApiRule
 from pallas_lint.data.limits import RULES, holds
-from pallas_lint.model.config_flags import pipeline_gets_step
-from pallas_lint.model.events import Call
+from pallas_lint.ir.ops import Call
 from pallas_lint.settings import show_version
+from pallas_lint.versions.config_flags import pipeline_gets_step
 
 
 class PipelineWithoutStep(TracedApiRule):

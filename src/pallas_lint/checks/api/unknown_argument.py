@@ -7,7 +7,7 @@ import difflib
 from pallas_lint.checks.api.base import ArgumentRule
 from pallas_lint.data import api
 from pallas_lint.data.api_usages import PARAMS_CLASSES
-from pallas_lint.model.api.events import ApiArgument
+from pallas_lint.versions.events import ApiArgument
 
 # What is often meant for a launcher, by a keyword of something that the launcher is given.
 _HOLDERS = {

@@ -8,9 +8,9 @@ from pallas_lint.checks.api import wording
 from pallas_lint.checks.api.rewrites.names import Renaming, experimental_twin, rename, renaming_to, successor_of
 from pallas_lint.checks.base import Rule
 from pallas_lint.data import api
-from pallas_lint.model.api.events import ApiName
 from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.names import PALLAS_MODULES
+from pallas_lint.versions.events import ApiName
 
 
 class UnknownName(Rule):

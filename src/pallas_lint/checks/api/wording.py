@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from pallas_lint.data import api
-from pallas_lint.model.api.events import ApiName
 from pallas_lint.settings import Version
 from pallas_lint.syntax.walk import code
+from pallas_lint.versions.events import ApiName
 
 
 def written(event: ApiName) -> str:

@@ -8,9 +8,9 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
-from pallas_lint.model.events import Allocation, Event, Launched, Scoped
-from pallas_lint.model.launches import GPU_KERNEL, GPU_PIPELINE
-from pallas_lint.model.traced import is_obj
+from pallas_lint.ir.launches import GPU_KERNEL, GPU_PIPELINE
+from pallas_lint.ir.ops import Allocation, Launched, Op, Scoped
+from pallas_lint.ir.traced import is_obj
 
 if TYPE_CHECKING:
     from pallas_lint.syntax.editor import Editor
@@ -19,9 +19,9 @@ _SHARED = ("smem", "barrier", "tmem")
 _PRIVATE = "An accumulator belongs to one thread"
 
 
-def _thread_name(event: Event) -> str | None:
-    launch = event.trace.launch
-    if launch is None or event.trace.backend is None or any(r.kind in ("warps", "unknown") for r in event.regions):
+def _thread_name(op: Op) -> str | None:
+    launch = op.trace.launch
+    if launch is None or op.trace.backend is None or any(r.kind in ("warps", "unknown") for r in op.regions):
         return None
     mesh = launch if launch.kind == GPU_KERNEL else launch.mesh if is_obj(launch.mesh, "plgpu.Mesh") else None
     name = mesh.get("thread_name") if mesh else None
@@ -58,12 +58,12 @@ class AllocationCollectiveMismatch(Rule):
                 advice = "remove `collective_axes`" if alone else "allocate it in a run_scoped of its own, without them"
                 self.report(axes.node, f"{_PRIVATE}, so with collective axes lowering fails; {advice}", fix=fix)
 
-    def visit_Allocation(self, event: Allocation) -> None:
-        buffer, launch = event.buffer, event.trace.launch
+    def visit_Allocation(self, op: Allocation) -> None:
+        buffer, launch = op.buffer, op.trace.launch
         is_scratch = buffer.role == "scratch" and launch is not None and launch.kind == GPU_KERNEL
-        if is_scratch and buffer.space == "acc" and (thread := _thread_name(event)):
+        if is_scratch and buffer.space == "acc" and (thread := _thread_name(op)):
             self.report(
-                event.node,
+                op.node,
                 f"{_PRIVATE}, but scratch is shared along `{thread}`, so lowering fails; "
                 "allocate it in the kernel with pl.run_scoped",
             )

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from pallas_lint.analyses.smem_transforms import Arrangement, arrangement, sizes_in
 from pallas_lint.checks.base import Rule
-from pallas_lint.model.analyses.smem_transforms import Arrangement, arrangement, sizes_in
-from pallas_lint.model.dtypes import DType, named
-from pallas_lint.model.events import Allocation, Construct
-from pallas_lint.model.symbolic.facts import Facts
-from pallas_lint.model.traced import Shape
-from pallas_lint.model.values import Arg, Obj, Value
+from pallas_lint.ir.dtypes import DType, named
+from pallas_lint.ir.ops import Allocation, Construct
+from pallas_lint.ir.traced import Shape
+from pallas_lint.ir.values import Arg, Obj, Value
+from pallas_lint.symbolic.constraints import Constraints
 
 
 class Declaration(NamedTuple):
@@ -23,28 +23,31 @@ class Declaration(NamedTuple):
     transforms_arg: Arg
 
 
-def known_dtype(value: Value, facts: Facts) -> DType | None:
-    value = facts.resolve(value)
+def known_dtype(value: Value, constraints: Constraints) -> DType | None:
+    value = constraints.resolve(value)
     return value if type(value) is DType else named(value) if type(value) is str else None
 
 
 class DeclarationRule(Rule):
-    def check(self, declared: Declaration, facts: Facts) -> None:
+    def check(self, declared: Declaration, constraints: Constraints) -> None:
         raise NotImplementedError
 
-    def visit_Construct(self, event: Construct) -> None:
-        if event.obj.kind == "plgpu.SMEM":
-            self._visit(event.obj, "shape", event.obj.get("shape"), event.obj.get("dtype"), event.facts)
+    def visit_Construct(self, op: Construct) -> None:
+        if op.obj.kind == "plgpu.SMEM":
+            self._visit(op.obj, "shape", op.obj.get("shape"), op.obj.get("dtype"), op.constraints)
 
-    def visit_Allocation(self, event: Allocation) -> None:
-        buffer = event.buffer
+    def visit_Allocation(self, op: Allocation) -> None:
+        buffer = op.buffer
         if buffer.space == "smem" and buffer.window and buffer.window.spec:
-            self._visit(buffer.window.spec, "block_shape", buffer.shape, buffer.dtype, event.facts)
+            self._visit(buffer.window.spec, "block_shape", buffer.shape, buffer.dtype, op.constraints)
 
-    def _visit(self, obj: Obj, field: str, shape: Value, dtype: Value, facts: Facts) -> None:
+    def _visit(self, obj: Obj, field: str, shape: Value, dtype: Value, constraints: Constraints) -> None:
         transforms = obj.arg("transforms")
-        if transforms and (found := arrangement(transforms.value, facts)):
+        if transforms and (found := arrangement(transforms.value, constraints)):
             shape_arg = obj.arg(field) or transforms
             self.check(
-                Declaration(sizes_in(shape, facts), known_dtype(dtype, facts), found, shape_arg, transforms), facts
+                Declaration(
+                    sizes_in(shape, constraints), known_dtype(dtype, constraints), found, shape_arg, transforms
+                ),
+                constraints,
             )

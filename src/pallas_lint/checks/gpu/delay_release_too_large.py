@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from pallas_lint.analyses.shared_memory import DEFAULT_STAGES
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
-from pallas_lint.model.analyses.shared_memory import DEFAULT_STAGES
-from pallas_lint.model.events import Build
-from pallas_lint.model.symbolic.algebra import show
-from pallas_lint.model.symbolic.symbols import Unknown
-from pallas_lint.model.traced import is_obj
+from pallas_lint.ir.ops import Build
+from pallas_lint.ir.traced import is_obj
+from pallas_lint.symbolic.algebra import show
+from pallas_lint.symbolic.symbols import SymExpr
 
 
 class DelayReleaseTooLarge(Rule):
@@ -25,9 +25,9 @@ class DelayReleaseTooLarge(Rule):
             return
         stages = given.value if given else DEFAULT_STAGES[launch.kind]
         delays = [spec.get("delay_release", 0) for spec in specs]
-        if any(type(size) not in (int, Unknown) for size in (stages, *delays)):
+        if any(type(size) not in (int, SymExpr) for size in (stages, *delays)):
             return
-        if all(build.facts.less(delay, stages) is False for delay in delays):
+        if all(build.constraints.less(delay, stages) is False for delay in delays):
             delay = max(delays) if all(type(each) is int for each in delays) else delays[0]
             self.report(
                 given.node if given else build.node,

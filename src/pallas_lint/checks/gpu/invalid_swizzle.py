@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+from pallas_lint.analyses.smem_transforms import SWIZZLES
 from pallas_lint.checks.base import Rule
-from pallas_lint.model.analyses.smem_transforms import SWIZZLES
-from pallas_lint.model.events import Construct
+from pallas_lint.ir.ops import Construct
 
 
 class InvalidSwizzle(Rule):
     code, name = "PAL422", "invalid-swizzle"
 
-    def visit_Construct(self, event: Construct) -> None:
-        given = event.obj.arg("swizzle") if event.obj.kind == "plgpu.SwizzleTransform" else None
-        swizzle = event.facts.resolve(given.value) if given else None
+    def visit_Construct(self, op: Construct) -> None:
+        given = op.obj.arg("swizzle") if op.obj.kind == "plgpu.SwizzleTransform" else None
+        swizzle = op.constraints.resolve(given.value) if given else None
         if given is None or type(swizzle) is not int or swizzle in SWIZZLES:
             return
         advice = "use 32, 64 or 128 bytes, with a tile of that width"

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
+from pallas_lint.analyses.register_layouts import layout_name, layouts_in, may_use_a_layout
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
-from pallas_lint.model.analyses.register_layouts import layout_name, layouts_in, may_use_a_layout
-from pallas_lint.model.events import Call
-from pallas_lint.model.values import SPREAD, Obj
+from pallas_lint.ir.ops import Call
+from pallas_lint.ir.values import UNKNOWN_ITEMS, Obj
 from pallas_lint.syntax.walk import last_name
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class LayoutTakesNoArguments(LayoutRule):
     def visit_Call(self, call: Call) -> None:
         for arg in layouts_in(call):
             layout, name = arg.value, layout_name(arg.value)
-            given = type(layout) is Obj and any(each.value is not SPREAD for each in layout.args)
+            given = type(layout) is Obj and any(each.value is not UNKNOWN_ITEMS for each in layout.args)
             if name in _FIXED and given:
                 self.report(
                     layout.node,
@@ -48,7 +48,7 @@ class LayoutTakesNoArguments(LayoutRule):
                     related=[(call.node, "used here")],
                     fix=functools.partial(_drop_the_call, layout.node, name),
                 )
-            elif name in _NEEDS and not given and (type(layout) is not Obj or layout.args.is_closed):
+            elif name in _NEEDS and not given and (type(layout) is not Obj or layout.args.has_known_length):
                 self.report(
                     arg.origin().node,
                     f"Layout.{name} needs arguments, so using it bare raises TypeError; "

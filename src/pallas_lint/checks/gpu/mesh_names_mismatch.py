@@ -9,12 +9,12 @@ import libcst as cst
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.wording import counted
-from pallas_lint.model.events import Build, Construct
-from pallas_lint.model.launches import GPU_KERNEL
-from pallas_lint.model.symbolic.algebra import show
-from pallas_lint.model.symbolic.facts import Facts
-from pallas_lint.model.symbolic.symbols import Unknown
-from pallas_lint.model.values import Arg, Args, Value, is_closed
+from pallas_lint.ir.launches import GPU_KERNEL
+from pallas_lint.ir.ops import Build, Construct
+from pallas_lint.ir.values import Arg, Args, Value, has_known_length
+from pallas_lint.symbolic.algebra import show
+from pallas_lint.symbolic.constraints import Constraints
+from pallas_lint.symbolic.symbols import SymExpr
 from pallas_lint.syntax.kinds import Kind
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ _RAISES = "so building the kernel raises"
 
 
 def _is_number(value: Value) -> bool:
-    if type(value) is not Unknown:
+    if type(value) is not SymExpr:
         return type(value) is int
     return value.kind in ("int", "size") or any(atom.op == "//" for term in value.terms for atom in term)
 
@@ -35,15 +35,15 @@ class MeshNamesMismatch(Rule):
 
     def visit_Build(self, build: Build) -> None:
         if build.built.kind == GPU_KERNEL:
-            self._check(build.built.args, build.facts)
+            self._check(build.built.args, build.constraints)
 
-    def visit_Construct(self, event: Construct) -> None:
-        if event.obj.kind == "plgpu.Mesh" and not event.obj.args.positional:
-            self._check(event.obj.args, event.facts)
+    def visit_Construct(self, op: Construct) -> None:
+        if op.obj.kind == "plgpu.Mesh" and not op.obj.args.positional:
+            self._check(op.obj.args, op.constraints)
 
-    def _check(self, mesh: Args, facts: Facts) -> None:
+    def _check(self, mesh: Args, constraints: Constraints) -> None:
         for field in ("grid", "cluster"):
-            self._check_axes(field, mesh.arg(field), mesh.arg(f"{field}_names"), mesh.node, facts)
+            self._check_axes(field, mesh.arg(field), mesh.arg(f"{field}_names"), mesh.node, constraints)
         for one, other in (("num_threads", "thread_name"), ("thread_name", "num_threads")):
             given = mesh.arg(one)
             if given and (type(given.value) is str or _is_number(given.value)) and mesh.get(other) is None:
@@ -51,13 +51,15 @@ class MeshNamesMismatch(Rule):
                     given.node, f"`{one}` is given without `{other}`, {_RAISES} ValueError; pass both or neither"
                 )
 
-    def _check_axes(self, field: str, sizes: Arg | None, names: Arg | None, call: cst.CSTNode, facts: Facts) -> None:
-        axes, labels = (facts.expand(arg.value) if arg else () for arg in (sizes, names))
+    def _check_axes(
+        self, field: str, sizes: Arg | None, names: Arg | None, call: cst.CSTNode, constraints: Constraints
+    ) -> None:
+        axes, labels = (constraints.expand(arg.value) if arg else () for arg in (sizes, names))
         if sizes and _is_number(axes):
             self.report(sizes.node, f"`{field}` is a number, {_RAISES} TypeError; write the tuple ({show(axes)},)")
             return
         place = names or sizes
-        if place is None or not is_closed(axes) or not (is_closed(labels) or type(labels) is str):
+        if place is None or not has_known_length(axes) or not (has_known_length(labels) or type(labels) is str):
             return
         if len(axes) == len(labels):
             return

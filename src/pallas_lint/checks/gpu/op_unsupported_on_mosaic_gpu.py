@@ -5,7 +5,7 @@ from __future__ import annotations
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.operations.indices import ref_behind
 from pallas_lint.checks.stages import Stage
-from pallas_lint.model.events import Call, ValueIndex, ValueUpdate
+from pallas_lint.ir.ops import Call, ValueIndex, ValueUpdate
 from pallas_lint.settings import MOSAIC_GPU
 
 
@@ -15,13 +15,13 @@ class OpUnsupportedOnMosaicGpu(LoweringRule):
     stage = Stage.LOWERING
     backend = MOSAIC_GPU
 
-    def visit_Call(self, event: Call) -> None:
-        self.check_call(event)
+    def visit_Call(self, op: Call) -> None:
+        self.check_call(op)
 
-    def visit_ValueUpdate(self, event: ValueUpdate) -> None:
-        self.check_update(event)
+    def visit_ValueUpdate(self, op: ValueUpdate) -> None:
+        self.check_update(op)
 
-    def visit_ValueIndex(self, event: ValueIndex) -> None:
-        cut, failure = self.failing_cut(event)
+    def visit_ValueIndex(self, op: ValueIndex) -> None:
+        cut, failure = self.failing_cut(op)
         if cut and failure:
-            self.refuse(event, cut.phrase, failure, f"load the part that you need from {ref_behind(event.array)}")
+            self.refuse(op, cut.phrase, failure, f"load the part that you need from {ref_behind(op.array)}")

@@ -10,9 +10,9 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Spoils, Stage
-from pallas_lint.model.events import Arity
-from pallas_lint.model.launches import GPU_PIPELINE, WARP_PIPELINE
-from pallas_lint.model.python.functions import parameters_of
+from pallas_lint.ir.launches import GPU_PIPELINE, WARP_PIPELINE
+from pallas_lint.ir.ops import Arity
+from pallas_lint.ir.parameters import parameters_of
 from pallas_lint.syntax.walk import walk
 
 if TYPE_CHECKING:

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+from pallas_lint.analyses.smem_transforms import arrangement_of
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
-from pallas_lint.model.analyses.smem_transforms import arrangement_of
-from pallas_lint.model.events import Call, Effect, Load, Store
-from pallas_lint.model.symbolic.algebra import show
-from pallas_lint.model.symbolic.facts import Facts
-from pallas_lint.model.symbolic.symbols import Size
-from pallas_lint.model.traced import Ref, Shape
+from pallas_lint.ir.ops import Call, Effect, Load, Store
+from pallas_lint.ir.traced import Ref, Shape
+from pallas_lint.symbolic.algebra import show
+from pallas_lint.symbolic.constraints import Constraints
+from pallas_lint.symbolic.symbols import Size
 
 
-def _obstacle(old: Shape, new: Shape, tiling: Shape, facts: Facts) -> str | None:
+def _obstacle(old: Shape, new: Shape, tiling: Shape, constraints: Constraints) -> str | None:
     """JAX gathers the old dimensions, from the front, into one group for each new dimension."""
     groups: list[int] = []
     size: Size = 1
@@ -21,12 +21,12 @@ def _obstacle(old: Shape, new: Shape, tiling: Shape, facts: Facts) -> str | None
         if len(groups) == len(new):
             return None
         size, count, wanted = size * extent, count + 1, new[len(groups)]
-        if facts.equal(size, wanted):
+        if constraints.equal(size, wanted):
             groups.append(count)
             size, count = 1, 0
-        elif facts.less(wanted, size):
+        elif constraints.less(wanted, size):
             return "splits a dimension"
-        elif not (facts.less(size, wanted) or facts.divides(size, wanted)):
+        elif not (constraints.less(size, wanted) or constraints.divides(size, wanted)):
             return None
     if count or len(groups) < len(new):
         return None
@@ -34,14 +34,14 @@ def _obstacle(old: Shape, new: Shape, tiling: Shape, facts: Facts) -> str | None
         count = groups.pop()
         if count > len(tiling):
             return "merges a leading dimension into a tiled one"
-        if any(facts.equal(tile, 1) is False for tile in tiling[-count:-1]):
+        if any(constraints.equal(tile, 1) is False for tile in tiling[-count:-1]):
             return "merges tiled dimensions"
         tiling = tiling[:-count]
     return None
 
 
 def _is_used(view: Ref) -> bool:
-    refs = (event.ref for event in view.buffer.log if isinstance(event, Load | Store | Effect))
+    refs = (op.ref for op in view.buffer.log if isinstance(op, Load | Store | Effect))
     depth = len(view.steps)
     return any(ref is view or (len(ref.steps) > depth and ref.steps[:depth] == view.steps) for ref in refs)
 
@@ -52,12 +52,12 @@ class ReshapeOfTiledRef(Rule):
     calls = ("ref.reshape",)
 
     def visit_Call(self, call: Call) -> None:
-        ref, view, facts = call.args.get("", 0), call.result, call.facts
-        found = arrangement_of(ref, facts)
+        ref, view, constraints = call.args.get("", 0), call.result, call.constraints
+        found = arrangement_of(ref, constraints)
         if not found or not found.tiling or type(view) is not Ref or not ref.shape or not view.shape:
             return
-        old, new = facts.resolve(ref.shape), facts.resolve(view.shape)
-        obstacle = _obstacle(old, new, found.tiling, facts)
+        old, new = constraints.resolve(ref.shape), constraints.resolve(view.shape)
+        obstacle = _obstacle(old, new, found.tiling, constraints)
         if obstacle and call.trace.backend is not None and _is_used(view):
             self.report(
                 call.node,

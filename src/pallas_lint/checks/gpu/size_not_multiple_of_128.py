@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from pallas_lint.analyses.register_layouts import may_be_tiled
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
-from pallas_lint.model.analyses.register_layouts import may_be_tiled
-from pallas_lint.model.events import Load, Store
-from pallas_lint.model.symbolic.algebra import show
-from pallas_lint.model.symbolic.symbols import product
-from pallas_lint.model.traced import Array
+from pallas_lint.ir.ops import Load, Store
+from pallas_lint.ir.traced import Array
 from pallas_lint.settings import MOSAIC_GPU
+from pallas_lint.symbolic.algebra import show
+from pallas_lint.symbolic.symbols import product
 
 LANES = 128
 
@@ -31,8 +31,8 @@ class SizeNotMultipleOf128(Rule):
         trace, shape = access.trace, access.view.shape
         if trace.backend != MOSAIC_GPU or not shape or access.ref.buffer.space not in ("smem", "gmem"):
             return
-        size = access.facts.resolve(product(shape))
-        if access.facts.divides(LANES, size) is not False or may_be_tiled(trace, value):
+        size = access.constraints.resolve(product(shape))
+        if access.constraints.divides(LANES, size) is not False or may_be_tiled(trace, value):
             return
         if any(region.kind in ("warps", "unknown") for region in access.regions):
             return
@@ -41,5 +41,5 @@ class SizeNotMultipleOf128(Rule):
             f"{doing} {show(shape)} {direction} `{access.ref.name}` makes an array of size {show(size)}, which the "
             f"{LANES} lanes of a warpgroup cannot share evenly, so lowering fails; "
             f"move a multiple of {LANES} elements at a time, or single scalars",
-            once=(trace.launch and trace.launch.node, size),
+            dedupe_key=(trace.launch and trace.launch.node, size),
         )

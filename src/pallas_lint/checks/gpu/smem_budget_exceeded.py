@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import libcst as cst
 
+from pallas_lint.analyses.shared_memory import Share, shared_memory
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.wording import listed
 from pallas_lint.data.devices import KIB, devices_of
-from pallas_lint.model.analyses.shared_memory import Share, shared_memory
-from pallas_lint.model.events import Launched
-from pallas_lint.model.traced import Buffer
-from pallas_lint.model.values import Obj
+from pallas_lint.ir.ops import Launched
+from pallas_lint.ir.traced import Buffer
+from pallas_lint.ir.values import Obj
 from pallas_lint.settings import MOSAIC_GPU
 
 
@@ -47,5 +47,5 @@ class SmemBudgetExceeded(Rule):
             f"Kernel `{launched.owner.name}` needs at least {usage.total} bytes of shared memory{condition}, "
             f"mostly for {listed([_describe(share) for share in shares[:3]])}, but a block has {limit}, "
             f"so lowering raises ValueError; use smaller buffers{' or fewer stages' if stages else ''}",
-            once=launched.node,
+            dedupe_key=launched.node,
         )

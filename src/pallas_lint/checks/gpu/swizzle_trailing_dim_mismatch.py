@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+from pallas_lint.analyses.smem_transforms import SWIZZLES
 from pallas_lint.checks.gpu.declarations import Declaration, DeclarationRule
 from pallas_lint.checks.stages import Stage
-from pallas_lint.model.analyses.smem_transforms import SWIZZLES
-from pallas_lint.model.symbolic.algebra import show, substitute
-from pallas_lint.model.symbolic.facts import Facts
-from pallas_lint.model.symbolic.symbols import Size
+from pallas_lint.symbolic.algebra import show, substitute
+from pallas_lint.symbolic.constraints import Constraints
+from pallas_lint.symbolic.symbols import Size
 
 
-def _never_fits(swizzle: Size, width: Size, bits: int, facts: Facts) -> bool:
+def _never_fits(swizzle: Size, width: Size, bits: int, constraints: Constraints) -> bool:
     if isinstance(swizzle, int):
-        return swizzle in SWIZZLES and facts.equal(width, swizzle * 8 // bits) is False
+        return swizzle in SWIZZLES and constraints.equal(width, swizzle * 8 // bits) is False
     return swizzle.atom is not None and all(
-        _never_fits(value, substitute(width, {swizzle.atom: value}), bits, facts) for value in SWIZZLES
+        _never_fits(value, substitute(width, {swizzle.atom: value}), bits, constraints) for value in SWIZZLES
     )
 
 
@@ -22,10 +22,10 @@ class SwizzleTrailingDimMismatch(DeclarationRule):
     code, name = "PAL408", "swizzle-trailing-dim-mismatch"
     stage = Stage.LOWERING
 
-    def check(self, declared: Declaration, facts: Facts) -> None:
+    def check(self, declared: Declaration, constraints: Constraints) -> None:
         (tiling, swizzle), dtype = declared.arrangement, declared.dtype
         rows = tiling or declared.shape
-        if swizzle is None or dtype is None or not rows or not _never_fits(swizzle, rows[-1], dtype.bits, facts):
+        if swizzle is None or dtype is None or not rows or not _never_fits(swizzle, rows[-1], dtype.bits, constraints):
             return
         size, width = (show(each) if isinstance(each, int) else f"`{show(each)}`" for each in (swizzle, rows[-1]))
         wanted = show(swizzle * 8 // dtype.bits if dtype.bits < 8 else swizzle // (dtype.bits // 8))

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from pallas_lint.checks.gpu.declarations import Declaration, DeclarationRule
 from pallas_lint.checks.stages import Stage
-from pallas_lint.model.symbolic.algebra import show
-from pallas_lint.model.symbolic.facts import Facts
+from pallas_lint.symbolic.algebra import show
+from pallas_lint.symbolic.constraints import Constraints
 
 
 class TilingDoesNotDivideShape(DeclarationRule):
     code, name = "PAL414", "tiling-does-not-divide-shape"
     stage = Stage.LOWERING
 
-    def check(self, declared: Declaration, facts: Facts) -> None:
+    def check(self, declared: Declaration, constraints: Constraints) -> None:
         shape, tiling = declared.shape, declared.arrangement.tiling
         if shape is None or len(shape) < len(tiling):
             return
         for size, tile in zip(reversed(shape), reversed(tiling), strict=False):
-            if facts.equal(size % tile, 0) is False:
+            if constraints.equal(size % tile, 0) is False:
                 padded = f"to {size + -size % tile}" if type(size) is type(tile) is int else "up"
                 self.report(
                     declared.shape_arg.node,

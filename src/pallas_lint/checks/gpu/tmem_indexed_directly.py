@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
-from pallas_lint.model.events import Load, Store
+from pallas_lint.ir.ops import Load, Store
 
 
 class TmemIndexedDirectly(Rule):
@@ -25,5 +25,5 @@ class TmemIndexedDirectly(Rule):
                 access.node,
                 f"`{access.ref.name}` is in TMEM, which can only be {done} asynchronously, so lowering fails; "
                 f"use {instead}",
-                once=(access.ref.buffer.origin.node, access.node),
+                dedupe_key=(access.ref.buffer.origin.node, access.node),
             )

@@ -8,35 +8,35 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.gpu.declarations import known_dtype
-from pallas_lint.model.events import Construct
-from pallas_lint.model.symbolic.symbols import Unknown
+from pallas_lint.ir.ops import Construct
+from pallas_lint.symbolic.symbols import SymExpr
 
 if TYPE_CHECKING:
     from pallas_lint.syntax.editor import Editor
 
 
-def _is_given(event: Construct, name: str) -> bool | None:
-    value = event.facts.resolve(event.obj.get(name))
-    if type(value) is not Unknown:
+def _is_given(op: Construct, name: str) -> bool | None:
+    value = op.constraints.resolve(op.obj.get(name))
+    if type(value) is not SymExpr:
         return value is not None
-    is_none = False if value.kind else event.facts.is_none(value)
+    is_none = False if value.kind else op.constraints.is_none(value)
     return None if is_none is None else not is_none
 
 
 class TmemPackedWithLayout(Rule):
     code, name = "PAL416", "tmem-packed-with-layout"
 
-    def visit_Construct(self, event: Construct) -> None:
-        packed = event.obj.arg("packed") if event.obj.kind == "plgpu.TMEM" else None
-        if packed is None or not (_is_given(event, "packed") and _is_given(event, "layout")):
+    def visit_Construct(self, op: Construct) -> None:
+        packed = op.obj.arg("packed") if op.obj.kind == "plgpu.TMEM" else None
+        if packed is None or not (_is_given(op, "packed") and _is_given(op, "layout")):
             return
 
         def fix(edit: Editor) -> None:
-            if isinstance(event.node, cst.Call) and any(each.value is packed.node for each in event.node.args):
+            if isinstance(op.node, cst.Call) and any(each.value is packed.node for each in op.node.args):
                 edit.remove(packed.node)
                 edit.harmless()
-                layout = event.obj.arg("layout")
-                if layout and any(each.value is layout.node for each in event.node.args):
+                layout = op.obj.arg("layout")
+                if layout and any(each.value is layout.node for each in op.node.args):
                     edit.assume(layout.node)  # A call without a layout needs `packed`.
                 else:
                     edit.unsafe()
@@ -52,11 +52,11 @@ class TmemPackedWithLayout(Rule):
 class TmemNarrowDtypeWithoutPacked(Rule):
     code, name = "PAL419", "tmem-narrow-dtype-without-packed"
 
-    def visit_Construct(self, event: Construct) -> None:
-        dtype = known_dtype(event.obj.get("dtype"), event.facts) if event.obj.kind == "plgpu.TMEM" else None
-        if dtype and dtype.bits < 32 and _is_given(event, "packed") is False and _is_given(event, "layout") is False:
+    def visit_Construct(self, op: Construct) -> None:
+        dtype = known_dtype(op.obj.get("dtype"), op.constraints) if op.obj.kind == "plgpu.TMEM" else None
+        if dtype and dtype.bits < 32 and _is_given(op, "packed") is False and _is_given(op, "layout") is False:
             self.report(
-                event.node,
+                op.node,
                 f"TMEM cells hold 32 bits and nothing says how {dtype} is to fill them, so plgpu.TMEM raises "
                 "ValueError; add packed=True (for an MMA operand), packed=False (for an accumulator) or a layout",
             )

@@ -7,9 +7,9 @@ import re
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.wording import listed
-from pallas_lint.model.events import Call
-from pallas_lint.model.launches import GPU_KERNEL
-from pallas_lint.model.traced import is_obj
+from pallas_lint.ir.launches import GPU_KERNEL
+from pallas_lint.ir.ops import Call
+from pallas_lint.ir.traced import is_obj
 
 # Signs that a caller, perhaps in another file, binds the names of a mesh of devices.
 _MORE_NAMES = re.compile(r"shard_map|\b[ps]map\b|vmap\(.*axis_name|remote_ref|multimem|multicast|device_id|peer_id")

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from pallas_lint.analyses.smem_transforms import Arrangement, arrangement_of
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.gpu.declarations import known_dtype
 from pallas_lint.checks.traced_values import quote
-from pallas_lint.model.analyses.smem_transforms import Arrangement, arrangement_of
-from pallas_lint.model.dtypes import DType
-from pallas_lint.model.events import Call
-from pallas_lint.model.traced import Array, Ref, Shape
+from pallas_lint.ir.dtypes import DType
+from pallas_lint.ir.ops import Call
+from pallas_lint.ir.traced import Array, Ref, Shape
 
 
 class Operand(NamedTuple):
@@ -26,13 +26,13 @@ class Operand(NamedTuple):
 
 
 def _operand(call: Call, name: str, position: int, otherwise: str) -> Operand:
-    arg, facts = call.args.arg(name, position), call.facts
+    arg, constraints = call.args.arg(name, position), call.constraints
     if arg is None or type(arg.value) not in (Array, Ref):
         return Operand(otherwise, None, None, None, None)
     value = arg.value
-    shape = facts.resolve(value.shape) if len(value.shape or ()) == 2 else None
-    arrangement = arrangement_of(value, facts, transposed=True)
-    return Operand(quote(arg.node, otherwise), value, shape, known_dtype(value.dtype, facts), arrangement)
+    shape = constraints.resolve(value.shape) if len(value.shape or ()) == 2 else None
+    arrangement = arrangement_of(value, constraints, transposed=True)
+    return Operand(quote(arg.node, otherwise), value, shape, known_dtype(value.dtype, constraints), arrangement)
 
 
 class WgmmaRule(Rule):
@@ -47,4 +47,4 @@ class WgmmaRule(Rule):
         if call.trace.backend is not None and (message := self.problem(call, acc, a, b)):
             declared = [each.value.buffer for each in (acc, a, b) if isinstance(each.value, Ref)]
             related = [(buffer.origin.node, f"`{buffer.name}` comes from here") for buffer in declared]
-            self.report(call.node, message, related=related, once=(message, *(node for node, _ in related)))
+            self.report(call.node, message, related=related, dedupe_key=(message, *(node for node, _ in related)))

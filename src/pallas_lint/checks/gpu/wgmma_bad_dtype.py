@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pallas_lint.checks.gpu.wgmma import Operand, WgmmaRule
 from pallas_lint.checks.stages import Stage
-from pallas_lint.model.events import Call
-from pallas_lint.model.traced import Array
+from pallas_lint.ir.ops import Call
+from pallas_lint.ir.traced import Array
 
 _FP8 = {"float8_e4m3fn", "float8_e5m2"}
 _ACCUMULATORS = {

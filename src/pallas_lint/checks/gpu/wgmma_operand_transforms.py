@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from pallas_lint.analyses.smem_transforms import SWIZZLES
 from pallas_lint.checks.gpu.wgmma import Operand, WgmmaRule
 from pallas_lint.checks.stages import Stage
-from pallas_lint.model.analyses.smem_transforms import SWIZZLES
-from pallas_lint.model.events import Call
-from pallas_lint.model.symbolic.algebra import show
-from pallas_lint.model.traced import Ref
+from pallas_lint.ir.ops import Call
+from pallas_lint.ir.traced import Ref
+from pallas_lint.symbolic.algebra import show
 
 
 def _advice(operand: Operand) -> str:
@@ -20,7 +20,7 @@ class WgmmaOperandTransforms(WgmmaRule):
     stage = Stage.LOWERING
 
     def problem(self, call: Call, acc: Operand, a: Operand, b: Operand) -> str | None:
-        trace, facts = call.trace, call.facts
+        trace, constraints = call.trace, call.constraints
         checks_tiles = isinstance(a.value, Ref) or trace.semantics == "Warpgroup"
         for operand in (a, b):
             if operand.arrangement is None:
@@ -38,7 +38,7 @@ class WgmmaOperandTransforms(WgmmaRule):
                     f"wgmma needs {operand.name} both tiled and swizzled, but it has no "
                     f"{'swizzle' if tiling else 'tiling'}, so lowering fails; declare it with {_advice(operand)}"
                 )
-            elif checks_tiles and len(tiling) == 2 and facts.equal(tiling[0], 8) is False:
+            elif checks_tiles and len(tiling) == 2 and constraints.equal(tiling[0], 8) is False:
                 return (
                     f"wgmma needs tiles of 8 rows, but those of {operand.name} are {show(tiling)}, "
                     f"so lowering fails; use TilingTransform({show((8, tiling[1]))})"

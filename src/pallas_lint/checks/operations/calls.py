@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from pallas_lint.checks.operations.indices import is_traced_here, shape_of
 from pallas_lint.checks.operations.products import product_of
 from pallas_lint.data.operations import Failure
-from pallas_lint.model.events import Call
-from pallas_lint.model.symbolic.symbols import Unknown
-from pallas_lint.model.traced import Array, Ref
-from pallas_lint.model.values import Arg, Value
+from pallas_lint.ir.ops import Call
+from pallas_lint.ir.traced import Array, Ref
+from pallas_lint.ir.values import Arg, Value
+from pallas_lint.symbolic.symbols import SymExpr
 
 
 def operand_of(call: Call) -> Arg | None:
@@ -24,8 +24,10 @@ def takes_traced_values(call: Call) -> bool:
         return False
     arrays = [value for value in operands if isinstance(value, Array)]
     if arrays:
-        return any(is_traced_here(array, call) or (call.spelling == "call" and not array.sure) for array in arrays)
-    return call.name.startswith("jax.random.") or any(type(value) is Unknown and value.murky for value in operands)
+        return any(is_traced_here(array, call) or (call.spelling == "call" and not array.is_leaf) for array in arrays)
+    return call.name.startswith("jax.random.") or any(
+        type(value) is SymExpr and value.may_be_traced for value in operands
+    )
 
 
 def fails_for(failure: Failure, call: Call) -> bool:
@@ -76,7 +78,7 @@ def _variants(call: Call) -> set[str]:
 
 def _numbers(call: Call, name: str, position: int) -> list[int]:
     """The known integers in an argument."""
-    return [n for n in map(call.facts.resolve, _leaves(call.args.get(name, position))) if type(n) is int]
+    return [n for n in map(call.constraints.resolve, _leaves(call.args.get(name, position))) if type(n) is int]
 
 
 def _has_real_exponent(call: Call) -> bool:

@@ -6,8 +6,8 @@ import re
 from typing import NamedTuple, TypeAlias
 
 from pallas_lint.checks.operations.indices import shape_of
-from pallas_lint.model.events import Call
-from pallas_lint.model.symbolic.symbols import Size
+from pallas_lint.ir.ops import Call
+from pallas_lint.symbolic.symbols import Size
 
 _PLAIN = ("jnp.dot", "jnp.inner", "jnp.tensordot", "jnp.matmul", "lax.dot", "lax.dot_general", "pl.dot")
 PRODUCTS = (*_PLAIN, "jnp.einsum")
@@ -50,7 +50,7 @@ def _has_batch(call: Call) -> bool:
 
 def _may_lose_batch(shape: Sizes | None, call: Call) -> bool:
     batch = (shape or ())[:-2]
-    return bool(batch) and all(size is None or call.facts.equal(size, 1) is not False for size in batch)
+    return bool(batch) and all(size is None or call.constraints.equal(size, 1) is not False for size in batch)
 
 
 def _einsum(subscripts: str, left: Sizes | None, right: Sizes | None) -> Product | None:

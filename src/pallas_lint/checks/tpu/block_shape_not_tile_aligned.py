@@ -7,14 +7,14 @@ from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_tensorcore_call, label, spec_part, windows
 from pallas_lint.data.devices import LANES, SUBLANES, devices_of
 from pallas_lint.data.limits import BLOCK_OF_FEW_ROWS, VECTOR_BLOCK_OF_ANY_TILES
-from pallas_lint.model.dtypes import DType
-from pallas_lint.model.events import Launched
-from pallas_lint.model.launches import Window
-from pallas_lint.model.symbolic.algebra import axes, show
-from pallas_lint.model.symbolic.facts import Facts
-from pallas_lint.model.symbolic.symbols import of
-from pallas_lint.model.traced import Buffer
+from pallas_lint.ir.dtypes import DType
+from pallas_lint.ir.launches import BlockMapping
+from pallas_lint.ir.ops import Launched
+from pallas_lint.ir.traced import Buffer
 from pallas_lint.settings import TPU
+from pallas_lint.symbolic.algebra import axes, show
+from pallas_lint.symbolic.constraints import Constraints
+from pallas_lint.symbolic.symbols import of
 
 
 class BlockShapeNotTileAligned(Rule):
@@ -22,18 +22,18 @@ class BlockShapeNotTileAligned(Rule):
     name = "block-shape-not-tile-aligned"
     stage = Stage.LOWERING
 
-    def visit_Launched(self, event: Launched) -> None:
-        if not is_tensorcore_call(event):
+    def visit_Launched(self, op: Launched) -> None:
+        if not is_tensorcore_call(op):
             return
-        for buffer, window in windows(event.owner, "input", "output"):
+        for buffer, window in windows(op.owner, "input", "output"):
             shape = window.array_shape
             if window.block and buffer.space in ("vmem", "smem") and (shape is None or len(shape) == len(window.block)):
                 for position in (-1, -2)[: len(window.block)]:
-                    self._check(buffer, window, position, event.facts)
+                    self._check(buffer, window, position, op.constraints)
 
-    def _check(self, buffer: Buffer, window: Window, position: int, facts: Facts) -> None:
+    def _check(self, buffer: Buffer, window: BlockMapping, position: int, constraints: Constraints) -> None:
         block = window.block or ()
-        size = facts.resolve(block[position].size)
+        size = constraints.resolve(block[position].size)
         if type(size) is not int or size < 1:
             return
         if len(block) == 1:
@@ -42,10 +42,10 @@ class BlockShapeNotTileAligned(Rule):
             fits, wanted = self._fits_as_rows(size, buffer)
         else:
             fits, wanted = size % LANES == 0, f"a multiple of {LANES}"
-        spans = None if fits else _spans(size, window, position, facts)
+        spans = None if fits else _spans(size, window, position, constraints)
         if fits or spans or (spans is None and not (self.strict and _moves(window, position))):
             return
-        extent = facts.resolve(window.array_shape[position]) if window.array_shape else None
+        extent = constraints.resolve(window.array_shape[position]) if window.array_shape else None
         which = "only" if len(block) == 1 else "last" if position == -1 else "second-last"
         written = "squeezed, which counts as 1" if block[position].kind == "squeezed" else size
         whole = f" ({show(extent)})" if extent and "?" not in show(extent) else ""
@@ -80,16 +80,16 @@ def _packing(buffer: Buffer) -> int:
     return max(32 // dtype.bits, 1) if isinstance(dtype, DType) and dtype.kind != "bool" else 1
 
 
-def _spans(size: int, window: Window, position: int, facts: Facts) -> bool | None:
+def _spans(size: int, window: BlockMapping, position: int, constraints: Constraints) -> bool | None:
     """Whether the block is as long as the array. It is not if the grid surely steps to a second block."""
-    same = facts.equal(size, window.array_shape[position]) if window.array_shape else None
+    same = constraints.equal(size, window.array_shape[position]) if window.array_shape else None
     if same is None and window.indices and len(window.indices) == len(window.block or ()):
         index = window.indices[position]
-        if any(index == of(axis) and facts.less(1, axis.count) for axis in axes(index)):
+        if any(index == of(axis) and constraints.less(1, axis.count) for axis in axes(index)):
             return False
     return same
 
 
-def _moves(window: Window, position: int) -> bool:
+def _moves(window: BlockMapping, position: int) -> bool:
     indices = window.indices or ()
     return len(indices) == len(window.block or ()) and not isinstance(indices[position], int)

@@ -6,11 +6,11 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_tensorcore_call, label, windows
 from pallas_lint.data.limits import BLOCKS_IN_EXPLICIT_HBM
-from pallas_lint.model.events import Launched, Load
-from pallas_lint.model.launches import Window
-from pallas_lint.model.symbolic.algebra import axes
-from pallas_lint.model.symbolic.facts import Facts
-from pallas_lint.model.traced import Array, kind_of
+from pallas_lint.ir.launches import BlockMapping
+from pallas_lint.ir.ops import Launched, Load
+from pallas_lint.ir.traced import Array, kind_of
+from pallas_lint.symbolic.algebra import axes
+from pallas_lint.symbolic.constraints import Constraints
 
 
 class BlockedSpecInHbm(Rule):
@@ -18,9 +18,9 @@ class BlockedSpecInHbm(Rule):
     name = "blocked-spec-in-hbm"
     stage = Stage.LOWERING
 
-    def visit_Launched(self, event: Launched) -> None:
-        for buffer, window in windows(event.owner, "input", "output") if is_tensorcore_call(event) else ():
-            if buffer.space == "hbm" and window.spec and (cause := _cut(window, event.facts)):
+    def visit_Launched(self, op: Launched) -> None:
+        for buffer, window in windows(op.owner, "input", "output") if is_tensorcore_call(op) else ():
+            if buffer.space == "hbm" and window.spec and (cause := _cut(window, op.constraints)):
                 is_explicit = kind_of(window.spec.get("memory_space")).endswith(".HBM")
                 if is_explicit and not BLOCKS_IN_EXPLICIT_HBM.include(self.jax.number):
                     continue
@@ -31,13 +31,13 @@ class BlockedSpecInHbm(Rule):
                 )
 
 
-def _cut(window: Window, facts: Facts) -> str | None:
+def _cut(window: BlockMapping, constraints: Constraints) -> str | None:
     indices = window.indices or ()
-    is_loaded = any(isinstance(arg.value, Array) and isinstance(arg.value.event, Load) for arg in window.results)
+    is_loaded = any(isinstance(arg.value, Array) and isinstance(arg.value.op, Load) for arg in window.results)
     if is_loaded or axes(*indices) or any(type(index) is int and index for index in indices):
         return "an index map that is not all zeros"
     block, shape = window.block or (), window.array_shape or ()
     pairs = zip(block, shape, strict=True) if len(block) == len(shape) else ()
-    if any(dim.size is not None and facts.equal(dim.size, size) is False for dim, size in pairs):
+    if any(dim.size is not None and constraints.equal(dim.size, size) is False for dim, size in pairs):
         return "a block that is not the whole array"
     return None

@@ -5,17 +5,17 @@ from __future__ import annotations
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import tpu_param
-from pallas_lint.model.events import Call, Launched, runs_unknown_code
-from pallas_lint.model.traced import is_obj
+from pallas_lint.ir.ops import Call, Launched, runs_unknown_code
+from pallas_lint.ir.traced import is_obj
 
 _BARRIER = "pltpu.get_barrier_semaphore"
 
 
 class CollectiveIdRule(Rule):
-    def applies(self, event: Launched) -> bool:
-        if event.owner.is_pipeline or not event.body.tensorcore or not event.body.finished:
+    def applies(self, op: Launched) -> bool:
+        if op.owner.is_pipeline or not op.body.tensorcore or not op.body.finished:
             return False
-        params = event.owner.get("compiler_params")
+        params = op.owner.get("compiler_params")
         return params is None or is_obj(params, "pltpu.CompilerParams")
 
     @property
@@ -29,19 +29,19 @@ class BarrierWithoutCollectiveId(CollectiveIdRule):
     name = "barrier-without-collective-id"
     stage = Stage.LOWERING
 
-    def visit_Launched(self, event: Launched) -> None:
-        given = tpu_param(event.owner, "collective_id")
-        if not self.applies(event) or (given is not None and given.value is not None):
+    def visit_Launched(self, op: Launched) -> None:
+        given = tpu_param(op.owner, "collective_id")
+        if not self.applies(op) or (given is not None and given.value is not None):
             return
-        calls = list(event.body.of_type(Call))
+        calls = list(op.body.of_type(Call))
         barriers = [call for call in calls if call.name == _BARRIER]
         if not barriers or any(call.args.get("tag", 0) is not None for call in barriers) or self.ids_are_assigned:
             return
         # A semaphore that nothing signals or awaits is dropped.
         if any(arg.value is barrier.result for barrier in barriers for call in calls for arg in call.args):
             self.report(
-                (given or event.owner.arg("compiler_params") or event).node,
-                f"The kernel `{event.owner.name}` uses the barrier semaphore but the launch has no `collective_id`, so "
+                (given or op.owner.arg("compiler_params") or op).node,
+                f"The kernel `{op.owner.name}` uses the barrier semaphore but the launch has no `collective_id`, so "
                 "TPU lowering fails; pass `pltpu.CompilerParams(collective_id=...)` with an integer of its own",
                 related=[(barriers[0].node, "the barrier semaphore")],
             )
@@ -52,10 +52,10 @@ class CollectiveIdWithoutBarrier(CollectiveIdRule):
     name = "collective-id-without-barrier"
     stage = Stage.LOWERING
 
-    def visit_Launched(self, event: Launched) -> None:
-        launch, body = event.owner, event.body
+    def visit_Launched(self, op: Launched) -> None:
+        launch, body = op.owner, op.body
         given = tpu_param(launch, "collective_id")
-        if given is None or type(given.value) is not int or not self.applies(event):
+        if given is None or type(given.value) is not int or not self.applies(op):
             return
         allowed = launch.param("allow_collective_id_without_custom_barrier")
         key = given.node, launch.node, launch.name
@@ -66,5 +66,5 @@ class CollectiveIdWithoutBarrier(CollectiveIdRule):
                 given.node,
                 f"The launch has a `collective_id` but the kernel `{launch.name}` never calls `{_BARRIER}()`, so TPU "
                 "lowering fails; remove the id, or add the barrier that it was meant for",
-                unless=key,
+                on_all_paths=key,
             )

@@ -9,17 +9,17 @@ import libcst as cst
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_tensorcore_call, params_call, tpu_param
-from pallas_lint.model.events import Launched
-from pallas_lint.model.launches import Launch
-from pallas_lint.model.values import Arg, Lib, is_closed
+from pallas_lint.ir.launches import Launch
+from pallas_lint.ir.ops import Launched
+from pallas_lint.ir.values import Arg, Lib, has_known_length
 from pallas_lint.syntax.editor import Editor
 
 _WORDS = ("parallel", "arbitrary", "core_parallel", "subcore_parallel")
 _MEMBERS = tuple(Lib(f"pltpu.{word.upper()}") for word in _WORDS)
 
 
-def _semantics(event: Launched) -> Arg | None:
-    return tpu_param(event.owner, "dimension_semantics") if is_tensorcore_call(event) else None
+def _semantics(op: Launched) -> Arg | None:
+    return tpu_param(op.owner, "dimension_semantics") if is_tensorcore_call(op) else None
 
 
 class DimensionSemanticsLength(Rule):
@@ -27,8 +27,8 @@ class DimensionSemanticsLength(Rule):
     name = "dimension-semantics-length"
     stage = Stage.LOWERING
 
-    def visit_Launched(self, event: Launched) -> None:
-        given, grid = _semantics(event), event.owner.grid
+    def visit_Launched(self, op: Launched) -> None:
+        given, grid = _semantics(op), op.owner.grid
         if given is None:
             return
         if type(given.value) is str or (type(given.value) is Lib and given.value in _MEMBERS):
@@ -37,9 +37,9 @@ class DimensionSemanticsLength(Rule):
                 given.node,
                 "`dimension_semantics` is a single value and not a tuple, so TPU lowering fails; "
                 "write one entry for each grid axis, with a comma after a lone one",
-                fix=functools.partial(_add_comma, given.node, event.owner) if is_fixable else None,
+                fix=functools.partial(_add_comma, given.node, op.owner) if is_fixable else None,
             )
-        elif grid is not None and is_closed(given.value) and len(given.value) != len(grid):
+        elif grid is not None and has_known_length(given.value) and len(given.value) != len(grid):
             entries = "1 entry" if len(given.value) == 1 else f"{len(given.value)} entries"
             rank = "1 axis" if len(grid) == 1 else f"{len(grid)} axes"
             self.report(
@@ -54,8 +54,8 @@ class UnknownDimensionSemantics(Rule):
     name = "unknown-dimension-semantics"
     stage = Stage.LOWERING
 
-    def visit_Launched(self, event: Launched) -> None:
-        given = _semantics(event)
+    def visit_Launched(self, op: Launched) -> None:
+        given = _semantics(op)
         for item in given.items() if given and type(given.value) in (tuple, list) else ():
             if type(item.value) is str and item.value.strip() not in _WORDS:
                 word = item.value.lower()
@@ -63,7 +63,7 @@ class UnknownDimensionSemantics(Rule):
                 self.report(
                     item.node,
                     f"{item.value!r} is not a kind of grid axis, so TPU lowering fails; write {advice}",
-                    fix=functools.partial(_lower, item.origin().node, event.owner) if word in _WORDS else None,
+                    fix=functools.partial(_lower, item.origin().node, op.owner) if word in _WORDS else None,
                 )
 
 

@@ -8,9 +8,9 @@ import libcst as cst
 
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.stages import Stage
-from pallas_lint.model.events import Call
-from pallas_lint.model.traced import Array
-from pallas_lint.model.values import Arg
+from pallas_lint.ir.ops import Call
+from pallas_lint.ir.traced import Array
+from pallas_lint.ir.values import Arg
 from pallas_lint.settings import TPU
 from pallas_lint.syntax.editor import Editor
 
@@ -24,36 +24,36 @@ class FloatingPointIota(LoweringRule):
     backend = TPU
     calls = ("jnp.linspace", *_DTYPE_POSITIONS)
 
-    def visit_Call(self, event: Call) -> None:
-        if event.name == "jnp.linspace":
-            count = event.args.get("num", 2, 50)
-            if count not in (0, 1) and self.lowers(event, event.result):
-                self._refuse(event, "`jnp.linspace`", "scale an integer `jnp.arange`", None)
-        elif self.lowers(event, event.result):
-            dtype = event.result.known_dtype if isinstance(event.result, Array) else None
+    def visit_Call(self, op: Call) -> None:
+        if op.name == "jnp.linspace":
+            count = op.args.get("num", 2, 50)
+            if count not in (0, 1) and self.lowers(op, op.result):
+                self._refuse(op, "`jnp.linspace`", "scale an integer `jnp.arange`", None)
+        elif self.lowers(op, op.result):
+            dtype = op.result.known_dtype if isinstance(op.result, Array) else None
             if dtype and dtype.kind == "float":
                 advice = f"make it with int32 and add `.astype(jnp.{dtype})`"
-                given = event.args.arg("dtype", _DTYPE_POSITIONS[event.name])
-                self._refuse(event, f"`{event.name}` of {dtype}", advice, given if _counts_integers(event) else None)
+                given = op.args.arg("dtype", _DTYPE_POSITIONS[op.name])
+                self._refuse(op, f"`{op.name}` of {dtype}", advice, given if _counts_integers(op) else None)
 
-    def _refuse(self, event: Call, subject: str, advice: str, dtype: Arg | None) -> None:
-        fix = functools.partial(_cast_afterwards, event, dtype.node) if dtype else None
-        for failure in self.failures(event, event.name):
-            self.refuse(event, f"{subject}, as its iota has integers only", failure, advice, fix)
+    def _refuse(self, op: Call, subject: str, advice: str, dtype: Arg | None) -> None:
+        fix = functools.partial(_cast_afterwards, op, dtype.node) if dtype else None
+        for failure in self.failures(op, op.name):
+            self.refuse(op, f"{subject}, as its iota has integers only", failure, advice, fix)
 
 
-def _counts_integers(event: Call) -> bool:
+def _counts_integers(op: Call) -> bool:
     """Whether the same call with an integer dtype gives the same numbers."""
-    if event.name != "jnp.arange":
+    if op.name != "jnp.arange":
         return True
-    start, stop, step = (event.args.get(name, place) for place, name in enumerate(("start", "stop", "step")))
+    start, stop, step = (op.args.get(name, place) for place, name in enumerate(("start", "stop", "step")))
     if stop is None and step is None:
         return type(start) is not float
     return type(start) is int and type(stop) is int and (step is None or type(step) is int)
 
 
-def _cast_afterwards(event: Call, dtype: cst.CSTNode, edit: Editor) -> None:
-    call = event.node
+def _cast_afterwards(op: Call, dtype: cst.CSTNode, edit: Editor) -> None:
+    call = op.node
     if not (isinstance(call, cst.Call) and any(arg.value is dtype and not arg.star for arg in call.args)):
         return
     edit.suffix(call, f".astype({edit.bare(dtype)})")
@@ -62,6 +62,6 @@ def _cast_afterwards(event: Call, dtype: cst.CSTNode, edit: Editor) -> None:
     edit.assume_library(call)
     if not (isinstance(dtype, cst.Attribute) and dtype.attr.value == "dtype"):
         edit.assume(dtype)  # None would stand for another dtype in `astype`.
-    bounds = [arg.node for arg in event.args if arg.node is not dtype]
-    if event.name == "jnp.arange" and len(bounds) > 1:
+    bounds = [arg.node for arg in op.args if arg.node is not dtype]
+    if op.name == "jnp.arange" and len(bounds) > 1:
         edit.assume(*bounds)  # Another caller may count in fractions.

@@ -5,9 +5,9 @@ from __future__ import annotations
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_lowered_access, label
-from pallas_lint.model.events import Effect, Load, Store
-from pallas_lint.model.traced import Array, Indexing, Ref, is_float, is_obj
-from pallas_lint.model.values import Value
+from pallas_lint.ir.ops import Effect, Load, Store
+from pallas_lint.ir.traced import Array, Indexing, Ref, is_float, is_obj
+from pallas_lint.ir.values import Value
 
 
 class IndexNotAnInteger(Rule):
@@ -15,15 +15,15 @@ class IndexNotAnInteger(Rule):
     name = "index-not-an-integer"
     stage = Stage.LOWERING
 
-    def visit_Load(self, event: Load | Store) -> None:
-        if event.trace.tensorcore and is_lowered_access(event):
-            self._check(event.view)
+    def visit_Load(self, op: Load | Store) -> None:
+        if op.trace.tensorcore and is_lowered_access(op):
+            self._check(op.view)
 
     visit_Store = visit_Load
 
-    def visit_Effect(self, event: Effect) -> None:
-        if event.trace.tensorcore and event.trace.finished:
-            self._check(event.ref)
+    def visit_Effect(self, op: Effect) -> None:
+        if op.trace.tensorcore and op.trace.finished:
+            self._check(op.ref)
 
     def _check(self, view: Ref) -> None:
         for step in view.steps:
@@ -34,7 +34,7 @@ class IndexNotAnInteger(Rule):
                         pick.written.node,
                         f"An index of {label(view.buffer)} is a float, so TPU lowering fails with an error that does "
                         f"not say so; divide with `//` and not `/`, or convert it with {cast}",
-                        once=found.node if isinstance(found, Array) else None,
+                        dedupe_key=found.node if isinstance(found, Array) else None,
                     )
 
 

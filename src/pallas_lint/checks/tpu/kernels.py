@@ -6,30 +6,30 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from pallas_lint.model.events import Launched, Load, Store
-from pallas_lint.model.launches import PALLAS_CALL, Launch, Window
-from pallas_lint.model.symbolic.symbols import Size
-from pallas_lint.model.traced import Buffer, is_obj
-from pallas_lint.model.values import Arg, Obj
+from pallas_lint.ir.launches import PALLAS_CALL, BlockMapping, Launch
+from pallas_lint.ir.ops import Launched, Load, Store
+from pallas_lint.ir.traced import Buffer, is_obj
+from pallas_lint.ir.values import Arg, Obj
+from pallas_lint.symbolic.symbols import Size
 
 
-def is_tensorcore_call(event: Launched) -> bool:
+def is_tensorcore_call(op: Launched) -> bool:
     """Whether it is a `pallas_call` that JAX goes on to lower for a TensorCore."""
-    return event.owner.kind == PALLAS_CALL and event.body.tensorcore and event.body.finished
+    return op.owner.kind == PALLAS_CALL and op.body.tensorcore and op.body.finished
 
 
-def windows(launch: Launch, *roles: str) -> Iterator[tuple[Buffer, Window]]:
+def windows(launch: Launch, *roles: str) -> Iterator[tuple[Buffer, BlockMapping]]:
     for buffer in launch.with_role(*roles):
-        if buffer.window is not None and buffer.sure:
+        if buffer.window is not None and buffer.is_leaf:
             yield buffer, buffer.window
 
 
-def spec_part(window: Window, name: str) -> cst.CSTNode:
+def spec_part(window: BlockMapping, name: str) -> cst.CSTNode:
     """An argument of the window's BlockSpec, or failing that the spec as the launch names it."""
     return ((window.spec and window.spec.arg(name)) or window.site).node
 
 
-def block_indices(window: Window) -> tuple[Size, ...] | None:
+def block_indices(window: BlockMapping) -> tuple[Size, ...] | None:
     """The index map's result; empty if the whole array is one block."""
     is_unmapped = window.whole and (window.spec is None or window.spec.get("index_map") is None)
     return () if is_unmapped else window.indices
@@ -46,11 +46,11 @@ def tpu_param(launch: Launch, name: str) -> Arg | None:
     return launch.param(name) if is_obj(launch.get("compiler_params"), "pltpu.CompilerParams") else None
 
 
-def is_lowered_access(event: Load | Store) -> bool:
+def is_lowered_access(op: Load | Store) -> bool:
     """Whether the backend gets to see it. Indexing a tuple of Refs is no access, and an unused load is dropped."""
-    if not event.trace.finished:
+    if not op.trace.finished:
         return False
-    return isinstance(event, Store) or (event.result.sure and event.is_lowered(event.result))
+    return isinstance(op, Store) or (op.result.is_leaf and op.is_lowered(op.result))
 
 
 def label(buffer: Buffer) -> str:

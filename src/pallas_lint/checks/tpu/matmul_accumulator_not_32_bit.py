@@ -10,11 +10,11 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.matmuls import matmul_operands
 from pallas_lint.data.limits import BFLOAT16_ACCUMULATOR
-from pallas_lint.model.dtypes import DType
-from pallas_lint.model.events import Call
-from pallas_lint.model.jax.products import PRODUCTS
-from pallas_lint.model.traced import Array
-from pallas_lint.model.values import Arg
+from pallas_lint.ir.contractions import PRODUCTS
+from pallas_lint.ir.dtypes import DType
+from pallas_lint.ir.ops import Call
+from pallas_lint.ir.traced import Array
+from pallas_lint.ir.values import Arg
 from pallas_lint.syntax.editor import Editor
 
 _KEYWORD = "preferred_element_type"

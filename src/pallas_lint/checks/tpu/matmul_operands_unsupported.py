@@ -7,9 +7,9 @@ from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.matmuls import matmul_operands
 from pallas_lint.data.devices import tpu_refuses
 from pallas_lint.data.limits import RAISED_PRECISION_ON_BFLOAT16
-from pallas_lint.model.events import Call
-from pallas_lint.model.jax.products import PRODUCTS, contraction
-from pallas_lint.model.values import Lib, Value
+from pallas_lint.ir.contractions import PRODUCTS, contraction
+from pallas_lint.ir.ops import Call
+from pallas_lint.ir.values import Lib, Value
 
 _RAISED = ("highest", "float32", "high", "bfloat16_3x", "tensorfloat32")
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from pallas_lint.checks.operations.indices import stored_shapes
 from pallas_lint.checks.operations.products import product_of
-from pallas_lint.model.dtypes import FLOAT32
-from pallas_lint.model.events import Call
-from pallas_lint.model.jax.products import contraction
-from pallas_lint.model.symbolic.symbols import Unknown
-from pallas_lint.model.traced import Array
-from pallas_lint.model.values import Arg
+from pallas_lint.ir.contractions import contraction
+from pallas_lint.ir.dtypes import FLOAT32
+from pallas_lint.ir.ops import Call
+from pallas_lint.ir.traced import Array
+from pallas_lint.ir.values import Arg
+from pallas_lint.symbolic.symbols import SymExpr
 
 
 def matmul_operands(call: Call, strict: bool) -> list[Arg]:
@@ -33,12 +33,12 @@ def matmul_operands(call: Call, strict: bool) -> list[Arg]:
 
 def _may_be_one_row(array: Array, call: Call, strict: bool) -> bool:
     """A block size that the user has named is taken to be more than 1. An operand's own size may be anything."""
-    rows = call.facts.resolve(array.shape[0]) if array.shape else None
-    is_open = rows is None or (isinstance(rows, Unknown) and rows.kind == "size")
+    rows = call.constraints.resolve(array.shape[0]) if array.shape else None
+    is_open = rows is None or (isinstance(rows, SymExpr) and rows.kind == "size")
     return rows == 1 or (is_open and not strict)
 
 
 def _is_stored_as_matrix(call: Call) -> bool:
     """Whether the result, cast or not, is stored to a place of several rows and columns, which shows its shape."""
     shape = stored_shapes(call.trace).get(call.result)
-    return bool(shape and all(call.facts.less(1, size) for size in shape))
+    return bool(shape and all(call.constraints.less(1, size) for size in shape))

@@ -6,7 +6,7 @@ from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.dynamic_slice_of_value import DYNAMIC_SLICES
 from pallas_lint.checks.tpu.scatter_into_value import UPDATES
-from pallas_lint.model.events import Call
+from pallas_lint.ir.ops import Call
 from pallas_lint.settings import TPU
 
 _HAVE_THEIR_OWN_RULE = frozenset({*DYNAMIC_SLICES, *UPDATES, "jnp.take"})
@@ -21,5 +21,5 @@ class OperationNotLoweredOnTpu(LoweringRule):
     def wants(self, function: str) -> bool:
         return function not in _HAVE_THEIR_OWN_RULE and super().wants(function)
 
-    def visit_Call(self, event: Call) -> None:
-        self.check_call(event)
+    def visit_Call(self, op: Call) -> None:
+        self.check_call(op)

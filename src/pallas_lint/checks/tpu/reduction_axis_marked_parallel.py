@@ -6,16 +6,16 @@ import functools
 
 import libcst as cst
 
+from pallas_lint.analyses.steps import has_second_step, proviso
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import block_indices, is_tensorcore_call, label, params_call, tpu_param, windows
-from pallas_lint.model.analyses.steps import has_second_step, proviso
-from pallas_lint.model.events import Launched, Load, Store
-from pallas_lint.model.launches import Launch
-from pallas_lint.model.symbolic.algebra import axes, is_exact
-from pallas_lint.model.symbolic.symbols import Axis
-from pallas_lint.model.traced import Buffer, Indexing
-from pallas_lint.model.values import Arg, Lib, is_closed
+from pallas_lint.ir.launches import Launch
+from pallas_lint.ir.ops import Launched, Load, Store
+from pallas_lint.ir.traced import Buffer, Indexing
+from pallas_lint.ir.values import Arg, Lib, has_known_length
+from pallas_lint.symbolic.algebra import axes, is_exact
+from pallas_lint.symbolic.symbols import Axis
 from pallas_lint.syntax.editor import Editor
 
 
@@ -25,14 +25,19 @@ class ReductionAxisMarkedParallel(Rule):
     stage = Stage.RESULT
     needs_hardware = True
 
-    def visit_Launched(self, event: Launched) -> None:
-        launch = event.owner
-        given = tpu_param(launch, "dimension_semantics") if is_tensorcore_call(event) else None
-        if not given or type(given.value) is dict or not is_closed(given.value) or len(given.value) != len(launch.axes):
+    def visit_Launched(self, op: Launched) -> None:
+        launch = op.owner
+        given = tpu_param(launch, "dimension_semantics") if is_tensorcore_call(op) else None
+        if (
+            not given
+            or type(given.value) is dict
+            or not has_known_length(given.value)
+            or len(given.value) != len(launch.axes)
+        ):
             return
         items = given.items()
         parallel = [i for i, item in enumerate(items) if item.value in ("parallel", Lib("pltpu.PARALLEL"))]
-        stepping = (i for i in parallel if has_second_step(launch.axes[i], event.facts))
+        stepping = (i for i in parallel if has_second_step(launch.axes[i], op.constraints))
         wrong = {i: state for i in stepping if (state := _state_along(launch.axes[i], launch))}
         if wrong:
             first = min(wrong)
@@ -42,7 +47,7 @@ class ReductionAxisMarkedParallel(Rule):
                 items[first].node,
                 f"Grid axis {first} is marked parallel, but {label(wrong[first])} carries a result from one of its "
                 "steps to the next, which goes wrong when they run out of order or on two cores"
-                f'{proviso([launch.axes[first]], event.facts)}; mark it "arbitrary"',
+                f'{proviso([launch.axes[first]], op.constraints)}; mark it "arbitrary"',
                 fix=functools.partial(_make_arbitrary, [items[i] for i in wrong], launch) if is_fixable else None,
             )
 
@@ -61,18 +66,18 @@ def _state_along(axis: Axis, launch: Launch) -> Buffer | None:
 
 def _carries(buffer: Buffer, axis: Axis) -> bool:
     """Whether a step reads a fixed place that it need not have written itself, and later writes the buffer."""
-    for position, event in enumerate(() if buffer.doubts else buffer.log):
-        if isinstance(event, Load) and event.result.used:
-            starts = [pick.start for step in event.view.steps if isinstance(step, Indexing) for pick in step.picks]
-            is_fixed = is_exact(*starts) and axis not in axes(*starts) and _is_understood(event)
+    for position, op in enumerate(() if buffer.doubts else buffer.log):
+        if isinstance(op, Load) and op.result.used:
+            starts = [pick.start for step in op.view.steps if isinstance(step, Indexing) for pick in step.picks]
+            is_fixed = is_exact(*starts) and axis not in axes(*starts) and _is_understood(op)
             return is_fixed and any(isinstance(later, Store) for later in buffer.log[position:])
-        if not isinstance(event, Load) and axis not in axes(*(region.test for region in event.regions)):
+        if not isinstance(op, Load) and axis not in axes(*(region.test for region in op.regions)):
             return False
     return False
 
 
-def _is_understood(event: Load) -> bool:
-    return all(pick.kind != "unknown" for pick in event.indexing.picks)
+def _is_understood(op: Load) -> bool:
+    return all(pick.kind != "unknown" for pick in op.indexing.picks)
 
 
 def _make_arbitrary(items: list[Arg], launch: Launch, edit: Editor) -> None:

@@ -11,11 +11,11 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import label
 from pallas_lint.data.devices import tpu_refuses
-from pallas_lint.model.config_flags import enables_x64
-from pallas_lint.model.dtypes import DType
-from pallas_lint.model.events import Call, Event, Launched, Load, Store
-from pallas_lint.model.traced import Array
-from pallas_lint.model.values import Obj, Value
+from pallas_lint.ir.dtypes import DType
+from pallas_lint.ir.ops import Call, Launched, Load, Op, Store
+from pallas_lint.ir.traced import Array
+from pallas_lint.ir.values import Obj, Value
+from pallas_lint.versions.config_flags import enables_x64
 
 
 class RefusedDtype(Rule):
@@ -27,12 +27,14 @@ class RefusedDtype(Rule):
     def is_refused(self, dtype: DType) -> bool:
         raise NotImplementedError
 
-    def _applies(self, dtype: Value, event: Event) -> bool:
+    def _applies(self, dtype: Value, op: Op) -> bool:
         # A dtype that the path only took from a comparison, as in `if x.dtype == jnp.float16`, was not asked for.
-        return isinstance(dtype, DType) and self.is_refused(dtype) and dtype not in event.facts.values.values()
+        return isinstance(dtype, DType) and self.is_refused(dtype) and dtype not in op.constraints.values.values()
 
     def _refuse(self, node: cst.CSTNode, subject: str, dtype: Value, launch: cst.CSTNode) -> None:
-        self.report(node, f"{subject} {dtype}, which a TPU kernel cannot be compiled for; {self.advice}", once=launch)
+        self.report(
+            node, f"{subject} {dtype}, which a TPU kernel cannot be compiled for; {self.advice}", dedupe_key=launch
+        )
 
     def visit_Call(self, call: Call) -> None:
         result, trace = call.result, call.trace
@@ -41,23 +43,23 @@ class RefusedDtype(Rule):
             if is_change and call.is_lowered(result) and any(map(_is_known_only_at_run_time, result.ancestors())):
                 self._refuse(call.node, "This casts to", result.dtype, (trace.launch or call).node)
 
-    def visit_Store(self, event: Store) -> None:
-        buffer, trace = event.ref.buffer, event.trace
-        if buffer.window is None and trace.tensorcore and trace.finished and self._applies(event.ref.dtype, event):
-            self._refuse(event.node, f"This stores to {label(buffer)} as", buffer.dtype, (trace.launch or event).node)
+    def visit_Store(self, op: Store) -> None:
+        buffer, trace = op.ref.buffer, op.trace
+        if buffer.window is None and trace.tensorcore and trace.finished and self._applies(op.ref.dtype, op):
+            self._refuse(op.node, f"This stores to {label(buffer)} as", buffer.dtype, (trace.launch or op).node)
 
-    def visit_Launched(self, event: Launched) -> None:
-        if event.body.tensorcore and event.body.finished and not event.owner.is_pipeline:
-            for buffer in event.owner.with_role("output", "input", "prefetch")[::-1]:
-                if self._applies(buffer.dtype, event):
+    def visit_Launched(self, op: Launched) -> None:
+        if op.body.tensorcore and op.body.finished and not op.owner.is_pipeline:
+            for buffer in op.owner.with_role("output", "input", "prefetch")[::-1]:
+                if self._applies(buffer.dtype, op):
                     declared = buffer.origin.value.arg("dtype") if type(buffer.origin.value) is Obj else None
                     subject = f"The launch passes {label(buffer)} as"
-                    self._refuse((declared or buffer.origin).node, subject, buffer.dtype, event.node)
+                    self._refuse((declared or buffer.origin).node, subject, buffer.dtype, op.node)
 
 
 def _is_known_only_at_run_time(array: Array) -> bool:
     """The compiler folds a cast of constants away."""
-    return isinstance(array.event, Load) or (isinstance(array.event, Call) and array.event.name == "pl.program_id")
+    return isinstance(array.op, Load) or (isinstance(array.op, Call) and array.op.name == "pl.program_id")
 
 
 class Float16OnTpu(RefusedDtype):

@@ -7,10 +7,10 @@ import functools
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.model.events import Call
-from pallas_lint.model.symbolic.algebra import show
-from pallas_lint.model.symbolic.symbols import Unknown
-from pallas_lint.model.values import Arg
+from pallas_lint.ir.ops import Call
+from pallas_lint.ir.values import Arg
+from pallas_lint.symbolic.algebra import show
+from pallas_lint.symbolic.symbols import SymExpr
 from pallas_lint.syntax.editor import Editor
 
 _PARAMETERS = {"shift": 1, "axis": 2, "stride": None, "stride_axis": None}
@@ -37,8 +37,8 @@ class RollWithNegativeArgument(Rule):
 
 
 def _is_negative(arg: Arg, call: Call) -> bool:
-    is_static = type(arg.value) is int or (type(arg.value) is Unknown and not arg.value.murky)
-    return is_static and call.facts.less(arg.value, 0) is True
+    is_static = type(arg.value) is int or (type(arg.value) is SymExpr and not arg.value.may_be_traced)
+    return is_static and call.constraints.less(arg.value, 0) is True
 
 
 def _array_name(call: Call) -> str | None:

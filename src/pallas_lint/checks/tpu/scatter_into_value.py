@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.stages import Stage
-from pallas_lint.model.events import Call, ValueUpdate
+from pallas_lint.ir.ops import Call, ValueUpdate
 from pallas_lint.settings import TPU
 
 UPDATES = ("lax.dynamic_update_slice", "lax.dynamic_update_slice_in_dim", "lax.dynamic_update_index_in_dim")
@@ -17,8 +17,8 @@ class ScatterIntoValue(LoweringRule):
     backend = TPU
     calls = UPDATES
 
-    def visit_Call(self, event: Call) -> None:
-        self.check_call(event)
+    def visit_Call(self, op: Call) -> None:
+        self.check_call(op)
 
-    def visit_ValueUpdate(self, event: ValueUpdate) -> None:
-        self.check_update(event)
+    def visit_ValueUpdate(self, op: ValueUpdate) -> None:
+        self.check_update(op)

@@ -6,17 +6,17 @@ from functools import partial
 
 import libcst as cst
 
+from pallas_lint.analyses.sync.signals import semaphore_type
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import written
 from pallas_lint.checks.declared_refs import assume_one_ref
 from pallas_lint.checks.stages import Spoils
-from pallas_lint.model import events
-from pallas_lint.model.copies.events import CopyStart, SignalWait
-from pallas_lint.model.copies.signals import semaphore_type
-from pallas_lint.model.symbolic.algebra import show
-from pallas_lint.model.traced import Array
-from pallas_lint.model.values import Arg
+from pallas_lint.ir import ops
+from pallas_lint.ir.copies import CopyStart, SignalWait
+from pallas_lint.ir.traced import Array
+from pallas_lint.ir.values import Arg
 from pallas_lint.settings import TPU
+from pallas_lint.symbolic.algebra import show
 from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.walk import code
 
@@ -33,13 +33,13 @@ class SemaphoreArrayNotIndexed(Rule):
     def visit_SignalWait(self, wait: SignalWait) -> None:
         self._check(wait, wait.signal)
 
-    def visit_Call(self, call: events.Call) -> None:
+    def visit_Call(self, call: ops.Call) -> None:
         if signal := call.args.arg("sem_or_view", 0):
             self._check(call, signal)
 
-    def _check(self, event: events.Event, signal: Arg) -> None:
+    def _check(self, op: ops.Op, signal: Arg) -> None:
         value = signal.value
-        if event.trace.backend != TPU:
+        if op.trace.backend != TPU:
             return
         if semaphore_type(value) and value.shape:
             indices = ", ".join("ijklmn"[: len(value.shape)])
@@ -48,7 +48,7 @@ class SemaphoreArrayNotIndexed(Rule):
                 f"{written(signal)} is an array of semaphores of shape {show(value.shape)}, and JAX takes only "
                 f"one here; pick it with `.at[{indices}]`",
             )
-        elif type(value) is Array and type(load := value.event) is events.Load and semaphore_type(load.ref):
+        elif type(value) is Array and type(load := value.op) is ops.Load and semaphore_type(load.ref):
             node = load.node
             if isinstance(node, cst.Subscript):
                 array = code(node.value)
@@ -60,7 +60,7 @@ class SemaphoreArrayNotIndexed(Rule):
                 )
 
 
-def _take_a_view(node: cst.Subscript, load: events.Load, edit: Editor) -> None:
+def _take_a_view(node: cst.Subscript, load: ops.Load, edit: Editor) -> None:
     edit.suffix(node.value, ".at")
     assume_one_ref(edit, node.value, load.ref, load)
     if not isinstance(edit.source.parent(node), cst.Arg):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.operations.calls import takes_traced_values
 from pallas_lint.checks.stages import Stage
-from pallas_lint.model.events import Call, ValueIndex
+from pallas_lint.ir.ops import Call, ValueIndex
 from pallas_lint.settings import TPU
 
 _ADVICE = {
@@ -21,16 +21,16 @@ class StridedSliceOfValue(LoweringRule):
     backend = TPU
     calls = ("lax.slice", "lax.slice_in_dim")
 
-    def visit_Call(self, event: Call) -> None:
-        given = event.facts.resolve(event.args.get("strides" if event.name == "lax.slice" else "stride", 3))
+    def visit_Call(self, op: Call) -> None:
+        given = op.constraints.resolve(op.args.get("strides" if op.name == "lax.slice" else "stride", 3))
         strides = given if type(given) in (tuple, list) else (given,)
         stride = next((stride for stride in strides if type(stride) is int and stride > 1), None)
-        if stride and self.lowers(event, event.result) and takes_traced_values(event):
-            for failure in self.failures(event, "array[]"):
+        if stride and self.lowers(op, op.result) and takes_traced_values(op):
+            for failure in self.failures(op, "array[]"):
                 if failure.when == "stride":
-                    self.refuse(event, f"`{event.name}` with a stride of {stride}", failure, _ADVICE["stride"])
+                    self.refuse(op, f"`{op.name}` with a stride of {stride}", failure, _ADVICE["stride"])
 
-    def visit_ValueIndex(self, event: ValueIndex) -> None:
-        cut, failure = self.failing_cut(event, *_ADVICE)
+    def visit_ValueIndex(self, op: ValueIndex) -> None:
+        cut, failure = self.failing_cut(op, *_ADVICE)
         if cut and failure:
-            self.refuse(event, f"{cut.phrase} of {cut.pick.step}", failure, _ADVICE[cut.kind])
+            self.refuse(op, f"{cut.phrase} of {cut.pick.step}", failure, _ADVICE[cut.kind])

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import libcst as cst
 
+from pallas_lint.analyses.sync.signals import is_private, plain_uses, semaphore_type
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import named
 from pallas_lint.checks.declared_refs import declaration_of
 from pallas_lint.checks.stages import Spoils
-from pallas_lint.model import events
-from pallas_lint.model.copies.events import SignalWait
-from pallas_lint.model.copies.signals import is_private, plain_uses, semaphore_type
-from pallas_lint.model.traced import Buffer
-from pallas_lint.model.values import Arg
+from pallas_lint.ir import ops
+from pallas_lint.ir.copies import SignalWait
+from pallas_lint.ir.traced import Buffer
+from pallas_lint.ir.values import Arg
 from pallas_lint.settings import TPU
 from pallas_lint.syntax.editor import Editor
 
@@ -26,13 +26,13 @@ class WrongSemaphoreType(Rule):
         if wait.copy:
             self._check(wait, wait.signal, "a copy's wait", "DMA")
 
-    def visit_Call(self, call: events.Call) -> None:
+    def visit_Call(self, call: ops.Call) -> None:
         if signal := call.args.arg("sem_or_view", 0):
             self._check(call, signal, f"`{call.name}`", "REGULAR")
 
-    def _check(self, event: events.Event, signal: Arg, user: str, wanted: str) -> None:
+    def _check(self, op: ops.Op, signal: Arg, user: str, wanted: str) -> None:
         declared = semaphore_type(signal.value)
-        if declared is None or (declared == "DMA") == (wanted == "DMA") or event.trace.backend != TPU:
+        if declared is None or (declared == "DMA") == (wanted == "DMA") or op.trace.backend != TPU:
             return
         buffer = signal.value.buffer
         plain = plain_uses(buffer)
@@ -41,11 +41,11 @@ class WrongSemaphoreType(Rule):
         def fix(edit: Editor) -> None:
             node = buffer.origin.node
             member = node.func if isinstance(node, cst.Call) else node
-            if is_mixed or not is_private(signal.value) or not _is_declared_alone(buffer, event):
+            if is_mixed or not is_private(signal.value) or not _is_declared_alone(buffer, op):
                 return
             if isinstance(member, cst.Attribute) and member.attr.value == declared and self.context.source.span(member):
                 edit.replace(member.attr, wanted)
-                _assume_one_purpose(edit, buffer, event, wanted)
+                _assume_one_purpose(edit, buffer, op, wanted)
 
         advice = "use a second semaphore here, a" if is_mixed else "declare it as"
         self.report(
@@ -54,21 +54,21 @@ class WrongSemaphoreType(Rule):
             f"`pltpu.SemaphoreType.{wanted}`",
             related=[(buffer.origin.node, "declared here")],
             fix=fix,
-            once=(buffer.origin.node, buffer.name),
+            dedupe_key=(buffer.origin.node, buffer.name),
         )
 
 
-def _assume_one_purpose(edit: Editor, buffer: Buffer, event: events.Event, wanted: str) -> None:
+def _assume_one_purpose(edit: Editor, buffer: Buffer, op: ops.Op, wanted: str) -> None:
     """The declaration serves one function, which gives the semaphore only to calls that want this type."""
-    declared = declaration_of(buffer, event)
+    declared = declaration_of(buffer, op)
     if declared is None or buffer.parameter is None:
         return edit.unsafe()
     edit.assume(declared.body)
     edit.only_for(buffer.origin.node, declared.call)
-    calls = [call for call in event.trace.of_type(events.Call) if ("semaphore_" in call.name) == (wanted == "REGULAR")]
+    calls = [call for call in op.trace.of_type(ops.Call) if ("semaphore_" in call.name) == (wanted == "REGULAR")]
     edit.only_for(buffer.parameter, *(call.node for call in calls if call.name.startswith(("pl.", "pltpu."))))
 
 
-def _is_declared_alone(buffer: Buffer, event: events.Event) -> bool:
-    others = (made.buffer for made in event.trace.of_type(events.Allocation) if made.buffer is not buffer)
+def _is_declared_alone(buffer: Buffer, op: ops.Op) -> bool:
+    others = (made.buffer for made in op.trace.of_type(ops.Allocation) if made.buffer is not buffer)
     return all(other.origin.node is not buffer.origin.node for other in others)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_lowered_access, is_tensorcore_call, label, windows
-from pallas_lint.model.events import Launched, Load, Store
+from pallas_lint.ir.ops import Launched, Load, Store
 
 
 class ZeroDimensionalBlock(Rule):
@@ -13,8 +13,8 @@ class ZeroDimensionalBlock(Rule):
     name = "zero-dimensional-block"
     stage = Stage.LOWERING
 
-    def visit_Launched(self, event: Launched) -> None:
-        for buffer, window in windows(event.owner, "input", "output") if is_tensorcore_call(event) else ():
+    def visit_Launched(self, op: Launched) -> None:
+        for buffer, window in windows(op.owner, "input", "output") if is_tensorcore_call(op) else ():
             is_scalar = window.array == () if window.whole else window.block == () and not window.array_shape
             if is_scalar and buffer.space in ("vmem", "hbm"):
                 self.report(
@@ -23,14 +23,14 @@ class ZeroDimensionalBlock(Rule):
                     "give it `pl.BlockSpec(memory_space=pltpu.SMEM)`, or the shape (1, 1)",
                 )
 
-    def visit_Load(self, event: Load | Store) -> None:
-        buffer = event.ref.buffer
+    def visit_Load(self, op: Load | Store) -> None:
+        buffer = op.ref.buffer
         is_scalar = buffer.dims == () and buffer.window is None and buffer.space == "vmem"
-        if is_scalar and event.trace.tensorcore and is_lowered_access(event):
+        if is_scalar and op.trace.tensorcore and is_lowered_access(op):
             self.report(
                 buffer.origin.node,
                 f"TPU lowering fails, as {label(buffer)} has shape () and is in VMEM; allocate it with `pltpu.SMEM`",
-                once=buffer.key,
+                dedupe_key=buffer.key,
             )
 
     visit_Store = visit_Load

@@ -6,9 +6,9 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.checks.operations.base import TRITON_PARAMS
 from pallas_lint.checks.stages import Stage
 from pallas_lint.data.limits import TPU_PARAMS_ON_A_GPU, has_triton
-from pallas_lint.model.events import Call, Launched
-from pallas_lint.model.launches import GPU_KERNEL, PALLAS_CALL, Trace
-from pallas_lint.model.values import Obj
+from pallas_lint.ir.launches import GPU_KERNEL, PALLAS_CALL, Trace
+from pallas_lint.ir.ops import Call, Launched
+from pallas_lint.ir.values import Obj
 from pallas_lint.settings import TRITON
 
 _TPU_PARAMS = ("pltpu.CompilerParams", "pltpu.TPUCompilerParams")
@@ -20,8 +20,8 @@ class CompilerParamsOfOtherBackend(Rule):
     name = "compiler-params-of-other-backend"
     stage = Stage.LOWERING
 
-    def visit_Launched(self, event: Launched) -> None:
-        launch, params = event.owner, event.owner.arg("compiler_params")
+    def visit_Launched(self, op: Launched) -> None:
+        launch, params = op.owner, op.owner.arg("compiler_params")
         if params is None or not isinstance(params.value, Obj) or params.value.kind not in _TPU_PARAMS + TRITON_PARAMS:
             self.refute(launch.node)
             return
@@ -31,13 +31,13 @@ class CompilerParamsOfOtherBackend(Rule):
             self.report(params.node, message)
         elif kind in TRITON_PARAMS:
             self.refute(launch.node)
-        elif launch.kind == PALLAS_CALL and (call := self._triton_call(event.body)):
+        elif launch.kind == PALLAS_CALL and (call := self._triton_call(op.body)):
             self.report(
                 params.node,
                 f"`{launch.name}` calls Triton's `{call.name}`, but a GPU cannot lower a launch with `{kind}`; "
                 "pass `pltriton.CompilerParams`",
                 related=[(call.node, "the kernel uses Triton here")],
-                unless=launch.node,  # Params that are chosen at run time may follow the kernel's own test.
+                on_all_paths=launch.node,  # Params that are chosen at run time may follow the kernel's own test.
             )
 
     def _triton_call(self, body: Trace) -> Call | None:

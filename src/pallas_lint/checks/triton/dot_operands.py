@@ -5,7 +5,7 @@ from __future__ import annotations
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.operations.products import PRODUCTS, product_of
 from pallas_lint.checks.stages import Stage
-from pallas_lint.model.events import Call
+from pallas_lint.ir.ops import Call
 from pallas_lint.settings import TRITON
 
 _LEAST = 16
@@ -18,8 +18,8 @@ class DotOperandNot2d(LoweringRule):
     backend = TRITON
     calls = PRODUCTS
 
-    def visit_Call(self, event: Call) -> None:
-        if not self.on_backend(event) or not (product := product_of(event)) or not event.is_lowered(event.result):
+    def visit_Call(self, op: Call) -> None:
+        if not self.on_backend(op) or not (product := product_of(op)) or not op.is_lowered(op.result):
             return
         sides = {"left": product.left, "right": product.right}
         wrong = next(((side, len(shape)) for side, shape in sides.items() if shape and len(shape) != 2), None)
@@ -29,7 +29,7 @@ class DotOperandNot2d(LoweringRule):
         advice = "multiply the elements and take `jnp.sum`"
         if wrong and wrong[1] > 2:
             advice = "drop a block's batch dimension with `None` in its block shape, or reshape the operand"
-        self.report(event.node, f"Triton multiplies only two matrices, but {problem}; {advice}")
+        self.report(op.node, f"Triton multiplies only two matrices, but {problem}; {advice}")
 
 
 class DotOperandTooSmall(LoweringRule):
@@ -39,13 +39,13 @@ class DotOperandTooSmall(LoweringRule):
     backend = TRITON
     calls = PRODUCTS
 
-    def visit_Call(self, event: Call) -> None:
-        if not self.lowers(event, event.result) or not (product := product_of(event)):
+    def visit_Call(self, op: Call) -> None:
+        if not self.lowers(op, op.result) or not (product := product_of(op)):
             return
         small = [size for size in product.right or () if isinstance(size, int) and size < _LEAST]
         if small and len(product.right or ()) == 2:
             self.report(
-                event.node,
+                op.node,
                 f"In {self.jax} Triton needs at least {_LEAST} elements along each dimension of a product's right "
                 f"operand, but one has {small[0]}; pad it, multiply the elements and take `jnp.sum`, or upgrade JAX",
             )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.stages import Stage
-from pallas_lint.model.events import Call
+from pallas_lint.ir.ops import Call
 from pallas_lint.settings import TRITON
 
 
@@ -14,5 +14,5 @@ class OpUnsupportedOnTriton(LoweringRule):
     stage = Stage.LOWERING
     backend = TRITON
 
-    def visit_Call(self, event: Call) -> None:
-        self.check_call(event)
+    def visit_Call(self, op: Call) -> None:
+        self.check_call(op)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pallas_lint.checks.operations.base import TRITON_PARAMS, LoweringRule
 from pallas_lint.checks.stages import Stage
-from pallas_lint.model.events import Launched, Scoped
-from pallas_lint.model.launches import PALLAS_CALL
-from pallas_lint.model.traced import is_obj
+from pallas_lint.ir.launches import PALLAS_CALL
+from pallas_lint.ir.ops import Launched, Scoped
+from pallas_lint.ir.traced import is_obj
 from pallas_lint.settings import TRITON
 
 _ADVICE = "keep the value in a variable, or in the carry of a loop"
@@ -18,10 +18,10 @@ class ScratchOnTriton(LoweringRule):
     stage = Stage.LOWERING
     backend = TRITON
 
-    def visit_Launched(self, event: Launched) -> None:
-        launch = event.owner
+    def visit_Launched(self, op: Launched) -> None:
+        launch = op.owner
         # The params decide even if the scratch or the grid spec is taken from another backend's module.
-        is_triton = event.body.backend == TRITON or is_obj(launch.get("compiler_params"), *TRITON_PARAMS)
+        is_triton = op.body.backend == TRITON or is_obj(launch.get("compiler_params"), *TRITON_PARAMS)
         if launch.kind != PALLAS_CALL or not is_triton:
             return
         if launch.prefetch and (prefetch := launch.arg("num_scalar_prefetch")):
@@ -33,6 +33,6 @@ class ScratchOnTriton(LoweringRule):
         elif launch.counts.get("scratch") and launch.with_role("scratch") and (scratch := launch.arg("scratch_shapes")):
             self.report(scratch.node, f"Triton has no scratch memory, so `{launch.name}` cannot be lowered; {_ADVICE}")
 
-    def visit_Scoped(self, event: Scoped) -> None:
-        if self.on_backend(event):
-            self.report(event.node, f"Triton has no scratch memory, so it cannot lower `{event.body.name}`; {_ADVICE}")
+    def visit_Scoped(self, op: Scoped) -> None:
+        if self.on_backend(op):
+            self.report(op.node, f"Triton has no scratch memory, so it cannot lower `{op.body.name}`; {_ADVICE}")

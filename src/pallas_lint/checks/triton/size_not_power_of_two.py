@@ -5,11 +5,11 @@ from __future__ import annotations
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.operations.indices import is_traced_here, shape_of
 from pallas_lint.checks.stages import Stage
-from pallas_lint.model.events import Call, Event, Load, Store
-from pallas_lint.model.symbolic.algebra import show
-from pallas_lint.model.symbolic.symbols import Size
-from pallas_lint.model.traced import Array, Indexing, Ref
+from pallas_lint.ir.ops import Call, Load, Op, Store
+from pallas_lint.ir.traced import Array, Indexing, Ref
 from pallas_lint.settings import TRITON
+from pallas_lint.symbolic.algebra import show
+from pallas_lint.symbolic.symbols import Size
 
 # A constant such as `jnp.zeros(3)` may have any size. What fails is the operation that takes it.
 _REDUCTIONS = ("jnp.sum", "jnp.max", "jnp.min", "jnp.mean")
@@ -22,34 +22,34 @@ class SizeNotPowerOfTwo(LoweringRule):
     backend = TRITON
     calls = ("jnp.arange", "lax.iota", "lax.broadcasted_iota", *_REDUCTIONS)
 
-    def visit_Load(self, event: Load) -> None:
-        if self.lowers(event, event.result):
-            self._check(event, event.view, f"a load from `{event.ref.name}`")
+    def visit_Load(self, op: Load) -> None:
+        if self.lowers(op, op.result):
+            self._check(op, op.view, f"a load from `{op.ref.name}`")
 
-    def visit_Store(self, event: Store) -> None:
-        if self.on_backend(event):
-            self._check(event, event.view, f"a store to `{event.ref.name}`")
+    def visit_Store(self, op: Store) -> None:
+        if self.on_backend(op):
+            self._check(op, op.view, f"a store to `{op.ref.name}`")
 
-    def visit_Call(self, event: Call) -> None:
-        array = event.args.get("a", 0) if event.name in _REDUCTIONS else event.result
-        if isinstance(array, Array) and self.lowers(event, event.result) and is_traced_here(array, event):
-            self._check(event, array, f"`{event.name}`")
+    def visit_Call(self, op: Call) -> None:
+        array = op.args.get("a", 0) if op.name in _REDUCTIONS else op.result
+        if isinstance(array, Array) and self.lowers(op, op.result) and is_traced_here(array, op):
+            self._check(op, array, f"`{op.name}`")
 
-    def _check(self, event: Event, moved: Array | Ref, subject: str) -> None:
-        shape = shape_of(moved, event)
-        sizes = event.facts.resolve(_window_sizes(moved)) if shape is None else shape
+    def _check(self, op: Op, moved: Array | Ref, subject: str) -> None:
+        shape = shape_of(moved, op)
+        sizes = op.constraints.resolve(_window_sizes(moved)) if shape is None else shape
         size = next((size for size in sizes if isinstance(size, int) and size > 0 and size & (size - 1)), None)
         if size is None:
             return
         window = moved.buffer.window if isinstance(moved, Ref) else None
         cuts_the_block = window and window.spec and any(dim.size == size for dim in window.block or ())
         self.report(
-            event.node,
+            op.node,
             f"Triton cannot lower {subject}{f' of shape {show(shape)}' if shape else ''}, "
             f"as {size} is not a power of two; "
             f"step by a smaller power of two, or use a window of {1 << size.bit_length()} with a mask",
             related=[(window.site.node, "the block is chosen here")] if window and cuts_the_block else (),
-            once=(event.launch.node if event.launch else event.trace, size),
+            dedupe_key=(op.launch.node if op.launch else op.trace, size),
         )
 
 

@@ -9,8 +9,8 @@ import libcst as cst
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.operations.indices import ref_behind
 from pallas_lint.checks.stages import Stage
-from pallas_lint.model.events import Load, ValueIndex, ValueUpdate
-from pallas_lint.model.traced import Pick
+from pallas_lint.ir.ops import Load, ValueIndex, ValueUpdate
+from pallas_lint.ir.traced import DimIndex
 from pallas_lint.settings import TRITON
 from pallas_lint.syntax.editor import Editor
 
@@ -21,24 +21,24 @@ class ValueIndexedOnTriton(LoweringRule):
     stage = Stage.LOWERING
     backend = TRITON
 
-    def visit_ValueUpdate(self, event: ValueUpdate) -> None:
-        self.check_update(event)
+    def visit_ValueUpdate(self, op: ValueUpdate) -> None:
+        self.check_update(op)
 
-    def visit_ValueIndex(self, event: ValueIndex) -> None:
-        cut, failure = self.failing_cut(event)
+    def visit_ValueIndex(self, op: ValueIndex) -> None:
+        cut, failure = self.failing_cut(op)
         if cut and failure:
             condition = ", unless that keeps every element" if cut.spared_as & failure.spares else ""
-            advice = f"load the part that you need from {ref_behind(event.array)}"
-            self.refuse(event, cut.phrase + condition, failure, advice, functools.partial(_index_the_ref, event))
+            advice = f"load the part that you need from {ref_behind(op.array)}"
+            self.refuse(op, cut.phrase + condition, failure, advice, functools.partial(_index_the_ref, op))
 
 
-def _index_the_ref(event: ValueIndex, edit: Editor) -> None:
+def _index_the_ref(op: ValueIndex, edit: Editor) -> None:
     """`x_ref[...][:64]` becomes `x_ref[:64]`."""
-    node, load = event.node, event.array.event
+    node, load = op.node, op.array.op
     if not (isinstance(node, cst.Subscript) and isinstance(node.value, cst.Subscript) and isinstance(load, Load)):
         return
     is_whole = all(pick.written is None or pick.written.value == slice(None) for pick in load.indexing.picks)
-    if load.node is node.value and is_whole and all(map(_means_the_same_on_a_ref, event.indexing.picks)):
+    if load.node is node.value and is_whole and all(map(_means_the_same_on_a_ref, op.indexing.picks)):
         edit.replace(node.value, edit.text(node.value.value))
         edit.assume_traced(node.value.value)
         # Another caller's index may be negative or an array, or take only a part in the first place.
@@ -49,7 +49,7 @@ def _index_the_ref(event: ValueIndex, edit: Editor) -> None:
                 edit.assume(part.step)
 
 
-def _means_the_same_on_a_ref(pick: Pick) -> bool:
+def _means_the_same_on_a_ref(pick: DimIndex) -> bool:
     if pick.written is None:
         return True
     if pick.kind == "int":

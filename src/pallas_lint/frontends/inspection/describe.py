@@ -6,39 +6,39 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from pallas_lint.analyses.shared_memory import shared_memory
+from pallas_lint.analyses.vector_memory import vmem_footprint, vmem_limits
 from pallas_lint.data.devices import devices_of
 from pallas_lint.frontends.inspection.gaps import gaps_of, is_for_sparsecore
 from pallas_lint.frontends.inspection.summaries import LaunchSummary, Memory, RefSummary
-from pallas_lint.model.analyses.shared_memory import shared_memory
-from pallas_lint.model.analyses.vector_memory import vmem_footprint, vmem_limits
-from pallas_lint.model.dtypes import DType
-from pallas_lint.model.events import Allocation, Launched
-from pallas_lint.model.launches import Launch
-from pallas_lint.model.symbolic.algebra import show
-from pallas_lint.model.symbolic.facts import Facts
-from pallas_lint.model.traced import Buffer, Dims
-from pallas_lint.model.values import Arg, Obj
+from pallas_lint.ir.dtypes import DType
+from pallas_lint.ir.launches import Launch
+from pallas_lint.ir.ops import Allocation, Launched
+from pallas_lint.ir.traced import Buffer, Dims
+from pallas_lint.ir.values import Arg, Obj
 from pallas_lint.settings import MOSAIC_GPU, TPU
+from pallas_lint.symbolic.algebra import show
+from pallas_lint.symbolic.constraints import Constraints
 from pallas_lint.syntax.source import Source
 from pallas_lint.syntax.walk import code
 
 Sizes = dict[Buffer, int]
 
 
-def describe(event: Launched, source: Source, line: int, device: str | None) -> LaunchSummary:
-    launch, trace = event.owner, event.body
+def describe(op: Launched, source: Source, line: int, device: str | None) -> LaunchSummary:
+    launch, trace = op.owner, op.body
     memory: Memory | None = None
     sizes: Sizes = {}
     if trace.tensorcore and trace.launch:
-        memory, sizes = _vmem(event, trace.launch, device)
+        memory, sizes = _vmem(op, trace.launch, device)
     elif trace.backend == MOSAIC_GPU:
-        memory, sizes = _smem(event, device)
+        memory, sizes = _smem(op, device)
     scoped = [e.buffer for e in trace.of_type(Allocation) if e.buffer.role == "scoped" and e.launch is launch]
     # An allocation in a loop or a helper is listed once.
     once = {(buffer.origin.node, buffer.parameter): buffer for buffer in scoped}
     numbers: dict[str, Iterator[int]] = defaultdict(itertools.count)
     buffers = [*launch.buffers, *once.values()]
-    refs = tuple(_ref(each, next(numbers[each.role]), sizes.get(each), trace.facts) for each in buffers)
+    refs = tuple(_ref(each, next(numbers[each.role]), sizes.get(each), trace.constraints) for each in buffers)
     return LaunchSummary(
         line=line,
         launcher=launch.kind,
@@ -46,11 +46,13 @@ def describe(event: Launched, source: Source, line: int, device: str | None) -> 
         inside=_kernel(trace.launch) if launch.is_pipeline and trace.launch else None,
         backend=trace.backend,
         backend_reason=trace.backend_reason,
-        mode=_mode(event),
-        grid=() if launch.mesh and is_for_sparsecore(trace) else _sizes(launch.grid, trace.facts, launch.grid_items),
+        mode=_mode(op),
+        grid=()
+        if launch.mesh and is_for_sparsecore(trace)
+        else _sizes(launch.grid, trace.constraints, launch.grid_items),
         refs=refs,
         memory=None if launch.is_pipeline else memory,
-        gaps=gaps_of(event, dict(zip(buffers, refs, strict=True)), source),
+        gaps=gaps_of(op, dict(zip(buffers, refs, strict=True)), source),
     )
 
 
@@ -58,8 +60,8 @@ def _kernel(launch: Launch) -> str | None:
     return None if launch.name == "?" else launch.name
 
 
-def _mode(event: Launched) -> str | None:
-    trace = event.body
+def _mode(op: Launched) -> str | None:
+    trace = op.body
     if trace.backend != TPU:
         return trace.semantics
     if trace.tensorcore:
@@ -67,9 +69,9 @@ def _mode(event: Launched) -> str | None:
     return "SparseCore" if is_for_sparsecore(trace) else None
 
 
-def _sizes(dims: Dims, facts: Facts, written: Sequence[Arg] = ()) -> tuple[int | str, ...] | None:
+def _sizes(dims: Dims, constraints: Constraints, written: Sequence[Arg] = ()) -> tuple[int | str, ...] | None:
     """Each size as a number, or else as the user wrote it, or else in terms of the operands."""
-    shape = facts.expand(dims)
+    shape = constraints.expand(dims)
     if type(shape) is not tuple:
         return None
     is_itemised = len({arg.node for arg in written}) == len(shape) and all(arg.is_written for arg in written)
@@ -87,34 +89,34 @@ def _written_block(buffer: Buffer) -> list[Arg]:
     return [item for item in shape.items() if item.value is not None]
 
 
-def _ref(buffer: Buffer, number: int, size: int | None, facts: Facts) -> RefSummary:
-    dtype = facts.resolve(buffer.dtype)
+def _ref(buffer: Buffer, number: int, size: int | None, constraints: Constraints) -> RefSummary:
+    dtype = constraints.resolve(buffer.dtype)
     written = str(dtype) if isinstance(dtype, DType) else show(dtype) if dtype else "?"
     return RefSummary(
         name=buffer.name if buffer.parameter else f"{buffer.role} {number}",
         role=buffer.role,
-        block=_sizes(buffer.dims, facts, _written_block(buffer)),
-        array=_sizes(buffer.window.array, facts) if buffer.window else None,
+        block=_sizes(buffer.dims, constraints, _written_block(buffer)),
+        array=_sizes(buffer.window.array, constraints) if buffer.window else None,
         dtype=None if "?" in written else written,
         space=buffer.space,
         bytes=size,
     )
 
 
-def _vmem(event: Launched, launch: Launch, device: str | None) -> tuple[Memory, Sizes]:
-    footprint = vmem_footprint(event.body)
+def _vmem(op: Launched, launch: Launch, device: str | None) -> tuple[Memory, Sizes]:
+    footprint = vmem_footprint(op.body)
     devices = devices_of(TPU, device)
     chip = f"TPU {devices[0].name}" if len(devices) == 1 else "the roomiest TPU"
     measured = [each for each in devices if each.scoped_vmem] or devices
-    limit = max(vmem_limits(launch, each, event.facts)[0] for each in measured)
+    limit = max(vmem_limits(launch, each, op.constraints)[0] for each in measured)
     reason = {"explicit": "its vmem_limit_bytes", "default": f"the default on {chip}", "capacity": f"all of {chip}"}
     uncounted = sum(not share.exact for share in footprint.shares)
     memory = Memory("vmem", footprint.size, uncounted, limit.size, reason[limit.kind])
     return memory, {share.buffer: share.size for share in footprint.shares if share.each is not None}
 
 
-def _smem(event: Launched, device: str | None) -> tuple[Memory, Sizes]:
-    usage = shared_memory(event.body)
+def _smem(op: Launched, device: str | None) -> tuple[Memory, Sizes]:
+    usage = shared_memory(op.body)
     roomiest = max(devices_of(MOSAIC_GPU, device), key=lambda each: each.smem or 0)
     memory = Memory("smem", usage.total, len(usage.uncounted), roomiest.smem, f"a thread block on {roomiest.kind}")
     return memory, {share.buffer: share.total for share in usage.shares}

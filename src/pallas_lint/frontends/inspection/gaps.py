@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from pallas_lint.frontends.inspection.summaries import Gap, RefSummary
-from pallas_lint.model.dtypes import named
-from pallas_lint.model.events import Doubt, Launched, Reason
-from pallas_lint.model.launches import Trace
-from pallas_lint.model.symbolic.algebra import is_exact
-from pallas_lint.model.traced import Buffer, kind_of
-from pallas_lint.model.values import function_of
+from pallas_lint.ir.dtypes import named
+from pallas_lint.ir.launches import Trace
+from pallas_lint.ir.ops import Doubt, Launched, Reason
+from pallas_lint.ir.traced import Buffer, kind_of
+from pallas_lint.ir.values import function_of
 from pallas_lint.records import all_records
 from pallas_lint.settings import BACKENDS, TPU
+from pallas_lint.symbolic.algebra import is_exact
 from pallas_lint.syntax.source import Source
 
 _ABSENCE = "output-never-written accumulator-not-initialized output-partly-written async-copy-never-awaited"
@@ -38,15 +38,15 @@ _WITHOUT_DATA = ("semaphore", "barrier")
 _UNBLOCKED = ("hbm", "gmem")
 
 
-def gaps_of(event: Launched, refs: dict[Buffer, RefSummary], source: Source) -> tuple[Gap, ...]:
-    backend, records = event.body.backend, all_records()
+def gaps_of(op: Launched, refs: dict[Buffer, RefSummary], source: Source) -> tuple[Gap, ...]:
+    backend, records = op.body.backend, all_records()
     gaps = []
     if backend is None:
         specific = tuple(record.name for record in records if set(record.backends) != set(BACKENDS))
         gaps.append(Gap("the backend", specific))
     wanted = {backend} if backend else set(BACKENDS)
     running = {record.name for record in records if wanted <= set(record.backends)}
-    for kind, what in _unknowns(event, refs, source):
+    for kind, what in _unknowns(op, refs, source):
         if rules := tuple(name for name in NEEDED_BY[kind].split() if name in running):
             gaps.append(Gap(what, rules))
     return tuple(gaps)
@@ -67,8 +67,8 @@ def _doubts(refs: dict[Buffer, RefSummary], source: Source) -> Iterator[str]:
         yield f"what happens to {', '.join(dict.fromkeys(lost))} {place}, where {doubt.reason}"
 
 
-def _unknowns(event: Launched, refs: dict[Buffer, RefSummary], source: Source) -> Iterator[tuple[str, str]]:
-    launch, trace = event.owner, event.body
+def _unknowns(op: Launched, refs: dict[Buffer, RefSummary], source: Source) -> Iterator[tuple[str, str]]:
+    launch, trace = op.owner, op.body
     if function_of(launch.kernel.value) is None:
         yield "effects", "which function the kernel is, so its body was not checked at all"
     else:

@@ -5,15 +5,15 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
-from pallas_lint.checks.runner import open_program, room_to_work, traces, unchecked
+from pallas_lint.engine.runner import open_program, room_to_work, traces, unchecked
 from pallas_lint.frontends.inspection.describe import describe
 from pallas_lint.frontends.inspection.summaries import Inspection, LaunchSummary, Unlaunched
-from pallas_lint.model.events import Event, Launched
-from pallas_lint.model.exploration.explorer import Explorer
-from pallas_lint.model.printer import print_kernel
-from pallas_lint.model.program import Program
-from pallas_lint.model.tracer import OutOfSteps
-from pallas_lint.model.values import function_of
+from pallas_lint.interpreter.exploration.explorer import Explorer
+from pallas_lint.interpreter.program import Program
+from pallas_lint.interpreter.tracer import OutOfSteps
+from pallas_lint.ir.ops import Launched, Op
+from pallas_lint.ir.printer import print_kernel
+from pallas_lint.ir.values import function_of
 from pallas_lint.project.jax_version import find_jax_version
 from pallas_lint.settings import Settings, show_version
 from pallas_lint.syntax.call_graph import names_of
@@ -55,14 +55,14 @@ def _trace(program: Program, inspection: Inspection, with_ir: bool) -> None:
             is_limit = isinstance(run.failure, OutOfSteps | RecursionError)
             cause = "it is too long or nests too deeply" if is_limit else f"of an internal error ({run.failure!r})"
             inspection.problems.append(f"Tracing the code at line {chunk.first_line} stopped, because {cause}")
-        for event in run.events:
-            if type(event) is not Launched or (explorer.entry.is_repeat and event.body.launch is None):
+        for op in run.ops:
+            if type(op) is not Launched or (explorer.entry.is_repeat and op.body.launch is None):
                 continue
-            if span := program.source.span(event.node):
-                kernel = function_of(event.owner.kernel.value)
-                known = forms.setdefault(event.node, {}).setdefault(kernel and kernel.node, [])
-                known.append(Form(describe(event, program.source, span.line, inspection.device), event))
-        if not explorer.entry.is_repeat and any(map(_is_in_unlaunched_kernel, run.events)):
+            if span := program.source.span(op.node):
+                kernel = function_of(op.owner.kernel.value)
+                known = forms.setdefault(op.node, {}).setdefault(kernel and kernel.node, [])
+                known.append(Form(describe(op, program.source, span.line, inspection.device), op))
+        if not explorer.entry.is_repeat and any(map(_is_in_unlaunched_kernel, run.ops)):
             function = Unlaunched(chunk.first_line, next(iter(names_of(chunk)), "?"))
             inspection.unlaunched += [function] * (function not in inspection.unlaunched)
     for by_kernel in forms.values():
@@ -77,8 +77,8 @@ def _trace(program: Program, inspection: Inspection, with_ir: bool) -> None:
     inspection.unlaunched.sort(key=lambda function: function.line)
 
 
-def _is_in_unlaunched_kernel(event: Event) -> bool:
-    return event.trace.is_kernel and event.trace.launch is None and not event.trace.is_index_map
+def _is_in_unlaunched_kernel(op: Op) -> bool:
+    return op.trace.is_kernel and op.trace.launch is None and not op.trace.is_index_map
 
 
 def _best_known(forms: list[Form]) -> Form:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import textwrap
 
+from pallas_lint.analyses.vector_memory import show_bytes
 from pallas_lint.frontends.console import count, printable
 from pallas_lint.frontends.inspection.summaries import Gap, Inspection, LaunchSummary, Memory, RefSummary
-from pallas_lint.model.analyses.vector_memory import show_bytes
-from pallas_lint.model.dtypes import named
+from pallas_lint.ir.dtypes import named
 
 WIDTH = 100
 MAX_RULES = 8  # Of a longer list only the length is shown.

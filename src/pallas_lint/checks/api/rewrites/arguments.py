@@ -7,9 +7,9 @@ import libcst as cst
 from pallas_lint.checks.api.rewrites.indexing import index_the_ref
 from pallas_lint.data import api
 from pallas_lint.data.api_usages import PARAMS_CLASSES
-from pallas_lint.model.api.events import ApiArgument
 from pallas_lint.settings import Version
 from pallas_lint.syntax.editor import Editor
+from pallas_lint.versions.events import ApiArgument
 
 # Values that ask for what happens anyway, by short name or as written.
 _DEFAULTS = {

@@ -8,8 +8,8 @@ import libcst as cst
 
 from pallas_lint.checks.api.rewrites.indexing import keywords, load_or_store, positional
 from pallas_lint.data import api
-from pallas_lint.model.api.events import ApiName
 from pallas_lint.syntax.editor import Editor
+from pallas_lint.versions.events import ApiName
 
 
 def rewrite_call(edit: Editor, event: ApiName) -> None:

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import libcst as cst
 
 from pallas_lint.data import api
-from pallas_lint.model.api.events import ApiName
-from pallas_lint.model.api.paths import EXPERIMENTAL_ROOT, STABLE_ROOT, full_path, is_missing
 from pallas_lint.settings import Version
 from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.names import shorten
 from pallas_lint.syntax.walk import code
+from pallas_lint.versions.events import ApiName
+from pallas_lint.versions.paths import EXPERIMENTAL_ROOT, STABLE_ROOT, full_path, is_missing
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Rules on grids, and on what their steps touch."""

@@ -1,0 +1,1 @@
+"""Rules on how a launch, its specs and its kernel fit together."""

@@ -1,0 +1,57 @@
+"""`grid`, specs or scratch given beside a `grid_spec`."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils, Stage
+from pallas_lint.ir.ops import Build
+from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Lib, Obj
+from pallas_lint.symbolic.symbols import SymExpr
+from pallas_lint.syntax.editor import Editor
+from pallas_lint.syntax.kinds import Kind
+
+
+def _conflicts(name: str, given: Arg) -> bool:
+    value = given.value
+    if type(value) in (SymExpr, Lib):
+        return False
+    if name in ("in_specs", "out_specs"):
+        return True
+    return any(part is not UNKNOWN_ITEMS for part in value) if type(value) in (tuple, list, dict) else bool(value)
+
+
+class GridWithGridSpec(Rule):
+    code, name = "PAL210", "grid-with-grid-spec"
+    stage = Stage.DECLARING
+    spoils = Spoils.WIRING
+
+    def visit_Build(self, op: Build) -> None:
+        launch = op.built
+        if type(launch.grid_spec) is not Obj:
+            return
+        for name in ("grid", "in_specs", "out_specs", "scratch_shapes"):
+            given = launch.args.keywords.get(name)
+            if given is not None and _conflicts(name, given):
+                self.report(
+                    given.node,
+                    f"`{name}` is given beside `grid_spec`, so pallas_call raises ValueError; pass it only to the "
+                    "grid spec",
+                    fix=lambda edit, name=name: _move(edit, op, name),  # type: ignore[misc]
+                )
+
+
+def _move(edit: Editor, op: Build, name: str) -> None:
+    """Only where the grid spec is built in the call and lacks the argument."""
+    launch, spec = op.built, op.built.grid_spec
+    if not isinstance(launch.node, cst.Call) or not isinstance(spec.node, cst.Call) or spec.arg(name) is not None:
+        return
+    written = {arg.keyword.value: arg for arg in launch.node.args if arg.keyword}
+    if name in written and "grid_spec" in written and written["grid_spec"].value is spec.node:
+        edit.add_argument(spec.node, f"{name}={edit.text(written[name].value)}")
+        edit.remove(written[name])
+        edit.harmless()
+        edit.assume_library(spec.node)
+        if name == "grid":  # Beside a grid spec it may be None, but not in one.
+            edit.assume(written[name].value, kind=Kind.CONTAINER)

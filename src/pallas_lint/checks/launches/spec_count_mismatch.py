@@ -1,0 +1,62 @@
+"""Specs that do not pair off with the operands or the outputs."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Spoils, Stage
+from pallas_lint.checks.wording import counted
+from pallas_lint.ir.ops import SpecTrees
+from pallas_lint.ir.values import UNKNOWN_ITEMS, Obj, Value
+from pallas_lint.syntax.editor import Editor
+from pallas_lint.syntax.kinds import Kind
+
+
+def _describe(value: Value, noun: str) -> str:
+    if type(value) in (tuple, list, dict):
+        return f"{'at least ' * (UNKNOWN_ITEMS in value)}{counted(len(value) - (UNKNOWN_ITEMS in value), noun)}"
+    return "None" if value is None else f"a bare {noun}"
+
+
+class SpecCountMismatch(Rule):
+    code, name = "PAL207", "spec-count-mismatch"
+    stage = Stage.DECLARING
+    spoils = Spoils.WIRING
+
+    def visit_SpecTrees(self, op: SpecTrees) -> None:
+        if op.mismatch is None:
+            return
+        specs, values = op.mismatch
+        node = op.specs.passed().node
+        is_whole = specs is op.specs.value
+        must_wrap = is_whole and type(specs) is Obj and type(values) in (tuple, list) and len(values) == 1
+        must_unwrap = is_whole and type(specs) in (tuple, list) and len(specs) == 1 and type(values) is Obj
+
+        def fix(edit: Editor) -> None:
+            if must_wrap and UNKNOWN_ITEMS not in values and not op.owner.is_pipeline:
+                edit.replace(node, f"[{edit.bare(node)}]")
+            elif must_unwrap and isinstance(node, cst.List | cst.Tuple) and type(node.elements[0]) is cst.Element:
+                edit.replace_with_parentheses(node, edit.bare(node.elements[0].value))
+            edit.assume(node)
+            edit.only_for(node, op.owner.node)
+            outputs = op.owner.arg("out_shape")
+            if op.role == "output" and outputs:
+                edit.assume(outputs.node, kind=Kind.CONTAINER)
+            elif op.role == "input" and must_wrap:
+                edit.harmless()  # A bare spec fits no operands.
+            else:
+                edit.unsafe()
+
+        keyword, noun = ("in_specs", "operand") if op.role == "input" else ("out_specs", "output")
+        advice = f"give exactly one spec for each {noun}, in the same nesting"
+        if must_wrap or must_unwrap:
+            advice = "put the spec in a list" if must_wrap else "pass the spec without the list"
+        elif op.role == "input" and op.owner.prefetch:
+            advice += " (scalar-prefetch operands take none)"
+        self.report(
+            node,
+            f"`{keyword}` has {_describe(specs, 'spec')} where the launch has {_describe(values, noun)}, so JAX raises "
+            f"ValueError; {advice}",
+            fix=fix,
+        )

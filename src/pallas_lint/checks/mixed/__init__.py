@@ -1,1 +1,0 @@
-"""Rules that are numbered with one backend, and hold on a second too."""

@@ -1,1 +1,0 @@
-"""Rules for the recorded JAX errors (PAL1xx)."""

@@ -1,0 +1,1 @@
+"""Rules on what the outputs hold in the end."""

@@ -1,0 +1,1 @@
+"""Rules on asynchronous copies, semaphores and barriers."""

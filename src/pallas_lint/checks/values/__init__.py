@@ -1,0 +1,1 @@
+"""Rules on operations with arrays and Refs."""

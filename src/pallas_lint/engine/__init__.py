@@ -1,0 +1,32 @@
+"""From text to findings. Importing this module does not import libcst."""
+
+from __future__ import annotations
+
+import ast
+import os
+from pathlib import Path
+
+from pallas_lint.findings import Finding, Report
+from pallas_lint.project.gate import may_use_pallas
+from pallas_lint.settings import Settings
+from pallas_lint.syntax.collector import collector_paused
+
+
+def analyse(text: str, path: Path | None, settings: Settings, tree: ast.Module | None = None) -> Report:
+    """Check one module. `path` locates the project and its other files; the file itself is never read.
+
+    Raises SyntaxError if the text mentions Pallas and this Python cannot parse it.
+    """
+    if not may_use_pallas(text, path):
+        return Report()
+    with collector_paused():  # Nothing that importing libcst and the rules makes is garbage.
+        from pallas_lint.engine.runner import run
+
+    return run(text, path, settings, tree)
+
+
+def check_source(
+    text: str, path: str | os.PathLike[str] | None = None, settings: Settings | None = None
+) -> list[Finding]:
+    """The findings for a module's text, in order of position. `# noqa` comments are not applied."""
+    return analyse(text, None if path is None else Path(path), settings or Settings()).findings

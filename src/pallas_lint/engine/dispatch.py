@@ -1,0 +1,70 @@
+"""Handing operations to the rules that visit them, without letting one rule's fault cost the others' findings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterable
+from typing import Any
+
+import libcst as cst
+
+from pallas_lint.checks.base import Candidate, Context, Rule
+from pallas_lint.checks.registry import BACKEND_AREAS, COMMON_AREAS, rules_in
+from pallas_lint.data import limits
+from pallas_lint.engine.excuses import is_excused
+from pallas_lint.engine.poison import unpoisoned
+from pallas_lint.ir.ops import Call
+
+Visitor = tuple[Rule, Callable[[Any], object]]
+
+
+class Dispatcher:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.faults: dict[str, tuple[Exception, cst.CSTNode]] = {}  # The first of each rule.
+        self._visitors: dict[str, list[Visitor]] = {}
+        self._by_kind: dict[type | str, list[Visitor]] = {}
+        self._areas: set[str] = set()
+        self._enlist(COMMON_AREAS)
+
+    def include(self, backends: Iterable[str]) -> None:
+        """Bring in the rules of these backends for the operations to come."""
+        self._enlist(BACKEND_AREAS[backend] for backend in backends if backend in BACKEND_AREAS)
+
+    def _enlist(self, areas: Iterable[str]) -> None:
+        for area in set(areas) - self._areas:
+            self._areas.add(area)
+            self._by_kind.clear()
+            for cls in rules_in(area):
+                rule = cls(self.context)
+                for op in cls.visits:
+                    self._visitors.setdefault(op, []).append((rule, getattr(rule, f"visit_{op}")))
+            for visitors in self._visitors.values():
+                visitors.sort(key=lambda visitor: visitor[0].code)
+
+    def _for(self, kind: type | str) -> list[Visitor]:
+        """The visitors of a class of operations, or of the calls of the function with this name."""
+        if isinstance(kind, type):
+            return self._visitors.get(kind.__name__, [])
+        return [(rule, visit) for rule, visit in self._visitors.get("Call", []) if rule.wants(kind)]
+
+    def is_refuted(self, candidate: Candidate) -> bool:
+        return (candidate.rule.name, candidate.on_all_paths) in self.context.refuted
+
+    def candidates(self, ops: Iterable[Any], only: Container[Rule] | None = None) -> list[Candidate]:
+        candidates = self.context.candidates = []
+        for op in ops:
+            kind = op.name if type(op) is Call else type(op)
+            visitors = self._by_kind.get(kind)
+            if visitors is None:
+                visitors = self._by_kind[kind] = self._for(kind)
+            before = len(candidates)
+            for rule, visit in visitors:
+                if only is not None and rule not in only:
+                    continue
+                try:
+                    visit(op)
+                except Exception as error:
+                    self.faults.setdefault(rule.name, (error, getattr(op, "node", op)))
+            for candidate in candidates[before:]:
+                candidate.op = op
+        return unpoisoned([c for c in candidates if limits.holds(c.rule.name, self.context.jax) and not is_excused(c)])

@@ -1,0 +1,147 @@
+"""Telling a mistake from an impossible path.
+
+Two flags that the tracer takes as independent may be tied together by code that it cannot see, as when `has_bias` adds
+a spec and `bias is not None` adds the operand. A path on which they disagree shows a mistake that no caller can meet.
+The mark of such a candidate is that reversing either flag alone makes the same place come out right, or that some path
+comes out right there although no single reversal does.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+
+from pallas_lint.checks.base import Candidate
+from pallas_lint.checks.uses import TracedPath
+from pallas_lint.engine.dispatch import Dispatcher
+from pallas_lint.engine.poison import launches_of
+from pallas_lint.interpreter.exploration.budget import STEPS_FOR_REPEATS
+from pallas_lint.interpreter.exploration.explorer import Explorer, PathResult
+from pallas_lint.interpreter.exploration.paths import Basis, Decision, flipped
+from pallas_lint.ir.ops import Arity, Launched, Op
+
+STEPS_IF_CONTESTED = 60_000  # For a candidate that some path has already shown to come out right.
+STEPS_IF_UNCONTESTED = 5_000  # Or the steps of MIN_REVERSALS paths.
+MIN_REVERSALS = 4
+MAX_TRIES = 2  # For a large entry point, a candidate that so many paths could not uphold is given up.
+MAX_MODELS = 2  # Paths that came out right, whose decisions in other files are tried.
+
+
+def identity(candidate: Candidate) -> Hashable:
+    return candidate.rule.code, candidate.node, candidate.on_all_paths
+
+
+def _place(op: Op) -> tuple[type, object]:
+    """A kernel meets its arguments at the launch, whichever function a flag chose for it."""
+    owner = op.owner if type(op) is Arity and op.caller == "kernel" and not op.unpacked else None
+    return type(op), owner.node if owner else op.node
+
+
+def _come_out_right(candidates: list[Candidate], run: PathResult, made: list[Candidate]) -> set[Hashable]:
+    """Those of the candidates whose place this other path reached, without making them."""
+    reached = {_place(op) for op in run.ops if not (type(op) is Launched and op.body.was_skipped)}
+    met = {identity(candidate) for candidate in candidates if _place(candidate.op) in reached}
+    return met - set(map(identity, made))
+
+
+def _other_plans(
+    decisions: list[Decision], right: list[PathResult]
+) -> Iterator[tuple[list[Decision], Decision | None]]:
+    """Paths that differ in all guesses, in all that is not the file's own, or in one decision; each with its change."""
+    own = [decision for decision in decisions if decision.is_own]
+    guesses = [decision for decision in decisions if decision.basis is Basis.GUESS]
+    if guesses:
+        yield [each.reversed() if each in guesses else each for each in decisions], guesses[0]
+    if len(decisions) - len(own) > max(len(guesses), 1):
+        yield [each if each.is_own else each.reversed() for each in decisions], None
+        for path in right[:MAX_MODELS]:
+            yield [*(decision for decision in path.decisions if not decision.is_own), *own], None
+    # The likeliest suspects are the decisions that a path where all came out right made the other way, and
+    # then those that turned an unknown size or dtype into a known one.
+    other_ways = {(decision.site[0], not decision.outcome) for path in right for decision in path.decisions}
+    suspects = [((each.site[0], each.outcome) in other_ways, each.fixes_a_value, each.basis) for each in decisions]
+    for position in sorted(range(len(suspects)), key=lambda i: (suspects[i], i), reverse=True):
+        yield flipped(decisions, position), decisions[position]
+
+
+@dataclass(eq=False, repr=False)
+class _Evidence:
+    """What reversing a path's decisions has shown about one of its candidates."""
+
+    is_contested: bool  # Some explored path came out right there.
+    is_elsewhere: bool  # It lies in another file, in a branch that this file's arguments may never enter.
+    mended: int = 0  # By so many of the file's own decisions, each reversed alone.
+    is_foreign: bool = False  # It rests on decisions that are not the file's own.
+    mended_by_wrapper: bool = False
+    avoided_by_kernel: bool = False
+
+    def note(self, changed: Decision | None, is_right: bool, is_gone: bool, raised: bool) -> None:
+        if changed is None or not changed.is_own:
+            is_guess = changed is not None and changed.basis is Basis.GUESS
+            self.is_foreign |= is_right or (is_gone and (is_guess or (self.is_elsewhere and not raised)))
+        elif is_right:
+            self.mended += 1
+            self.mended_by_wrapper |= not changed.kernel
+        else:
+            self.avoided_by_kernel |= is_gone and not raised and bool(changed.kernel)
+
+    @property
+    def is_refuted(self) -> bool:
+        return self.is_foreign or self.mended > 1 or (self.mended_by_wrapper and self.avoided_by_kernel)
+
+    def stands(self, tried_all: bool) -> bool:
+        """What is right on another path must be so for the sake of just one decision."""
+        return not self.is_refuted and (not self.is_contested or (tried_all and self.mended == 1))
+
+
+def _survivors(
+    candidates: list[Candidate],
+    run: PathResult,
+    explorer: Explorer,
+    dispatcher: Dispatcher,
+    right: list[tuple[PathResult, set[Hashable]]],
+) -> list[Candidate]:
+    """The candidates that need at most one of the path's decisions, and none that is not its own.
+
+    `right` holds the paths on which some of them came out right, each with those candidates.
+    """
+    contested, source = {key for _, keys in right for key in keys}, explorer.program.source
+    evidence = {identity(c): _Evidence(identity(c) in contested, source.chunk_of(c.node) is None) for c in candidates}
+    steps = STEPS_IF_CONTESTED if right else max(STEPS_IF_UNCONTESTED, MIN_REVERSALS * run.steps)
+    kernels = {launch.key for candidate in candidates for launch in launches_of(candidate)}
+    decisions = [decision for decision in run.decisions if decision.kernel is None or decision.kernel in kernels]
+    for plan, changed in _other_plans(decisions, [path for path, _ in right]):
+        if steps <= 0 or all(each.is_refuted for each in evidence.values()):
+            break
+        other = explorer.run(plan, kernels)
+        steps -= other.steps
+        made = dispatcher.candidates(other.ops, {candidate.rule for candidate in candidates})
+        good, repeated = _come_out_right(candidates, other, made), set(map(identity, made))
+        for key, each in evidence.items():
+            each.note(changed, key in good, key not in repeated, other.raised)
+    return [candidate for candidate in candidates if evidence[identity(candidate)].stands(tried_all=steps > 0)]
+
+
+def feasible(
+    runs: list[PathResult], explorer: Explorer, dispatcher: Dispatcher, known: set[Hashable]
+) -> list[Candidate]:
+    """The candidates of an entry point's paths that stand, but for those `known` already."""
+    made = [dispatcher.candidates(run.ops) for run in runs]
+    kept: dict[Hashable, Candidate] = {}
+    tries: Counter[Hashable] = Counter()
+    most = len(runs) if explorer.budget.steps < STEPS_FOR_REPEATS else MAX_TRIES
+    covers = None if explorer.not_explored or runs[-1].failure else explorer.entry.chunk.first_line
+    for run, candidates in zip(runs, made, strict=True):
+        dispatcher.context.paths.append(TracedPath(run.ops, candidates, covers, run.raised))
+        fresh = [c for c in candidates if (key := identity(c)) not in known and key not in kept and tries[key] < most]
+        fresh = [c for c in fresh if c.on_all_paths is None or not dispatcher.is_refuted(c)]
+        may_be_impossible = len(run.decisions) > 1 or not all(decision.is_own for decision in run.decisions)
+        if fresh and may_be_impossible and not run.failure:
+            tries.update(set(map(identity, fresh)))
+            others = zip(runs, made, strict=True)
+            right = [(other, keys) for other, theirs in others if (keys := _come_out_right(fresh, other, theirs))]
+            fresh = _survivors(fresh, run, explorer, dispatcher, right)
+        for candidate in fresh:
+            kept.setdefault(identity(candidate), candidate)
+    return list(kept.values())

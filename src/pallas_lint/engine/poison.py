@@ -1,0 +1,139 @@
+"""A mistake poisons its result, as a compiler's error type does, so that one mistake gives one finding.
+
+Take a block shape that lacks a dimension. That poisons the type of the block's buffer. The index map that returns one
+index too many rests on that type, and so does a store to the buffer, so neither is reported. A mistake with another
+buffer of the same kernel still is.
+
+The candidates of a path are taken in the order of their stages. Each one that rests on nothing poisoned is kept, and
+poisons what it spoils. A rule's candidates do not poison each other.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+
+import libcst as cst
+
+from pallas_lint.checks.base import Candidate
+from pallas_lint.checks.stages import Spoils, Stage
+from pallas_lint.ir import ops
+from pallas_lint.ir.copies import CopyMade, CopyStart, SignalWait
+from pallas_lint.ir.launches import Launch
+from pallas_lint.ir.ops import Op
+from pallas_lint.ir.traced import Array, Buffer, Ref
+from pallas_lint.ir.values import Arg, Value
+from pallas_lint.syntax.walk import walk
+
+_OF_A_LAUNCH = (ops.Build, ops.Launched, ops.SpecTrees, ops.Arity, ops.Allocation, ops.Scoped)
+
+
+def launches_of(candidate: Candidate) -> list[Launch]:
+    """The launches that a candidate is about, innermost first."""
+    op = candidate.op
+    if not isinstance(op, Op):
+        return []
+    launch: Launch | None = getattr(op, "owner", None) or getattr(op, "built", None) or op.launch
+    if launch is None and op.trace.launches:  # It may spoil any launch that the same code builds.
+        return [build.built for build in op.trace.of_type(ops.Build)]
+    found = []
+    while launch is not None:
+        found.append(launch)
+        launch = launch.parent
+    return found
+
+
+def _values(op: object) -> list[Value]:
+    """What an operation takes and gives."""
+    if isinstance(op, CopyMade | CopyStart):
+        return list(op.copy.holds)
+    if isinstance(op, SignalWait):
+        return [op.signal.value]
+    parts = [getattr(op, name, None) for name in ("ref", "array", "target", "value", "result")]
+    parts += op.args if isinstance(op, ops.Call) else ()
+    return [part.value if type(part) is Arg else part for part in parts]
+
+
+def _buffers(candidate: Candidate) -> list[Buffer]:
+    op = candidate.op
+    if candidate.about:
+        return [candidate.about]
+    if isinstance(op, ops.Allocation):
+        return [op.buffer]
+    if isinstance(op, ops.IndexMap):
+        buffers = op.owner.buffers if op.owner else []
+        return [buffer for buffer in buffers if buffer.window and buffer.window.spec is op.window.spec]
+    return [value.buffer for value in _values(op) if type(value) is Ref]
+
+
+def _homes(candidate: Candidate) -> list[Hashable]:
+    return [launch.node for launch in launches_of(candidate)] or [getattr(candidate.op, "trace", None)]
+
+
+def _spoilt(candidate: Candidate) -> Iterator[Hashable]:
+    stage, op = candidate.rule.stage, candidate.op
+    yield from ((extent, home) for extent in Spoils if extent <= candidate.rule.spoils for home in _homes(candidate))
+    if stage is not Stage.LOWERING:
+        yield from ((Stage.RESULT, buffer) for buffer in _buffers(candidate))
+    if stage is Stage.ACCESSING:
+        yield from ((Stage.ACCESSING, buffer) for buffer in _buffers(candidate))
+    if stage <= Stage.BINDING:
+        yield from ((Stage.TYPING, buffer) for buffer in _buffers(candidate))
+    if stage <= Stage.TYPING:
+        yield from _results(op)
+
+
+def _results(op: object) -> list[Hashable]:
+    """The arrays that an operation gives or binds, or the node that they are made at."""
+    if isinstance(op, ops.ProgramId):
+        return [op.node]
+    if isinstance(op, ops.Branch | ops.Coercion) and type(op.value) is Array:
+        return [array for array in op.value.ancestors() if array.trace is not op.trace]  # Meant to be static.
+    made = getattr(op, "result", None)
+    if isinstance(op, ops.Discard | ops.Rebind | ops.Carry):
+        made = op.before if isinstance(op, ops.Carry) else _values(op)
+    return [part for part in (made if isinstance(made, tuple | list) else [made]) if type(part) is Array]
+
+
+def _premises(candidate: Candidate) -> Iterator[Hashable]:
+    stage, buffers = candidate.rule.stage, _buffers(candidate)
+    if stage is Stage.TRACING:
+        return
+    yield from ((Stage.TYPING, buffer) for buffer in buffers)
+    extent = {Stage.ACCESSING: Spoils.EFFECTS, Stage.RESULT: Spoils.WRITES}.get(stage, Spoils.WIRING)
+    if stage not in (Stage.DECLARING, Stage.LOWERING):
+        yield from ((extent, home) for home in _homes(candidate))
+    if stage >= Stage.ACCESSING:
+        yield from ((stage, buffer) for buffer in buffers)
+    arrays = [value for value in _values(candidate.op) if type(value) is Array]
+    if stage is Stage.TYPING:
+        for array in (ancestor for each in arrays for ancestor in each.ancestors()):
+            yield from (array, array.node)
+            yield from [(Stage.TYPING, array.op.ref.buffer)] if isinstance(array.op, ops.Load) else ()
+    elif stage is Stage.LOWERING:
+        yield from arrays
+
+
+def _is_one_operation(cause: Candidate, other: Candidate) -> bool:
+    """Whether the two are about the same expression, of which JAX would refuse only the first thing."""
+    if other.rule.stage not in (Stage.TYPING, Stage.LOWERING) or cause.rule is other.rule:
+        return False
+    if isinstance(cause.op, _OF_A_LAUNCH) or isinstance(other.op, _OF_A_LAUNCH):
+        return cause.node is other.node
+    first: cst.CSTNode = cause.op.node
+    second: cst.CSTNode = other.op.node
+    return first is second or (cause.rule.stage < other.rule.stage and (first in walk(second) or second in walk(first)))
+
+
+def unpoisoned(candidates: list[Candidate]) -> list[Candidate]:
+    """Those of a path's candidates that do not follow from another."""
+    poisoners: dict[Hashable, set[str]] = {}
+    kept: list[Candidate] = []
+    for candidate in sorted(candidates, key=lambda candidate: (candidate.rule.stage, candidate.rule.code)):
+        own = {candidate.rule.code}
+        if kept and any(poisoners.get(key, own) != own for key in _premises(candidate)):
+            continue
+        if not any(_is_one_operation(cause, candidate) for cause in kept):
+            kept.append(candidate)
+            for key in _spoilt(candidate):
+                poisoners.setdefault(key, set()).add(candidate.rule.code)
+    return [candidate for candidate in candidates if candidate in kept]

@@ -1,0 +1,201 @@
+"""Checking one file: trace it, show the rules what happened, and collect what they report."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import functools
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pallas_lint.library  # noqa: F401  # Registers what JAX's functions do.
+from pallas_lint.checks.base import Candidate, Context
+from pallas_lint.engine import placing, releases, repeats
+from pallas_lint.engine.dispatch import Dispatcher
+from pallas_lint.engine.feasibility import feasible, identity
+from pallas_lint.findings import Finding, Report, Span, Unchecked
+from pallas_lint.interpreter.exploration.budget import MAX_STEPS
+from pallas_lint.interpreter.exploration.entries import entries
+from pallas_lint.interpreter.exploration.explorer import Explorer, PathResult
+from pallas_lint.interpreter.program import Program
+from pallas_lint.interpreter.tracer import OutOfSteps
+from pallas_lint.project import neighbours
+from pallas_lint.project.jax_version import find_jax_version
+from pallas_lint.settings import BACKENDS, Settings
+from pallas_lint.syntax.collector import collector_paused
+from pallas_lint.syntax.limits import LimitExceeded, NotAnalysed
+from pallas_lint.syntax.source import Source
+from pallas_lint.versions.set_back import checked_as
+
+Observer = Callable[[Explorer, list[PathResult]], object]  # Sees the paths of each entry point.
+
+RECURSION_LIMIT = 6000
+MAX_RUNAWAYS = 3  # Entry points that may run out of steps before the rest of the file is given up.
+
+_ONE_AT_A_TIME = threading.RLock()  # Checks share parsed files, and change settings of the whole process.
+_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*pallas-lint:[ \t]*(.*?)[ \t]*$", re.MULTILINE)
+_OWN = {
+    "PAL001": "file-not-analysed",
+    "PAL002": "internal-error",
+    "PAL003": "limit-exceeded",
+    "PAL004": "invalid-directive",
+}
+
+
+def _about_the_linter(code: str, line: int, message: str) -> Finding:
+    return Finding(code, _OWN[code], Span(line, 0, line, 0), " ".join(message.split()))
+
+
+def _not_analysed(failure: NotAnalysed) -> Finding:
+    code = "PAL003" if isinstance(failure, LimitExceeded) else "PAL001"
+    return _about_the_linter(code, failure.line, f"Not checked, because {failure}; split or simplify it")
+
+
+def _fault(what: str, error: Exception, line: int) -> Finding:
+    cause = f"{type(error).__name__}: {str(error)[:200]}"
+    return _about_the_linter(
+        "PAL002", line, f"{what} failed here ({cause}), so findings may be missing; please report it"
+    )
+
+
+def open_program(source: Source, settings: Settings) -> tuple[Program, list[Finding]]:
+    """The file under its settings and its own `# pallas-lint:` comment, and what is wrong with that comment."""
+    backend, reason = settings.backend, "the backend setting"
+    problems = []
+    for match in _DIRECTIVE.finditer(source.text) if "pallas-lint:" in source.text else ():
+        key, _, value = (part.strip() for part in match[1].partition("#")[0].partition("="))
+        if key == "backend" and value in BACKENDS:
+            backend, reason = value, "the file's `# pallas-lint: backend=` comment"
+        else:
+            valid = ", ".join(f"backend={name}" for name in BACKENDS)
+            line = source.text.count("\n", 0, match.start()) + 1
+            problems.append(_about_the_linter("PAL004", line, f"This comment is ignored; write one of {valid}"))
+    jax = checked_as(source, find_jax_version(source.path, settings, source.text))
+    return Program(source, jax, backend, reason), problems
+
+
+def explorations(program: Program) -> Iterator[tuple[Explorer, list[PathResult]]]:
+    """The paths of each entry point."""
+    runaways = 0
+    for entry in entries(program):
+        if runaways >= MAX_RUNAWAYS:
+            break
+        explorer = Explorer(program, entry)
+        runs = explorer.explore()
+        yield explorer, runs
+        runaways += isinstance(runs[-1].failure, OutOfSteps)
+
+
+def traces(program: Program) -> Iterator[tuple[Explorer, PathResult]]:
+    """Every path through the file."""
+    return ((explorer, run) for explorer, runs in explorations(program) for run in runs)
+
+
+@contextlib.contextmanager
+def room_to_work() -> Iterator[None]:
+    """Deep trees need a deep stack, and collecting garbage among their many nodes would take a third of the time."""
+    with _ONE_AT_A_TIME, collector_paused():
+        limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
+        try:
+            yield
+        finally:
+            sys.setrecursionlimit(limit)
+
+
+def _failure(run: PathResult, line: int) -> Iterator[Finding]:
+    if isinstance(run.failure, OutOfSteps | RecursionError):
+        cause = f"takes more than {MAX_STEPS:,} steps" if isinstance(run.failure, OutOfSteps) else "nests too deeply"
+        yield _not_analysed(LimitExceeded(f"tracing this code {cause}", line))
+    elif run.failure:
+        yield _fault("Tracing", run.failure, line)
+
+
+def unchecked(program: Program, explorers: list[Explorer]) -> list[Unchecked]:
+    """The launches that no path reached, and the branches that the budgets did not."""
+    taken = set().union(*(explorer.coverage.taken for explorer in explorers))
+    tests = [test for each in explorers for test in each.not_explored if not {(test, True), (test, False)} <= taken]
+    places = [(test, "the budget ended before one outcome of this test was traced") for test in tests]
+    for chunk in program.call_graph.chunks if explorers else ():
+        sites = (site for site in program.launch_sites(chunk) if site not in program.built)
+        places += [(site, "no path reaches this launch with a launcher that is known") for site in sites]
+    return sorted({Unchecked(span.line, reason) for node, reason in places if (span := program.source.span(node))})
+
+
+def _traced_claims(
+    program: Program, dispatcher: Dispatcher, report: Report, observer: Observer | None
+) -> list[Candidate]:
+    explorers = []
+    candidates: list[Candidate] = []
+    has_backend: dict[object, bool] = {}
+    for explorer, runs in explorations(program):
+        explorers.append(explorer)
+        if observer:
+            observer(explorer, runs)
+        for run in runs:
+            report.findings += _failure(run, explorer.entry.chunk.first_line)
+            for trace in (trace for trace in run.traces if trace.launch):
+                key = trace.launch and trace.launch.key
+                has_backend[key] = has_backend.get(key, False) or trace.backend is not None
+        dispatcher.include(program.backends_met)
+        candidates += feasible(runs, explorer, dispatcher, set(map(identity, candidates)))
+    report.unchecked = unchecked(program, explorers)
+    report.launches, report.launches_without_backend = len(has_backend), list(has_backend.values()).count(False)
+    return [
+        candidate for candidate in candidates if candidate.on_all_paths is None or not dispatcher.is_refuted(candidate)
+    ]
+
+
+def _name_claims(program: Program, dispatcher: Dispatcher, report: Report) -> list[Candidate]:
+    return dispatcher.candidates(releases.name_events(program)) if program.imports_pallas else []
+
+
+def _check(source: Source, settings: Settings, observer: Observer | None) -> Report:
+    program, problems = open_program(source, settings)
+    report = Report(problems, jax=program.jax if program.imports_pallas else None)
+    context = Context(source, settings, program.jax)
+    dispatcher = Dispatcher(context)
+    candidates: list[Candidate] = []
+    for what, collect in (
+        ("Checking names", _name_claims),
+        ("Tracing", functools.partial(_traced_claims, observer=observer)),
+    ):
+        try:
+            candidates += collect(program, dispatcher, report)
+        except Exception as error:
+            report.findings.append(_fault(what, error, 1))
+    candidates = releases.in_release(candidates, program.jax)
+    if not settings.strict:
+        candidates, report.notes = releases.apart_from_notes(candidates)
+    findings = placing.findings(candidates, context, program, dispatcher.faults)
+    report.findings += repeats.folded(findings, candidates, source) if program.jax.assumed else findings
+    for name, (fault, node) in dispatcher.faults.items():
+        span = source.span(node)
+        report.findings.append(_fault(f"The rule {name}", fault, span.line if span else 1))
+    report.findings += [_not_analysed(chunk.failure) for chunk in source.all_chunks() if chunk.failure]
+    report.findings = sorted(set(report.findings), key=lambda finding: (finding.span, finding.code, finding.message))
+    neighbours.trim()
+    return report
+
+
+def _parse_and_check(
+    text: str, path: Path | None, settings: Settings, tree: ast.Module | None, observer: Observer | None
+) -> Report:
+    try:
+        source = Source(text, path, tree)
+    except NotAnalysed as failure:
+        return Report([_not_analysed(failure)])
+    try:
+        return _check(source, settings, observer)
+    except Exception as error:
+        return Report([_fault("Checking this file", error, 1)])
+
+
+def run(
+    text: str, path: Path | None, settings: Settings, tree: ast.Module | None, observer: Observer | None = None
+) -> Report:
+    with room_to_work():
+        return _parse_and_check(text, path, settings, tree, observer)

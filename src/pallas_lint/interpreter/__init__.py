@@ -1,0 +1,1 @@
+"""Python's semantics over libcst, with symbolic values: entry points, paths and budgets."""

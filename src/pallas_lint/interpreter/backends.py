@@ -1,0 +1,121 @@
+"""Which backend a kernel is for, and what follows from that."""
+
+from __future__ import annotations
+
+from pallas_lint.data.backends import default_gpu_backend, default_lowering_semantics, drops_unused_values
+from pallas_lint.data.limits import has_triton
+from pallas_lint.interpreter.calls import backend_of
+from pallas_lint.interpreter.program import Program
+from pallas_lint.ir import ops
+from pallas_lint.ir.launches import GPU_KERNEL, PALLAS_CALL, TPU_PIPELINE, Launch, Trace
+from pallas_lint.ir.objects import DEFAULT_SPACE
+from pallas_lint.ir.traced import Buffer, kind_of
+from pallas_lint.settings import MOSAIC_GPU, TPU, TRITON
+from pallas_lint.symbolic.conditions import as_condition
+from pallas_lint.symbolic.symbols import SymExpr
+
+_KEYWORD = {"mosaic_tpu": TPU, "mosaic_gpu": MOSAIC_GPU, "triton": TRITON}
+_LAST_DEFAULT = "the default on a GPU until JAX removed it"
+_PLATFORM_WORDS = {
+    TPU: ("tpu", "mosaic_tpu"),
+    MOSAIC_GPU: ("gpu", "cuda", "mosaic_gpu"),
+    TRITON: ("gpu", "cuda", "rocm", "triton"),
+}
+
+
+def _shown_by(launch: Launch | None) -> dict[str, str]:
+    """The backends that a launch's own arguments show, each with the reason."""
+    if launch is None:
+        return {}
+    shown = [(MOSAIC_GPU if launch.kind == GPU_KERNEL else None, launch.kind)]
+    named = launch.args.keywords.get("backend")
+    shown.append((_KEYWORD.get(named.value) if named and type(named.value) is str else None, "its `backend` argument"))
+    parts = [launch.get("compiler_params"), launch.mesh, launch.grid_spec, launch.get("interpret")]
+    for buffer in launch.buffers:
+        spec = buffer.window and buffer.window.spec
+        parts += [buffer.origin.value, spec, spec and spec.get("memory_space")]
+    shown += [(backend_of(kind), kind) for kind in map(kind_of, parts)]
+    return {backend: reason for backend, reason in reversed(shown) if backend}
+
+
+def _is_ruled_out(trace: Trace, backend: str) -> bool:
+    """Whether this path took a branch that is meant for another platform."""
+    own = _PLATFORM_WORDS[backend]
+    others = {"cpu", "interpret", *(word for words in _PLATFORM_WORDS.values() for word in words)} - set(own)
+    words = trace.constraints.words
+    return any(words.get(word) for word in others) or (False in map(words.get, own) and not any(map(words.get, own)))
+
+
+def _is_interpreted(trace: Trace) -> bool:
+    """Whether the kernel certainly runs in an interpreter on this path."""
+    interpret = trace.constraints.resolve(trace.launch.get("interpret")) if trace.launch else None
+    if type(interpret) is SymExpr and trace.constraints.holds(as_condition(interpret)):
+        return True
+    return trace.interpreted or interpret is True or "Interpret" in kind_of(interpret)
+
+
+def _choose(trace: Trace, program: Program) -> tuple[str | None, str]:
+    launch = trace.launch
+    shown = dict.fromkeys(trace.shown, "a call in the kernel") | _shown_by(launch)
+    if len(shown) > 1:
+        return None, f"it shows several: {', '.join(sorted(shown))}"
+    if shown:
+        ((only, how),) = shown.items()
+        return (None, f"this path is not for {only}") if _is_ruled_out(trace, only) else (only, f"shown by {how}")
+    backend, reason = program.default_backend(launch.built_in if launch else None)
+    if backend is None:
+        return None, reason
+    if _is_ruled_out(trace, backend):
+        return None, f"this path is not for {backend}"
+    if backend != TPU and launch and launch.kind == PALLAS_CALL and launch.get("compiler_params") is None:
+        default = default_gpu_backend(program.jax.number)
+        if default != backend and (program.jax.assumed or program.backend_setting is None):
+            return None, f"a plain pallas_call goes to {default} in {program.jax}, not to {backend}"
+        if default != backend:
+            return default, f"the default on a GPU in {program.jax}" if has_triton(program.jax) else _LAST_DEFAULT
+    return backend, reason
+
+
+def _default_space(buffer: Buffer, trace: Trace) -> str | None:
+    launch = buffer.launch
+    if launch is None or trace.backend is None:
+        return None
+    if launch.is_pipeline:
+        return "vmem" if launch.kind == TPU_PIPELINE and trace.tensorcore else None if trace.backend == TPU else "smem"
+    if launch.kind != PALLAS_CALL:
+        return "hbm" if trace.backend == TPU else "gmem"
+    return {TPU: "vmem" if trace.tensorcore else None, MOSAIC_GPU: "smem", TRITON: "gmem"}[trace.backend]
+
+
+def settle(trace: Trace, program: Program) -> None:
+    """Fill in a kernel's backend, now that all of it has been seen."""
+    launch = trace.launch
+    trace.interpreted = _is_interpreted(trace)
+    if trace.is_kernel and not trace.is_index_map and not (trace.was_skipped and not _shown_by(launch)):
+        trace.backend, trace.backend_reason = _choose(trace, program)
+        program.backends_met.update(filter(None, [trace.backend]))
+    if trace.backend == TPU:
+        if launch is None or launch.kind == PALLAS_CALL:
+            kernel_type = launch and kind_of(launch.get("compiler_params")) and launch.param("kernel_type")
+            uses_sparsecore = any(call.name.startswith("plsc.") for call in trace.of_type(ops.Call))
+            trace.tensorcore = not (kernel_type or uses_sparsecore or (launch is None and program.mentions_sparsecore))
+        else:
+            trace.tensorcore = kind_of(launch.mesh) == "pltpu.TensorCoreMesh"
+    if trace.backend == MOSAIC_GPU:
+        chosen = launch.param("lowering_semantics") if launch else None
+        if chosen is not None:
+            name = kind_of(chosen.value)
+            trace.semantics = name.rpartition(".")[2] if name.startswith("plgpu.LoweringSemantics.") else None
+        elif launch is not None or not program.mentions("lowering_semantics"):
+            trace.semantics, trace.semantics_assumed = (
+                default_lowering_semantics(program.jax.number),
+                program.jax.assumed,
+            )
+    trace.drops_unused = launch is None or (launch.kind == PALLAS_CALL and drops_unused_values(program.jax.number))
+    for allocation in trace.of_type(ops.Allocation):
+        buffer = allocation.buffer
+        if buffer.space == DEFAULT_SPACE:
+            buffer.space = _default_space(buffer, trace)
+        elif buffer.space == "hbm" and trace.backend in (MOSAIC_GPU, TRITON):
+            buffer.space = "gmem"
+        buffer.dims = trace.constraints.expand(buffer.dims)

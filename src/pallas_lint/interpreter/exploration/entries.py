@@ -1,0 +1,171 @@
+"""Where tracing starts: top-level statements, and the functions and methods that no traced code calls."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+import libcst as cst
+
+from pallas_lint.interpreter.environments import Environment
+from pallas_lint.interpreter.program import Program
+from pallas_lint.interpreter.python.functions import make_function, required_arguments
+from pallas_lint.interpreter.python.modules import Module
+from pallas_lint.interpreter.tracer import Tracer
+from pallas_lint.ir.values import Args, Class, Instance
+from pallas_lint.syntax.call_graph import names_of
+from pallas_lint.syntax.launch_sites import may_launch
+from pallas_lint.syntax.source import Chunk
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+class Entry(NamedTuple):
+    chunk: Chunk
+    start: Callable[[Tracer], object]
+    is_repeat: bool = False  # A function that has already run, now with any arguments, its defaults or a real `self`.
+
+
+def _module(t: Tracer) -> Module:
+    program = t.program
+    module = t.modules[program.source] = Module(t, program.source, program.bindings)
+    return module
+
+
+def _rebindings(program: Program, names: Iterable[str], position: int) -> list[int]:
+    """The later chunks that bind anew one of the names that exist at this position."""
+    places = filter(None, map(program.bindings.positions.get, names))
+    return [later for each in places if each[0] <= position for later in each if later > position]
+
+
+def _statement(program: Program, position: int) -> Callable[[Tracer], object]:
+    # What it leaves to be called later is traced before any name that it can see is bound anew.
+    rebound = _rebindings(program, program.bindings.rebound, position)
+
+    def start(t: Tracer) -> None:
+        t.trace.launches = True  # Top-level code is no kernel.
+        module = _module(t)
+        module.position = min(rebound, default=module.position)
+        t.escape([arg.value for arg in module.run(position).names.values()])
+
+    return start
+
+
+def _has_telling_defaults(chunk: Chunk) -> bool:
+    """Whether the defaults hold more than flags, whose values are tried anyway."""
+    function = chunk.statements[0]
+    if not isinstance(function, _FUNCTIONS) or function.args.vararg or function.args.kwarg:
+        return False
+    defaults = filter(None, (*function.args.defaults, *function.args.kw_defaults))
+    return any(not isinstance(d, ast.Constant) or type(d.value) is int for d in defaults)
+
+
+def _is_set_up_once(owner: Chunk) -> bool:
+    """Whether a class has an `__init__`, and no other method may change what that sets."""
+    others = [member for member in owner.members if getattr(member.statements[0], "name", "") != "__init__"]
+    nodes = (node for member in others for statement in member.statements for node in ast.walk(statement))
+    return len(others) < len(owner.members) and not any(map(_changes_an_attribute, nodes))
+
+
+def _changes_an_attribute(node: ast.AST) -> bool:
+    if not isinstance(node, ast.Attribute | ast.Subscript):
+        return False
+    is_inner = isinstance(node.value, ast.Attribute)
+    if isinstance(node, ast.Subscript):
+        return is_inner and isinstance(node.ctx, ast.Store)
+    return isinstance(node.ctx, ast.Store) or (is_inner and node.attr in ("append", "extend", "insert", "update"))
+
+
+def _last_chance(program: Program, chunk: Chunk, position: int) -> int | None:
+    """Where to call a function in a file that defines names anew, as a notebook's cells do.
+
+    If its own name or that of a function it uses is defined again, it was written for the time before any of the names
+    in it changed.
+    """
+    names = program.bindings.rebound & {*chunk.words, names_of(chunk.owner or chunk)[0]}
+    later = _rebindings(program, names, position)
+    is_outdated = any(isinstance(program.source.chunks[p].statements[0], (*_FUNCTIONS, ast.ClassDef)) for p in later)
+    return min(later) if is_outdated else None
+
+
+def _function(
+    chunk: Chunk, position: int, node: cst.FunctionDef, defaults: bool = False, built: bool = False
+) -> Callable[[Tracer], object]:
+    def start(t: Tracer) -> None:
+        module, name = _module(t), node.name.value
+        top = names_of(chunk.owner or chunk)[0]
+        module.position = _last_chance(t.program, chunk, position) or module.position
+        t.program.entered.discard(node)
+        owner = module.run(position).names.get(top)
+        args = Args.unknown(node.name)
+        if defaults:
+            positional = (*node.params.posonly_params, *node.params.params)[chunk.owner is not None :]
+            args = required_arguments(t, node.name, positional, node.params.kwonly_params)
+        if owner and chunk.owner is None:
+            t.escape(t.call(owner.value, args))
+        elif owner and type(owner.value) is Class:
+            instance = (
+                t.call(owner.value, Args.unknown(node.name)) if built else Instance(owner.value, {}, t.named("self"))
+            )
+            method = t.attribute(instance, name, node.name)
+            if type(instance) is Instance:
+                instance.may_be_subclass = True
+            t.escape(method if node in t.program.entered else t.call(method, args))
+        if node not in t.program.entered:  # Its decorators are out of sight.
+            t.escape(t.call(make_function(t, node, Environment(None, module, chunk)), args))
+
+    return start
+
+
+def _inherited(position: int, name: str, node: cst.FunctionDef) -> Callable[[Tracer], object]:
+    def start(t: Tracer) -> None:
+        cls = _module(t).run(position).names.get(name)
+        if cls and type(cls.value) is Class:
+            instance = Instance(cls.value, {}, t.named("self"), may_be_subclass=True)
+            t.escape(t.call(t.attribute(instance, node.name.value, node.name), Args.unknown(node.name)))
+
+    return start
+
+
+def _heirs(program: Program, owner: Chunk, node: cst.FunctionDef) -> Iterator[Entry]:
+    """The method on each subclass that inherits it, and may bring a kernel of its own."""
+    family = set(names_of(owner))
+    for position, chunk in enumerate(program.source.chunks):
+        cls = chunk.statements[0]
+        if isinstance(cls, ast.ClassDef) and any(getattr(base, "id", "") in family for base in cls.bases):
+            family.add(cls.name)
+            yield Entry(chunk, _inherited(position, cls.name, node))
+
+
+def entries(program: Program) -> Iterator[Entry]:
+    """The entry points. Ask for each only after tracing the one before, since that may have covered it."""
+    positions = {chunk: position for position, chunk in enumerate(program.source.chunks)}
+    relevant = [chunk for chunk in program.source.all_chunks() if program.is_relevant(chunk) and not chunk.members]
+    repeats, private = [], []  # A private function runs alone only for a launch that no caller got to.
+    for chunk in program.call_graph.callers_first(relevant):
+        position = positions[chunk.owner or chunk]
+        if not isinstance(chunk.statements[0], _FUNCTIONS):
+            if chunk.owner is None:
+                yield Entry(chunk, _statement(program, position))
+            continue
+        node = chunk.nodes[0] if chunk.nodes else None
+        if not isinstance(node, cst.FunctionDef) or node in program.wrong_on_purpose:
+            continue
+        entry = Entry(chunk, _function(chunk, position, node), node in program.entered)
+        if not entry.is_repeat:
+            yield entry
+            if may_launch(chunk) and chunk.owner:
+                yield from _heirs(program, chunk.owner, node)
+            if may_launch(chunk) and _has_telling_defaults(chunk):
+                repeats.append((node, Entry(chunk, _function(chunk, position, node, defaults=True), True)))
+            if may_launch(chunk) and chunk.owner and _is_set_up_once(chunk.owner):
+                repeats.append((node, Entry(chunk, _function(chunk, position, node, built=True), True)))
+        elif may_launch(chunk) and (not node.name.value.startswith("_") or node.name.value == "__call__"):
+            repeats.append((node, entry))
+        elif may_launch(chunk):
+            private.append((node, entry))
+    yield from (entry for node, entry in repeats if node not in program.wrong_on_purpose | program.backward_passes)
+    for node, entry in private:
+        if node not in program.wrong_on_purpose and not program.built.issuperset(program.launch_sites(entry.chunk)):
+            yield entry

@@ -1,0 +1,232 @@
+"""Python's built-in functions on numbers and containers."""
+
+from __future__ import annotations
+
+import functools
+
+from pallas_lint.interpreter.calls import call_library
+from pallas_lint.interpreter.python import containers
+from pallas_lint.interpreter.python.operators import binary
+from pallas_lint.interpreter.python.sequences import items
+from pallas_lint.interpreter.python.starred import note_unpacking
+from pallas_lint.interpreter.python.truth import truth
+from pallas_lint.interpreter.tracer import PathEnds, Tracer, models
+from pallas_lint.ir import ops
+from pallas_lint.ir.ops import Call
+from pallas_lint.ir.traced import Array, Ref
+from pallas_lint.ir.values import (
+    UNKNOWN_ITEMS,
+    Arg,
+    Count,
+    Cursor,
+    Instance,
+    Value,
+    has_known_length,
+)
+from pallas_lint.symbolic import conditions, symbols
+from pallas_lint.symbolic.symbols import SymExpr, symbol
+
+
+def first_argument(t: Tracer, call: Call) -> Value:
+    values = call.args.values
+    return t.constraints.expand(values[0]) if values and values[0] is not UNKNOWN_ITEMS else t.fresh()
+
+
+def _items(t: Tracer, call: Call) -> list[Value]:
+    return items(t, first_argument(t, call), call.node) if call.args.positional else []
+
+
+def coerce(t: Tracer, call: Call, by: str) -> bool:
+    """Note each array among the arguments of a function that needs plain numbers. Returns whether there was one."""
+    arrays = [arg for arg in call.args if type(arg.value) is Array]
+    for arg in arrays:
+        t.emit(ops.Coercion(call.node, arg.value, by))
+        arg.value.mark_used()
+    return bool(arrays)
+
+
+@models("builtins.len")
+def _len(t: Tracer, call: Call) -> Value:
+    value = first_argument(t, call)
+    if has_known_length(value) or type(value) is str or (type(value) is range and not value[2**32 :]):
+        return len(value)
+    if type(value) is SymExpr:
+        return t.constraints.resolve(symbols.length(value))
+    if type(value) in (Array, Ref) and value.shape:
+        return value.shape[0]
+    if type(value) is Instance and value.cls.kind == "namedtuple":
+        return len(value.cls.all_fields)
+    return value.length if type(value) is Count else t.fresh("int")
+
+
+@models("builtins.range")
+def _range(t: Tracer, call: Call) -> Value:
+    values = call.args.values
+    coerce(t, call, "range")
+    if 0 < len(values) < 4 and all(type(value) is int for value in values) and values[2:] != [0]:
+        return range(*values)
+    if not 0 < len(values) < 4 or any(type(value) not in (int, SymExpr) for value in values):
+        return Count(t.fresh("int"), t.fresh("int"))
+    start, stop, step = (0, values[0], 1) if len(values) == 1 else (*values, 1)[:3]
+    is_backward = type(step) is int and step < 0
+    return Count(symbols.cdiv(start - stop, -step) if is_backward else symbols.cdiv(stop - start, step), start, step)
+
+
+@models("builtins.int builtins.float builtins.round builtins.abs")
+def _number(t: Tracer, call: Call) -> Value:
+    name, value = call.name.removeprefix("builtins."), first_argument(t, call)
+    if name in ("abs", "round") and type(value) in (Array, Ref):
+        return call_library(t, f"jnp.{name}", call.args, "operator")
+    if coerce(t, call, name) or len(call.args.positional) != 1:
+        return t.fresh("int" if name == "int" else None)
+    if type(value) in (int, float, bool) or (type(value) is str and len(value) < 40):
+        try:
+            result = {"int": int, "float": float, "round": round, "abs": abs}[name](value)  # type: ignore[operator]
+        except (TypeError, ValueError, OverflowError):
+            return t.fresh()
+        return result if type(result) is float or abs(result) < symbols.MAX_INTEGER else t.fresh("int")
+    if type(value) is not SymExpr:
+        return t.unknown(value)
+    if name == "int" and value.kind != "float":
+        return value
+    if name == "int" and value.atom and value.op in ("/", "ceil", "floor"):
+        return round_quotient(
+            "ceil" if value.op == "ceil" else "floor", value if value.op == "/" else value.atom.args[0]
+        )
+    return symbol(name, value, kind={"abs": value.kind, "float": "float"}.get(name, "int"))
+
+
+def round_quotient(direction: str, value: SymExpr) -> Value:
+    """The "ceil" or "floor" of an unknown number as an integer, exactly if it is a quotient of integers."""
+    args = value.atom.args if value.atom and value.op == "/" else ()
+    if args and all(type(x) is int or (type(x) is SymExpr and x.kind != "float") for x in args):
+        return (symbols.cdiv if direction == "ceil" else symbols.floordiv)(*args)
+    return symbol("int" + direction, value, kind="int")
+
+
+@models("builtins.bool")
+def _bool(t: Tracer, call: Call) -> Value:
+    return truth(t, first_argument(t, call), call.node) if call.args.positional else False
+
+
+@models("builtins.min builtins.max")
+def _extreme(t: Tracer, call: Call) -> Value:
+    name = call.name[-3:]
+    values = call.args.values if len(call.args.positional) > 1 else _items(t, call)
+    if len(values) > 1 and (array := next((value for value in values if type(value) is Array), None)):
+        truth(t, array, call.node)
+    if values and not call.args.keywords:
+        if all(type(value) in (int, float) for value in values):
+            return min(values) if name == "min" else max(values)
+        if all(type(value) in (int, SymExpr) for value in values):
+            return functools.reduce(functools.partial(symbols.extreme, name), values)
+    return t.unknown(values, call.args.get("key"))
+
+
+@models("builtins.sum")
+def _sum(t: Tracer, call: Call) -> Value:
+    values = _items(t, call)
+    if UNKNOWN_ITEMS in values:
+        return t.unknown(values)
+    total = call.args.get("start", 1, 0)
+    for value in values:
+        total = binary(t, "+", Arg(total, call.node), Arg(value, call.node), call.node)
+    return total
+
+
+@models("builtins.divmod")
+def _divmod(t: Tracer, call: Call) -> Value:
+    if len(call.args.positional) != 2:
+        return t.unknown(call.args.values)
+    left, right = call.args.positional
+    return tuple(binary(t, sign, left, right, call.node) for sign in ("//", "%"))
+
+
+@models("builtins.all builtins.any")
+def _all_or_any(t: Tracer, call: Call) -> Value:
+    parts = [t.fresh("bool") if value is UNKNOWN_ITEMS else truth(t, value, call.node) for value in _items(t, call)]
+    return conditions.all_of(parts) if call.name.endswith("all") else conditions.any_of(parts)
+
+
+@models("builtins.tuple builtins.list builtins.reversed builtins.iter")
+def _collect(t: Tracer, call: Call) -> Value:
+    name = call.name.removeprefix("builtins.")
+    if name == "tuple" and type(value := first_argument(t, call)) is SymExpr and call.args.positional:
+        return value
+    values = _items(t, call)
+    if name == "iter":
+        return t.made(Cursor(values, tuple(values)))
+    result = tuple(values) if name == "tuple" else t.made(values[::-1] if name == "reversed" else values)
+    return t.keep_lost(result, *call.args.values)
+
+
+@models("builtins.next")
+def _next(t: Tracer, call: Call) -> Value:
+    source = first_argument(t, call)
+    left = source.holds if type(source) is Cursor else source if type(source) is list else [UNKNOWN_ITEMS]
+    if left[:1] == [UNKNOWN_ITEMS] or t.changes_repeatedly(source):
+        result = t.unknown(source, left)
+        left[:] = [UNKNOWN_ITEMS]
+        return result
+    if type(source) is Cursor and source.drained:
+        return t.unknown(source.whole)
+    if type(source) is Cursor and not left and len(call.args.positional) == 1:
+        note_unpacking(t, call.node, source.whole, len(source.whole) + 1, None)
+        raise PathEnds
+    return left.pop(0) if left else call.args.get("default", 1, t.fresh())
+
+
+@models("builtins.dict")
+def _dict(t: Tracer, call: Call) -> Value:
+    result: dict[Value, Value] = t.made({})
+    containers.update(t, result, call.args)
+    return result
+
+
+@models("builtins.enumerate")
+def _enumerate(t: Tracer, call: Call) -> Value:
+    values, start = _items(t, call), call.args.get("start", 1, 0)
+    known = values.index(UNKNOWN_ITEMS) if UNKNOWN_ITEMS in values else len(values)
+    t.escape(values[known:])
+    pairs = [(start + i if type(start) is int else t.fresh("int"), value) for i, value in enumerate(values[:known])]
+    return t.made(pairs + [UNKNOWN_ITEMS] * (known < len(values)))
+
+
+def _rows(t: Tracer, call: Call, sources: list[Value]) -> list[Value]:
+    columns = [items(t, source, call.node) for source in sources]
+    if lengths := [len(column) for column in columns if UNKNOWN_ITEMS not in column]:
+        for place, source in enumerate(sources):  # A shape has a dimension for each block size that it is paired with.
+            if (
+                columns[place] == [UNKNOWN_ITEMS]
+                and type(source) is SymExpr
+                and source.op == "."
+                and symbols.is_shape(source)
+            ):
+                columns[place] = [t.constraints.resolve(symbols.item(source, index)) for index in range(min(lengths))]
+    if not any(UNKNOWN_ITEMS in column for column in columns):
+        return list(zip(*columns, strict=False))
+    t.escape(columns)
+    return [UNKNOWN_ITEMS]
+
+
+@models("builtins.zip")
+def _zip(t: Tracer, call: Call) -> Value:
+    return t.made(_rows(t, call, call.args.values))
+
+
+@models("builtins.map")
+def _map(t: Tracer, call: Call) -> Value:
+    function = first_argument(t, call)
+    rows = _rows(t, call, call.args.values[1:])
+    if UNKNOWN_ITEMS in rows:
+        t.escape(function)
+    return t.made([row if row is UNKNOWN_ITEMS else t.apply(function, call.node, *row) for row in rows])
+
+
+@models("builtins.slice")
+def _slice(t: Tracer, call: Call) -> Value:
+    return (
+        slice(*call.args.values)
+        if call.args.has_known_length and 0 < len(call.args.values) < 4
+        else t.unknown(call.args.values)
+    )

@@ -1,0 +1,201 @@
+"""The user's classes: plain ones, dataclasses, NamedTuples and enums. A member is evaluated when first asked for."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import libcst as cst
+
+from pallas_lint.interpreter.calls import unknown_call
+from pallas_lint.interpreter.environments import Closure, Environment
+from pallas_lint.interpreter.python.functions import decorate
+from pallas_lint.interpreter.python.targets import set_attribute
+from pallas_lint.interpreter.tracer import ATTRIBUTES, CALLABLES, STATEMENTS, SUBSCRIPTS, Tracer, handles, models
+from pallas_lint.ir import ops
+from pallas_lint.ir.traced import is_obj
+from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Class, Instance, Lib, Native, Obj, Partial, Value
+from pallas_lint.symbolic.symbols import attribute
+from pallas_lint.syntax.bindings import names_changed_by
+from pallas_lint.syntax.source import Chunk
+from pallas_lint.syntax.walk import assigned_names, code
+
+_HARMLESS_BASES = ("typing.", "abc.", "builtins.object")
+
+
+class _Member(NamedTuple):
+    names: list[str]
+    is_field: bool
+    chunk: Chunk
+    statements: Callable[[], Sequence[cst.CSTNode]]
+
+
+def _members(node: cst.ClassDef, scope: Environment) -> Iterator[_Member]:
+    if scope.chunk.members and scope.chunk.nodes[0] is node:
+        for chunk in scope.chunk.members:
+            head = chunk.statements[0]
+            is_field = isinstance(head, ast.AnnAssign) and "ClassVar" not in chunk.text and "KW_ONLY" not in chunk.text
+            yield _Member(list(names_changed_by(chunk.statements)), is_field, chunk, lambda c=chunk: c.nodes)  # type: ignore[misc]
+        return
+    for statement in node.body.body:
+        first = statement.body[0] if isinstance(statement, cst.SimpleStatementLine) else statement
+        is_field = isinstance(first, cst.AnnAssign) and "ClassVar" not in code(first.annotation.annotation)
+        names = [first.name.value] if isinstance(first, cst.FunctionDef) else list(assigned_names(statement))
+        yield _Member(names, is_field, scope.chunk, lambda s=statement: [s])  # type: ignore[misc]
+
+
+@handles(STATEMENTS, cst.ClassDef)
+def _define(t: Tracer, node: cst.ClassDef, scope: Environment) -> None:
+    members = list(_members(node, scope))
+    by_name = {name: member for member in members for name in member.names}
+    found: dict[str, Arg | None] = {}
+
+    def member(cls: Class, name: str) -> Arg | None:
+        if name in by_name and name not in found:
+            found[name] = None
+            own = Environment(scope if scope.parent else None, scope.module, by_name[name].chunk)
+            own.owner = cls
+            t.run(by_name[name].statements(), own)
+            found[name] = own.names.pop(name, None)  # Methods do not see it by its bare name.
+            if by_name[name].chunk.failure:
+                found[name] = Arg(t.fresh(), node)
+            elif cls.kind == "enum" and (value := found[name]) and type(value.value) not in (Closure, Native):
+                found[name] = Arg(Instance(cls, {"name": name, "value": value.value}), value.node)
+        return found.get(name)
+
+    bases = [t.eval(base.value, scope) for base in node.bases]
+    fields = [name for entry in members if entry.is_field for name in entry.names]
+    cls = Class(node.name.value, bases, fields, member=member)
+    for base in bases:
+        if type(base) is Class:
+            cls.kind = base.kind
+        elif type(base) is Lib and base.name.startswith(("enum.", "typing.NamedTuple")):
+            cls.kind = "enum" if base.name.startswith("enum.") else "namedtuple"
+    scope.names[cls.name] = Arg(decorate(t, cls, node.decorators, node.name, scope), node, is_written=True)
+
+
+def is_open(cls: Class) -> bool:
+    """Whether it inherits from something out of sight."""
+    bases = (base for ancestor in cls.lineage() for base in ancestor.bases if type(base) is not Class)
+    return any(type(base) is not Lib or not base.name.startswith(_HARMLESS_BASES) for base in bases)
+
+
+@handles(CALLABLES, Class)
+def _construct(t: Tracer, cls: Class, args: Args) -> Value:
+    if cls.kind == "enum" or cls.find("__new__"):
+        return unknown_call(t, t.fresh(), args, known=True)
+    instance = Instance(cls, {}, t.named(cls.name) if is_open(cls) else None)
+    if initialiser := cls.find("__init__"):
+        t.call(_bound(t, initialiser, instance, args.node), args)
+    elif cls.kind == "plain" and not (cls.fields and instance.unknown):
+        t.escape([arg.value for arg in args])
+        instance.unknown = t.named(cls.name)
+    else:
+        for position, name in enumerate(cls.all_fields):
+            given = args.arg(name, position)
+            instance.attributes[name] = given.value if given else _default(t, cls.find(name), args.node)
+        if not args.has_known_length:
+            t.escape(args.values)
+        if checks := cls.find("__post_init__"):
+            t.call(_bound(t, checks, instance, args.node), Args(args.node, [Arg(UNKNOWN_ITEMS, args.node)]))
+    return instance
+
+
+def _default(t: Tracer, declared: Arg | None, node: cst.CSTNode) -> Value:
+    if declared is None:
+        return t.fresh()
+    if not is_obj(declared.value, "dataclasses.field", "flax.struct.field"):
+        return declared.value
+    factory = declared.value.get("default_factory")
+    return declared.value.get("default", t.fresh()) if factory is None else t.apply(factory, node)
+
+
+def _bound(t: Tracer, member: Arg, owner: Instance | Class, node: cst.CSTNode) -> Value:
+    value = member.value
+    if is_obj(value, "builtins.staticmethod"):
+        return value.args.values[0]
+    if is_obj(value, "builtins.classmethod"):
+        return Partial(value.args.values[0], Args.of(node, owner.cls if isinstance(owner, Instance) else owner))
+    if isinstance(owner, Class):
+        return t.fresh() if type(value) is Obj and value.kind.endswith(("field", "property")) else value
+    if is_obj(value, "builtins.property", "functools.cached_property"):
+        return t.apply(value.args.values[0], node, owner)
+    if type(value) in (Closure, Native):
+        return Partial(value, Args.of(node, owner))
+    if isinstance(member.node, cst.FunctionDef):  # A method under a decorator that is out of sight.
+        t.escape(owner)
+    return value
+
+
+@handles(ATTRIBUTES, Class)
+def _class_attribute(t: Tracer, cls: Class, name: str, node: cst.CSTNode) -> Value:
+    member = cls.find(name)
+    return _bound(t, member, cls, node) if member else t.fresh()
+
+
+def _is_stub(member: Arg) -> bool:
+    """Whether it is a method that does nothing, and is there for subclasses to replace."""
+    if not isinstance(member.node, cst.FunctionDef):
+        return False
+    lines: Sequence[cst.CSTNode] = member.node.body.body
+    parts = [part for line in lines for part in (line.body if type(line) is cst.SimpleStatementLine else [line])]
+    return all(
+        type(part) is cst.Pass or (type(part) is cst.Expr and type(part.value) in (cst.SimpleString, cst.Ellipsis))
+        for part in parts
+    )
+
+
+@handles(ATTRIBUTES, Instance)
+def _attribute(t: Tracer, instance: Instance, name: str, node: cst.CSTNode) -> Value:
+    if name in instance.attributes:
+        return t.constraints.resolve(instance.attributes[name])
+    cls = instance.cls
+    member = cls.find(name)
+    is_method = member is not None and isinstance(member.node, cst.FunctionDef)
+    if member and instance.may_be_subclass and (name in t.program.overridden.get(cls.name, ()) or _is_stub(member)):
+        member = None
+    if member and (is_method or instance.unknown is None):  # In an unknown instance, a default proves nothing.
+        return _bound(t, member, instance, node)
+    if cls.kind == "namedtuple" and name == "_replace":
+        return Partial(Lib("dataclasses.replace"), Args.of(node, instance))
+    if instance.unknown is None or (t.trace.is_kernel and name not in cls.all_fields):
+        t.escape(instance)
+    return t.fresh() if instance.unknown is None else t.constraints.resolve(attribute(instance.unknown, name))
+
+
+@handles(CALLABLES, Instance)
+def _call_instance(t: Tracer, instance: Instance, args: Args) -> Value:
+    return t.call(t.attribute(instance, "__call__", args.node), args)
+
+
+@handles(SUBSCRIPTS, Instance)
+def _subscript(t: Tracer, instance: Instance, index: Arg, node: cst.CSTNode) -> Value:
+    if instance.cls.kind == "namedtuple":
+        return t.subscript(tuple(t.attribute(instance, name, node) for name in instance.cls.all_fields), index, node)
+    return t.call(t.attribute(instance, "__getitem__", node), Args(node, [index]))
+
+
+@handles(SUBSCRIPTS, Class)
+def _generic(t: Tracer, cls: Class, index: Arg, node: cst.CSTNode) -> Value:
+    return t.fresh() if cls.kind == "enum" else cls
+
+
+@models("builtins.super")
+def _super(t: Tracer, call: ops.Call) -> Value:
+    owner = t.frame.function.scope.owner if t.frame and type(t.frame.function) is Closure else None
+    instance = t.frame.first if t.frame else None
+    if owner is None or type(instance) is not Instance:
+        return t.unknown(instance)
+    return Instance(Class(owner.name, owner.bases, []), instance.attributes, t.named("super"))
+
+
+@models("builtins.setattr builtins.object.__setattr__")
+def _setattr(t: Tracer, call: ops.Call) -> None:
+    values = call.args.values
+    if len(values) == 3 and type(values[1]) is str:
+        set_attribute(t, values[0], values[1], call.args.positional[2])
+    elif values and type(values[0]) is Instance:
+        t.escape(values)
+        values[0].attributes.clear()
+        values[0].unknown = t.fresh()

@@ -1,0 +1,200 @@
+"""Items and methods of tuples, lists and dicts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import libcst as cst
+
+from pallas_lint.interpreter.calls import forget_contents
+from pallas_lint.interpreter.python.sequences import items
+from pallas_lint.interpreter.python.starred import note_unpacking
+from pallas_lint.interpreter.python.truth import CONSTANTS, equal
+from pallas_lint.interpreter.tracer import ATTRIBUTES, ITEM_STORES, SUBSCRIPTS, PathEnds, Tracer, handles
+from pallas_lint.ir import dtypes, ops
+from pallas_lint.ir.traced import Array
+from pallas_lint.ir.values import MAX_ITEMS, UNKNOWN_ITEMS, Arg, Args, Class, Instance, Lib, Native, Value
+from pallas_lint.symbolic.symbols import SymExpr
+
+MAX_CHOICES = 8
+
+_ABSENT = object()
+
+
+def _is_key(key: Value) -> bool:
+    if type(key) is tuple:
+        return len(key) < 16 and all(type(part) is not tuple and _is_key(part) for part in key)
+    return type(key) in (*CONSTANTS, Lib, dtypes.DType, Class) or (type(key) is Instance and key.cls.kind == "enum")
+
+
+def _lose(t: Tracer, container: Value, *more: Value) -> Value:
+    """An operation on a list or dict that the model does not follow."""
+    result = t.unknown(container, *more)
+    forget_contents(container)
+    return result
+
+
+def _is_fixed(sequence: Value, index: int | None, front: bool = True) -> bool:
+    """Whether an index, or a slice's bound, falls on the same item however long the unknown stretches are."""
+    if index is None or UNKNOWN_ITEMS not in sequence:
+        return True
+    reach = index + front if index >= 0 else -index
+    return UNKNOWN_ITEMS not in (sequence[:reach] if index >= 0 else sequence[index:])
+
+
+@handles(SUBSCRIPTS, tuple, list, str, range)
+def _sequence_item(t: Tracer, owner: Value, index: Arg, node: cst.CSTNode) -> Value:
+    key = index.value
+    items_known = type(owner) in (str, range)
+    if type(key) in (int, bool) and (items_known or _is_fixed(owner, key)):
+        try:
+            return t.constraints.resolve(owner[key])
+        except (IndexError, OverflowError):
+            if not items_known:
+                note_unpacking(t, node, owner, key + 1 if key >= 0 else -key, None)
+            raise PathEnds from None
+    if type(key) is slice:
+        bounds = (key.start, key.stop)
+        if all(x is None or type(x) is int for x in (*bounds, key.step)) and key.step != 0:
+            if items_known or UNKNOWN_ITEMS not in owner:
+                return t.made(owner[key])
+            if key.step is None and all(_is_fixed(owner, x, front=False) for x in bounds):
+                return t.made(owner[key])
+        if traced := next((bound for bound in bounds if type(bound) is Array), None):
+            t.emit(ops.Coercion(index.node, traced, "index", owner))
+        t.escape(owner)
+        return t.fresh() if items_known else t.made(type(owner)([UNKNOWN_ITEMS]))
+    if type(key) is Array:
+        t.emit(ops.Coercion(index.node, key, "index", owner))
+    elif (
+        type(key) is SymExpr
+        and not items_known
+        and len(owner) == 2
+        and key.kind == "bool"
+        and UNKNOWN_ITEMS not in owner
+    ):
+        return owner[t.decide(key, node)]
+    return t.unknown(owner, key)
+
+
+def _find(t: Tracer, table: dict[Value, Value], key: Value, node: cst.CSTNode, required: bool) -> Value:
+    if _is_key(key):
+        return table[key] if key in table else t.fresh() if UNKNOWN_ITEMS in table else _ABSENT
+    # Tables of kernels and the like are worth a path for each entry.
+    worth_paths = any(type(value) not in CONSTANTS for value in table.values())
+    if type(key) is not SymExpr or UNKNOWN_ITEMS in table or len(table) > MAX_CHOICES or not worth_paths:
+        return t.unknown(table, key)
+    for position, (candidate, value) in enumerate(table.items(), 1):
+        condition = equal(t, key, candidate)
+        if required and position == len(table):
+            t.require(condition)
+            return value
+        if t.decide(condition, t.program.site(node, position)):
+            return value
+    return _ABSENT
+
+
+@handles(SUBSCRIPTS, dict)
+def _dict_item(t: Tracer, owner: dict[Value, Value], index: Arg, node: cst.CSTNode) -> Value:
+    found = _find(t, owner, index.value, node, required=True)
+    if found is _ABSENT:
+        raise PathEnds
+    return t.constraints.resolve(found)
+
+
+@handles(ITEM_STORES, dict)
+def _dict_store(t: Tracer, owner: dict[Value, Value], index: Arg, value: Arg, node: cst.CSTNode) -> None:
+    if _is_key(index.value) and len(owner) < MAX_ITEMS:
+        owner[index.value] = t.unknown(value.value) if t.changes_repeatedly(owner) else value.value
+    else:
+        _lose(t, owner, value.value)
+
+
+@handles(ITEM_STORES, list)
+def _list_store(t: Tracer, owner: list[Value], index: Arg, value: Arg, node: cst.CSTNode) -> None:
+    key = index.value
+    if type(key) is int and -len(owner) <= key < len(owner) and _is_fixed(owner, key):
+        owner[key] = t.unknown(value.value, owner[key]) if t.changes_repeatedly(owner) else value.value
+    elif type(key) is SymExpr:
+        t.escape(owner, value.value)
+        owner[:] = [part if part is UNKNOWN_ITEMS else t.fresh() for part in owner]
+    else:
+        _lose(t, owner, value.value)
+
+
+def _extend(t: Tracer, owner: list[Value], more: list[Value]) -> None:
+    if t.changes_repeatedly(owner) or len(owner) + len(more) > MAX_ITEMS:
+        t.escape(more)
+        t.keep_lost(owner, dropped=more)
+        more = [] if owner[-1:] == [UNKNOWN_ITEMS] else [UNKNOWN_ITEMS]
+    owner += more
+
+
+def _list_method(t: Tracer, owner: Value, name: str, args: Args) -> Value:
+    values = args.values
+    if name in ("append", "extend") and len(values) == 1 and values[0] is not UNKNOWN_ITEMS:
+        t.keep_lost(owner, *values[: name == "extend"])
+        return _extend(t, owner, values if name == "append" else items(t, values[0], args.node))
+    if name == "copy":
+        return t.made(list(owner))
+    if name == "index" and len(values) == 1 and UNKNOWN_ITEMS not in owner:
+        matches = [equal(t, values[0], part) for part in owner]
+        first = next((i for i, match in enumerate(matches) if match is not False), None)
+        return first if first is not None and matches[first] is True else t.fresh("int")
+    if name in ("index", "count"):
+        return t.fresh("int")
+    at = values[0] if values else -1
+    if type(at) is int and type(owner) is list and not t.changes_repeatedly(owner) and _is_fixed(owner, at):
+        if name == "pop" and -len(owner) <= at < len(owner):
+            return owner.pop(at)
+        if name == "insert" and len(values) == 2:
+            return owner.insert(at, values[1])
+        if name == "reverse":
+            return owner.reverse()
+    return _lose(t, owner, values)
+
+
+def update(t: Tracer, owner: dict[Value, Value], args: Args) -> None:
+    pairs: list[Value] = []
+    for other in args.values:
+        pairs += list(other.items()) if type(other) is dict else items(t, other, args.node)
+    pairs += [(name, arg.value) for name, arg in args.keywords.items()] + [UNKNOWN_ITEMS] * args.open
+    for pair in pairs:
+        if type(pair) in (tuple, list) and len(pair) == 2 and pair[0] is not UNKNOWN_ITEMS:
+            _dict_store(t, owner, Arg(pair[0], args.node), Arg(pair[1], args.node), args.node)
+        else:  # Unknown entries may replace the known ones.
+            t.escape(owner, pair)
+            owner.update({key: t.fresh() for key in owner})
+            owner[UNKNOWN_ITEMS] = UNKNOWN_ITEMS
+
+
+def _dict_method(t: Tracer, owner: dict[Value, Value], name: str, args: Args) -> Value:
+    values = args.values
+    views: dict[str, Callable[[Value, Value], Value]] = {
+        "keys": lambda key, _: key, "values": lambda _, value: value, "items": lambda key, value: (key, value)
+    }  # fmt: skip
+    if name in views:
+        return t.made(
+            [UNKNOWN_ITEMS if key is UNKNOWN_ITEMS else views[name](key, value) for key, value in owner.items()]
+        )
+    if name == "copy":
+        return t.made(dict(owner))
+    if name == "update":
+        return update(t, owner, args)
+    if values and (name == "get" or (name in ("pop", "setdefault") and _is_key(values[0]))):
+        found = _find(t, owner, values[0], args.node, required=False)
+        result = found if found is not _ABSENT else values[1] if len(values) > 1 else None
+        if name == "pop":
+            owner.pop(values[0], None)
+        elif name == "setdefault":
+            owner[values[0]] = result
+        return result
+    return _lose(t, owner, values)
+
+
+@handles(ATTRIBUTES, tuple, list, dict)
+def _method(t: Tracer, owner: Value, name: str, node: cst.CSTNode) -> Value:
+    if not hasattr(type(owner), name):
+        return t.unknown(owner)
+    method = _dict_method if type(owner) is dict else _list_method
+    return Native(f"{type(owner).__name__}.{name}", node, lambda args: method(t, owner, name, args), (owner,))

@@ -1,0 +1,161 @@
+"""The parts of the standard library that wire kernels: functools, dataclasses, math and a few more."""
+
+from __future__ import annotations
+
+import itertools
+import math
+
+from pallas_lint.interpreter.environments import Closure, ContextManager
+from pallas_lint.interpreter.python.builtins import coerce, round_quotient
+from pallas_lint.interpreter.python.operators import binary
+from pallas_lint.interpreter.python.sequences import items
+from pallas_lint.interpreter.tracer import Tracer, models
+from pallas_lint.ir.ops import Call
+from pallas_lint.ir.values import MAX_ITEMS, UNKNOWN_ITEMS, Args, Class, Instance, Lib, Native, Obj, Partial, Value
+from pallas_lint.symbolic import symbols
+from pallas_lint.symbolic.symbols import SymExpr, symbol
+
+_OPERATORS = {"add": "+", "sub": "-", "mul": "*", "floordiv": "//", "and_": "&", "or_": "|"}
+
+
+@models("functools.partial")
+def _partial(t: Tracer, call: Call) -> Value:
+    args = call.args
+    if not args.positional or args.values[0] is UNKNOWN_ITEMS:
+        return t.unknown([arg.value for arg in args])
+    return Partial(args.values[0], Args(call.node, args.positional[1:], args.keywords, args.open))
+
+
+@models("functools.cache functools.lru_cache functools.update_wrapper copy.copy typing.final")
+def _transparent(t: Tracer, call: Call) -> Value:
+    first = call.args.get("", 0)
+    if first is None or type(first) is int:
+        return Lib("functools.cache")
+    return t.made(type(first)(first)) if type(first) in (list, dict) else first
+
+
+@models("functools.wraps")
+def _wraps(t: Tracer, call: Call) -> Value:
+    return Lib("functools.cache")
+
+
+@models("contextlib.contextmanager")
+def _context_manager(t: Tracer, call: Call) -> Value:
+    function = call.args.get("func", 0)
+    if type(function) is not Closure:
+        return t.unknown(function)
+    return Native(call.name, call.node, lambda args: ContextManager(function, args), (function,))
+
+
+@models("contextlib.nullcontext")
+def _null_context(t: Tracer, call: Call) -> Value:
+    return t.unknown(call.args.values)
+
+
+@models("typing.cast")
+def _cast(t: Tracer, call: Call) -> Value:
+    return call.args.get("val", 1)
+
+
+@models("functools.reduce")
+def _reduce(t: Tracer, call: Call) -> Value:
+    function, start = call.args.get("", 0), call.args.values[2:]
+    values = start + items(t, call.args.get("", 1), call.node)
+    if not values or UNKNOWN_ITEMS in values:
+        return t.unknown(function, values)
+    total = values[0]
+    for value in values[1:]:
+        total = t.apply(function, call.node, total, value)
+    return total
+
+
+@models(" ".join(f"operator.{name}" for name in _OPERATORS))
+def _operator(t: Tracer, call: Call) -> Value:
+    if len(call.args.positional) != 2 or not call.args.has_known_length:
+        return t.unknown(call.args.values)
+    left, right = call.args.positional
+    return binary(t, _OPERATORS[call.name.removeprefix("operator.")], left, right, call.node)
+
+
+@models("itertools.product itertools.chain")
+def _combine(t: Tracer, call: Call) -> Value:
+    columns = [items(t, value, call.node) for value in call.args.values]
+    if call.name.endswith("chain"):
+        return t.made(list(itertools.chain(*columns)))
+    if call.args.keywords or any(UNKNOWN_ITEMS in c for c in columns) or math.prod(map(len, columns)) > MAX_ITEMS:
+        t.escape(columns)
+        return t.made([UNKNOWN_ITEMS])
+    return t.made(list(itertools.product(*columns)))
+
+
+@models("builtins.property builtins.staticmethod builtins.classmethod functools.cached_property")
+@models("dataclasses.field flax.struct.field types.SimpleNamespace")
+def _record_arguments(t: Tracer, call: Call) -> Value:
+    if not call.args.positional and not call.name.endswith(("field", "Namespace")):
+        return t.fresh()
+    if call.name.endswith("Namespace"):
+        attributes = {name: arg.value for name, arg in call.args.keywords.items()}
+        return Instance(Class("SimpleNamespace", [], []), attributes, t.fresh())
+    return Obj(call.name, call.args, t.fresh())
+
+
+@models("dataclasses.dataclass flax.struct.dataclass")
+def _dataclass(t: Tracer, call: Call) -> Value:
+    cls = call.args.get("cls", 0)
+    if cls is None:
+        return Lib(call.name)
+    if type(cls) is Class:
+        cls.kind = "dataclass"
+        cls.is_tree = call.name.startswith("flax")
+    return cls
+
+
+@models("collections.namedtuple")
+def _namedtuple(t: Tracer, call: Call) -> Value:
+    names = call.args.get("field_names", 1)
+    names = names.replace(",", " ").split() if type(names) is str else items(t, names, call.node)
+    if call.args.keywords or any(type(name) is not str for name in names):
+        return t.fresh()
+    return Class(str(call.args.get("typename", 0)), [], names, "namedtuple")
+
+
+@models("dataclasses.replace")
+def replace(t: Tracer, call: Call) -> Value:
+    old, changes = call.args.get("", 0), call.args.keywords
+    if type(old) is Instance and not call.args.open:
+        return Instance(old.cls, old.attributes | {name: arg.value for name, arg in changes.items()}, old.unknown)
+    if type(old) is Obj and not call.args.open:
+        return Obj(old.kind, Args(call.node, [], old.args.keywords | changes, old.args.open), t.fresh())
+    return t.unknown([arg.value for arg in call.args])
+
+
+@models("math.prod np.prod")
+def _product(t: Tracer, call: Call) -> Value:
+    values = items(t, call.args.get("a", 0), call.node)
+    if len(call.args.positional) == 1 and all(type(value) in (int, SymExpr) for value in values):
+        return symbols.product(values)
+    whole = call.args.get("a", 0)
+    return symbol("prod", whole, kind="int") if type(whole) is SymExpr else t.unknown(values)
+
+
+@models("math.* np.ceil np.floor np.sqrt np.log2")
+def _mathematics(t: Tracer, call: Call) -> Value:
+    module, _, name = call.name.partition(".")
+    values = call.args.values
+    is_integer = module == "math" and name in ("ceil", "floor", "gcd", "lcm", "trunc", "isqrt", "comb")
+    kind = "int" if is_integer else "bool" if name.startswith("is") else "float"
+    if coerce(t, call, call.name) or call.args.keywords or any(type(v) not in (int, float, SymExpr) for v in values):
+        return t.unknown(values)
+    if call.name in ("np.sqrt", "np.log2"):  # Unlike a Python float, NumPy's promotes an array to float32.
+        return symbol(name, *values, kind=kind)
+    if SymExpr not in map(type, values):
+        if name not in ("ceil", "floor", "gcd", "lcm", "sqrt", "log", "log2", "exp"):
+            return t.fresh(kind)
+        try:
+            result = getattr(math, name)(*values)
+        except (TypeError, ValueError, OverflowError):
+            return t.fresh(kind)
+        return float(result) if kind == "float" else result if abs(result) < symbols.MAX_INTEGER else t.fresh(kind)
+    if is_integer and name in ("ceil", "floor"):
+        return round_quotient(name, values[0])
+    return symbol(name, *values, kind=kind)

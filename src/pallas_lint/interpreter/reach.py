@@ -1,0 +1,65 @@
+"""The buffers that code or values could get at, for code that is not followed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import libcst as cst
+
+from pallas_lint.interpreter.environments import Closure, Environment
+from pallas_lint.ir import ops
+from pallas_lint.ir.traced import Array, At, Buffer, Ref
+from pallas_lint.ir.values import Instance, Native, Obj, Partial, Value
+from pallas_lint.syntax.walk import walk
+
+
+def contents(value: Value) -> Iterable[Value]:
+    """The values that one holds directly."""
+    kind = type(value)
+    if kind is tuple or kind is list:
+        return list(value)
+    if kind is dict:
+        return list(value.values())
+    if kind is Instance:
+        return list(value.attributes.values())
+    if kind is Partial:
+        return [value.function, *(arg.value for arg in value.args)]
+    if kind is Native:
+        return list(value.holds)
+    if kind is Obj:
+        return [arg.value for arg in value.args if type(arg.value) is not Closure]
+    if kind is slice:
+        return [value.start, value.stop]
+    return [value.target] if kind is At else list(getattr(value, "holds", ()))
+
+
+def named_in(nodes: Iterable[cst.CSTNode], scope: Environment) -> list[Value]:
+    """The values of the local variables that the code mentions."""
+    names = dict.fromkeys(part.value for node in nodes for part in walk(node) if type(part) is cst.Name)
+    return [found.value for name in names if (found := scope.find(name))]
+
+
+def buffers_behind(values: Iterable[Value]) -> list[Buffer]:
+    """The buffers in the values, and those that the functions among them mention."""
+    found: dict[Buffer, None] = {}
+    stack, seen = list(values), set()
+    while stack:
+        value = stack.pop()
+        if id(value) in seen:
+            continue
+        seen.add(id(value))
+        if type(value) is Ref:
+            found[value.buffer] = None
+        elif type(value) is Array:
+            if not value.is_leaf and type(value.op) is ops.Load:
+                found[value.op.ref.buffer] = None
+        elif type(value) is Closure:
+            stack += [*named_in([value.node], value.scope), *(arg.value for arg in value.defaults.values())]
+        else:
+            stack += contents(value)
+    return list(found)
+
+
+def buffers_touched(operations: Iterable[ops.Op]) -> list[Buffer]:
+    accesses = (each for each in operations if isinstance(each, ops.Load | ops.Store | ops.Effect))
+    return list(dict.fromkeys(access.ref.buffer for access in accesses))

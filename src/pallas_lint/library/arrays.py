@@ -1,0 +1,163 @@
+"""Attributes and methods of arrays and dtypes; NumPy; and the array functions that have no model of their own."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from pallas_lint.data.array_functions import (
+    COMPUTES,
+    ELEMENTWISE,
+    FLATTENS,
+    NOT_ARRAYS,
+    NUMPY_CONVERTS,
+    NUMPY_DEFERS,
+    NUMPY_MAKES,
+    SPLITS,
+)
+from pallas_lint.interpreter.calls import call_library, unknown_call
+from pallas_lint.interpreter.python.attributes import ARRAY_METHODS
+from pallas_lint.interpreter.python.builtins import coerce
+from pallas_lint.interpreter.tracer import ATTRIBUTES, CALLABLES, LIBRARY, Tracer, handles, models
+from pallas_lint.ir import ops
+from pallas_lint.ir.dtypes import DType
+from pallas_lint.ir.ops import Call
+from pallas_lint.ir.traced import Array, At, Ref
+from pallas_lint.ir.values import Arg, Args, Lib, Native, Value
+from pallas_lint.library.elementwise import any_function, numpy_result
+from pallas_lint.library.operands import as_dims, as_dtype, broadcast, dims_of
+from pallas_lint.library.shapes import literal_dims
+from pallas_lint.symbolic.symbols import SymExpr, attribute, length, product, symbol
+
+_ARRAY_MODULES = ("jnp.", "lax.", "jax.nn.", "jax.scipy.", "jax.random.", "jax.ops.")
+_KINDS = {"floating": ("float",), "integer": ("int", "uint"), "signedinteger": ("int",), "unsignedinteger": ("uint",)}
+
+
+def shape_attribute(t: Tracer, owner: Array | Ref, name: str) -> Value:
+    """`shape`, `ndim`, `size` or `dtype`."""
+    if owner.source is not None and not t.speculative:
+        t.constraints.present.add(owner.source)
+    if name == "dtype":
+        owner.dtype = t.constraints.resolve(owner.dtype or t.fresh(may_be_traced=False))
+        return owner.dtype
+    dims = dims_of(t, owner)
+    if type(dims) is tuple:
+        return dims if name == "shape" else len(dims) if name == "ndim" else product(dims)
+    assert isinstance(dims, SymExpr)
+    return dims if name == "shape" else length(dims) if name == "ndim" else symbol("prod", dims, kind="int")
+
+
+@handles(ATTRIBUTES, Array)
+def _attribute(t: Tracer, owner: Array, name: str, node: cst.CSTNode) -> Value:
+    if name in ("shape", "ndim", "size", "dtype"):
+        if owner.source is not None:
+            t.constraints.arrays.add(owner.source)
+        return shape_attribute(t, owner, name)
+    receiver = Arg(owner, node.value if isinstance(node, cst.Attribute) else node)
+    if name in ("T", "mT"):
+        return call_library(
+            t, "jnp.transpose" if name == "T" else "jnp.matrix_transpose", Args(node, [receiver]), "method"
+        )
+    if name in ARRAY_METHODS:
+        first = Args(node, [receiver])
+        return Native(
+            "method", node, lambda args: call_library(t, f"jnp.{name}", args.after(first), "method"), (owner,)
+        )
+    if name == "at" and (owner.is_leaf or owner.source is not None) and not owner.numpy:
+        return At(owner)
+    if name == "block_until_ready":
+        return Native("method", node, lambda _: owner, (owner,))
+    if name in ("item", "tolist"):
+        t.emit(ops.Coercion(node, owner, name))
+    t.escape(owner)
+    return t.fresh() if owner.source is None else attribute(owner.source, name)
+
+
+@handles(ATTRIBUTES, DType)
+def _dtype_attribute(t: Tracer, owner: DType, name: str, node: cst.CSTNode) -> Value:
+    known = {"itemsize": max(owner.bits // 8, 1), "name": owner.name, "dtype": owner, "type": owner}
+    return known.get(name) or symbol(".", owner.name, name)
+
+
+@handles(CALLABLES, DType)
+def _scalar_type(t: Tracer, dtype: DType, args: Args) -> Value:
+    """`jnp.float32(x)` makes a JAX array and `np.float32(x)` a NumPy scalar, though the two dtypes are equal."""
+    module = Lib(dtype.module) if args.positional else None
+    if module == Lib("jnp"):
+        return call_library(t, "jnp.asarray", Args(args.node, [args.positional[0], Arg(dtype, args.node)]))
+    if module == Lib("np") and not coerce(t, Call(args.node, "", args), f"np.{dtype}"):
+        value = args.values[0]
+        is_number = dtype.is_integer and type(value) in (int, float, SymExpr)
+        return t.apply(t.builtin("int"), args.node, value) if is_number else t.fresh()
+    return t.unknown(args.values)
+
+
+@models("jnp.dtype np.dtype jax.dtypes.canonicalize_dtype")
+def _dtype(t: Tracer, call: Call) -> Value:
+    return as_dtype(t, call.args.get("dtype", 0)) or t.fresh()
+
+
+@models("jax.dtypes.itemsize_bits jax.dtypes.bit_width")
+def _bits(t: Tracer, call: Call) -> Value:
+    dtype = as_dtype(t, call.args.get("dtype", 0))
+    return dtype.bits if isinstance(dtype, DType) else symbol("bits", dtype or t.fresh(), kind="int")
+
+
+@models("jnp.issubdtype np.issubdtype jax.dtypes.issubdtype")
+def _issubdtype(t: Tracer, call: Call) -> Value:
+    dtype, family = as_dtype(t, call.args.get("arg1", 0)), call.args.get("arg2", 1)
+    kinds = _KINDS.get(family.name.rpartition(".")[2]) if type(family) is Lib else None
+    if isinstance(dtype, DType) and kinds and call.name != "np.issubdtype":
+        return dtype.kind in kinds
+    return symbol("issubdtype", dtype or t.fresh(), family, kind="bool")
+
+
+@models("jnp.finfo jnp.iinfo np.finfo np.iinfo")
+def _limits(t: Tracer, call: Call) -> Value:
+    return symbol(call.name[-5:], as_dtype(t, call.args.get("dtype", 0)) or t.fresh(may_be_traced=False))
+
+
+@models("jnp.* lax.* jax.*")
+def _other_function(t: Tracer, call: Call) -> Value:
+    last = call.name.rpartition(".")[2]
+    if (
+        call.name in NOT_ARRAYS
+        or not call.name.startswith(_ARRAY_MODULES)
+        or not last.islower()
+        or "initial" in call.name
+    ):
+        return unknown_call(t, symbol("name", call.name), call.args, known=True)
+    result = any_function(t, call)
+    result.is_leaf = call.name in COMPUTES and call.name not in SPLITS  # Any other may give a tuple.
+    return result
+
+
+@models("np.*")
+def _numpy(t: Tracer, call: Call) -> Value:
+    name = call.name.removeprefix("np.")
+    values = [part for arg in call.args for part in (arg.value if type(arg.value) in (tuple, list) else [arg.value])]
+    traced = next((value for value in values if type(value) is Array and not value.numpy), None)
+    if traced is not None and name in NUMPY_DEFERS and traced is values[0]:
+        return call_library(t, f"jnp.{name}", call.args, "method")
+    if traced is not None and name in NUMPY_CONVERTS:
+        t.emit(ops.Coercion(call.node, traced, call.name))
+    if name in NUMPY_CONVERTS and call.args.positional and type(call.args.values[0]) is Ref:
+        t.emit(ops.UsedAsArray(call.args.positional[0].node, call.args.values[0], call.name))
+    if traced is None and f"jnp.{name}" in ELEMENTWISE and f"jnp.{name}" not in FLATTENS and name != "where":
+        operands = call.args.values[: ELEMENTWISE[f"jnp.{name}"][0]]
+        if Array in map(type, operands) and all(type(x) in (Array, int, float) for x in operands):
+            return numpy_result(t, call, broadcast(t, [dims_of(t, x) for x in operands]), operands)
+    if traced is not None or Ref in map(type, values) or not (name in NUMPY_MAKES or name.startswith("random.rand")):
+        return unknown_call(t, symbol("name", call.name), call.args, known=True)
+    if name in ("array", "asarray"):
+        first = call.args.get("object", 0)
+        dims = first.dims if type(first) is Array else literal_dims(first)
+    elif name.startswith("random."):
+        dims = as_dims(t, call.args.get("size", 2) if name.endswith("int") else tuple(call.args.values))
+    else:
+        made = LIBRARY[f"jnp.{name}"](t, Call(call.node, f"jnp.{name}", call.args))
+        dims = made.dims
+    if not dims or type(dims) is not tuple:
+        return t.unknown(values)
+    result = t.array(dims, as_dtype(t, call.args.get("dtype")), call.node)
+    result.numpy, result.op = True, call
+    return result

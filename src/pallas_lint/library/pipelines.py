@@ -1,0 +1,149 @@
+"""The three `emit_pipeline`s: launches inside a kernel."""
+
+from __future__ import annotations
+
+import dataclasses
+
+from pallas_lint.data.backends import gpu_pipeline_gives_indices
+from pallas_lint.interpreter.python.sequences import items
+from pallas_lint.interpreter.tracer import Tracer, models
+from pallas_lint.ir import ops
+from pallas_lint.ir.launches import GPU_PIPELINE, PIPELINES, TPU_PIPELINE, WARP_PIPELINE, Launch, Region
+from pallas_lint.ir.objects import BLOCK_SPECS
+from pallas_lint.ir.ops import Call
+from pallas_lint.ir.parameters import parameters_of
+from pallas_lint.ir.traced import is_obj
+from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Lib, Native, Partial, Value
+from pallas_lint.library.binding import OperandBinder
+from pallas_lint.library.bodies import call_body
+from pallas_lint.library.control_flow import body_of, carry_through
+from pallas_lint.library.grids import read_grid
+from pallas_lint.library.memory import name_refs
+from pallas_lint.library.operands import scalar
+from pallas_lint.library.refs import act_on
+from pallas_lint.symbolic.symbols import SymExpr, of
+from pallas_lint.versions.config_flags import pipeline_gets_step
+
+
+@models(" ".join(PIPELINES))
+def _emit_pipeline(t: Tracer, call: Call) -> Value:
+    if call.args.arg("body", 0) is None:
+        return Partial(Lib(call.name), call.args)
+    launch = Launch(call.name, call.args, body_of(t, call.args, "body"), t.trace.launch)
+    read_grid(t, launch, launch.arg("grid"))
+    t.build(launch)
+    calls: list[Args] = []
+
+    def run(operands: Args) -> Value:
+        calls.append(operands)
+        return _run(t, call, dataclasses.replace(launch, buffers=[], counts={}), operands)
+
+    def run_unseen() -> None:
+        if not calls:
+            with t.doubting(ops.Reason.CALLBACK, call.node):
+                _run(t, call, launch, Args.unknown(call.node))
+
+    if not t.muted:
+        t.pending.insert(0, run_unseen)
+    return Native(call.name, call.node, run)
+
+
+def _specs(t: Tracer, launch: Launch, name: str) -> Arg:
+    given = launch.arg(name) or Arg((), launch.node)
+    if type(given.value) in (tuple, list):
+        return given
+    is_single = is_obj(given.value, *BLOCK_SPECS) or type(given.value) is not SymExpr
+    return Arg((given.value,) if is_single else t.fresh(), given.node)
+
+
+def _refs(t: Tracer, launch: Launch, operands: Args) -> list[Value]:
+    """The body's argument for each of the pipeline's operands."""
+    given = operands.positional
+    inputs, outputs = _specs(t, launch, "in_specs"), _specs(t, launch, "out_specs")
+    is_counted = type(inputs.value) in (tuple, list) and UNKNOWN_ITEMS not in inputs.value
+    anything = [Arg(UNKNOWN_ITEMS, operands.node)]
+    if operands.arg("allocations") is not None and operands.get("allocations") is not None:
+        for specs in (inputs, outputs):  # The allocations are made from the same specs, as a rule.
+            OperandBinder(t, launch, "unknown", []).trace_unmatched(specs)
+        inputs, outputs, is_counted = Arg(t.fresh(), inputs.node), Arg(t.fresh(), outputs.node), False
+    if is_counted and UNKNOWN_ITEMS not in operands.values[: len(inputs.value)]:
+        groups = given[: len(inputs.value)], given[len(inputs.value) :]
+    else:
+        t.escape(operands.values)
+        groups = anything, anything
+    refs: list[Value] = []
+    for role, group, specs in (("input", groups[0], inputs), ("output", groups[1], outputs)):
+        binder = OperandBinder(t, launch, role, [])
+        made = binder.wire(group, specs)
+        t.emit(ops.SpecTrees(specs.node, launch, role, specs, [arg.value for arg in group], binder.mismatch))
+        launch.counts[role] = None if UNKNOWN_ITEMS in made else len(made)
+        refs += made
+        if UNKNOWN_ITEMS in made or binder.mismatch:
+            t.escape([arg.value for arg in group])
+    if UNKNOWN_ITEMS in refs and operands.has_known_length:
+        return [t.fresh() for _ in given]
+    return refs
+
+
+def _extras(t: Tracer, launch: Launch, operands: Args) -> tuple[list[Value], list[Value]]:
+    """What the body gets before and after the Refs, but for a carry."""
+    indices = tuple(scalar(t, of(axis), launch.node) for axis in launch.axes) if launch.grid is not None else t.fresh()
+    if launch.kind == TPU_PIPELINE:
+        explicit = pipeline_gets_step(launch.args, t.program.source)
+        before = [] if explicit is False else [t.fresh() if explicit is True else UNKNOWN_ITEMS]
+        return before, items(t, operands.get("scratches") or (), operands.node)
+    after: list[Value] = []
+    for flag in ("manual_produced_barriers", "manual_consumed_barriers"):
+        wanted, count = launch.get(flag, False), launch.counts["input"]
+        if launch.kind == WARP_PIPELINE and wanted is not False:
+            after += [t.fresh() for _ in range(count)] if wanted is True and count is not None else [UNKNOWN_ITEMS]
+    return [indices] if gpu_pipeline_gives_indices(t.program.jax.number) else [], after
+
+
+def _is_full_without_carry(launch: Launch, args: Args) -> bool:
+    """Then either there is no carry, or the body lacks a parameter and nobody can tell which."""
+    parameters = parameters_of(launch.kernel.value)
+    return parameters is not None and not parameters.has_varargs and len(parameters.positional) == len(args.values) - 1
+
+
+def _run(t: Tracer, call: Call, launch: Launch, operands: Args) -> Value:
+    launch.operands = operands
+    refs = _refs(t, launch, operands)
+    t.escape([arg.value for name, arg in operands.keywords.items() if name != "scratches"])
+    for buffer in launch.buffers:
+        if buffer.role == "input" and buffer.window:
+            act_on(t, buffer.window.backing, "read", launch.kind, operands.node)
+
+    def steps(start: Value, carries: bool | None) -> Value:
+        def turn(carry: Value) -> Value:
+            for buffer in launch.buffers:
+                t.allocate(buffer)
+            before, after = _extras(t, launch, operands)
+            args = Args.of(
+                operands.node, *before, *refs, *after, *([UNKNOWN_ITEMS] if carries is None else [carry] * carries)
+            )
+            if carries is None and _is_full_without_carry(launch, args):
+                t.escape(args.values)
+                args = Args.unknown(args.node)
+            name_refs(launch.kernel.value, args)
+            with t.using(starred=(launch, args.values)):
+                return call_body(t, "pipeline", launch.kernel, args, launch, carries)
+
+        region = Region("pipeline", launch.kind, launch.node, axes=launch.axes, launch=launch)
+        return carry_through(t, call, region, start, turn)
+
+    context = launch.get("compute_context") if launch.kind == WARP_PIPELINE else None
+    start = launch.get("init_carry") if launch.kind == GPU_PIPELINE else None
+    if context is None:
+        may_be_none = type(start) is SymExpr and t.constraints.is_none(start) is not False
+        result = steps(start, None if may_be_none else start is not None)
+    elif type(context) is SymExpr:
+        result = steps(t.fresh(), None)
+    else:
+        t.apply(context, operands.node, Native("pipeline", call.node, lambda args: steps(args.get("", 0), True)))
+        result = None
+    for buffer in launch.buffers:
+        if buffer.role == "output" and buffer.window:
+            act_on(t, buffer.window.backing, "write", launch.kind, operands.node)
+    t.emit(ops.Launched(launch.node, launch, t.trace))
+    return result

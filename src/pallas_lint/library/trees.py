@@ -1,0 +1,90 @@
+"""Pytrees."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from pallas_lint.interpreter.tracer import Tracer, models
+from pallas_lint.ir.ops import Call
+from pallas_lint.ir.pytrees import branches
+from pallas_lint.ir.traced import Array, Ref
+from pallas_lint.ir.values import UNKNOWN_ITEMS, Args, Class, Instance, Lib, Obj, Partial, Value
+from pallas_lint.symbolic.symbols import SymExpr
+
+
+def rebuild(t: Tracer, like: Value, children: dict[Value, Value]) -> Value:
+    if type(like) is Instance:
+        return Instance(like.cls, like.attributes | children)
+    if type(like) is dict:
+        return t.made(children)
+    return like and t.made(type(like)(children.values()))
+
+
+def map_leaves(t: Tracer, function: Callable[..., Value], tree: Value, *others: Value) -> Value:
+    """Apply a function to each leaf, and to what the other trees hold in its place."""
+    t.tick()
+    children = branches(tree)
+    if children is None:
+        return tree if tree is UNKNOWN_ITEMS else function(tree, *others)
+    parts = [branches(other) for other in others]
+    if any(part is None or part.keys() != children.keys() for part in parts):
+        return t.unknown(tree, others)
+    mapped = {key: map_leaves(t, function, child, *(p[key] for p in parts if p)) for key, child in children.items()}
+    return rebuild(t, tree, mapped)
+
+
+def leaves(t: Tracer, tree: Value) -> list[Value]:
+    """The leaves, with UNKNOWN_ITEMS where some are unknown. An unknown leaf may itself be a tree."""
+    t.tick()
+    children = branches(tree)
+    return [tree] if children is None else [leaf for child in children.values() for leaf in leaves(t, child)]
+
+
+def is_surely_leaf(t: Tracer, value: Value) -> bool:
+    kind = type(value)
+    if kind is SymExpr:
+        return value in t.constraints.arrays or value.kind is not None
+    if kind is Array or kind is Ref:
+        return bool(value.is_leaf or value.shape is not None or value.source in t.constraints.arrays)
+    return kind in (int, float, bool, str, Obj, Lib)
+
+
+@models("jax.tree.map jax.tree_map")
+def _map(t: Tracer, call: Call) -> Value:
+    function, *trees = call.args.values or [None]
+    if not trees or not call.args.has_known_length or call.args.keywords:
+        return t.unknown([arg.value for arg in call.args])
+
+    def apply(leaf: Value, *others: Value) -> Value:
+        if is_surely_leaf(t, leaf):
+            return t.apply(function, call.node, leaf, *others)
+        # It may be a tree. The function then gets parts of it and of the others, and shows nothing about the whole.
+        return t.unknown(t.apply(function, call.node, *map(t.unknown, (leaf, *others))))
+
+    if UNKNOWN_ITEMS in leaves(t, trees):
+        t.escape(function, trees)
+    return map_leaves(t, apply, *trees)
+
+
+@models("jax.tree.leaves")
+def _leaves(t: Tracer, call: Call) -> Value:
+    found = leaves(t, call.args.get("tree", 0))
+    if call.args.keywords or not all(is_surely_leaf(t, leaf) for leaf in found):
+        return t.unknown(found)
+    return t.made(found)
+
+
+@models("jax.tree_util.register_dataclass jax.tree_util.register_pytree_node_class jax.tree_util.register_static")
+def _register(t: Tracer, call: Call) -> Value:
+    cls = call.args.get("nodetype", 0)
+    if cls is None:
+        return Partial(Lib(call.name), Args(call.node, [], call.args.keywords))
+    static = call.args.get("meta_fields", 2, ())
+    if (
+        type(cls) is Class
+        and call.name.endswith("dataclass")
+        and type(static) in (tuple, list)
+        and UNKNOWN_ITEMS not in static
+    ):
+        cls.is_tree, cls.static = True, list(static)
+    return cls

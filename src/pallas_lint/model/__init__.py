@@ -1,1 +1,0 @@
-"""An abstract interpreter that traces Pallas programs as JAX would, without JAX."""
