@@ -11,6 +11,7 @@ import pytest
 from case_header import REFERENCE_JAX
 from jax_envs import python_for
 from pallas_lint import Settings
+from pallas_lint.data import array_functions
 from pallas_lint.engine.runner import open_program, room_to_work, traces
 from pallas_lint.ir import ops
 from pallas_lint.ir.traced import Array

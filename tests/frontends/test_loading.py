@@ -31,7 +31,7 @@ def output_of(*arguments):
 
 
 def test_the_plugin_leaves_flake8s_process_as_it_was(tmp_path):
-    (tmp_path / "k.py").write_text("from jax.experimental import pallas as pl\npl.pallas_call(k, s, grid=(4 / 2,))\n")
+    (tmp_path / "k.py").write_text("from jax.experimental import pallas as pl\npl.pallas_call(k,s, grid=(4 / 2,))()\n")
     assert output_of(GUEST, str(tmp_path / "k.py")) == "PAL211\n"
 
 

@@ -33,6 +33,7 @@ class Candidate:
     dedupe_key: Hashable = None
     on_all_paths: Hashable = None
     about: Buffer | None = None
+    is_poisoned: bool = False  # It follows from another mistake on its path.
     op: Any = None  # What the rule was visiting.
 
 
@@ -88,9 +89,9 @@ class Rule:
     ) -> None:
         """Report a mistake at the narrowest node that the user must edit.
 
-        `message` reads "What will happen; what to write instead". Of the candidates that share a `dedupe_key` key only the
-        first is kept. A candidate of absence gives an `on_all_paths` key: it is dropped if any path calls `refute` with that
-        key. `about` names the buffer, where the operation is a whole launch.
+        `message` reads "What will happen; what to write instead". Of the candidates that share a `dedupe_key` only the
+        first is kept. One that says something never happens gives an `on_all_paths` key, and is dropped if any path
+        calls `refute` with it. `about` names the buffer, where the operation is a whole launch.
         """
         self.context.candidates.append(Candidate(self, node, message, related, fix, dedupe_key, on_all_paths, about))
 

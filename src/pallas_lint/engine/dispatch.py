@@ -11,7 +11,7 @@ from pallas_lint.checks.base import Candidate, Context, Rule
 from pallas_lint.checks.registry import BACKEND_AREAS, COMMON_AREAS, rules_in
 from pallas_lint.data import limits
 from pallas_lint.engine.excuses import is_excused
-from pallas_lint.engine.poison import unpoisoned
+from pallas_lint.engine.poison import mark_poisoned
 from pallas_lint.ir.ops import Call
 
 Visitor = tuple[Rule, Callable[[Any], object]]
@@ -67,4 +67,6 @@ class Dispatcher:
                     self.faults.setdefault(rule.name, (error, getattr(op, "node", op)))
             for candidate in candidates[before:]:
                 candidate.op = op
-        return unpoisoned([c for c in candidates if limits.holds(c.rule.name, self.context.jax) and not is_excused(c)])
+        kept = [each for each in candidates if limits.holds(each.rule.name, self.context.jax) and not is_excused(each)]
+        mark_poisoned(kept)
+        return kept

@@ -19,12 +19,12 @@ from pallas_lint.engine.poison import launches_of
 from pallas_lint.interpreter.exploration.budget import STEPS_FOR_REPEATS
 from pallas_lint.interpreter.exploration.explorer import Explorer, PathResult
 from pallas_lint.interpreter.exploration.paths import Basis, Decision, flipped
-from pallas_lint.ir.ops import Arity, Launched, Op
+from pallas_lint.ir.ops import Arity, Launched, Op, ProgramId, Return, Scan
 
-STEPS_IF_CONTESTED = 60_000  # For a candidate that some path has already shown to come out right.
-STEPS_IF_UNCONTESTED = 5_000  # Or the steps of MIN_REVERSALS paths.
-MIN_REVERSALS = 4
+STEPS_FOR_SUSPECTS = 60_000  # If some path came out right there, or a decision has fixed a size or a dtype.
+STEPS_FOR_OTHERS = 5_000
 MAX_TRIES = 2  # For a large entry point, a candidate that so many paths could not uphold is given up.
+_STRUCTURAL = (Arity, ProgramId, Return, Scan)
 MAX_MODELS = 2  # Paths that came out right, whose decisions in other files are tried.
 
 
@@ -71,6 +71,7 @@ class _Evidence:
 
     is_contested: bool  # Some explored path came out right there.
     is_elsewhere: bool  # It lies in another file, in a branch that this file's arguments may never enter.
+    rests_on_types: bool  # It is no mistake in a branch that values of this type never enter.
     mended: int = 0  # By so many of the file's own decisions, each reversed alone.
     is_foreign: bool = False  # It rests on decisions that are not the file's own.
     mended_by_wrapper: bool = False
@@ -79,7 +80,9 @@ class _Evidence:
     def note(self, changed: Decision | None, is_right: bool, is_gone: bool, raised: bool) -> None:
         if changed is None or not changed.is_own:
             is_guess = changed is not None and changed.basis is Basis.GUESS
-            self.is_foreign |= is_right or (is_gone and (is_guess or (self.is_elsewhere and not raised)))
+            self.is_foreign |= is_right or (
+                is_gone and not raised and ((is_guess and self.rests_on_types) or self.is_elsewhere)
+            )
         elif is_right:
             self.mended += 1
             self.mended_by_wrapper |= not changed.kernel
@@ -107,20 +110,32 @@ def _survivors(
     `right` holds the paths on which some of them came out right, each with those candidates.
     """
     contested, source = {key for _, keys in right for key in keys}, explorer.program.source
-    evidence = {identity(c): _Evidence(identity(c) in contested, source.chunk_of(c.node) is None) for c in candidates}
-    steps = STEPS_IF_CONTESTED if right else max(STEPS_IF_UNCONTESTED, MIN_REVERSALS * run.steps)
+    evidence = {
+        identity(c): _Evidence(
+            identity(c) in contested, source.chunk_of(c.node) is None, not isinstance(c.op, _STRUCTURAL)
+        )
+        for c in candidates
+    }
+    steps, rest_on_types = 0, any(each.rests_on_types for each in evidence.values())
     kernels = {launch.key for candidate in candidates for launch in launches_of(candidate)}
     decisions = [decision for decision in run.decisions if decision.kernel is None or decision.kernel in kernels]
     for plan, changed in _other_plans(decisions, [path for path, _ in right]):
-        if steps <= 0 or all(each.is_refuted for each in evidence.values()):
+        is_suspect = right or (rest_on_types and changed is not None and changed.fixes_a_value)
+        if steps > (STEPS_FOR_SUSPECTS if is_suspect else STEPS_FOR_OTHERS) or all(
+            each.is_refuted for each in evidence.values()
+        ):
             break
         other = explorer.run(plan, kernels)
-        steps -= other.steps
+        steps += other.steps
         made = dispatcher.candidates(other.ops, {candidate.rule for candidate in candidates})
         good, repeated = _come_out_right(candidates, other, made), set(map(identity, made))
         for key, each in evidence.items():
             each.note(changed, key in good, key not in repeated, other.raised)
-    return [candidate for candidate in candidates if evidence[identity(candidate)].stands(tried_all=steps > 0)]
+    return [
+        candidate
+        for candidate in candidates
+        if evidence[identity(candidate)].stands(tried_all=steps <= STEPS_FOR_SUSPECTS)
+    ]
 
 
 def feasible(
@@ -135,7 +150,7 @@ def feasible(
     for run, candidates in zip(runs, made, strict=True):
         dispatcher.context.paths.append(TracedPath(run.ops, candidates, covers, run.raised))
         fresh = [c for c in candidates if (key := identity(c)) not in known and key not in kept and tries[key] < most]
-        fresh = [c for c in fresh if c.on_all_paths is None or not dispatcher.is_refuted(c)]
+        fresh = [c for c in fresh if not (c.is_poisoned or dispatcher.is_refuted(c))]
         may_be_impossible = len(run.decisions) > 1 or not all(decision.is_own for decision in run.decisions)
         if fresh and may_be_impossible and not run.failure:
             tries.update(set(map(identity, fresh)))

@@ -124,16 +124,17 @@ def _is_one_operation(cause: Candidate, other: Candidate) -> bool:
     return first is second or (cause.rule.stage < other.rule.stage and (first in walk(second) or second in walk(first)))
 
 
-def unpoisoned(candidates: list[Candidate]) -> list[Candidate]:
-    """Those of a path's candidates that do not follow from another."""
+def mark_poisoned(candidates: list[Candidate]) -> None:
+    """Mark those of a path's candidates that follow from another."""
     poisoners: dict[Hashable, set[str]] = {}
-    kept: list[Candidate] = []
+    causes: list[Candidate] = []
     for candidate in sorted(candidates, key=lambda candidate: (candidate.rule.stage, candidate.rule.code)):
         own = {candidate.rule.code}
-        if kept and any(poisoners.get(key, own) != own for key in _premises(candidate)):
-            continue
-        if not any(_is_one_operation(cause, candidate) for cause in kept):
-            kept.append(candidate)
+        candidate.is_poisoned = bool(causes) and (
+            any(poisoners.get(key, own) != own for key in _premises(candidate))
+            or any(_is_one_operation(cause, candidate) for cause in causes)
+        )
+        if not candidate.is_poisoned:
+            causes.append(candidate)
             for key in _spoilt(candidate):
                 poisoners.setdefault(key, set()).add(candidate.rule.code)
-    return [candidate for candidate in candidates if candidate in kept]

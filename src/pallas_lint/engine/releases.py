@@ -1,4 +1,4 @@
-"""What a file's JAX release means for all rules: which candidates hold in it, and which release their tables describe."""
+"""What a file's JAX release means for all rules, and which release their tables describe."""
 
 from __future__ import annotations
 

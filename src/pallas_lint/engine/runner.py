@@ -150,7 +150,11 @@ def _traced_claims(
 
 
 def _name_claims(program: Program, dispatcher: Dispatcher, report: Report) -> list[Candidate]:
-    return dispatcher.candidates(releases.name_events(program)) if program.imports_pallas else []
+    return (
+        [each for each in dispatcher.candidates(releases.name_events(program)) if not each.is_poisoned]
+        if program.imports_pallas
+        else []
+    )
 
 
 def _check(source: Source, settings: Settings, observer: Observer | None) -> Report:

@@ -28,6 +28,7 @@ SMALL_FUNCTION = 400  # Words and commas. A larger one in another file is not pa
 T = TypeVar("T")
 
 _IMPORTS_PALLAS = re.compile(r"jax\.(?:experimental\.)?pallas\b|import +pallas\b")
+_NAMES_BACKEND = re.compile(r"pallas\.(?:tpu|mosaic_gpu|triton)\b")
 _SHORT_NAMES = frozenset(PALLAS_MODULES.values())
 
 
@@ -106,7 +107,8 @@ class Program:
     @cached_property
     def _backend_launches(self) -> set[Chunk]:
         """The code that launches a kernel and names a backend's module, which explains why the file imports that."""
-        return {c for c in self.source.all_chunks() if may_launch(c) and not c.words.isdisjoint(self._backend_aliases)}
+        launching = filter(may_launch, self.source.all_chunks())
+        return {c for c in launching if not c.words.isdisjoint(self._backend_aliases) or _NAMES_BACKEND.search(c.code)}
 
     @cached_property
     def overridden(self) -> dict[str, set[str]]:

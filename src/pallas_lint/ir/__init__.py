@@ -1,1 +1,1 @@
-"""The kernel IR: types, buffers, operations and regions. It is plain data, which the interpreter builds and rules read."""
+"""The kernel IR: types, buffers, operations and regions. The interpreter builds it, and rules read it."""

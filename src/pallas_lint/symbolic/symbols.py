@@ -48,9 +48,9 @@ def key_of(value: object, depth: int = 3) -> int:
 class Atom:
     """A factor that algebra cannot split: a name, an attribute, a quotient, a comparison.
 
-    `kind` is "size" (an array's dimension), "int", "float", "bool" or None. A `may_be_traced` atom comes from code inside a
-    kernel that the model could not follow, so it may be a traced array. `mask` has a bit set for this atom and each
-    one inside it, which tells quickly that a fact does not bear on it.
+    `kind` is "size" (an array's dimension), "int", "float", "bool" or None. One that `may_be_traced` comes from code
+    inside a kernel that could not be followed. `mask` has a bit set for this atom and each one inside it, which tells
+    quickly that a constraint does not bear on it.
     """
 
     __slots__ = ("_token", "args", "key", "kind", "mask", "may_be_traced", "op")

@@ -11,6 +11,7 @@ from pallas_lint.ir.ops import remembered
 from pallas_lint.ir.traced import Buffer, Ref, is_obj, kind_of
 from pallas_lint.ir.values import Value
 from pallas_lint.settings import MOSAIC_GPU
+from pallas_lint.symbolic.algebra import is_exact
 from pallas_lint.symbolic.constraints import Constraints
 
 
@@ -86,3 +87,10 @@ def plain_uses(buffer: Buffer) -> list[ops.Effect]:
     """Where a semaphore is signalled or awaited without a copy."""
     effects = (op for op in buffer.log if type(op) is ops.Effect)
     return [effect for effect in effects if effect.via in ("pl.semaphore_signal", "pl.semaphore_wait")]
+
+
+def is_steered(op: CopyStart | SignalWait) -> bool:
+    """Whether loaded data decides if it runs or how much it moves, so that it may do nothing."""
+    ends = [op.copy.source.value, op.copy.destination.value] if op.copy else []
+    sizes = [size for end in ends if type(end) is Ref for size in end.shape or ()]
+    return not is_exact(*sizes, *(region.test for region in op.regions))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.analyses.sync.replay import hazards
-from pallas_lint.analyses.sync.signals import has_counterpart, is_private, slot_of
+from pallas_lint.analyses.sync.signals import has_counterpart, is_private, is_steered, slot_of
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import named, written
 from pallas_lint.checks.stages import Spoils, Stage
@@ -22,7 +22,7 @@ class AsyncCopyNeverAwaited(Rule):
             return
         for position, signal in enumerate(copy.signals):
             key = start.node, position, named(signal), slot_of(signal.value)
-            if not is_private(signal.value):
+            if not is_private(signal.value) or is_steered(start):
                 self.refute(key)
             elif not has_counterpart(start, signal.value):
                 method = "wait" if copy.kind == "local" else ("wait_send", "wait_recv")[position > 0]

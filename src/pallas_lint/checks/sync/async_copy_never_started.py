@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pallas_lint.analyses.sync.signals import has_counterpart, is_private, slot_of
+from pallas_lint.analyses.sync.signals import has_counterpart, is_private, is_steered, slot_of
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import named, written
 from pallas_lint.checks.stages import Spoils, Stage
@@ -43,7 +43,7 @@ class AsyncCopyNeverStarted(Rule):
         if wait.copy is None or wait.trace.backend != TPU:
             return
         signal, key = wait.signal, (wait.node, named(wait.signal), slot_of(wait.signal.value))
-        if not is_private(signal.value) or has_counterpart(wait, signal.value):
+        if not is_private(signal.value) or has_counterpart(wait, signal.value) or is_steered(wait):
             self.refute(key)
         else:
             self.report(

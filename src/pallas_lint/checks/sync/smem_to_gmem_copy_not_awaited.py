@@ -7,8 +7,8 @@ import libcst as cst
 from pallas_lint.analyses.sync.replay import hazards
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import named
-from pallas_lint.checks.gpu.gpu_only import assume_mosaic_gpu
 from pallas_lint.checks.stages import Stage
+from pallas_lint.checks.sync.gpu_only import assume_mosaic_gpu
 from pallas_lint.ir.copies import CopyStart
 from pallas_lint.ir.traced import Ref
 from pallas_lint.syntax.editor import Editor

@@ -7,6 +7,7 @@ import math
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.traced_values import quote
 from pallas_lint.ir.dtypes import FLOAT32, INT32, DType
 from pallas_lint.ir.ops import Load, Store
@@ -54,6 +55,7 @@ def _leaves_a_dimension(op: Store) -> bool:
 
 class ScalarStoredToBlock(Rule):
     code, name = "PAL222", "scalar-stored-to-block"
+    stage = Stage.TYPING
 
     def visit_Store(self, op: Store) -> None:
         node, value = op.node, op.value
