@@ -15,7 +15,7 @@ def other_kernel_{n}(a_ref, b_ref, *, first, second):
         b_ref[...] += other_pl.program_id(0)
 def other_launch_{n}(a, first, second):
     body = other_functools.partial(other_kernel_{n}, first=first, second=second)
-    return other_pl.pallas_call(body, out_shape=a, grid=(1,))(a)
+    return other_pl.pallas_call(body, out_shape=a, grid=(1,), interpret=True)(a)
 """
 OTHERS = "import functools as other_functools\nfrom jax.experimental import pallas as other_pl\nimport unseen\n"
 UNRELATED = """
