@@ -2,11 +2,13 @@
 
 import json
 import re
+import textwrap
 from pathlib import Path
 
 import pytest
 
 from cases import FIXTURES, ROOT
+from pallas_lint.frontends.cli import main
 from pallas_lint.frontends.inspection.gaps import NEEDED_BY
 from pallas_lint.records import codes_by_name
 
@@ -135,3 +137,14 @@ def test_a_syntax_error_is_one_line(command):
 
 def test_gaps_name_real_rules():
     assert {name for names in NEEDED_BY.values() for name in names.split()} <= set(codes_by_name())
+
+
+def test_the_ir_and_the_finding_in_the_architecture_page_are_current(tmp_path, monkeypatch, capsys):
+    page = (Path(__file__).parents[2] / "docs" / "architecture.md").read_text("utf-8")
+    source, ir, finding = re.findall(r"```(?:python|text)\n(.*?)```", page, re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    Path("sums.py").write_text(source)
+    assert main(["inspect", "--ir", "--backend=tpu", "sums.py"]) == 0
+    assert textwrap.indent(ir, "  ") in capsys.readouterr().out
+    assert main(["check", "--quiet", "--backend=tpu", "--output-format=concise", "sums.py"]) == 1
+    assert capsys.readouterr().out == finding
