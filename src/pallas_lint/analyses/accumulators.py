@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pallas_lint.ir.kinds import Action, Role
 from pallas_lint.ir.ops import Call, Effect, Load, Op, Store, ValueUpdate
 from pallas_lint.ir.traced import Array, Buffer, Indexing, Ref
 from pallas_lint.symbolic import algebra
@@ -89,7 +90,7 @@ def restarts_when(store: Store, buffer: Buffer) -> tuple[Call, Condition] | None
 
 def writes(buffer: Buffer) -> list[Op]:
     """The operations that may change the buffer."""
-    return [e for e in buffer.log if type(e) is not Load and not (isinstance(e, Effect) and e.action == "read")]
+    return [e for e in buffer.log if type(e) is not Load and not (isinstance(e, Effect) and e.action is Action.READ)]
 
 
 def index_terms(view: Ref) -> list[object]:
@@ -103,5 +104,5 @@ def varies_with(store: Store) -> set[Axis]:
     """The axes along which the stored value visibly changes, through the inputs that it is computed from."""
     value = store.value.value
     loads = (array.op for array in value.ancestors()) if type(value) is Array else ()
-    views = (load.view for load in loads if type(load) is Load and load.ref.buffer.role == "input")
+    views = (load.view for load in loads if type(load) is Load and load.ref.buffer.role is Role.INPUT)
     return set(algebra.axes(*(term for view in views for term in index_terms(view))))

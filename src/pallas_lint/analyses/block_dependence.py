@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pallas_lint.ir.kinds import IndexKind, RegionKind
 from pallas_lint.ir.launches import BlockMapping, Trace
 from pallas_lint.ir.ops import Call, Load, Op, Store
 from pallas_lint.ir.traced import Array, Buffer, Ref
@@ -15,8 +16,10 @@ def place_of(view: Ref) -> list[Size | None]:
     place = place_of_block(window) if window else []
     for step in view.steps:
         if not isinstance(step, str):
-            picks = [pick for pick in step.picks if pick.kind != "new"]
-            place += [pick.start if pick.kind in ("int", "slice", "ds") else None for pick in picks]
+            picks = [pick for pick in step.picks if pick.kind is not IndexKind.NEW]
+            place += [
+                pick.start if pick.kind in (IndexKind.INT, IndexKind.SLICE, IndexKind.DS) else None for pick in picks
+            ]
     return place
 
 
@@ -32,13 +35,13 @@ def ignores(place: list[Size | None], axis: Axis) -> bool:
 
 def runs_in_every_block(op: Op, axis: Axis) -> bool:
     for region in op.regions:
-        if region.kind == "when":
+        if region.kind is RegionKind.WHEN:
             if not ignores([region.test], axis):
                 return False
-        elif region.kind in ("loop", "pipeline"):
+        elif region.kind in (RegionKind.LOOP, RegionKind.PIPELINE):
             if not region.axes or not ignores([inner.count for inner in region.axes], axis):
                 return False
-        elif region.kind != "scoped":
+        elif region.kind is not RegionKind.SCOPED:
             return False
     return True
 

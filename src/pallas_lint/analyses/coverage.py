@@ -10,6 +10,7 @@ import libcst as cst
 
 from pallas_lint.analyses import steps
 from pallas_lint.analyses.extents import Interval, block_runs, view_of, view_runs, walking_axis
+from pallas_lint.ir.kinds import Action, IndexKind, Role, Space
 from pallas_lint.ir.launches import PIPELINES, Launch, Trace
 from pallas_lint.ir.ops import Call, Effect, Launched, Store, ValueIndex, ValueUpdate, remembered
 from pallas_lint.ir.traced import Array, Buffer
@@ -53,7 +54,7 @@ class Box(NamedTuple):
 
 def is_dropped(buffer: Buffer) -> bool:
     """Whether the caller keeps other outputs but not this one, as with an output that serves as scratch memory."""
-    outputs = buffer.launch.with_role("output") if buffer.launch else []
+    outputs = buffer.launch.with_role(Role.OUTPUT) if buffer.launch else []
     return bool(buffer.result and not buffer.result.used and any(b.result and b.result.used for b in outputs))
 
 
@@ -67,7 +68,7 @@ def is_needed_whole(buffer: Buffer) -> bool:
     derived = {result}
     for op in result.trace.ops:
         if isinstance(op, ValueIndex | ValueUpdate) and op.array in derived:
-            if not all(pick.is_whole or pick.kind == "new" for pick in op.indexing.picks):
+            if not all(pick.is_whole or pick.kind is IndexKind.NEW for pick in op.indexing.picks):
                 return False
             derived.add(op.result)
         elif isinstance(op, Call) and any(type(a.value) is Array and a.value in derived for a in op.args):
@@ -81,7 +82,7 @@ def _written_boxes(buffer: Buffer, trace: Trace) -> list[Box] | None:
     """Each write to the buffer, whatever guards it. None if one of them may be anywhere."""
     boxes = []
     for op in buffer.log:
-        if not isinstance(op, Store | Effect) or (isinstance(op, Effect) and op.action == "read"):
+        if not isinstance(op, Store | Effect) or (isinstance(op, Effect) and op.action is Action.READ):
             continue
         runs = view_runs(view_of(op), trace.constraints) if view_of(op).steps else None
         if isinstance(op, Effect) and op.via in PIPELINES:
@@ -95,7 +96,7 @@ def _written_boxes(buffer: Buffer, trace: Trace) -> list[Box] | None:
 def _through_pipeline(op: Effect, trace: Trace) -> list[Interval] | None:
     launches = (launched.owner for launched in trace.of_type(Launched))
     launches = (each for each in launches if each.operands and each.operands.node is op.node)
-    windows = [b.window for each in launches for b in each.with_role("output") if b.window]
+    windows = [b.window for each in launches for b in each.with_role(Role.OUTPUT) if b.window]
     windows = [window for window in windows if window.backing is op.ref]
     outer = view_runs(op.ref, trace.constraints)
     inner = block_runs(windows[0], trace.constraints) if len(windows) == 1 else None
@@ -232,10 +233,10 @@ def holes(op: Launched) -> list[tuple[Buffer, Hole]]:
     constraints = op.constraints
     result = []
     # A pipeline's outputs are judged with the kernel's, since other pipelines and stores may write the rest.
-    for buffer in [] if op.owner.is_pipeline else op.owner.with_role("output"):
+    for buffer in [] if op.owner.is_pipeline else op.owner.with_role(Role.OUTPUT):
         window = buffer.window
         found: list[Hole] = []
-        if window is None or buffer.aliased or not buffer.is_leaf or buffer.space == "semaphore":
+        if window is None or buffer.aliased or not buffer.is_leaf or buffer.space is Space.SEMAPHORE:
             continue
         if runs := block_runs(window, constraints) or []:
             found += _holes_among([Box(runs, window.site.node)], list(op.owner.axes), constraints)

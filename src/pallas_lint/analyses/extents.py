@@ -9,6 +9,7 @@ import libcst as cst
 
 from pallas_lint.analyses import steps
 from pallas_lint.analyses.steps import Excess, Step
+from pallas_lint.ir.kinds import Action, BlockKind, IndexKind
 from pallas_lint.ir.launches import WARP_PIPELINE, BlockMapping
 from pallas_lint.ir.ops import Build, Call, Effect, Launched, Load, Op, Store, ValueIndex, remembered
 from pallas_lint.ir.traced import Array, Buffer, DimIndex, Indexing, Ref
@@ -52,13 +53,13 @@ class Interval(NamedTuple):
         return self.extent or 0
 
     def narrowed(self, pick: DimIndex) -> Interval:
-        if pick.is_whole or (pick.written is None and pick.kind == "slice"):
+        if pick.is_whole or (pick.written is None and pick.kind is IndexKind.SLICE):
             return self
         node = pick.written.node if pick.written else None
         if self.start is None or pick.start is None or pick.step is None:
             return Interval(None, None, self.extent, node=node)
         start, stride = self.start + pick.start * self.stride, self.stride * pick.step
-        is_static_slice = pick.kind == "slice" and not (type(pick.extent) is int and type(pick.size) is int)
+        is_static_slice = pick.kind is IndexKind.SLICE and not (type(pick.extent) is int and type(pick.size) is int)
         return Interval(start, pick.size, self.extent, stride, node, is_static_slice)
 
 
@@ -79,11 +80,11 @@ def _block_runs(window: BlockMapping, constraints: Constraints) -> list[Interval
     runs = []
     for place, (dim, index, extent) in enumerate(zip(window.block, window.indices, shape, strict=True)):
         node = window.results[place].node if window.results else window.site.node
-        size = _divisor(window, place, constraints) if dim.kind == "unknown" else dim.size
-        if size is None or dim.kind == "other":
+        size = _divisor(window, place, constraints) if dim.kind is BlockKind.UNKNOWN else dim.size
+        if size is None or dim.kind is BlockKind.OTHER:
             runs.append(Interval(None, None, extent, node=node))
         else:
-            start = index if dim.kind == "element" else index * size
+            start = index if dim.kind is BlockKind.ELEMENT else index * size
             runs.append(Interval(constraints.resolve(start), constraints.resolve(size), extent, node=node))
     return runs
 
@@ -98,7 +99,7 @@ def _divisor(window: BlockMapping, place: int, constraints: Constraints) -> Size
 def _ramp(value: Value) -> tuple[Size, Size] | None:
     """The start and length of an array of consecutive indices, such as `start + jnp.arange(n)[:, None]`."""
     op = value.op if type(value) is Array else None
-    if isinstance(op, ValueIndex) and all(p.is_whole or p.kind == "new" for p in op.indexing.picks):
+    if isinstance(op, ValueIndex) and all(p.is_whole or p.kind is IndexKind.NEW for p in op.indexing.picks):
         return _ramp(op.array)
     if not isinstance(op, Call):
         return None
@@ -113,8 +114,8 @@ def _ramp(value: Value) -> tuple[Size, Size] | None:
 
 
 def _as_slice(pick: DimIndex) -> DimIndex:
-    ramp = _ramp(pick.written.value) if pick.kind == "array" and pick.written else None
-    return pick._replace(kind="ds", start=ramp[0], size=ramp[1], step=1) if ramp else pick
+    ramp = _ramp(pick.written.value) if pick.kind is IndexKind.ARRAY and pick.written else None
+    return pick._replace(kind=IndexKind.DS, start=ramp[0], size=ramp[1], step=1) if ramp else pick
 
 
 def view_runs(ref: Ref, constraints: Constraints) -> list[Interval] | None:
@@ -123,7 +124,7 @@ def view_runs(ref: Ref, constraints: Constraints) -> list[Interval] | None:
     if len(indexings) < len(ref.steps):  # It is reshaped or transposed.
         return None
     indexings = [each for each in indexings if not all(pick.is_whole for pick in each.picks)]
-    if any(not each.aligned or "array" in (pick.kind for pick in each.picks) for each in indexings[:-1]):
+    if any(not each.aligned or IndexKind.ARRAY in (pick.kind for pick in each.picks) for each in indexings[:-1]):
         return None
     extents: tuple[Size | None, ...] | None = ref.buffer.shape
     if extents is None and indexings:
@@ -132,13 +133,15 @@ def view_runs(ref: Ref, constraints: Constraints) -> list[Interval] | None:
     kept = list(range(len(runs)))
     for indexing in indexings:
         picks = [_as_slice(pick) for pick in indexing.picks]
-        if len(picks) != len(kept) or any(pick.kind not in ("int", "slice", "ds") for pick in picks):
+        if len(picks) != len(kept) or any(
+            pick.kind not in (IndexKind.INT, IndexKind.SLICE, IndexKind.DS) for pick in picks
+        ):
             return None
         if not indexing.aligned and (ref.buffer.shape is not None or len(indexings) > 1):
             return None
         for dim, pick in zip(kept, picks, strict=True):
             runs[dim] = runs[dim].narrowed(pick)
-        kept = [dim for dim, pick in zip(kept, picks, strict=True) if pick.kind != "int"]
+        kept = [dim for dim, pick in zip(kept, picks, strict=True) if pick.kind is not IndexKind.INT]
     return [Interval._make(constraints.resolve(tuple(run))) for run in runs]
 
 
@@ -239,11 +242,14 @@ def _by_total_size(runs: list[Interval], view: Ref) -> list[Interval]:
 def access_overrun(op: Access) -> Overrun | None:
     """How a load, a store or a copy leaves its Ref, if no mask or condition may keep it from that."""
     view, constraints = view_of(op), op.constraints
-    if not any(isinstance(s, Indexing) and any(p.kind in ("ds", "int", "array") for p in s.picks) for s in view.steps):
+    if not any(
+        isinstance(s, Indexing) and any(p.kind in (IndexKind.DS, IndexKind.INT, IndexKind.ARRAY) for p in s.picks)
+        for s in view.steps
+    ):
         return None
     if isinstance(op, Effect):
         # The GPU's copy engine clips what lies outside, and other functions take masks or indices of their own.
-        if op.action == "sync" or not (op.via.startswith("pltpu.") and op.via.endswith("copy")):
+        if op.action is Action.SYNC or not (op.via.startswith("pltpu.") and op.via.endswith("copy")):
             return None
     elif op.masked or (isinstance(op, Load) and not op.result.used):
         return None

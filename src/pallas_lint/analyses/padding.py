@@ -11,6 +11,7 @@ from pallas_lint.analyses.extents import Interval, block_runs, overrun, ragged_a
 from pallas_lint.analyses.steps import Step
 from pallas_lint.data.array_functions import ELEMENTWISE, REDUCTIONS
 from pallas_lint.ir.contractions import PRODUCTS, contraction
+from pallas_lint.ir.kinds import BlockKind, IndexKind, Role
 from pallas_lint.ir.ops import Call, Launched, Load, Op, ValueIndex
 from pallas_lint.ir.traced import Array, Buffer, Indexing, axis_list
 from pallas_lint.symbolic.constraints import Constraints
@@ -39,10 +40,10 @@ def _ragged(buffer: Buffer, constraints: Constraints) -> Padded:
     runs = window and block_runs(window, constraints)
     if not window or not runs or not window.block or buffer.doubts or writes(buffer):
         return {}
-    kept = [(dim, run) for dim, run in enumerate(runs) if window.block[dim].kind != "squeezed"]
+    kept = [(dim, run) for dim, run in enumerate(runs) if window.block[dim].kind is not BlockKind.SQUEEZED]
     found = {}
     for place, (dim, run) in enumerate(kept, -len(kept)):
-        if not run.is_exact or window.block[dim].kind != "blocked":
+        if not run.is_exact or window.block[dim].kind is not BlockKind.BLOCKED:
             continue
         if type(run.extent) is int and type(run.size) is int:
             if run.size > 0 and run.extent % run.size and (last := overrun(run, run.size - 1, [], [], constraints)):
@@ -55,12 +56,12 @@ def _ragged(buffer: Buffer, constraints: Constraints) -> Padded:
 
 def _indexed(padded: Padded, indexing: Indexing) -> Padded:
     """Only a dimension that is taken whole surely keeps its padding."""
-    if not indexing.aligned or any(pick.kind in ("array", "unknown") for pick in indexing.picks):
+    if not indexing.aligned or any(pick.kind in (IndexKind.ARRAY, IndexKind.UNKNOWN) for pick in indexing.picks):
         return {}
     result, before, after = {}, 0, 0
     for pick in reversed(indexing.picks):
-        before -= pick.kind != "new"
-        after -= pick.kind != "int"
+        before -= pick.kind is not IndexKind.NEW
+        after -= pick.kind is not IndexKind.INT
         if pick.is_whole and before in padded:
             result[after] = padded[before]
     return result
@@ -128,7 +129,7 @@ def _happens_at(op: Op, padding: Padding) -> bool:
 
 def mixed_padding(op: Launched) -> Iterator[tuple[Call, Padding]]:
     """Each reduction or product that takes in the padding of one of the launch's inputs."""
-    ragged = {b: padded for b in op.owner.with_role("input") if (padded := _ragged(b, op.constraints))}
+    ragged = {b: padded for b in op.owner.with_role(Role.INPUT) if (padded := _ragged(b, op.constraints))}
     state: dict[Array, Padded] = {}
     for each in op.body.ops if ragged else ():
         padded = {}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
+from pallas_lint.ir.kinds import IndexKind, Space
 from pallas_lint.ir.launches import Trace
 from pallas_lint.ir.ops import Call, Effect, Load, Op, Store, remembered, runs_unknown_code
 from pallas_lint.ir.traced import Array, Buffer, Ref, kind_of
@@ -58,8 +59,8 @@ def _tiled(trace: Trace) -> set[Array | Buffer]:
         stack += [array for array in arrays if fixes_a_layout and array.shape != ()]
         if isinstance(op, Effect):
             stack += _gather_indices(op.ref)
-        if isinstance(op, Load | Store | Effect) and (buffer := op.ref.buffer).space != "gmem":
-            if buffer.space != "smem" or buffer.transforms not in ((), []) or buffer.doubts or fixes_a_layout:
+        if isinstance(op, Load | Store | Effect) and (buffer := op.ref.buffer).space is not Space.GMEM:
+            if buffer.space is not Space.SMEM or buffer.transforms not in ((), []) or buffer.doubts or fixes_a_layout:
                 stack.append(buffer)
             for array in arrays:
                 link(array, buffer)
@@ -78,7 +79,9 @@ def _tiled(trace: Trace) -> set[Array | Buffer]:
 
 
 def _gather_indices(ref: Ref) -> list[Array]:
-    picks = [pick for step in ref.steps if not isinstance(step, str) for pick in step.picks if pick.kind == "array"]
+    picks = [
+        pick for step in ref.steps if not isinstance(step, str) for pick in step.picks if pick.kind is IndexKind.ARRAY
+    ]
     return [pick.written.value for pick in picks if pick.written and type(pick.written.value) is Array]
 
 

@@ -9,6 +9,7 @@ import libcst as cst
 
 from pallas_lint.analyses import steps
 from pallas_lint.analyses.accumulators import accumulates, index_terms, reads, restarts_when, varies_with
+from pallas_lint.ir.kinds import RegionKind, Role
 from pallas_lint.ir.ops import Effect, Launched, Store
 from pallas_lint.ir.traced import Buffer
 from pallas_lint.symbolic import algebra
@@ -42,10 +43,10 @@ def _runs_at(store: Store, step: steps.Step) -> bool | None:
 def _sinks(op: Launched, buffer: Buffer, sums: list[Store]) -> list[Store] | None:
     """The stores that carry the sum to an output. None if it is also kept in some other way."""
     others = [s for s in op.body.of_type(Store) if s.ref.buffer is not buffer and reads(s, buffer)]
-    if buffer.role == "output":
+    if buffer.role is Role.OUTPUT:
         return None if others else sums
     blocks = [store.ref.buffer for store in others]
-    if not all(block.role == "output" and block.launch is op.owner for block in blocks):
+    if not all(block.role is Role.OUTPUT and block.launch is op.owner for block in blocks):
         return None
     return None if any(reads(store, store.ref.buffer) for store in others) else others
 
@@ -80,7 +81,9 @@ def _resets_and_sums(buffer: Buffer) -> tuple[list[Reset], list[Store]]:
         elif sums or conditions is None:
             return [], []
         elif not reads(store, buffer):
-            resets.append(Reset(next((r.node for r in store.regions if r.kind == "when"), store.node), conditions))
+            resets.append(
+                Reset(next((r.node for r in store.regions if r.kind is RegionKind.WHEN), store.node), conditions)
+            )
         elif choice := restarts_when(store, buffer):
             resets.append(Reset(choice[0].node, [*conditions, choice[1]]))
             sums.append(store)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pallas_lint.analyses.smem_transforms import arrangement
 from pallas_lint.analyses.vector_memory import NARROWEST_BITS
 from pallas_lint.ir.dtypes import DType
+from pallas_lint.ir.kinds import RegionKind, Role, Space
 from pallas_lint.ir.launches import GPU_PIPELINE, WARP_PIPELINE, Launch, Region, Trace
 from pallas_lint.ir.ops import Allocation
 from pallas_lint.ir.traced import Array, Buffer, is_obj
@@ -51,12 +52,12 @@ def shared_memory(trace: Trace, long_grids: bool = False) -> Usage:
     uncounted: dict[Buffer, None] = {}
     for allocation in trace.of_type(Allocation):
         buffer = allocation.buffer
-        if buffer.space not in ("smem", "barrier", None):
+        if buffer.space not in (Space.SMEM, Space.BARRIER, None):
             continue
         size = _bytes(buffer, trace.constraints)
-        if buffer.space == "smem" and not _bits(buffer, trace.constraints):
+        if buffer.space is Space.SMEM and not _bits(buffer, trace.constraints):
             uncounted[buffer] = None
-        if size is None or any(region.kind == "unknown" for region in allocation.regions):
+        if size is None or any(region.kind is RegionKind.UNKNOWN for region in allocation.regions):
             uncounted[buffer] = None
         else:
             share = Share(buffer, size, _copies(buffer, trace.constraints, long_grids))
@@ -73,7 +74,7 @@ def _bytes(buffer: Buffer, constraints: Constraints) -> int | None:
     if is_obj(buffer.origin.value, "plgpu.Barrier", "plgpu.ClusterBarrier"):
         count = constraints.resolve(buffer.origin.value.get("num_barriers"))
         return BARRIER_BYTES * (count if type(count) is int else 1)
-    if buffer.space != "smem" or buffer.shape is None:
+    if buffer.space is not Space.SMEM or buffer.shape is None:
         return None
     elements, bits = constraints.resolve(product(buffer.shape)), _bits(buffer, constraints) or NARROWEST_BITS
     return elements * bits // 8 if type(elements) is int else None
@@ -95,7 +96,7 @@ def _copies(buffer: Buffer, constraints: Constraints, long_grids: bool) -> int:
     if launch is None or window is None or launch.kind not in DEFAULT_STAGES:
         return 1
     stays_put = set(launch.axes).isdisjoint(algebra.axes(*window.indices or ()))
-    if launch.kind == WARP_PIPELINE and buffer.role == "output" and stays_put:
+    if launch.kind == WARP_PIPELINE and buffer.role is Role.OUTPUT and stays_put:
         return 1
     return _stages(launch, constraints, long_grids)
 

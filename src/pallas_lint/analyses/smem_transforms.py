@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from pallas_lint.ir.kinds import IndexKind, Space
 from pallas_lint.ir.traced import Ref, Shape, is_obj
 from pallas_lint.ir.values import Obj, Value
 from pallas_lint.symbolic.constraints import Constraints
@@ -54,7 +55,7 @@ def arrangement(transforms: Value, constraints: Constraints) -> Arrangement | No
 
 def arrangement_of(ref: Value, constraints: Constraints, transposed: bool = False) -> Arrangement | None:
     """That of an SMEM Ref whose view keeps every tiled dimension in its place or, if `transposed`, only swaps them."""
-    if type(ref) is not Ref or not ref.is_leaf or ref.buffer.space != "smem":
+    if type(ref) is not Ref or not ref.is_leaf or ref.buffer.space is not Space.SMEM:
         return None
     found = arrangement(ref.buffer.transforms, constraints)
     if found is None:
@@ -65,6 +66,6 @@ def arrangement_of(ref: Value, constraints: Constraints, transposed: bool = Fals
                 return None
         elif found.tiling:
             trailing = step.picks[-len(found.tiling) :]
-            if not step.aligned or any(pick.kind not in ("slice", "ds") for pick in trailing):
+            if not step.aligned or any(pick.kind not in (IndexKind.SLICE, IndexKind.DS) for pick in trailing):
                 return None
     return found if ref.shape is None or len(ref.shape) >= len(found.tiling) else None

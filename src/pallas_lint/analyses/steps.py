@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
+from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.launches import Launch
 from pallas_lint.ir.ops import Op
 from pallas_lint.symbolic import algebra
@@ -40,9 +41,9 @@ def guards(operation: Op) -> list[Condition] | None:
     """What must hold at a step for the operation to happen in it. None if that rests on data or on unknown code."""
     found: list[Condition] = []
     for region in operation.regions:
-        if region.kind == "unknown" or (region.kind == "loop" and not region.axes):
+        if region.kind is RegionKind.UNKNOWN or (region.kind is RegionKind.LOOP and not region.axes):
             return None
-        if region.kind == "when":
+        if region.kind is RegionKind.WHEN:
             if region.test is None:
                 return None
             found.append(as_condition(region.test))

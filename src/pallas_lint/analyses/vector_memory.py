@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from pallas_lint.data.devices import KIB, LANES, MIB, SUBLANES, Device
 from pallas_lint.ir.dtypes import DType
+from pallas_lint.ir.kinds import Action, Role, Space
 from pallas_lint.ir.launches import Launch, Region, Trace
 from pallas_lint.ir.ops import Allocation, Effect, Load, Store
 from pallas_lint.ir.traced import Buffer, Indexing, Ref, Shape, is_obj
@@ -79,7 +80,7 @@ def vmem_limits(launch: Launch, device: Device, constraints: Constraints) -> lis
 def vmem_footprint(trace: Trace) -> Footprint:
     owned: dict[Region | None, list[Share]] = {None: []}
     for op in trace.of_type(Allocation):
-        if op.buffer.space == "vmem":
+        if op.buffer.space is Space.VMEM:
             owned.setdefault(op.region, []).append(_share(op.buffer, trace.constraints))
     alive = (
         [*owned[None], *(share for outer in (region.chain() if region else ()) for share in owned.get(outer, ()))]
@@ -111,7 +112,7 @@ def _block_copies(buffer: Buffer, constraints: Constraints) -> int:
     window, launch = buffer.window, buffer.launch
     if window is None or launch is None:
         return 0
-    if window.backing is not None and window.backing.buffer.space != "hbm":
+    if window.backing is not None and window.backing.buffer.space is not Space.HBM:
         return 0
     if not any(
         constraints.less(1, axis.count) is not False for axis in axes(*window.indices or ()) if axis in launch.axes
@@ -128,7 +129,7 @@ def _is_kept(scratch: Buffer, constraints: Constraints) -> bool:
     for op in scratch.log:
         if isinstance(op, Store):
             stored_in.add(op.region)
-        elif isinstance(op, Effect) and op.action == "write" and _may_reach_end(op.ref, constraints):
+        elif isinstance(op, Effect) and op.action is Action.WRITE and _may_reach_end(op.ref, constraints):
             return True
         elif isinstance(op, Load) and op.result.used and _may_reach_end(op.view, constraints):
             is_forwarded = op.region in stored_in and not any(pick.traced for pick in op.indexing.picks)
@@ -161,7 +162,7 @@ def _may_move(buffer: Buffer, device: Device, constraints: Constraints) -> bool:
     whole = _bytes(shape, buffer, constraints)
     if shape is None or whole is None or whole >= (device.vmem or 0):
         return False
-    if buffer.role == "input" and device.name not in _KEEPS_INPUTS_IN_HBM:
+    if buffer.role is Role.INPUT and device.name not in _KEEPS_INPUTS_IN_HBM:
         return True
     sizes = constraints.resolve(shape)
     return any(_waste(*pair) < _waste(*sizes[-2:]) for pair in itertools.permutations(sizes[-MAX_RANK:], 2))

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import libcst as cst
 
+from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.ops import Op
 from pallas_lint.ir.traced import Buffer, Ref
 from pallas_lint.syntax.editor import Editor
 
-_KEYWORDS = {"output": "out_shape", "scratch": "scratch_shapes"}
+_KEYWORDS = {Role.OUTPUT: "out_shape", Role.SCRATCH: "scratch_shapes"}
 
 
 class Declaration(NamedTuple):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
+from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.ops import Load, Return
 from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.ir.values import Value
@@ -20,7 +21,7 @@ def is_something(value: Value) -> bool:
 def only_output(op: Return) -> str | None:
     """The name of the launch's or pipeline's one output Ref, if it has that name where the body returns."""
     owner = op.owner
-    outputs = owner.with_role("output") if owner and owner.counts.get("output") == 1 else []
+    outputs = owner.with_role(Role.OUTPUT) if owner and owner.counts.get(Role.OUTPUT) == 1 else []
     return outputs[0].name if len(outputs) == 1 and outputs[0] in op.in_sight else None
 
 
@@ -29,7 +30,7 @@ def is_output_itself(op: Return) -> bool:
     value = op.value.value
     if type(value) is Array and type(value.op) is Load and value.node is op.value.node:
         value = value.op.ref
-    return type(value) is Ref and value.buffer.role == "output"
+    return type(value) is Ref and value.buffer.role is Role.OUTPUT
 
 
 def write_instead(op: Return, edit: Editor) -> None:

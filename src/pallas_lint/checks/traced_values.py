@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import libcst as cst
 
 from pallas_lint.ir.dtypes import BOOL
+from pallas_lint.ir.kinds import IndexKind, Spelling
 from pallas_lint.ir.ops import Call, Load, Op, ValueIndex
 from pallas_lint.ir.traced import Array
 from pallas_lint.syntax.walk import code
@@ -21,7 +22,7 @@ def quote(node: cst.CSTNode, otherwise: str = "this value") -> str:
 
 
 def _adds_an_axis(array: Array) -> bool:
-    return isinstance(array.op, ValueIndex) and any(pick.kind == "new" for pick in array.op.indexing.picks)
+    return isinstance(array.op, ValueIndex) and any(pick.kind is IndexKind.NEW for pick in array.op.indexing.picks)
 
 
 def _jit_arguments(array: Array) -> Iterator[Array]:
@@ -29,7 +30,7 @@ def _jit_arguments(array: Array) -> Iterator[Array]:
     # `x.astype(...)`, `x.reshape(...)` and `x[None]` make any unknown `x` an array, traced or not.
     guessed: set[Array] = set()
     for part in array.ancestors():
-        if (isinstance(part.op, Call) and part.op.spelling == "method") or _adds_an_axis(part):
+        if (isinstance(part.op, Call) and part.op.spelling is Spelling.METHOD) or _adds_an_axis(part):
             guessed.update(part.parents)
         is_root = part.op is None and not (part.parents or part.numpy or part.trace.is_kernel or part in guessed)
         if is_root and (part.source is not None or part.weak or (part.dtype == BOOL and part.dims == ())):
@@ -39,7 +40,7 @@ def _jit_arguments(array: Array) -> Iterator[Array]:
 def is_surely_jax(array: Array) -> bool:
     """Whether JAX made the array. The result of `unknown.astype(...)` may be NumPy's."""
     made = (part.op for part in array.ancestors())
-    return any(isinstance(op, Call) and op.spelling == "call" for op in made) or any(_jit_arguments(array))
+    return any(isinstance(op, Call) and op.spelling is Spelling.CALL for op in made) or any(_jit_arguments(array))
 
 
 def is_traced(array: Array, op: Op) -> bool:

@@ -7,8 +7,8 @@ from pallas_lint.data.limits import has_triton
 from pallas_lint.interpreter.calls import backend_of
 from pallas_lint.interpreter.program import Program
 from pallas_lint.ir import ops
+from pallas_lint.ir.kinds import Space
 from pallas_lint.ir.launches import GPU_KERNEL, PALLAS_CALL, TPU_PIPELINE, Launch, Trace
-from pallas_lint.ir.objects import DEFAULT_SPACE
 from pallas_lint.ir.traced import Buffer, kind_of
 from pallas_lint.settings import MOSAIC_GPU, TPU, TRITON
 from pallas_lint.symbolic.conditions import as_condition
@@ -76,15 +76,21 @@ def _choose(trace: Trace, program: Program) -> tuple[str | None, str]:
     return backend, reason
 
 
-def _default_space(buffer: Buffer, trace: Trace) -> str | None:
+def _default_space(buffer: Buffer, trace: Trace) -> Space | None:
     launch = buffer.launch
     if launch is None or trace.backend is None:
         return None
     if launch.is_pipeline:
-        return "vmem" if launch.kind == TPU_PIPELINE and trace.tensorcore else None if trace.backend == TPU else "smem"
+        return (
+            Space.VMEM
+            if launch.kind == TPU_PIPELINE and trace.tensorcore
+            else None
+            if trace.backend == TPU
+            else Space.SMEM
+        )
     if launch.kind != PALLAS_CALL:
-        return "hbm" if trace.backend == TPU else "gmem"
-    return {TPU: "vmem" if trace.tensorcore else None, MOSAIC_GPU: "smem", TRITON: "gmem"}[trace.backend]
+        return Space.HBM if trace.backend == TPU else Space.GMEM
+    return {TPU: Space.VMEM if trace.tensorcore else None, MOSAIC_GPU: Space.SMEM, TRITON: Space.GMEM}[trace.backend]
 
 
 def settle(trace: Trace, program: Program) -> None:
@@ -114,8 +120,8 @@ def settle(trace: Trace, program: Program) -> None:
     trace.drops_unused = launch is None or (launch.kind == PALLAS_CALL and drops_unused_values(program.jax.number))
     for allocation in trace.of_type(ops.Allocation):
         buffer = allocation.buffer
-        if buffer.space == DEFAULT_SPACE:
+        if buffer.space is Space.DEFAULT:
             buffer.space = _default_space(buffer, trace)
-        elif buffer.space == "hbm" and trace.backend in (MOSAIC_GPU, TRITON):
-            buffer.space = "gmem"
+        elif buffer.space is Space.HBM and trace.backend in (MOSAIC_GPU, TRITON):
+            buffer.space = Space.GMEM
         buffer.dims = trace.constraints.expand(buffer.dims)

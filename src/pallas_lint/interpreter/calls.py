@@ -11,6 +11,7 @@ import libcst as cst
 from pallas_lint.interpreter.environments import Closure
 from pallas_lint.interpreter.tracer import ATTRIBUTES, CALLABLES, LIBRARY, SUBSCRIPTS, Tracer, handles
 from pallas_lint.ir import dtypes, ops
+from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.traced import Array
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Lib, Value
 from pallas_lint.settings import MOSAIC_GPU, TPU, TRITON, show_version
@@ -113,7 +114,7 @@ def _subscript(t: Tracer, owner: Lib, index: Arg, node: cst.CSTNode) -> Value:
     return owner if owner.name == "typing.Generic" else t.unknown(index.value)
 
 
-def call_library(t: Tracer, name: str, args: Args, spelling: str = "call") -> Value:
+def call_library(t: Tracer, name: str, args: Args, spelling: Spelling = Spelling.CALL) -> Value:
     if t.eager and name.startswith(("jnp.", "lax.")):
         return t.unknown([arg.value for arg in args])
     call = t.emit(ops.Call(args.node, name, args, spelling))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
-from pallas_lint.ir.values import Arg, Args, Class, Function, Value, function_of
+from pallas_lint.ir.values import Arg, Args, Class, Function, Transient, Value, function_of
 
 if TYPE_CHECKING:
     from pallas_lint.interpreter.python.modules import Module
@@ -79,7 +79,7 @@ def closure_of(value: Value) -> Closure | None:
 
 
 @dataclass(eq=False, slots=True)
-class ContextManager:
+class ContextManager(Transient):
     """What a function under `contextlib.contextmanager` returns: a call that `with` has yet to make."""
 
     function: Closure

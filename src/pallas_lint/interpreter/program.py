@@ -85,10 +85,6 @@ class Program:
         return part in self._names
 
     @cached_property
-    def extends_buffered_ref(self) -> bool:
-        return re.search(r"\wBufferedRef|BufferedRef\w|class \w+\([\w.]*BufferedRef", self.source.code) is not None
-
-    @cached_property
     def mentions_sparsecore(self) -> bool:
         return re.search(r"tpu_sc|plsc|[Ss]ubcore|[Ss]parse_?[Cc]ore", self._names) is not None
 

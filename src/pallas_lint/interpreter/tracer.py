@@ -15,6 +15,7 @@ from pallas_lint.interpreter.exploration.paths import Basis, Path
 from pallas_lint.interpreter.reach import buffers_touched, contents
 from pallas_lint.ir import ops
 from pallas_lint.ir.dtypes import ElementType
+from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.launches import Launch, Region, Trace
 from pallas_lint.ir.ops import Reason
 from pallas_lint.ir.traced import Array, Buffer, Dims, Ref
@@ -349,7 +350,7 @@ class Tracer(Context):
         if self.muted:
             self.program.wrong_on_purpose.add(function.node)
         elif self.in_launch or self.trace.is_kernel:
-            region = Region("unknown", "", function.node)
+            region = Region(RegionKind.UNKNOWN, "", function.node)
             with self.doubting(Reason.CALLBACK, self.here), contextlib.suppress(PathEnds), self.inside(region):
                 self.escape(self.call(function, args))
         elif function.scope.parent is not None or isinstance(function.node, cst.Lambda):

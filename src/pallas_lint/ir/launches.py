@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import libcst as cst
 
+from pallas_lint.ir.kinds import BlockKind, RegionKind, Role
 from pallas_lint.ir.traced import Buffer, Dims, Ref, Shape
 from pallas_lint.ir.values import Arg, Args, Obj, Value, function_of
 from pallas_lint.symbolic.constraints import Constraints
@@ -36,9 +37,7 @@ def holds_a_bare_size(out_shape: Value, depth: int = 4) -> bool:
 
 
 class BlockDim(NamedTuple):
-    """`kind` is "blocked", "squeezed" (size 1), "element" (indexed by offset), "other" or "unknown" (no size)."""
-
-    kind: str
+    kind: BlockKind
     size: Size | None
 
 
@@ -76,7 +75,9 @@ class Launch:
     axis_names: dict[Value, Axis] | None = None  # For `lax.axis_index`; None if not all are known.
     prefetch: int | None = 0
     operands: Args | None = None  # None if the file builds the launch and never calls it.
-    counts: dict[str, int | None] = field(default_factory=dict)  # Arguments by role, "operand leaves", "output leaves".
+    counts: dict[Role, int | None] = field(default_factory=dict)  # The kernel's arguments.
+    operand_leaves: int | None = None
+    output_leaves: int | None = None
     buffers: list[Buffer] = field(default_factory=list)
     all_buffers_known: bool = True
     in_named_axes: bool = False  # Built under `shard_map` or the like, which binds more axis names.
@@ -130,7 +131,7 @@ class Launch:
             return None
         return params.arg(name) if isinstance(params, Obj) else Args(self.node, [], open=True).arg(name)
 
-    def with_role(self, *roles: str) -> list[Buffer]:
+    def with_role(self, *roles: Role) -> list[Buffer]:
         return [buffer for buffer in self.buffers if buffer.role in roles]
 
 
@@ -146,12 +147,10 @@ class Carried(NamedTuple):
 class Region:
     """A traced body inside a kernel. It is traced once, however often it runs.
 
-    `kind` is "when" (also a branch of `cond` or `switch`), "loop", "scoped", "pipeline", "index_map", "warps",
-    or "unknown" for a body that unknown code may call any number of times. A loop or a pipeline has `axes`;
-    `while_loop` has none.
+    A loop or a pipeline has `axes`; `while_loop` has none.
     """
 
-    kind: str
+    kind: RegionKind
     name: str  # The library function, such as "pl.when".
     node: cst.CSTNode
     parent: Region | None = None

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
+from pallas_lint.ir.kinds import Space
 from pallas_lint.ir.traced import kind_of
 from pallas_lint.ir.values import Value
 
 MEMORY_TYPES = {
-    "pltpu.VMEM": "vmem", "pltpu.SMEM": "smem", "pltpu.HBM": "hbm", "pl.ANY": "hbm", "pltpu.CMEM": "cmem",
-    "pltpu.VMEM_SHARED": "vmem_shared", "pltpu.SEMAPHORE": "semaphore", "plgpu.SMEM": "smem", "plgpu.GMEM": "gmem",
-    "plgpu.TMEM": "tmem", "plgpu.ACC": "acc",
+    "pltpu.VMEM": Space.VMEM, "pltpu.SMEM": Space.SMEM, "pltpu.HBM": Space.HBM, "pl.ANY": Space.HBM,
+    "pltpu.CMEM": Space.CMEM, "pltpu.VMEM_SHARED": Space.VMEM_SHARED, "pltpu.SEMAPHORE": Space.SEMAPHORE,
+    "plgpu.SMEM": Space.SMEM, "plgpu.GMEM": Space.GMEM, "plgpu.TMEM": Space.TMEM, "plgpu.ACC": Space.ACC,
 }  # fmt: skip
-
-
 BLOCK_SPECS = ("pl.BlockSpec", "plgpu.BlockSpec")
 
 
@@ -23,12 +22,9 @@ SEMAPHORES = tuple(
 )
 
 
-def space_of(value: Value) -> str | None:
+def space_of(value: Value) -> Space | None:
     """The memory space that a type of scratch or output, or a `memory_space` argument, stands for."""
     kind = kind_of(value)
     if kind in SEMAPHORES:
-        return "semaphore"
-    return "barrier" if kind in ("plgpu.Barrier", "plgpu.ClusterBarrier") else MEMORY_TYPES.get(kind)
-
-
-DEFAULT_SPACE = "default"  # Until the backend is known.
+        return Space.SEMAPHORE
+    return Space.BARRIER if kind in ("plgpu.Barrier", "plgpu.ClusterBarrier") else MEMORY_TYPES.get(kind)

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 
 import libcst as cst
 
+from pallas_lint.ir.kinds import Action, RegionKind, Role, Spelling
 from pallas_lint.ir.launches import BlockMapping, Launch, Region, Trace
 from pallas_lint.ir.traced import Array, Buffer, Indexing, Ref
 from pallas_lint.ir.values import Arg, Args, Function, Obj, Value
@@ -73,7 +74,9 @@ class Op:
             return True
         if self.trace.launch is None:
             return False
-        return not self.trace.drops_unused or any(region.kind in ("scoped", "pipeline") for region in self.regions)
+        return not self.trace.drops_unused or any(
+            region.kind in (RegionKind.SCOPED, RegionKind.PIPELINE) for region in self.regions
+        )
 
 
 Subject = TypeVar("Subject", bound=Op | Trace)
@@ -100,7 +103,7 @@ class Call(Op):
 
     name: str
     args: Args
-    spelling: str = "call"  # Or "method", "operator".
+    spelling: Spelling = Spelling.CALL
     result: Value = None
 
 
@@ -131,10 +134,10 @@ class Store(Op):
 
 @dataclass(eq=False, repr=False, slots=True)
 class Effect(Op):
-    """A library function acts on a Ref: `action` is "read", "write", "update" (both) or "sync"."""
+    """A library function acts on a Ref."""
 
     ref: Ref
-    action: str
+    action: Action
     via: str
 
 
@@ -354,7 +357,7 @@ class SpecTrees(Op):
     """Specs are matched with the operands or outputs (`role`). `mismatch` holds the first parts that differ."""
 
     owner: Launch
-    role: str
+    role: Role
     specs: Arg
     values: Value
     mismatch: tuple[Value, Value] | None

@@ -10,6 +10,7 @@ import libcst as cst
 from pallas_lint.ir import ops
 from pallas_lint.ir.copies import CopyMade, CopyStart, GroupWait, SignalWait
 from pallas_lint.ir.dtypes import DType
+from pallas_lint.ir.kinds import IndexKind, RegionKind
 from pallas_lint.ir.launches import Region, Trace
 from pallas_lint.ir.ops import Op
 from pallas_lint.ir.traced import Array, Buffer, DimIndex, Ref
@@ -62,8 +63,8 @@ class _Printer:
             if not isinstance(item, Region):
                 if text := self._operation(item):
                     yield self._placed(indent + text, item.node)
-            elif item.kind != "index_map":
-                test = f" {self._size(item.test)}" if item.kind == "when" else ""
+            elif item.kind is not RegionKind.INDEX_MAP:
+                test = f" {self._size(item.test)}" if item.kind is RegionKind.WHEN else ""
                 yield self._placed(f"{indent}{item.kind}{test}{self._over(*item.axes)}:", item.node)
                 yield from self._block(item.body, indent + "  ")
 
@@ -141,11 +142,15 @@ class _Printer:
 
     def _index(self, picks: tuple[DimIndex, ...]) -> str:
         def part(pick: DimIndex) -> str:
-            if pick.is_whole or pick.kind == "new":
+            if pick.is_whole or pick.kind is IndexKind.NEW:
                 return ":" if pick.is_whole else "None"
-            if pick.kind in ("slice", "ds"):
+            if pick.kind in (IndexKind.SLICE, IndexKind.DS):
                 return f"ds({self._size(pick.start)}, {self._size(pick.size)})"
-            return self._value(pick.written.value) if pick.written and pick.kind != "int" else self._size(pick.start)
+            return (
+                self._value(pick.written.value)
+                if pick.written and pick.kind is not IndexKind.INT
+                else self._size(pick.start)
+            )
 
         return "" if all(pick.is_whole for pick in picks) else f"[{', '.join(map(part, picks))}]"
 

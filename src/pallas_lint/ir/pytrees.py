@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pallas_lint.ir.kinds import ClassKind
 from pallas_lint.ir.traced import is_obj
 from pallas_lint.ir.values import Class, Instance, Value
 
@@ -24,6 +25,6 @@ def branches(value: Value) -> dict[Value, Value] | None:
         return dict(enumerate(value))
     if kind is dict:
         return {key: value[key] for key in sorted(value, key=str)}
-    if kind is Instance and value.unknown is None and (value.cls.kind == "namedtuple" or value.cls.is_tree):
+    if kind is Instance and value.unknown is None and (value.cls.kind is ClassKind.NAMEDTUPLE or value.cls.is_tree):
         return {name: value.attributes.get(name) for name in value.cls.all_fields if not _is_static(value.cls, name)}
     return {} if value is None else None

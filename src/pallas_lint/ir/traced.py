@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 import libcst as cst
 
 from pallas_lint.ir.dtypes import DType, ElementType
+from pallas_lint.ir.kinds import IndexKind, Role, Space
 from pallas_lint.ir.values import Arg, Lib, Obj, Value
 from pallas_lint.symbolic.symbols import Size, SymExpr, product
 
@@ -87,17 +88,12 @@ class Array(Shaped):
 
 @dataclass(eq=False)
 class Buffer:
-    """One piece of memory that a kernel sees, whatever views are taken of it.
+    """One piece of memory that a kernel sees, whatever views are taken of it."""
 
-    `role` is "prefetch", "input", "output", "scratch", "scoped" (from `run_scoped`), "state" (from `run_state` or
-    `jax.new_ref`) or "unknown". `space` is "vmem", "smem", "hbm" (also `pl.ANY`), "gmem", "tmem", "acc", "semaphore",
-    "barrier", or None if unknown; the default space is filled in once the backend is known.
-    """
-
-    role: str
+    role: Role
     origin: Arg  # The operand, or the entry of `out_shape` or of the scratch list.
     launch: Launch | None = None
-    space: str | None = None
+    space: Space | None = None  # None if unknown.
     name: str = "a Ref"
     parameter: cst.Name | None = None  # Where the kernel names it: a parameter, or a target that unpacks `*refs`.
     position: int | None = None  # Among the flattened operands, outputs or scratch entries.
@@ -139,12 +135,11 @@ class Buffer:
 class DimIndex(NamedTuple):
     """What an index does to one dimension.
 
-    `kind` is "int" (drops it), "slice" (Python's), "ds", "array" (a gather), "new" (None) or "unknown". `start` counts
-    from the front. `extent` is the dimension's own size. `written` is the index as the user wrote it; it is None for a
-    dimension that `...` or a short index leaves whole.
+    `start` counts from the front. `extent` is the dimension's own size. `written` is the index as the user wrote it; it
+    is None for a dimension that `...` or a short index leaves whole.
     """
 
-    kind: str
+    kind: IndexKind
     start: Size | None = None
     size: Size | None = None
     step: Size | None = 1
@@ -154,7 +149,12 @@ class DimIndex(NamedTuple):
 
     @property
     def is_whole(self) -> bool:
-        return self.kind in ("slice", "ds") and self.start == 0 and self.step == 1 and self.size == self.extent
+        return (
+            self.kind in (IndexKind.SLICE, IndexKind.DS)
+            and self.start == 0
+            and self.step == 1
+            and self.size == self.extent
+        )
 
 
 class Indexing(NamedTuple):

@@ -7,14 +7,31 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from types import EllipsisType
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import libcst as cst
 
+from pallas_lint.ir.kinds import ClassKind
 from pallas_lint.symbolic.symbols import Size, SymExpr, symbol
 from pallas_lint.syntax.source import Chunk
 
-Value: TypeAlias = Any
+if TYPE_CHECKING:
+    from pallas_lint.ir.copies import Copy
+    from pallas_lint.ir.dtypes import DType
+    from pallas_lint.ir.traced import Array, At, Ref
+
+Constant: TypeAlias = "bool | int | float | str | bytes | EllipsisType | range | None"
+Container: TypeAlias = "tuple[Value, ...] | list[Value] | dict[Value, Value] | slice[Value, Value, Value]"
+UsersObject: TypeAlias = "Function | Partial | Class | Instance | Ran"
+LibraryObject: TypeAlias = "Lib | Obj | Native | DType | Array | Ref | At | Copy"
+Value: TypeAlias = "Any"
+
+
+class Transient:
+    """A value that only the interpreter looks into, such as an iterator or a module of the project."""
+
+    __slots__ = ()
 
 
 class UnknownItems:
@@ -33,7 +50,8 @@ def has_known_length(value: Value) -> bool:
     return type(value) in (tuple, list, dict) and UNKNOWN_ITEMS not in value
 
 
-class Lib(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Lib:
     """Something imported, by its short name: `pl.when`, `jnp.sum`, `pltpu.VMEM`, `builtins.len`."""
 
     name: str
@@ -179,7 +197,7 @@ class Class:
     name: str
     bases: list[Value]
     fields: list[str]  # Annotated names, without those of the bases.
-    kind: str = "plain"  # Or "dataclass", "namedtuple", "enum".
+    kind: ClassKind = ClassKind.PLAIN
     is_tree: bool = False  # Registered as a pytree, field by field.
     member: Callable[[Class, str], Arg | None] | None = None  # Looks in this class alone.
     static: list[Value] = field(default_factory=list)  # The fields that the registration calls static.
@@ -232,7 +250,7 @@ class Obj:
 
 
 @dataclass(eq=False, slots=True)
-class Cursor:
+class Cursor(Transient):
     """The result of `iter()`: the items that are left, and all that there were."""
 
     holds: list[Value]
@@ -240,7 +258,8 @@ class Cursor:
     drained: bool = False  # By a loop or a `zip`, which may in fact have stopped early.
 
 
-class Count(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Count(Transient):
     """A `range` whose bounds are not all known."""
 
     length: Size

@@ -20,6 +20,7 @@ from pallas_lint.interpreter.python.builtins import coerce
 from pallas_lint.interpreter.tracer import ATTRIBUTES, CALLABLES, LIBRARY, Tracer, handles, models
 from pallas_lint.ir import ops
 from pallas_lint.ir.dtypes import DType
+from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, At, Ref
 from pallas_lint.ir.values import Arg, Args, Lib, Native, Value
@@ -55,12 +56,12 @@ def _attribute(t: Tracer, owner: Array, name: str, node: cst.CSTNode) -> Value:
     receiver = Arg(owner, node.value if isinstance(node, cst.Attribute) else node)
     if name in ("T", "mT"):
         return call_library(
-            t, "jnp.transpose" if name == "T" else "jnp.matrix_transpose", Args(node, [receiver]), "method"
+            t, "jnp.transpose" if name == "T" else "jnp.matrix_transpose", Args(node, [receiver]), Spelling.METHOD
         )
     if name in ARRAY_METHODS:
         first = Args(node, [receiver])
         return Native(
-            "method", node, lambda args: call_library(t, f"jnp.{name}", args.after(first), "method"), (owner,)
+            "method", node, lambda args: call_library(t, f"jnp.{name}", args.after(first), Spelling.METHOD), (owner,)
         )
     if name == "at" and (owner.is_leaf or owner.source is not None) and not owner.numpy:
         return At(owner)
@@ -137,7 +138,7 @@ def _numpy(t: Tracer, call: Call) -> Value:
     values = [part for arg in call.args for part in (arg.value if type(arg.value) in (tuple, list) else [arg.value])]
     traced = next((value for value in values if type(value) is Array and not value.numpy), None)
     if traced is not None and name in NUMPY_DEFERS and traced is values[0]:
-        return call_library(t, f"jnp.{name}", call.args, "method")
+        return call_library(t, f"jnp.{name}", call.args, Spelling.METHOD)
     if traced is not None and name in NUMPY_CONVERTS:
         t.emit(ops.Coercion(call.node, traced, call.name))
     if name in NUMPY_CONVERTS and call.args.positional and type(call.args.values[0]) is Ref:

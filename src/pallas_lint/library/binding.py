@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pallas_lint.interpreter.tracer import Tracer
 from pallas_lint.ir import ops
+from pallas_lint.ir.kinds import Role, Space
 from pallas_lint.ir.launches import PALLAS_CALL, PL_KERNEL, BlockMapping, Launch
-from pallas_lint.ir.objects import BLOCK_SPECS, DEFAULT_SPACE, space_of
+from pallas_lint.ir.objects import BLOCK_SPECS, space_of
 from pallas_lint.ir.pytrees import branches
 from pallas_lint.ir.traced import Array, Buffer, Ref, is_obj, kind_of
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Instance, Lib, Native, Obj, Value
@@ -21,7 +22,7 @@ NO_SPEC = Lib("pl.no_block_spec")
 class OperandBinder:
     """Makes the Refs of one role of one launch."""
 
-    def __init__(self, t: Tracer, launch: Launch, role: str, prefetched: list[Value]) -> None:
+    def __init__(self, t: Tracer, launch: Launch, role: Role, prefetched: list[Value]) -> None:
         self.t = t
         self.launch = launch
         self.role = role
@@ -103,7 +104,7 @@ class OperandBinder:
     def _leaf(self, given: Arg, spec: Arg) -> Value:
         t, launch, value = self.t, self.launch, given.value
         is_block = is_obj(spec.value, *BLOCK_SPECS)
-        if type(value) is Native and self.role == "input":
+        if type(value) is Native and self.role is Role.INPUT:
             t.emit(ops.UsedAsArray(given.node, value, launch.kind))
         if type(value) is Instance:
             self.leaves, launch.all_buffers_known = None, False
@@ -135,19 +136,19 @@ class OperandBinder:
         self.leaves = self.leaves + 1 if self.leaves is not None and ref.is_leaf else None
         return ref
 
-    def _space(self, value: Value, spec: Value) -> str | None:
-        if self.role == "prefetch":
-            return "smem"
+    def _space(self, value: Value, spec: Value) -> Space | None:
+        if self.role is Role.PREFETCH:
+            return Space.SMEM
         if type(spec) is not Obj and spec != NO_SPEC:
             return None
         declared = spec.get("memory_space") if type(spec) is Obj else None
         if declared is not None:
             return space_of(declared)
-        if self.role == "output" and (typed := space_of(value)):
-            return typed if self.launch.kind != PALLAS_CALL or typed == "semaphore" else None
+        if self.role is Role.OUTPUT and (typed := space_of(value)):
+            return typed if self.launch.kind != PALLAS_CALL or typed == Space.SEMAPHORE else None
         if self.launch.kind == PL_KERNEL and type(value) is SymExpr and value.op in ("fresh", "call"):
             return None  # It may have been given a space by `pltpu.with_memory_space_constraint`.
-        return None if kind_of(value) == "pl.MemoryRef" else DEFAULT_SPACE
+        return None if kind_of(value) == "pl.MemoryRef" else Space.DEFAULT
 
 
 def _gap(args: list[Arg]) -> int | None:

@@ -11,6 +11,7 @@ from pallas_lint.interpreter.reach import buffers_behind
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir import ops
 from pallas_lint.ir.dtypes import ElementType
+from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.launches import Carried, Region
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, Ref
@@ -91,7 +92,7 @@ def _when(t: Tracer, call: Call) -> Value:
         elif known is not False:
             if type(condition) is Array:
                 consume(t, given, "pl.when")
-            with t.inside(Region("when", call.name, call.node, condition=condition, test=_test(t, condition))):
+            with t.inside(Region(RegionKind.WHEN, call.name, call.node, condition=condition, test=_test(t, condition))):
                 call_body(t, "pl.when", body_of(t, args), Args(args.node, []))
 
     return Native(call.name, call.node, decorator, holds=(condition,) if type(condition) is not Array else ())
@@ -109,7 +110,7 @@ def _loop(t: Tracer, call: Call, bounds: list[Value], body: Arg, start: Value, c
         count if not isinstance(count, int) or count > 0 else t.fresh("int", may_be_traced=True), "the loop index"
     )
     unroll = call.args.get("unroll")
-    region = Region("loop", call.name, call.node, axes=(axis,), unrolled=_is_unrolled(unroll))
+    region = Region(RegionKind.LOOP, call.name, call.node, axes=(axis,), unrolled=_is_unrolled(unroll))
 
     def turn(carry: Value) -> Value:
         index = scalar(t, lower + of(axis) * step, call.node, *bounds)
@@ -151,7 +152,7 @@ def _gpu_loop(t: Tracer, call: Call) -> Value:
                 body_of(t, args).value, call.node, t.fresh(may_be_traced=True), *[carry] * (start is not None)
             )
 
-        return carry_through(t, call, Region("loop", call.name, call.node), start, turn)
+        return carry_through(t, call, Region(RegionKind.LOOP, call.name, call.node), start, turn)
 
     return Native(call.name, call.node, decorator)
 
@@ -162,7 +163,7 @@ def _while_loop(t: Tracer, call: Call) -> Value:
         t.escape(t.apply(call.args.get("cond_fun", 0), call.node, carry))
         return t.apply(call.args.get("body_fun", 1), call.node, carry)
 
-    return carry_through(t, call, Region("loop", call.name, call.node), call.args.get("init_val", 2), turn)
+    return carry_through(t, call, Region(RegionKind.LOOP, call.name, call.node), call.args.get("init_val", 2), turn)
 
 
 def _merge(t: Tracer, call: Call, results: list[Value]) -> Value:
@@ -186,7 +187,7 @@ def _cond(t: Tracer, call: Call) -> Value:
     operands += [get("operand")] * ("operand" in call.args.keywords)
     results = []
     for body, holds in zip(bodies, tests, strict=True):
-        with t.inside(Region("when", call.name, call.node, condition=selector, test=holds)):
+        with t.inside(Region(RegionKind.WHEN, call.name, call.node, condition=selector, test=holds)):
             inner = [map_leaves(t, lambda leaf: _traced_like(t, call, leaf), operand) for operand in operands]
             results.append(t.apply(t.fresh() if body is UNKNOWN_ITEMS else body, call.node, *inner))
     return _merge(t, call, results) if results else t.fresh()
@@ -233,7 +234,7 @@ def _scan(t: Tracer, call: Call) -> Value:
         op.stacked.append(t.array(dims, _strong_dtype(t, leaf), call.node, [leaf]))
         return op.stacked[-1]
 
-    region = Region("loop", call.name, call.node, unrolled=_is_unrolled(call.args.get("unroll", 5)))
+    region = Region(RegionKind.LOOP, call.name, call.node, unrolled=_is_unrolled(call.args.get("unroll", 5)))
     final = carry_through(t, call, region, None if is_map else call.args.get("init", 1), turn)
     stacked = map_leaves(t, stack, outputs[0])
     t.emit(op)

@@ -14,6 +14,7 @@ from pallas_lint.ir.copies import (
     SignalWait,
     SmemCommit,
 )
+from pallas_lint.ir.kinds import Action, Role
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, Buffer, Ref
 from pallas_lint.ir.values import Arg, Args, Native, Value, has_known_length
@@ -39,14 +40,14 @@ def _operands(call: Call, *names: str) -> list[Arg]:
 
 def _start(t: Tracer, copy: Copy, node: cst.CSTNode, predicate: Condition = True) -> None:
     copy.started = True
-    act_on(t, copy.source.value, "read", copy.call.name, node)
-    act_on(t, copy.destination.value, "write", copy.call.name, node)
-    act_on(t, [arg.value for arg in copy.signals], "sync", copy.call.name, node)
+    act_on(t, copy.source.value, Action.READ, copy.call.name, node)
+    act_on(t, copy.destination.value, Action.WRITE, copy.call.name, node)
+    act_on(t, [arg.value for arg in copy.signals], Action.SYNC, copy.call.name, node)
     t.emit(CopyStart(node, copy, predicate))
 
 
 def _wait(t: Tracer, signal: Arg, via: str, node: cst.CSTNode, copy: Copy | None = None) -> None:
-    act_on(t, signal.value, "sync", via, node)
+    act_on(t, signal.value, Action.SYNC, via, node)
     t.emit(SignalWait(node, signal, copy))
 
 
@@ -58,7 +59,7 @@ def _describe(t: Tracer, call: Call) -> Value:
     source, destination, *signals = operands
     if "src_sem" in call.args.keywords:
         signals.insert(0, call.args.keywords["src_sem"])
-    handle = Ref.whole(Buffer("unknown", Arg(None, call.node)))
+    handle = Ref.whole(Buffer(Role.UNKNOWN, Arg(None, call.node)))
     t.trace.buffers.append(handle.buffer)
     copy = Copy(call, "remote" if is_remote else "local", source, destination, tuple(signals), handle)
     t.emit(CopyMade(call.node, copy))
@@ -139,5 +140,5 @@ def _barrier_wait(t: Tracer, call: Call) -> None:
 
 @models("plgpu.barrier_arrive")
 def _barrier_arrive(t: Tracer, call: Call) -> None:
-    act_on(t, call.args.get("barrier", 0), "sync", call.name, call.node)
+    act_on(t, call.args.get("barrier", 0), Action.SYNC, call.name, call.node)
     t.escape(call.args.get("predicate"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.interpreter.tracer import Tracer, models
+from pallas_lint.ir.kinds import Action
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.ir.values import Value
@@ -46,7 +47,7 @@ def _act(t: Tracer, call: Call) -> Value:
         name, _, action = entry.partition(":")
         if arg := call.args.arg(name, position):
             handled.append(arg)
-            act_on(t, arg.value, action, call.name, call.node)
+            act_on(t, arg.value, Action(action), call.name, call.node)
     t.escape([arg.value for arg in call.args if arg not in handled])
     first = handled[0].value if handled else None
     if call.name in _GIVE_THE_CONTENTS and not call.args.arg("reduce"):

@@ -20,6 +20,7 @@ from pallas_lint.interpreter.calls import unknown_call
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir import dtypes
 from pallas_lint.ir.dtypes import BOOL, FLOAT32, INT32, DType, ElementType
+from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, Dims, Ref, axis_list
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Native, Value
@@ -93,7 +94,7 @@ def _floating(dtype: ElementType) -> ElementType:
 
 def _stays_numpy(call: Call, operands: list[Value]) -> bool:
     arrays = [x for x in operands if type(x) is Array]
-    return call.spelling != "call" and bool(arrays) and all(array.numpy for array in arrays)
+    return call.spelling is not Spelling.CALL and bool(arrays) and all(array.numpy for array in arrays)
 
 
 def numpy_result(t: Tracer, call: Call, dims: Dims, operands: list[Value]) -> Value:
@@ -121,7 +122,7 @@ def _result_type(t: Tracer, call: Call, rule: str, operands: list[Value]) -> tup
         return (as_dtype(t, given) if given is not None else None if weak or kind == "bool" else dtype), False
     if kind == "complex" or "dtype" in call.args.keywords or (call.name in FLOATS_ONLY and (weak or kind != "float")):
         return None, False
-    if call.name == "jnp.round" and call.spelling == "operator":  # Python's `round` gives integers.
+    if call.name == "jnp.round" and call.spelling is Spelling.OPERATOR:  # Python's `round` gives integers.
         return None, False
     if call.name in ("jnp.power", "jnp.pow") and (weak or kind != "float") and type(operands[-1]) is not int:
         return None, False
@@ -140,7 +141,7 @@ def _elementwise(t: Tracer, call: Call) -> Value:
         return args[0].value
     if _stays_numpy(call, values := [arg.value for arg in args[:count]]):
         return numpy_result(t, call, broadcast(t, [dims_of(t, x) for x in values]), values)
-    by = call.name if call.spelling == "call" else "operator"
+    by = call.name if call.spelling is Spelling.CALL else "operator"
     operands = [consume(t, arg, by) for arg in args[:count] if arg.value is not None]
     if not operands:
         return t.fresh()

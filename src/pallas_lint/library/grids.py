@@ -7,6 +7,7 @@ import libcst as cst
 from pallas_lint.interpreter.python.captures import captured
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir import ops
+from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.launches import GPU_KERNEL, TPU_PIPELINE, Launch
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, is_obj
@@ -90,9 +91,11 @@ def read_mesh(t: Tracer, launch: Launch) -> None:
 def _grid_owner(t: Tracer) -> Launch | None:
     """The launch or pipeline whose grid `program_id` speaks of here."""
     for region in t.region.chain() if t.region else ():
-        if region.kind == "unknown" or (region.kind == "index_map" and region.launch and region.launch.is_pipeline):
+        if region.kind is RegionKind.UNKNOWN or (
+            region.kind is RegionKind.INDEX_MAP and region.launch and region.launch.is_pipeline
+        ):
             return None
-        if region.launch and (region.kind == "index_map" or region.launch.kind == TPU_PIPELINE):
+        if region.launch and (region.kind is RegionKind.INDEX_MAP or region.launch.kind == TPU_PIPELINE):
             is_pipeline = region.launch.kind == TPU_PIPELINE
             gets_step = is_pipeline and pipeline_gets_step(region.launch.args, t.program.source)
             return region.launch if gets_step is False else None

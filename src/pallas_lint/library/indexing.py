@@ -7,6 +7,7 @@ import libcst as cst
 from pallas_lint.interpreter.tracer import ATTRIBUTES, ITEM_STORES, SUBSCRIPTS, Tracer, handles
 from pallas_lint.ir import ops
 from pallas_lint.ir.dtypes import BOOL
+from pallas_lint.ir.kinds import IndexKind
 from pallas_lint.ir.traced import Array, At, DimIndex, Dims, Indexing, Ref, is_obj
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Native, Value
 from pallas_lint.library.operands import as_size, consume, dims_of, scalar_term
@@ -31,17 +32,19 @@ def _slice(t: Tracer, part: Arg, extent: Size | None, target: Value) -> DimIndex
         t.emit(ops.Coercion(part.node, traced, "slice", target))
         t.escape(bounds)
     if any(bound is not None and type(bound) not in (int, SymExpr) for bound in bounds):
-        return DimIndex("slice", None, t.fresh("size"), None, traced is not None, extent, part)
+        return DimIndex(IndexKind.SLICE, None, t.fresh("size"), None, traced is not None, extent, part)
     start, stop, step = bounds
     step = 1 if step is None else step
     if isinstance(extent, int) and SymExpr not in map(type, bounds) and step and extent < 2**62:
         steps = range(extent)[slice(*bounds)]
-        return DimIndex("slice", steps.start, len(steps), steps.step, False, extent, part)
+        return DimIndex(IndexKind.SLICE, steps.start, len(steps), steps.step, False, extent, part)
     first = 0 if start is None else _from_front(start, extent)
     last = extent if stop is None else _from_front(stop, extent)
     if first is None or last is None or (isinstance(step, int) and step < 1):
-        return DimIndex("slice", first, None if bounds == (None,) * 3 else t.fresh("size"), step, False, extent, part)
-    return DimIndex("slice", first, cdiv(last - first, step), step, False, extent, part)
+        return DimIndex(
+            IndexKind.SLICE, first, None if bounds == (None,) * 3 else t.fresh("size"), step, False, extent, part
+        )
+    return DimIndex(IndexKind.SLICE, first, cdiv(last - first, step), step, False, extent, part)
 
 
 def _pick(t: Tracer, part: Arg, extent: Size | None, target: Value, arrays: list[Array]) -> DimIndex:
@@ -52,27 +55,29 @@ def _pick(t: Tracer, part: Arg, extent: Size | None, target: Value, arrays: list
     if kind is int or (
         kind is SymExpr and not value.may_be_traced and (value.kind in ("int", "size") or value.op in ("+", "//", "%"))
     ):
-        return DimIndex("int", _from_front(value, extent), 1, 1, False, extent, part)
+        return DimIndex(IndexKind.INT, _from_front(value, extent), 1, 1, False, extent, part)
     if kind is Array:
         arrays.append(consume(t, part, "index"))
         dims = dims_of(t, value)
         if value.dtype != BOOL and (dims == () or (value.term is not None and type(dims) is not tuple)):
-            return DimIndex("int", scalar_term(t, value), 1, 1, True, extent, part)
-        return DimIndex("array" if type(dims) is tuple else "unknown", None, None, None, True, extent, part)
+            return DimIndex(IndexKind.INT, scalar_term(t, value), 1, 1, True, extent, part)
+        return DimIndex(
+            IndexKind.ARRAY if type(dims) is tuple else IndexKind.UNKNOWN, None, None, None, True, extent, part
+        )
     if is_obj(value, "pl.ds", "pl.Slice"):
         given = [value.get("start"), value.get("size"), value.get("stride") or 1]
         arrays += [consume(t, Arg(x, part.node), "index") for x in given if type(x) is Array]
         start, size, stride = (as_size(t, x) for x in given)
-        return DimIndex("ds", start, size, stride, Array in map(type, given), extent, part)
+        return DimIndex(IndexKind.DS, start, size, stride, Array in map(type, given), extent, part)
     t.escape(value)
-    return DimIndex("unknown", None, None, None, False, extent, part)
+    return DimIndex(IndexKind.UNKNOWN, None, None, None, False, extent, part)
 
 
 def analyse(t: Tracer, target: Array | Ref, index: Arg) -> tuple[Indexing, list[Array]]:
     """What an index does to the target's dimensions, and the arrays in it."""
     dims = dims_of(t, target)
     if index.value is ... or index.value == ():
-        whole = [DimIndex("slice", 0, size, 1, False, size) for size in dims] if type(dims) is tuple else []
+        whole = [DimIndex(IndexKind.SLICE, 0, size, 1, False, size) for size in dims] if type(dims) is tuple else []
         return Indexing(tuple(whole), type(dims) is tuple, dims), []
     parts = _parts(index)
     values = [part.value for part in parts]
@@ -89,18 +94,18 @@ def analyse(t: Tracer, target: Array | Ref, index: Arg) -> tuple[Indexing, list[
     from_back = False
     for position, part in enumerate(parts):
         if part.value is None:
-            picks.append(DimIndex("new", 0, 1, 1, False, None, part))
+            picks.append(DimIndex(IndexKind.NEW, 0, 1, 1, False, None, part))
         elif part.value is ...:
             from_back = True
-            picks += [DimIndex("slice", 0, size, 1, False, size) for size in left[: max(spare, 0)]]
+            picks += [DimIndex(IndexKind.SLICE, 0, size, 1, False, size) for size in left[: max(spare, 0)]]
             left = left[max(spare, 0) :]
         else:
             place = position - len(parts) if from_back else position
             guess = item(dims, place) if isinstance(dims, SymExpr) and None not in values and not is_open else None
             picks.append(_pick(t, part, left.pop(0) if left else guess, target, arrays))
-    picks += [DimIndex("slice", 0, size, 1, False, size) for size in left]
+    picks += [DimIndex(IndexKind.SLICE, 0, size, 1, False, size) for size in left]
     if type(target) is Ref and type(dims) is tuple:
-        given = [pick for pick in picks if pick.written and pick.kind in ("int", "slice", "ds")]
+        given = [pick for pick in picks if pick.written and pick.kind in (IndexKind.INT, IndexKind.SLICE, IndexKind.DS)]
         t.emit(ops.RefIndex(index.node, target, len(given)))
     return Indexing(tuple(picks), aligned, _result_dims(t, dims, picks, aligned)), arrays
 
@@ -108,16 +113,18 @@ def analyse(t: Tracer, target: Array | Ref, index: Arg) -> tuple[Indexing, list[
 def _result_dims(t: Tracer, dims: Dims, picks: list[DimIndex], aligned: bool) -> Dims:
     if not aligned:
         return dims if all(pick.is_whole for pick in picks) and type(dims) is SymExpr else None
-    gathers = [pick for pick in picks if pick.kind == "array"]
-    if any(pick.kind == "unknown" for pick in picks) or (gathers and any(pick.kind == "int" for pick in picks)):
+    gathers = [pick for pick in picks if pick.kind is IndexKind.ARRAY]
+    if any(pick.kind is IndexKind.UNKNOWN for pick in picks) or (
+        gathers and any(pick.kind is IndexKind.INT for pick in picks)
+    ):
         return None
     if len(gathers) > 1 or any(pick.written and pick.written.value.dtype == BOOL for pick in gathers):
         return None
     result: list[Size] = []
     for pick in picks:
-        if pick.kind == "array" and pick.written:
+        if pick.kind is IndexKind.ARRAY and pick.written:
             result += pick.written.value.shape
-        elif pick.kind != "int":
+        elif pick.kind is not IndexKind.INT:
             result.append(t.fresh("size") if pick.size is None else pick.size)
     return tuple(result)
 

@@ -10,6 +10,7 @@ from pallas_lint.interpreter.environments import closure_of
 from pallas_lint.interpreter.python.sequences import items
 from pallas_lint.interpreter.tracer import Tracer
 from pallas_lint.ir import ops
+from pallas_lint.ir.kinds import ClassKind, Role
 from pallas_lint.ir.launches import (
     CORE_MAP,
     GPU_KERNEL,
@@ -46,7 +47,7 @@ def any_refs(t: Tracer, launch: Launch, count: int) -> list[Value]:
     """Arguments of which nothing is known but that each is a Ref, a tree of Refs or None."""
     refs = []
     for _ in range(count):
-        ref = Ref.whole(Buffer("unknown", launch.kernel, launch, is_leaf=False))
+        ref = Ref.whole(Buffer(Role.UNKNOWN, launch.kernel, launch, is_leaf=False))
         ref.is_leaf, ref.source = False, t.fresh()
         refs.append(ref)
     return list(refs)
@@ -63,7 +64,7 @@ def _inputs(t: Tracer, launch: Launch, operands: Args | None) -> tuple[list[Valu
         and all(arg.value is not UNKNOWN_ITEMS for arg in given)
     ):
         count = len(given) - len(specs.value) if len(given) >= len(specs.value) else None
-    scalars = OperandBinder(t, launch, "prefetch", [])
+    scalars = OperandBinder(t, launch, Role.PREFETCH, [])
     if count is None:
         launch.all_buffers_known = False
         prefetched: list[Value] = [UNKNOWN_ITEMS]
@@ -77,21 +78,21 @@ def _inputs(t: Tracer, launch: Launch, operands: Args | None) -> tuple[list[Valu
         prefetched = [scalars.one(arg, Arg(Lib("pl.no_block_spec"), arg.node)) for arg in given[:count]]
         prefetched += any_refs(t, launch, count - len(prefetched))
         given = given[count:]
-    binder = OperandBinder(t, launch, "input", prefetched)
+    binder = OperandBinder(t, launch, Role.INPUT, prefetched)
     binder.leaves = None if count is None else scalars.leaves
     if specs and is_obj(specs.value, *BLOCK_SPECS):
         binder.mismatch = (specs.value, [arg.value for arg in given])
     inputs = binder.wire(given, specs)
-    launch.counts["operand leaves"] = binder.leaves
+    launch.operand_leaves = binder.leaves
     if specs:
-        t.emit(ops.SpecTrees(specs.node, launch, "input", specs, [arg.value for arg in given], binder.mismatch))
+        t.emit(ops.SpecTrees(specs.node, launch, Role.INPUT, specs, [arg.value for arg in given], binder.mismatch))
     return prefetched, inputs
 
 
 def _outputs(t: Tracer, launch: Launch, prefetched: list[Value]) -> list[Value]:
     shape = launch.arg("out_shape") if launch.kind != CORE_MAP else None
     specs = launch.arg("out_specs") if launch.kind == PALLAS_CALL else None
-    binder = OperandBinder(t, launch, "output", prefetched)
+    binder = OperandBinder(t, launch, Role.OUTPUT, prefetched)
     value = () if shape is None else t.constraints.resolve(shape.value)
     node = shape.node if shape else launch.node
     if holds_a_bare_size(value) or (shape is None and launch.kind == PALLAS_CALL):
@@ -99,7 +100,7 @@ def _outputs(t: Tracer, launch: Launch, prefetched: list[Value]) -> list[Value]:
     spec_list = specs is not None and type(specs.value) in (tuple, list)
     if shape and specs and is_obj(specs.value, *BLOCK_SPECS) and type(value) not in (tuple, list):
         outputs = [binder.one(shape, specs)]
-    elif shape and type(value) is Instance and value.cls.kind == "namedtuple":
+    elif shape and type(value) is Instance and value.cls.kind is ClassKind.NAMEDTUPLE:
         outputs = items(t, binder.one(shape, specs or Arg(Lib("pl.no_block_spec"), node)), node)
     elif (
         shape and type(value) not in (tuple, list) and (type(value) not in (SymExpr, Array) or is_surely_leaf(t, value))
@@ -111,12 +112,12 @@ def _outputs(t: Tracer, launch: Launch, prefetched: list[Value]) -> list[Value]:
             binder.mismatch = (specs.value, value) if type(value) in (tuple, list) else None
             binder.trace_unmatched(specs)
         outputs = binder.wire(given, specs)
-    launch.counts["output leaves"] = binder.leaves
+    launch.output_leaves = binder.leaves
     if specs and shape:
-        t.emit(ops.SpecTrees(specs.node, launch, "output", specs, value, binder.mismatch))
+        t.emit(ops.SpecTrees(specs.node, launch, Role.OUTPUT, specs, value, binder.mismatch))
     aliases = launch.get("input_output_aliases", {}) if launch.kind == PALLAS_CALL else {}
     is_known = has_known_length(aliases) and type(aliases) is dict and all(type(x) is int for x in aliases.values())
-    for buffer in launch.with_role("output"):
+    for buffer in launch.with_role(Role.OUTPUT):
         buffer.aliased = not is_known or (bool(aliases) and buffer.position in (None, *aliases.values()))
     return outputs
 
@@ -127,7 +128,7 @@ def _scratch(t: Tracer, launch: Launch) -> tuple[list[Value], dict[str, Arg], bo
     if declared is None or (launch.kind == GPU_KERNEL and type(declared.value) in (Obj, Lib)):
         return [], {}, False
     refs = (
-        allocate(t, declared, "scratch", launch, launch.buffers)
+        allocate(t, declared, Role.SCRATCH, launch, launch.buffers)
         if type(declared.value) not in (SymExpr, Obj, Lib)
         else UNKNOWN_ITEMS
     )
@@ -169,10 +170,10 @@ def run_kernel(t: Tracer, launch: Launch, operands: Args | None) -> Value:
                 t.allocate(buffer)
             scratch, keywords, is_open = _scratch(t, launch)
             for role, values in (
-                ("prefetch", prefetched),
-                ("input", inputs),
-                ("output", outputs),
-                ("scratch", scratch),
+                (Role.PREFETCH, prefetched),
+                (Role.INPUT, inputs),
+                (Role.OUTPUT, outputs),
+                (Role.SCRATCH, scratch),
             ):
                 launch.counts[role] = None if UNKNOWN_ITEMS in values else len(values)
             args = Args(node, Args.of(node, *prefetched, *inputs, *outputs, *scratch).positional, keywords, is_open)
@@ -196,7 +197,11 @@ def _settings(t: Tracer, kernel: Value) -> set[tuple[object, object]]:
             value = t.constraints.resolve(value)
             if type(value) is SymExpr and not value.kind:
                 value = t.constraints.holds(as_condition(value))
-            if value is None or type(value) in (bool, str) or (type(value) is Instance and value.cls.kind == "enum"):
+            if (
+                value is None
+                or type(value) in (bool, str)
+                or (type(value) is Instance and value.cls.kind is ClassKind.ENUM)
+            ):
                 settings.add(((name, field), value.attributes["name"] if type(value) is Instance else value))
     return settings
 
@@ -233,7 +238,9 @@ def _results(t: Tracer, launch: Launch, operands: Args | None, node: cst.CSTNode
         if type(declared) not in (Obj, Array) and not (type(declared) is SymExpr and declared in t.constraints.arrays):
             return t.fresh()
         made = t.array(dims_of(t, declared), dtype_of(t, declared)[0], node, parents)
-        if owner := next((b for b in launch.with_role("output") if not b.result and b.origin.value is declared), None):
+        if owner := next(
+            (b for b in launch.with_role(Role.OUTPUT) if not b.result and b.origin.value is declared), None
+        ):
             owner.result = made
         return made
 

@@ -7,6 +7,7 @@ import dataclasses
 from pallas_lint.interpreter.environments import closure_of
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir import ops
+from pallas_lint.ir.kinds import RegionKind, Role
 from pallas_lint.ir.launches import (
     CORE_MAP,
     GPU_KERNEL,
@@ -55,7 +56,10 @@ def _grid_spec(t: Tracer, call: Call) -> Value:
         _read_grid_spec(t, launch)
         t.emit(ops.Build(call.node, launch))
         binder = OperandBinder(
-            t, launch, "unknown", [UNKNOWN_ITEMS] if launch.prefetch is None else any_refs(t, launch, launch.prefetch)
+            t,
+            launch,
+            Role.UNKNOWN,
+            [UNKNOWN_ITEMS] if launch.prefetch is None else any_refs(t, launch, launch.prefetch),
         )
         for name in ("in_specs", "out_specs"):
             binder.trace_unmatched(launch.arg(name) or Arg(None, call.node))
@@ -124,7 +128,7 @@ def _core_map(t: Tracer, call: Call) -> Value:
         body = body_of(t, args)
         if t.trace.is_kernel or is_obj(call.args.get("mesh", 0), "plgpu.WarpMesh"):  # Warps inside a GPU kernel.
             t.program.built.add(call.node)
-            with t.inside(Region("warps", call.name, call.node)):
+            with t.inside(Region(RegionKind.WARPS, call.name, call.node)):
                 t.call(body.value, Args.of(args.node, *[t.fresh()] * (call.name != CORE_MAP)))
             return
         t.trace.launches = True

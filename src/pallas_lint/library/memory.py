@@ -7,6 +7,7 @@ import libcst as cst
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir import ops
 from pallas_lint.ir.dtypes import FLOAT32
+from pallas_lint.ir.kinds import RegionKind, Role, Space
 from pallas_lint.ir.launches import Launch, Region
 from pallas_lint.ir.objects import space_of
 from pallas_lint.ir.ops import Call
@@ -29,7 +30,7 @@ def children_of(arg: Arg) -> dict[Value, Arg] | None:
     return dict(enumerate(arg.items()))
 
 
-def allocate(t: Tracer, declared: Arg, role: str, launch: Launch | None, made: list[Buffer]) -> Value:
+def allocate(t: Tracer, declared: Arg, role: Role, launch: Launch | None, made: list[Buffer]) -> Value:
     """Refs for a tree of types such as `pltpu.VMEM(shape, dtype)`."""
     t.tick()
     value = declared.value
@@ -45,7 +46,7 @@ def allocate(t: Tracer, declared: Arg, role: str, launch: Launch | None, made: l
         buffer.transforms = value.get("transforms", ())
         if value.kind == "plgpu.ACC" and value.arg("dtype") is None:
             buffer.dtype = FLOAT32
-    elif buffer.space == "semaphore":
+    elif buffer.space is Space.SEMAPHORE:
         buffer.dims = ()
     made.append(buffer)
     t.allocate(buffer)
@@ -74,12 +75,12 @@ def name_refs(callee: Value, args: Args) -> None:
 
 
 def _scoped(t: Tracer, call: Call, body: Arg, types: list[Arg]) -> Value:
-    region = Region("scoped", call.name, call.node)
+    region = Region(RegionKind.SCOPED, call.name, call.node)
     keywords = {name: arg for name, arg in call.args.keywords.items() if name not in ("collective_axes", "f")}
     with t.inside(region):
 
         def refs(arg: Arg) -> Arg:
-            return Arg(allocate(t, arg, "scoped", t.trace.launch, region.buffers), arg.node)
+            return Arg(allocate(t, arg, Role.SCOPED, t.trace.launch, region.buffers), arg.node)
 
         args = Args(
             call.node, list(map(refs, types)), {name: refs(arg) for name, arg in keywords.items()}, call.args.open
@@ -121,17 +122,17 @@ def _with_scoped(t: Tracer, call: Call) -> Value:
     return Native(call.name, call.node, decorator)
 
 
-def _ref_to(t: Tracer, value: Value, node: cst.CSTNode, space: str | None) -> Value:
+def _ref_to(t: Tracer, value: Value, node: cst.CSTNode, space: Space | None) -> Value:
     if type(value) is Ref:
         return value
     if kind_of(value) == "plgpu.ACC.init":
-        value, space = value.args.get("array", 0), "acc"
+        value, space = value.args.get("array", 0), Space.ACC
     t.escape(value)
     is_array = type(value) is Array or not t.in_launch
-    buffer = Buffer("state", Arg(value, node), None, space)
+    buffer = Buffer(Role.STATE, Arg(value, node), None, space)
     buffer.dims, buffer.dtype = (dims_of(t, value), dtype_of(t, value)[0]) if is_array else (None, None)
     ref = Ref.whole(buffer)
-    ref.is_leaf = space == "acc" or is_surely_leaf(t, value)
+    ref.is_leaf = space is Space.ACC or is_surely_leaf(t, value)
     return ref
 
 
@@ -146,7 +147,7 @@ def _run_state(t: Tracer, call: Call) -> Value:
     body = body_of(t, call.args, "f")
 
     def run(args: Args) -> Value:
-        space = None if t.trace.is_kernel else "hbm"
+        space = None if t.trace.is_kernel else Space.HBM
         refs = map_leaves(t, lambda leaf: _ref_to(t, leaf, args.node, space), body_of(t, args).value)
         inner = Args.of(args.node, refs)
         name_refs(body.value, inner)
@@ -159,7 +160,7 @@ def _run_state(t: Tracer, call: Call) -> Value:
 @models("jax.new_ref")
 def _new_ref(t: Tracer, call: Call) -> Value:
     given = call.args.get("memory_space")
-    space = space_of(given) if given is not None or t.trace.is_kernel else "hbm"
+    space = space_of(given) if given is not None or t.trace.is_kernel else Space.HBM
     ref = _ref_to(t, call.args.get("init_val", 0), call.node, space)
     ref.is_leaf = True
     return ref

@@ -7,6 +7,7 @@ import libcst as cst
 from pallas_lint.interpreter.calls import call_library, unknown_call
 from pallas_lint.interpreter.tracer import ATTRIBUTES, CALLABLES, Tracer, handles, models
 from pallas_lint.ir import ops
+from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.objects import BLOCK_SPECS, GRID_SPECS, MEMORY_TYPES, SEMAPHORES
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array
@@ -101,7 +102,9 @@ def _attribute(t: Tracer, obj: Obj, name: str, node: cst.CSTNode) -> Value:
         return Partial(Lib("dataclasses.replace"), Args.of(node, obj))
     if obj.kind.startswith("plgpu.Layout."):
         first = Args.of(node, obj)
-        return Native("method", node, lambda args: call_library(t, f"{obj.kind}.{name}", args.after(first), "method"))
+        return Native(
+            "method", node, lambda args: call_library(t, f"{obj.kind}.{name}", args.after(first), Spelling.METHOD)
+        )
     if any(type(arg.value) is Array for arg in obj.args):
         return t.unknown(obj)
     return attribute(obj.unknown, name)

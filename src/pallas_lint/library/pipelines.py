@@ -8,6 +8,7 @@ from pallas_lint.data.backends import gpu_pipeline_gives_indices
 from pallas_lint.interpreter.python.sequences import items
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir import ops
+from pallas_lint.ir.kinds import Action, RegionKind, Role
 from pallas_lint.ir.launches import GPU_PIPELINE, PIPELINES, TPU_PIPELINE, WARP_PIPELINE, Launch, Region
 from pallas_lint.ir.objects import BLOCK_SPECS
 from pallas_lint.ir.ops import Call
@@ -64,7 +65,7 @@ def _refs(t: Tracer, launch: Launch, operands: Args) -> list[Value]:
     anything = [Arg(UNKNOWN_ITEMS, operands.node)]
     if operands.arg("allocations") is not None and operands.get("allocations") is not None:
         for specs in (inputs, outputs):  # The allocations are made from the same specs, as a rule.
-            OperandBinder(t, launch, "unknown", []).trace_unmatched(specs)
+            OperandBinder(t, launch, Role.UNKNOWN, []).trace_unmatched(specs)
         inputs, outputs, is_counted = Arg(t.fresh(), inputs.node), Arg(t.fresh(), outputs.node), False
     if is_counted and UNKNOWN_ITEMS not in operands.values[: len(inputs.value)]:
         groups = given[: len(inputs.value)], given[len(inputs.value) :]
@@ -72,7 +73,7 @@ def _refs(t: Tracer, launch: Launch, operands: Args) -> list[Value]:
         t.escape(operands.values)
         groups = anything, anything
     refs: list[Value] = []
-    for role, group, specs in (("input", groups[0], inputs), ("output", groups[1], outputs)):
+    for role, group, specs in ((Role.INPUT, groups[0], inputs), (Role.OUTPUT, groups[1], outputs)):
         binder = OperandBinder(t, launch, role, [])
         made = binder.wire(group, specs)
         t.emit(ops.SpecTrees(specs.node, launch, role, specs, [arg.value for arg in group], binder.mismatch))
@@ -94,7 +95,7 @@ def _extras(t: Tracer, launch: Launch, operands: Args) -> tuple[list[Value], lis
         return before, items(t, operands.get("scratches") or (), operands.node)
     after: list[Value] = []
     for flag in ("manual_produced_barriers", "manual_consumed_barriers"):
-        wanted, count = launch.get(flag, False), launch.counts["input"]
+        wanted, count = launch.get(flag, False), launch.counts[Role.INPUT]
         if launch.kind == WARP_PIPELINE and wanted is not False:
             after += [t.fresh() for _ in range(count)] if wanted is True and count is not None else [UNKNOWN_ITEMS]
     return [indices] if gpu_pipeline_gives_indices(t.program.jax.number) else [], after
@@ -111,8 +112,8 @@ def _run(t: Tracer, call: Call, launch: Launch, operands: Args) -> Value:
     refs = _refs(t, launch, operands)
     t.escape([arg.value for name, arg in operands.keywords.items() if name != "scratches"])
     for buffer in launch.buffers:
-        if buffer.role == "input" and buffer.window:
-            act_on(t, buffer.window.backing, "read", launch.kind, operands.node)
+        if buffer.role is Role.INPUT and buffer.window:
+            act_on(t, buffer.window.backing, Action.READ, launch.kind, operands.node)
 
     def steps(start: Value, carries: bool | None) -> Value:
         def turn(carry: Value) -> Value:
@@ -129,7 +130,7 @@ def _run(t: Tracer, call: Call, launch: Launch, operands: Args) -> Value:
             with t.using(starred=(launch, args.values)):
                 return call_body(t, "pipeline", launch.kernel, args, launch, carries)
 
-        region = Region("pipeline", launch.kind, launch.node, axes=launch.axes, launch=launch)
+        region = Region(RegionKind.PIPELINE, launch.kind, launch.node, axes=launch.axes, launch=launch)
         return carry_through(t, call, region, start, turn)
 
     context = launch.get("compute_context") if launch.kind == WARP_PIPELINE else None
@@ -143,7 +144,7 @@ def _run(t: Tracer, call: Call, launch: Launch, operands: Args) -> Value:
         t.apply(context, operands.node, Native("pipeline", call.node, lambda args: steps(args.get("", 0), True)))
         result = None
     for buffer in launch.buffers:
-        if buffer.role == "output" and buffer.window:
-            act_on(t, buffer.window.backing, "write", launch.kind, operands.node)
+        if buffer.role is Role.OUTPUT and buffer.window:
+            act_on(t, buffer.window.backing, Action.WRITE, launch.kind, operands.node)
     t.emit(ops.Launched(launch.node, launch, t.trace))
     return result

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir.contractions import PRODUCTS, TRITON_DOTS, contraction, einsum_parts
 from pallas_lint.ir.dtypes import FLOAT32, INT32, DType
+from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, Dims, Shape, axis_list
 from pallas_lint.ir.values import Value, has_known_length
@@ -43,9 +44,9 @@ def _product(t: Tracer, call: Call) -> Value:
         result = any_function(t, call)
         result.dtype = dtype_argument(t, call, None, None, "preferred_element_type")
         return result
-    if call.spelling != "call" and all(type(arg.value) is Array and arg.value.numpy for arg in args):
+    if call.spelling is not Spelling.CALL and all(type(arg.value) is Array and arg.value.numpy for arg in args):
         return t.fresh()
-    operands = [consume(t, arg, call.name if call.spelling == "call" else "operator") for arg in args]
+    operands = [consume(t, arg, call.name if call.spelling is Spelling.CALL else "operator") for arg in args]
     a, b = (dims_of(t, x) for x in operands)
     dims = _product_dims(t, call, a, b, summed) if type(a) is tuple and type(b) is tuple else None
     dtype, weak = promoted(t, operands)

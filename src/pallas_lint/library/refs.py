@@ -9,6 +9,7 @@ from pallas_lint.interpreter.python.attributes import ARRAY_METHODS
 from pallas_lint.interpreter.tracer import ATTRIBUTES, ITEM_STORES, SUBSCRIPTS, Tracer, handles, models
 from pallas_lint.ir import ops
 from pallas_lint.ir.dtypes import DType
+from pallas_lint.ir.kinds import Action, IndexKind, Role, Space, Spelling
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, At, Indexing, Ref
 from pallas_lint.ir.values import Arg, Args, Native, Value
@@ -40,8 +41,8 @@ def _view(t: Tracer, ref: Ref, index: Arg) -> tuple[Ref, Indexing]:
 def load(t: Tracer, ref: Ref, index: Arg, node: cst.CSTNode, via: Call | None = None) -> Array:
     view, indexing = _view(t, ref, index)
     result = t.array(view.dims, view.dtype, node)
-    if view.dims is None and ref.buffer.space == "smem" and all(p.kind == "int" for p in indexing.picks):
-        result.dims = () if ref.buffer.role == "prefetch" or ref.buffer.window else None
+    if view.dims is None and ref.buffer.space is Space.SMEM and all(p.kind is IndexKind.INT for p in indexing.picks):
+        result.dims = () if ref.buffer.role is Role.PREFETCH or ref.buffer.window else None
     result.is_leaf = ref.is_leaf or type(index.value) not in (int, slice, SymExpr) or index.value == slice(None)
     masked = via is not None and via.args.get("mask") is not None
     result.op = t.emit(ops.Load(node, ref, view, indexing, result, via, masked))
@@ -57,7 +58,7 @@ def store(t: Tracer, ref: Ref, index: Arg, value: Arg, node: cst.CSTNode, via: C
     ref.buffer.log.append(t.emit(ops.Store(node, ref, view, indexing, value, via, masked, augmented)))
 
 
-def act_on(t: Tracer, value: Value, action: str, via: str, node: cst.CSTNode) -> None:
+def act_on(t: Tracer, value: Value, action: Action, via: str, node: cst.CSTNode) -> None:
     """Log what a library function does to a Ref, or to each Ref in a tuple of them."""
     if type(value) is Ref:
         value.buffer.log.append(t.emit(ops.Effect(node, value, action, via)))
@@ -87,9 +88,11 @@ def _attribute(t: Tracer, ref: Ref, name: str, node: cst.CSTNode) -> Value:
         return At(ref)
     first = Args(node, [Arg(ref, node.value if isinstance(node, cst.Attribute) else node)])
     if name == "T":
-        return call_library(t, "ref.transpose", first, "method")
+        return call_library(t, "ref.transpose", first, Spelling.METHOD)
     if name in _METHODS:
-        return Native("method", node, lambda args: call_library(t, f"ref.{name}", args.after(first), "method"), (ref,))
+        return Native(
+            "method", node, lambda args: call_library(t, f"ref.{name}", args.after(first), Spelling.METHOD), (ref,)
+        )
     is_called = name in ARRAY_METHODS and t.callee is node  # A tree may have such a field, but hardly such a method.
     if is_called or (name in _NOT_FOR_REFS and ref.is_leaf):
         t.emit(ops.UsedAsArray(node, ref, f".{name}"))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir import ops
 from pallas_lint.ir.dtypes import FLOAT32, INT32, DType, ElementType
+from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, Dims, Ref, Shape, axis_list
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Value, has_known_length
@@ -25,20 +26,22 @@ def _first(t: Tracer, call: Call, position: int = 0) -> Value:
     if len(args) <= position or any(arg.value is UNKNOWN_ITEMS for arg in args[: position + 1]):
         return t.unknown([arg.value for arg in args])
     value = args[position].value
-    is_numpy_method = type(value) is Array and value.numpy and call.spelling != "call"
+    is_numpy_method = type(value) is Array and value.numpy and call.spelling is not Spelling.CALL
     return (
-        value if is_numpy_method else consume(t, args[position], call.name if call.spelling == "call" else "operator")
+        value
+        if is_numpy_method
+        else consume(t, args[position], call.name if call.spelling is Spelling.CALL else "operator")
     )
 
 
 def _like(t: Tracer, call: Call, x: Value, dims: Dims) -> Value:
     """The same elements in another shape."""
-    if type(x) is Array and x.numpy and call.spelling != "call":
+    if type(x) is Array and x.numpy and call.spelling is not Spelling.CALL:
         return numpy_result(t, call, dims, [x])
     dtype, weak = dtype_of(t, x)
     result = result_of(t, call, dims, dtype, [x])
     result.weak = weak
-    result.is_leaf = call.spelling == "call" or (
+    result.is_leaf = call.spelling is Spelling.CALL or (
         type(x) is Array and x.is_leaf and x.source is None
     )  # Refs reshape too.
     return result
@@ -153,7 +156,7 @@ def _astype(t: Tracer, call: Call) -> Value:
 
 def _convert(t: Tracer, call: Call, keyword: str) -> Value:
     x = _first(t, call)
-    if type(x) is Array and x.numpy and call.spelling != "call":
+    if type(x) is Array and x.numpy and call.spelling is not Spelling.CALL:
         result = numpy_result(t, call, x.dims, [x])
         if type(result) is Array:
             result.dtype = dtype_argument(t, call, 1, None)
@@ -188,7 +191,7 @@ def reshaped(t: Tracer, old: Dims, sizes: list[Value]) -> Dims:
 @models("jnp.reshape lax.reshape jnp.ravel jnp.flatten")
 def _reshape(t: Tracer, call: Call) -> Value:
     x = _first(t, call)
-    sizes = call.args.values[1:] if call.spelling == "method" else [call.args.get("shape", 1)]
+    sizes = call.args.values[1:] if call.spelling is Spelling.METHOD else [call.args.get("shape", 1)]
     return _like(t, call, x, reshaped(t, dims_of(t, x), sizes if "reshape" in call.name else [-1]))
 
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import re
 
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir import ops
+from pallas_lint.ir.kinds import BlockKind, RegionKind
 from pallas_lint.ir.launches import BlockDim, BlockMapping, Launch, Region, Trace
 from pallas_lint.ir.objects import BLOCK_SPECS
 from pallas_lint.ir.ops import Call
@@ -16,8 +18,10 @@ from pallas_lint.library.bodies import call_body
 from pallas_lint.library.objects import construct, is_malformed
 from pallas_lint.library.operands import as_size, scalar
 from pallas_lint.symbolic.symbols import SymExpr, attribute, is_shape, length, of, product
+from pallas_lint.syntax.source import Source
 
-_SIZED = {"pl.Blocked": "blocked", "pl.Element": "element"}
+_SUBCLASS = re.compile(r"\wBufferedRef|BufferedRef\w|class \w+\([\w.]*BufferedRef")
+_SIZED = {"pl.Blocked": BlockKind.BLOCKED, "pl.Element": BlockKind.ELEMENT}
 
 
 @models(" ".join(BLOCK_SPECS))
@@ -34,14 +38,14 @@ def _block_dim(t: Tracer, entry: Value) -> BlockDim:
     entry = t.constraints.resolve(entry)
     kind = kind_of(entry)
     if entry is None or kind in ("pl.Squeezed", "pl.squeezed"):
-        return BlockDim("squeezed", 1)
+        return BlockDim(BlockKind.SQUEEZED, 1)
     if type(entry) is int or (
         type(entry) is SymExpr and (entry.kind or not (entry.may_be_traced or entry.op in ("call", "fresh")))
     ):
-        return BlockDim("blocked", entry)
+        return BlockDim(BlockKind.BLOCKED, entry)
     if kind in _SIZED and type(entry) is Obj and entry.get("padding") is None:
         return BlockDim(_SIZED[kind], as_size(t, entry.get("block_size")))
-    return BlockDim("other", t.fresh("size")) if type(entry) is Obj else BlockDim("unknown", None)
+    return BlockDim(BlockKind.OTHER, t.fresh("size")) if type(entry) is Obj else BlockDim(BlockKind.UNKNOWN, None)
 
 
 def block_dims(t: Tracer, window: BlockMapping) -> Dims:
@@ -51,7 +55,7 @@ def block_dims(t: Tracer, window: BlockMapping) -> Dims:
     if window.block is None:
         given = window.spec and window.spec.get("block_shape")
         return given if type(given) is SymExpr and is_shape(given) else None
-    sizes = [dim.size for dim in window.block if dim.kind != "squeezed"]
+    sizes = [dim.size for dim in window.block if dim.kind is not BlockKind.SQUEEZED]
     return None if None in sizes else tuple(size for size in sizes if size is not None)
 
 
@@ -86,7 +90,7 @@ def cut(t: Tracer, launch: Launch | None, site: Arg, array: Dims, prefetched: li
     is_inner = launch is not None and launch.is_pipeline
     with (
         contextlib.nullcontext() if is_inner else t.tracing(Trace(t.constraints, is_kernel=True, is_index_map=True)),
-        t.inside(Region("index_map", spec.kind, spec.node, launch=launch)),
+        t.inside(Region(RegionKind.INDEX_MAP, spec.kind, spec.node, launch=launch)),
     ):
         _trace_index_map(t, launch, window, index_map, prefetched)
     return _note_single_steps(t, window)
@@ -102,6 +106,10 @@ def _note_single_steps(t: Tracer, window: BlockMapping) -> BlockMapping:
         ):
             t.constraints.single_steps.add(index.atom)
     return window
+
+
+def _extends_buffered_ref(source: Source) -> bool:
+    return "BufferedRef" in source.text and _SUBCLASS.search(source.code) is not None
 
 
 def _trace_index_map(
@@ -129,7 +137,8 @@ def _trace_index_map(
         known = (int, SymExpr, Array)
         sizes = (as_size(t, a.value) if type(a.value) in known else t.fresh("int", True) for a in window.results)
         window.indices = tuple(sizes)
-        if (launch is None or launch.is_pipeline) and t.program.extends_buffered_ref:
+        sources = [t.program.source, *([last.function.chunk.source] if last else [])]
+        if (launch is None or launch.is_pipeline) and any(map(_extends_buffered_ref, sources)):
             window.indices = None  # Such a subclass may make what it likes of the result.
         else:
             t.emit(ops.IndexMap(returned.node, window, returned, launch))

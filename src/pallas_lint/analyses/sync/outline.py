@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from pallas_lint.ir import ops
 from pallas_lint.ir.copies import CopyStart, Synchronisation
+from pallas_lint.ir.kinds import Action, RegionKind
 from pallas_lint.ir.launches import GPU_PIPELINE, PALLAS_CALL, WARP_PIPELINE, Region, Trace
 from pallas_lint.ir.ops import Op
 from pallas_lint.ir.traced import Buffer, Ref
@@ -29,10 +30,10 @@ class Block:
 
 def _blocks(region: Region, serial: int) -> list[Block]:
     """The blocks that stand for a region, outermost first."""
-    unknown = symbol("region", serial, kind="bool" if region.kind == "when" else "int", may_be_traced=True)
-    if region.kind == "when":
+    unknown = symbol("region", serial, kind="bool" if region.kind is RegionKind.WHEN else "int", may_be_traced=True)
+    if region.kind is RegionKind.WHEN:
         return [Block(unknown if region.test is None else region.test)]
-    if region.kind not in ("loop", "pipeline"):
+    if region.kind not in (RegionKind.LOOP, RegionKind.PIPELINE):
         return []
     has_no_grid = region.launch is not None and region.launch.grid == ()
     axes = region.axes or (Axis(-serial, 1 if has_no_grid else unknown, "the loop index"),)
@@ -45,7 +46,7 @@ def _is_access(op: Op, copied: set[Buffer]) -> bool:
     if type(op) is ops.Store:
         return op.ref.buffer in copied and not op.masked
     if type(op) is ops.Effect:
-        return op.via in _MATRIX_PRODUCTS and op.action == "read" and op.ref.buffer in copied
+        return op.via in _MATRIX_PRODUCTS and op.action is Action.READ and op.ref.buffer in copied
     return type(op) is ops.Allocation and op.buffer in copied and op.region is not None
 
 

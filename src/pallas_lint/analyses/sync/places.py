@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+from pallas_lint.ir.kinds import IndexKind
 from pallas_lint.ir.traced import Buffer, DimIndex, Ref
 from pallas_lint.symbolic.constraints import Constraints, all_hold
 from pallas_lint.symbolic.symbols import Size, SymExpr
@@ -50,12 +51,12 @@ def place_of(ref: Ref, value: Callable[[Size], Size] = lambda size: size) -> Pla
             dimension += 1
             while dimension in dropped:
                 dimension += 1
-            if pick.is_whole or (pick.kind == "slice" and pick.written and pick.written.value == slice(None)):
+            if pick.is_whole or (pick.kind is IndexKind.SLICE and pick.written and pick.written.value == slice(None)):
                 continue
-            if rearranged or pick.kind not in ("int", "slice", "ds"):
+            if rearranged or pick.kind not in (IndexKind.INT, IndexKind.SLICE, IndexKind.DS):
                 return Place(ref.buffer, {}, known=False)
             stretches[dimension] = _narrowed(stretches.get(dimension), pick, value)
-            if pick.kind == "int":
+            if pick.kind is IndexKind.INT:
                 dropped.add(dimension)
     return Place(ref.buffer, stretches)
 

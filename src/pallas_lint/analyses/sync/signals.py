@@ -5,6 +5,7 @@ from __future__ import annotations
 from pallas_lint.analyses.sync.places import Place, overlap, place_of
 from pallas_lint.ir import ops
 from pallas_lint.ir.copies import CopyStart, SignalWait
+from pallas_lint.ir.kinds import RegionKind, Role
 from pallas_lint.ir.launches import GPU_KERNEL, WARP_PIPELINE, Trace
 from pallas_lint.ir.objects import SEMAPHORES
 from pallas_lint.ir.ops import remembered
@@ -22,7 +23,7 @@ def is_followed(signal: Value) -> bool:
 
 def is_private(signal: Value) -> bool:
     """Whether it is followed, and no other kernel can use it."""
-    return is_followed(signal) and signal.buffer.role in ("scratch", "scoped")
+    return is_followed(signal) and signal.buffer.role in (Role.SCRATCH, Role.SCOPED)
 
 
 def semaphore_type(signal: Value) -> str | None:
@@ -49,7 +50,9 @@ def is_threaded(trace: Trace) -> bool:
     if fields.get("num_threads") not in (None, 1) or fields.get("cluster") not in (None, ()):
         return True
     regions = {op.region for op in trace.ops if op.region}
-    return any(outer.kind == "warps" or outer.name == WARP_PIPELINE for inner in regions for outer in inner.chain())
+    return any(
+        outer.kind is RegionKind.WARPS or outer.name == WARP_PIPELINE for inner in regions for outer in inner.chain()
+    )
 
 
 @remembered

@@ -7,6 +7,7 @@ import libcst as cst
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Spoils
 from pallas_lint.checks.traced_values import cause, is_traced, jit_argument, quote
+from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.launches import PALLAS_CALL
 from pallas_lint.ir.ops import Branch, Load
 from pallas_lint.ir.traced import Array, Ref
@@ -57,7 +58,7 @@ def _is_bare_tracer(ref: Ref) -> bool:
     """A view of a Ref is a plain Python object, which is true. Pipelines and GPU transforms hand out such views."""
     buffer = ref.buffer
     is_direct = buffer.launch is not None and buffer.launch.kind == PALLAS_CALL and not (ref.steps or buffer.transforms)
-    return is_direct and ref.is_leaf and buffer.role in ("input", "output")
+    return is_direct and ref.is_leaf and buffer.role in (Role.INPUT, Role.OUTPUT)
 
 
 class PythonBranchOnTracedValue(Rule):

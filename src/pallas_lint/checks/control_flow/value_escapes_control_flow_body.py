@@ -6,14 +6,15 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.traced_values import quote
+from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.ops import Leak
 from pallas_lint.ir.traced import Array
 from pallas_lint.syntax.walk import walk
 
 _ADVICE = {
-    "when": "choose the value with `jnp.where` or `lax.cond`, or store it in a scratch Ref",
-    "loop": "make it the loop's carry, or store it in a scratch Ref",
-    "scoped": "return it from the body, as `pl.run_scoped` gives back what that returns",
+    RegionKind.WHEN: "choose the value with `jnp.where` or `lax.cond`, or store it in a scratch Ref",
+    RegionKind.LOOP: "make it the loop's carry, or store it in a scratch Ref",
+    RegionKind.SCOPED: "return it from the body, as `pl.run_scoped` gives back what that returns",
 }
 
 

@@ -8,6 +8,7 @@ from pallas_lint.analyses.register_layouts import may_be_tiled
 from pallas_lint.analyses.smem_transforms import arrangement_of
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
+from pallas_lint.ir.kinds import IndexKind, Role, Space
 from pallas_lint.ir.ops import Allocation, Call, Op
 from pallas_lint.ir.traced import Ref, Shape
 from pallas_lint.ir.values import Args, Lib, Value
@@ -32,7 +33,10 @@ def _has_gaps(op: Op, part: Shape | None, whole: Shape | None) -> bool:
 def _is_plain(ref: Value) -> bool:
     """Whether a GMEM Ref is only sliced: no gather, and nothing out of sight."""
     steps = ref.steps if type(ref) is Ref else ("unknown",)
-    return all(not isinstance(s, str) and all(p.kind in ("int", "slice", "ds") for p in s.picks) for s in steps)
+    return all(
+        not isinstance(s, str) and all(p.kind in (IndexKind.INT, IndexKind.SLICE, IndexKind.DS) for p in s.picks)
+        for s in steps
+    )
 
 
 class AsyncCopyDimOver256(Rule):
@@ -50,9 +54,14 @@ class AsyncCopyDimOver256(Rule):
 
     def visit_Allocation(self, op: Allocation) -> None:
         buffer, window = op.buffer, op.buffer.window
-        if window is None or window.spec is None or window.spec.get("collective_axes") or buffer.space != "smem":
+        if (
+            window is None
+            or window.spec is None
+            or window.spec.get("collective_axes")
+            or buffer.space is not Space.SMEM
+        ):
             return
-        tiled_copy = buffer.role == "input" and _fills_with_zeros(window.spec.args, "oob_fill_mode")
+        tiled_copy = buffer.role is Role.INPUT and _fills_with_zeros(window.spec.args, "oob_fill_mode")
         place = window.spec.arg("block_shape") or window.site
         self._check(op, place.node, Ref.whole(buffer), tiled_copy or _has_gaps(op, buffer.shape, window.array_shape))
 

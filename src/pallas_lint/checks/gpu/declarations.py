@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pallas_lint.analyses.smem_transforms import Arrangement, arrangement, sizes_in
 from pallas_lint.checks.base import Rule
 from pallas_lint.ir.dtypes import DType, named
+from pallas_lint.ir.kinds import Space
 from pallas_lint.ir.ops import Allocation, Construct
 from pallas_lint.ir.traced import Shape
 from pallas_lint.ir.values import Arg, Obj, Value
@@ -38,7 +39,7 @@ class DeclarationRule(Rule):
 
     def visit_Allocation(self, op: Allocation) -> None:
         buffer = op.buffer
-        if buffer.space == "smem" and buffer.window and buffer.window.spec:
+        if buffer.space is Space.SMEM and buffer.window and buffer.window.spec:
             self._visit(buffer.window.spec, "block_shape", buffer.shape, buffer.dtype, op.constraints)
 
     def _visit(self, obj: Obj, field: str, shape: Value, dtype: Value, constraints: Constraints) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pallas_lint.analyses.register_layouts import may_be_tiled
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
+from pallas_lint.ir.kinds import RegionKind, Space
 from pallas_lint.ir.ops import Load, Store
 from pallas_lint.ir.traced import Array
 from pallas_lint.settings import MOSAIC_GPU
@@ -29,12 +30,12 @@ class SizeNotMultipleOf128(Rule):
 
     def _check(self, access: Load | Store, value: Array, doing: str, direction: str) -> None:
         trace, shape = access.trace, access.view.shape
-        if trace.backend != MOSAIC_GPU or not shape or access.ref.buffer.space not in ("smem", "gmem"):
+        if trace.backend != MOSAIC_GPU or not shape or access.ref.buffer.space not in (Space.SMEM, Space.GMEM):
             return
         size = access.constraints.resolve(product(shape))
         if access.constraints.divides(LANES, size) is not False or may_be_tiled(trace, value):
             return
-        if any(region.kind in ("warps", "unknown") for region in access.regions):
+        if any(region.kind in (RegionKind.WARPS, RegionKind.UNKNOWN) for region in access.regions):
             return
         self.report(
             access.node,

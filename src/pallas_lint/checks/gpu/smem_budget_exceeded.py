@@ -9,6 +9,7 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.wording import listed
 from pallas_lint.data.devices import KIB, devices_of
+from pallas_lint.ir.kinds import Space
 from pallas_lint.ir.ops import Launched
 from pallas_lint.ir.traced import Buffer
 from pallas_lint.ir.values import Obj
@@ -38,7 +39,7 @@ class SmemBudgetExceeded(Rule):
             usage, condition = shared_memory(launched.body, long_grids=True), " once its pipeline fills every stage"
         if usage.total <= limit:
             return
-        shares = sorted((share for share in usage.shares if share.buffer.space == "smem"), key=lambda s: -s.total)
+        shares = sorted((share for share in usage.shares if share.buffer.space is Space.SMEM), key=lambda s: -s.total)
         largest = (shares or usage.shares)[0]
         owner = largest.buffer.launch
         stages = owner.arg("max_concurrent_steps") if owner and largest.copies > 1 else None

@@ -7,6 +7,7 @@ import re
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.wording import listed
+from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.launches import GPU_KERNEL
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import is_obj
@@ -27,7 +28,7 @@ class UnknownAxisName(Rule):
             return
         asked = given.value if type(given.value) in (tuple, list) else [given.value]
         name = next((name for name in asked if type(name) is str and name not in launch.axis_names), None)
-        if name is None or any(region.kind in ("warps", "unknown") for region in call.regions):
+        if name is None or any(region.kind in (RegionKind.WARPS, RegionKind.UNKNOWN) for region in call.regions):
             return
         if _MORE_NAMES.search(re.sub(r"#.*", "", self.context.source.text)):
             return

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pallas_lint.analyses import block_dependence as blocks
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
+from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.ops import Call, Op, Store
 from pallas_lint.ir.traced import Array, Buffer, Ref, is_obj
 from pallas_lint.ir.values import Value
@@ -16,11 +17,11 @@ _LOCKS = ("semaphore_wait", "atomic_cas", "atomic_xchg")
 
 def _output(buffer: Buffer) -> Buffer | None:
     """The launch's output that a write to the buffer ends in."""
-    while buffer.role == "output" and buffer.launch and buffer.launch.is_pipeline:
+    while buffer.role is Role.OUTPUT and buffer.launch and buffer.launch.is_pipeline:
         if buffer.window is None or buffer.window.backing is None:
             return None
         buffer = buffer.window.backing.buffer
-    return buffer if buffer.role == "output" else None
+    return buffer if buffer.role is Role.OUTPUT else None
 
 
 def _parallel_axes(op: Op) -> list[Axis]:

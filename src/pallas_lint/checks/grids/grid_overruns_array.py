@@ -7,6 +7,7 @@ from pallas_lint.analyses.extents import Access, Overrun, access_overrun, block_
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.grids.grid_sizes import named, round_up, rounded_up, size_node
 from pallas_lint.checks.stages import Spoils, Stage
+from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.launches import Launch
 from pallas_lint.ir.ops import Launched, Op
 from pallas_lint.syntax.quotients import quotient_plus_one
@@ -36,7 +37,7 @@ class GridOverrunsArray(Rule):
 
     def visit_Launched(self, op: Launched) -> None:
         constraints = op.constraints
-        for buffer in op.owner.with_role("output") + op.owner.with_role("input"):
+        for buffer in op.owner.with_role(Role.OUTPUT) + op.owner.with_role(Role.INPUT):
             found = block_overrun(op, buffer)
             if found is None or found.run.node is None:
                 continue

@@ -6,6 +6,7 @@ import libcst as cst
 
 from pallas_lint.analyses.extents import Interval, block_runs, walking_axis
 from pallas_lint.checks.base import Fixer
+from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.launches import Launch
 from pallas_lint.ir.ops import Launched, ProgramId
 from pallas_lint.ir.traced import Buffer
@@ -73,7 +74,7 @@ def _last_step_is_idle(op: Launched, axis: Axis) -> bool:
         indices = None if window is None else () if window.whole else window.indices
         return indices is not None and axis not in axes(*indices)
 
-    outputs, operands = op.owner.with_role("output"), op.owner.with_role("input", "output")
+    outputs, operands = op.owner.with_role(Role.OUTPUT), op.owner.with_role(Role.INPUT, Role.OUTPUT)
     if outputs and all(map(overruns, outputs)):
         return True
     return not asked and all(overruns(buffer) or stays(buffer) for buffer in operands)

@@ -6,6 +6,7 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.checks.wording import counted
 from pallas_lint.ir.dtypes import DType
+from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.launches import PALLAS_CALL, Launch
 from pallas_lint.ir.ops import Launched
 from pallas_lint.ir.traced import Buffer
@@ -13,7 +14,7 @@ from pallas_lint.symbolic.algebra import show
 
 
 def _out_of_range(launch: Launch, index: int, noun: str) -> str | None:
-    count = launch.counts.get(f"{noun} leaves")
+    count = launch.operand_leaves if noun == "operand" else launch.output_leaves
     if index >= 0 and (count is None or index < count):
         return None
     has = "indices cannot be negative" if count is None else f"the launch has {counted(count, noun)}"
@@ -42,8 +43,8 @@ class AliasIndexOutOfRange(Rule):
         aliases = launch.arg("input_output_aliases") if launch.kind == PALLAS_CALL else None
         if aliases is None or type(aliases.value) is not dict:
             return
-        operands = {buffer.position: buffer for buffer in launch.with_role("prefetch", "input")}
-        outputs = {buffer.position: buffer for buffer in launch.with_role("output")}
+        operands = {buffer.position: buffer for buffer in launch.with_role(Role.PREFETCH, Role.INPUT)}
+        outputs = {buffer.position: buffer for buffer in launch.with_role(Role.OUTPUT)}
         for source, target in aliases.value.items():
             if type(source) is not int or type(target) is not int:
                 continue

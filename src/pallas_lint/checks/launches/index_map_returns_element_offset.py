@@ -4,6 +4,7 @@ from pallas_lint.analyses import steps
 from pallas_lint.analyses.extents import block_runs
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
+from pallas_lint.ir.kinds import BlockKind
 from pallas_lint.ir.ops import Call, IndexMap
 from pallas_lint.ir.traced import Array
 from pallas_lint.ir.values import Arg
@@ -15,7 +16,7 @@ from pallas_lint.syntax.editor import Editor
 def _is_offset(op: IndexMap, dim: int) -> bool:
     """Whether a result is a grid index times the block's own size, and not known to be a stride that fits."""
     window, constraints = op.window, op.constraints
-    if window.block is None or window.indices is None or window.block[dim].kind != "blocked":
+    if window.block is None or window.indices is None or window.block[dim].kind is not BlockKind.BLOCKED:
         return False
     size, index = constraints.resolve((window.block[dim].size, window.indices[dim]))
     if type(index) is not SymExpr or constraints.less(1, size) is False:

@@ -5,11 +5,17 @@ from __future__ import annotations
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.checks.wording import between, counted, listed
+from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.launches import PALLAS_CALL, PL_KERNEL, TPU_PIPELINE, Launch
 from pallas_lint.ir.objects import space_of
 from pallas_lint.ir.ops import Arity, Build
 
-_ROLES = {"prefetch": "scalar-prefetch operand", "input": "input", "output": "output", "scratch": "scratch buffer"}
+_ROLES = {
+    Role.PREFETCH: "scalar-prefetch operand",
+    Role.INPUT: "input",
+    Role.OUTPUT: "output",
+    Role.SCRATCH: "scratch buffer",
+}
 
 
 def _breakdown(launch: Launch, given: int) -> str:

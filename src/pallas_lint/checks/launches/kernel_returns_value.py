@@ -8,6 +8,7 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.checks.returned_values import is_output_itself, is_something, only_output, write_instead
 from pallas_lint.checks.stages import Spoils
 from pallas_lint.checks.traced_values import quote
+from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.launches import GPU_KERNEL
 from pallas_lint.ir.ops import Load, Return
 
@@ -22,7 +23,7 @@ class KernelReturnsValue(Rule):
             return
         outcome = "and JAX raises ValueError unless a kernel returns None"
         if launch.kind == GPU_KERNEL:  # It drops the value, which does harm only if an output goes without.
-            outputs = [buffer for buffer in launch.with_role("output") if buffer.is_leaf and not buffer.doubts]
+            outputs = [buffer for buffer in launch.with_role(Role.OUTPUT) if buffer.is_leaf and not buffer.doubts]
             unwritten = [buffer for buffer in outputs if all(type(use) is Load for use in buffer.log)]
             if not unwritten:
                 return

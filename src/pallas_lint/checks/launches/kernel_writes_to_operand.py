@@ -7,6 +7,7 @@ import libcst as cst
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Spoils
 from pallas_lint.checks.traced_values import quote
+from pallas_lint.ir.kinds import Action, Role
 from pallas_lint.ir.launches import GPU_KERNEL, PL_KERNEL
 from pallas_lint.ir.ops import Effect, Store
 from pallas_lint.ir.traced import Array
@@ -29,13 +30,13 @@ class KernelWritesToOperand(Rule):
     spoils = Spoils.WRITES
 
     def visit_Effect(self, op: Effect) -> None:
-        if op.action in ("write", "update"):
+        if op.action in (Action.WRITE, Action.UPDATE):
             self.visit_Store(op)
 
     def visit_Store(self, op: Store | Effect) -> None:
         buffer = op.ref.buffer
         launch = buffer.launch
-        if buffer.role != "input" or launch is None or launch.kind not in (PL_KERNEL, GPU_KERNEL):
+        if buffer.role is not Role.INPUT or launch is None or launch.kind not in (PL_KERNEL, GPU_KERNEL):
             return
         if _is_array(buffer.origin):
             self.report(

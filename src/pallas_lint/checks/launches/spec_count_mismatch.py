@@ -7,6 +7,7 @@ import libcst as cst
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.checks.wording import counted
+from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.ops import SpecTrees
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Obj, Value
 from pallas_lint.syntax.editor import Editor
@@ -41,18 +42,18 @@ class SpecCountMismatch(Rule):
             edit.assume(node)
             edit.only_for(node, op.owner.node)
             outputs = op.owner.arg("out_shape")
-            if op.role == "output" and outputs:
+            if op.role is Role.OUTPUT and outputs:
                 edit.assume(outputs.node, kind=Kind.CONTAINER)
-            elif op.role == "input" and must_wrap:
+            elif op.role is Role.INPUT and must_wrap:
                 edit.harmless()  # A bare spec fits no operands.
             else:
                 edit.unsafe()
 
-        keyword, noun = ("in_specs", "operand") if op.role == "input" else ("out_specs", "output")
+        keyword, noun = ("in_specs", "operand") if op.role is Role.INPUT else ("out_specs", "output")
         advice = f"give exactly one spec for each {noun}, in the same nesting"
         if must_wrap or must_unwrap:
             advice = "put the spec in a list" if must_wrap else "pass the spec without the list"
-        elif op.role == "input" and op.owner.prefetch:
+        elif op.role is Role.INPUT and op.owner.prefetch:
             advice += " (scalar-prefetch operands take none)"
         self.report(
             node,

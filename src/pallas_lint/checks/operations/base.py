@@ -14,6 +14,7 @@ from pallas_lint.data.limits import LAST_WITH_TRITON
 from pallas_lint.data.operations import Failure, failures, is_listed
 from pallas_lint.data.operations_rewrites import rewrite
 from pallas_lint.ir.dtypes import BOOL
+from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.ops import Call, Op, ValueIndex, ValueUpdate
 from pallas_lint.ir.values import Value
 from pallas_lint.settings import MOSAIC_GPU, TPU, TRITON, JaxVersion, show_version
@@ -79,7 +80,7 @@ class LoweringRule(Rule):
         if failure is None or not op.is_lowered(op.result) or not takes_traced_values(op):
             return
         subject = f"`{op.name}`{QUALIFIERS.get(failure.when, '')}"
-        if op.spelling == "operator":
+        if op.spelling is Spelling.OPERATOR:
             subject = OPERATORS.get(op.name, subject)
         operand = operand_of(op)
         name = operand.node.value if operand and isinstance(operand.node, cst.Name) else "x"

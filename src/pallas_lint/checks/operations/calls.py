@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from pallas_lint.checks.operations.indices import is_traced_here, shape_of
 from pallas_lint.checks.operations.products import product_of
 from pallas_lint.data.operations import Failure
+from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.ir.values import Arg, Value
@@ -24,7 +25,9 @@ def takes_traced_values(call: Call) -> bool:
         return False
     arrays = [value for value in operands if isinstance(value, Array)]
     if arrays:
-        return any(is_traced_here(array, call) or (call.spelling == "call" and not array.is_leaf) for array in arrays)
+        return any(
+            is_traced_here(array, call) or (call.spelling is Spelling.CALL and not array.is_leaf) for array in arrays
+        )
     return call.name.startswith("jax.random.") or any(
         type(value) is SymExpr and value.may_be_traced for value in operands
     )
@@ -87,7 +90,7 @@ def _has_real_exponent(call: Call) -> bool:
 
 
 def _permutes(call: Call, name: str) -> bool:
-    order = call.args.values[1:] if call.spelling == "method" else call.args.get(name, 1)
+    order = call.args.values[1:] if call.spelling is Spelling.METHOD else call.args.get(name, 1)
     axes = list(_leaves(order or ()))
     return axes in ([], [None]) or (all(type(axis) is int and axis >= 0 for axis in axes) and axes != sorted(axes))
 

@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from pallas_lint.ir.dtypes import BOOL
+from pallas_lint.ir.kinds import IndexKind, Space
 from pallas_lint.ir.launches import Trace
 from pallas_lint.ir.ops import Call, Load, Op, Store, remembered
 from pallas_lint.ir.traced import Array, DimIndex, Indexing, Ref, Shape
@@ -75,9 +76,9 @@ def leading_picks(ref: Ref) -> list[DimIndex]:
     last = next((step for step in reversed(ref.steps) if not isinstance(step, Indexing) or step.picks), None)
     if not isinstance(last, Indexing):
         return []
-    picks = takewhile(lambda pick: pick.kind in ("int", "slice", "ds"), last.picks)
+    picks = takewhile(lambda pick: pick.kind in (IndexKind.INT, IndexKind.SLICE, IndexKind.DS), last.picks)
     in_front = takewhile(lambda pick: last.aligned or counts_from_front(pick), picks)
-    return [pick for pick in in_front if pick.kind != "int"]
+    return [pick for pick in in_front if pick.kind is not IndexKind.INT]
 
 
 def counts_from_front(pick: DimIndex) -> bool:
@@ -102,14 +103,16 @@ def is_index_array(pick: DimIndex) -> bool:
     if not isinstance(value, Array) or value.dtype == BOOL:
         return False
     loaded = value.op.indexing.picks if isinstance(value.op, Load) else ()
-    is_sliced = any(each.kind in ("slice", "ds") for each in loaded)
-    return pick.kind == "array" or (value.is_leaf and (is_sliced or _is_whole_vmem_buffer(value)))
+    is_sliced = any(each.kind in (IndexKind.SLICE, IndexKind.DS) for each in loaded)
+    return pick.kind is IndexKind.ARRAY or (value.is_leaf and (is_sliced or _is_whole_vmem_buffer(value)))
 
 
 def _is_whole_vmem_buffer(array: Array) -> bool:
     """VMEM cannot hold a buffer without dimensions."""
     load = array.op
-    return isinstance(load, Load) and load.ref.buffer.space == "vmem" and not (load.ref.steps or load.indexing.picks)
+    return (
+        isinstance(load, Load) and load.ref.buffer.space is Space.VMEM and not (load.ref.steps or load.indexing.picks)
+    )
 
 
 def cuts_of(indexing: Indexing, constraints: Constraints) -> list[Cut]:
@@ -120,13 +123,13 @@ def cuts_of(indexing: Indexing, constraints: Constraints) -> list[Cut]:
 def _cut(pick: DimIndex, indexing: Indexing, constraints: Constraints) -> Cut | None:
     if is_index_array(pick):
         return Cut("index array", pick)
-    if pick.kind in ("int", "ds") and pick.traced:
+    if pick.kind in (IndexKind.INT, IndexKind.DS) and pick.traced:
         return Cut("traced integer", pick)
-    if pick.kind == "unknown" and pick.traced:
+    if pick.kind is IndexKind.UNKNOWN and pick.traced:
         return _of_unknown_rank(pick, indexing)
-    if pick.kind == "int":
+    if pick.kind is IndexKind.INT:
         return _integer(pick, constraints)
-    if pick.kind != "slice" or pick.traced or not isinstance(step := constraints.resolve(pick.step), int):
+    if pick.kind is not IndexKind.SLICE or pick.traced or not isinstance(step := constraints.resolve(pick.step), int):
         return None
     if step != 1:
         return Cut("stride" if step > 0 else "reversal", pick) if step else None
@@ -138,8 +141,8 @@ def _of_unknown_rank(pick: DimIndex, indexing: Indexing) -> Cut | None:
     index = pick.written.value if pick.written else None
     if not isinstance(index, Array) or not index.is_leaf or index.numpy or index.dtype == BOOL:
         return None
-    is_from_smem = isinstance(index.op, Load) and index.op.ref.buffer.space == "smem"
-    if is_from_smem or sum(each.kind != "new" for each in indexing.picks) > 1:
+    is_from_smem = isinstance(index.op, Load) and index.op.ref.buffer.space is Space.SMEM
+    if is_from_smem or sum(each.kind is not IndexKind.NEW for each in indexing.picks) > 1:
         return Cut("traced integer", pick)
     return Cut("index array", pick, frozenset({"vector"}))
 

@@ -3,6 +3,7 @@ from __future__ import annotations
 from pallas_lint.analyses.accumulators import accumulates, writes
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
+from pallas_lint.ir.kinds import Role, Space
 from pallas_lint.ir.ops import Allocation
 
 
@@ -12,7 +13,11 @@ class AccumulatorNotInitialized(Rule):
 
     def visit_Allocation(self, op: Allocation) -> None:
         buffer, trace, launch = op.buffer, op.trace, op.buffer.launch
-        if buffer.role not in ("output", "scratch", "scoped") or buffer.space in ("acc", "semaphore", "barrier"):
+        if buffer.role not in (Role.OUTPUT, Role.SCRATCH, Role.SCOPED) or buffer.space in (
+            Space.ACC,
+            Space.SEMAPHORE,
+            Space.BARRIER,
+        ):
             return
         changes = writes(buffer)
         if not changes or not trace.finished:
@@ -23,9 +28,14 @@ class AccumulatorNotInitialized(Rule):
             self.refute(key)
             return
         advice = "store its starting value first"
-        if trace.backend in ("triton", "mosaic-gpu") and buffer.role == "output" and launch and not launch.is_pipeline:
+        if (
+            trace.backend in ("triton", "mosaic-gpu")
+            and buffer.role is Role.OUTPUT
+            and launch
+            and not launch.is_pipeline
+        ):
             advice += ", or pass one in through `input_output_aliases`"
-        elif launch and launch.axes and buffer.role != "scoped":
+        elif launch and launch.axes and buffer.role is not Role.SCOPED:
             advice += ", under `@pl.when(pl.program_id(axis) == 0)` for the axis that it accumulates over"
         self.report(
             changes[0].node,

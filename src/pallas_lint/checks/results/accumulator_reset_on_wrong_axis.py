@@ -4,6 +4,7 @@ from pallas_lint.analyses.resets import bad_resets
 from pallas_lint.analyses.steps import proviso
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
+from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.ops import Launched
 from pallas_lint.settings import MOSAIC_GPU, TRITON
 
@@ -16,7 +17,7 @@ class AccumulatorResetOnWrongAxis(Rule):
         launch = op.owner
         if not launch.axes or (op.body.backend in (MOSAIC_GPU, TRITON) and not launch.is_pipeline):
             return  # A GPU runs the steps of a launch side by side.
-        for buffer in launch.with_role("output", "scratch"):
+        for buffer in launch.with_role(Role.OUTPUT, Role.SCRATCH):
             found = next(bad_resets(op, buffer), None) if buffer.is_seen_whole else None
             if found is None or buffer.aliased:
                 continue

@@ -6,6 +6,7 @@ from pallas_lint.analyses.accumulators import writes
 from pallas_lint.analyses.coverage import is_dropped
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
+from pallas_lint.ir.kinds import Role, Space
 from pallas_lint.ir.ops import Launched, Store
 from pallas_lint.ir.traced import Buffer
 from pallas_lint.ir.values import Value, function_of
@@ -32,12 +33,12 @@ def _is_stub(kernel: Value) -> bool:
 
 def _may_stay_unwritten(op: Launched, buffer: Buffer) -> bool:
     launch = op.owner
-    if buffer.space == "semaphore" or 0 in (buffer.shape or ()) or is_dropped(buffer):
+    if buffer.space is Space.SEMAPHORE or 0 in (buffer.shape or ()) or is_dropped(buffer):
         return True
     if buffer.aliased:  # It keeps its input, but for a block that a TPU copies out of VMEM.
-        return op.body.backend != TPU or buffer.space != "vmem" or launch.get("interpret") is True
+        return op.body.backend != TPU or buffer.space is not Space.VMEM or launch.get("interpret") is True
     # A kernel that touches nothing is the way to allocate memory without filling it.
-    allocates = buffer.space in ("hbm", "gmem") and not any(other.log for other in launch.buffers)
+    allocates = buffer.space in (Space.HBM, Space.GMEM) and not any(other.log for other in launch.buffers)
     is_dummy = buffer.name.startswith("_") or _is_deleted(buffer.name, launch.kernel.value)
     return allocates or is_dummy or _is_stub(launch.kernel.value)
 
@@ -48,13 +49,15 @@ class OutputNeverWritten(Rule):
 
     def visit_Launched(self, op: Launched) -> None:
         launch = op.owner
-        for buffer in launch.with_role("output") if op.body.finished else ():
+        for buffer in launch.with_role(Role.OUTPUT) if op.body.finished else ():
             key = launch.node, buffer.key
             if writes(buffer) or not buffer.is_seen_whole or _may_stay_unwritten(op, buffer):
                 self.refute(key)
                 continue
             advice = "store the result in it"
-            if written := next((other for other in launch.with_role("input") if Store in map(type, other.log)), None):
+            if written := next(
+                (other for other in launch.with_role(Role.INPUT) if Store in map(type, other.log)), None
+            ):
                 advice = f"`{written.name}` is written but is an input, so list the Refs as inputs, outputs, scratch"
             elif buffer.aliased:
                 advice = "an alias does not fill a block in VMEM, so copy the input to it"

@@ -8,6 +8,7 @@ from pallas_lint.checks.copy_wording import named, written
 from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.ir import ops
 from pallas_lint.ir.copies import Copy, CopyMade, SignalWait
+from pallas_lint.ir.kinds import Action
 from pallas_lint.ir.traced import Ref
 from pallas_lint.settings import TPU
 
@@ -58,8 +59,8 @@ class AsyncCopyNeverStarted(Rule):
 def _has_twin(copy: Copy) -> bool:
     """Whether another descriptor does start a copy between the same two buffers, so that this one is only spare."""
 
-    def users(end: object, action: str) -> set[object]:
+    def users(end: object, action: Action) -> set[object]:
         log = end.buffer.log if type(end) is Ref else []
         return {op.node for op in log if type(op) is ops.Effect and op.action == action}
 
-    return bool(users(copy.source.value, "read") & users(copy.destination.value, "write"))
+    return bool(users(copy.source.value, Action.READ) & users(copy.destination.value, Action.WRITE))

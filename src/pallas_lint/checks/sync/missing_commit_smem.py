@@ -8,6 +8,7 @@ from pallas_lint.checks.copy_wording import named
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.sync.gpu_only import assume_mosaic_gpu
 from pallas_lint.ir.copies import CopyStart
+from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.ops import Op
 from pallas_lint.syntax.editor import Editor
 
@@ -43,4 +44,6 @@ class MissingCommitSmem(Rule):
 
 def _runs_with(write: Op, start: Op) -> bool:
     """Whether every thread that does the write goes on to the copy."""
-    return all(region in write.regions for region in start.regions if region.kind in ("when", "warps"))
+    return all(
+        region in write.regions for region in start.regions if region.kind in (RegionKind.WHEN, RegionKind.WARPS)
+    )

@@ -10,6 +10,7 @@ from pallas_lint.checks.copy_wording import named
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.sync.gpu_only import assume_mosaic_gpu
 from pallas_lint.ir.copies import CopyStart
+from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.traced import Ref
 from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.walk import walk
@@ -32,7 +33,11 @@ class SmemToGmemCopyNotAwaited(Rule):
 
     def _fix(self, edit: Editor, start: CopyStart) -> None:
         owner = _owner(start)
-        if owner is None or not self.context.source.span(owner) or any(r.kind == "warps" for r in start.regions):
+        if (
+            owner is None
+            or not self.context.source.span(owner)
+            or any(r.kind is RegionKind.WARPS for r in start.regions)
+        ):
             return
         if start.copy.call.args.get("commit_group", None, True) is not True:  # The wait may need a commit before it.
             return

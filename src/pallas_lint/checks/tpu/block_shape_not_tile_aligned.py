@@ -8,6 +8,7 @@ from pallas_lint.checks.tpu.kernels import is_tensorcore_call, label, spec_part,
 from pallas_lint.data.devices import LANES, SUBLANES, devices_of
 from pallas_lint.data.limits import BLOCK_OF_FEW_ROWS, VECTOR_BLOCK_OF_ANY_TILES
 from pallas_lint.ir.dtypes import DType
+from pallas_lint.ir.kinds import BlockKind, Role, Space
 from pallas_lint.ir.launches import BlockMapping
 from pallas_lint.ir.ops import Launched
 from pallas_lint.ir.traced import Buffer
@@ -25,9 +26,13 @@ class BlockShapeNotTileAligned(Rule):
     def visit_Launched(self, op: Launched) -> None:
         if not is_tensorcore_call(op):
             return
-        for buffer, window in windows(op.owner, "input", "output"):
+        for buffer, window in windows(op.owner, Role.INPUT, Role.OUTPUT):
             shape = window.array_shape
-            if window.block and buffer.space in ("vmem", "smem") and (shape is None or len(shape) == len(window.block)):
+            if (
+                window.block
+                and buffer.space in (Space.VMEM, Space.SMEM)
+                and (shape is None or len(shape) == len(window.block))
+            ):
                 for position in (-1, -2)[: len(window.block)]:
                     self._check(buffer, window, position, op.constraints)
 
@@ -47,7 +52,7 @@ class BlockShapeNotTileAligned(Rule):
             return
         extent = constraints.resolve(window.array_shape[position]) if window.array_shape else None
         which = "only" if len(block) == 1 else "last" if position == -1 else "second-last"
-        written = "squeezed, which counts as 1" if block[position].kind == "squeezed" else size
+        written = "squeezed, which counts as 1" if block[position].kind is BlockKind.SQUEEZED else size
         whole = f" ({show(extent)})" if extent and "?" not in show(extent) else ""
         condition = f" unless the array's is {size} too" if spans is None else ""
         advice = "move that axis to the front, or use" if size == 1 and len(block) > 1 else "use"
@@ -69,7 +74,7 @@ class BlockShapeNotTileAligned(Rule):
 
     def _fits_as_rows(self, size: int, buffer: Buffer) -> tuple[bool, str]:
         """The same for the second-last dimension. A block of few rows must fill the sublane that they are packed in."""
-        is_retiled = buffer.space == "vmem" and not BLOCK_OF_FEW_ROWS.include(self.jax.number)
+        is_retiled = buffer.space is Space.VMEM and not BLOCK_OF_FEW_ROWS.include(self.jax.number)
         few = [rows for rows in (1, 2, 4) if is_retiled and rows >= _packing(buffer)]
         return size % SUBLANES == 0 or size in few, ", ".join([*map(str, few), f"a multiple of {SUBLANES}"])
 

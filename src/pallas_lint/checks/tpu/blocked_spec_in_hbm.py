@@ -6,6 +6,7 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_tensorcore_call, label, windows
 from pallas_lint.data.limits import BLOCKS_IN_EXPLICIT_HBM
+from pallas_lint.ir.kinds import Role, Space
 from pallas_lint.ir.launches import BlockMapping
 from pallas_lint.ir.ops import Launched, Load
 from pallas_lint.ir.traced import Array, kind_of
@@ -19,8 +20,8 @@ class BlockedSpecInHbm(Rule):
     stage = Stage.LOWERING
 
     def visit_Launched(self, op: Launched) -> None:
-        for buffer, window in windows(op.owner, "input", "output") if is_tensorcore_call(op) else ():
-            if buffer.space == "hbm" and window.spec and (cause := _cut(window, op.constraints)):
+        for buffer, window in windows(op.owner, Role.INPUT, Role.OUTPUT) if is_tensorcore_call(op) else ():
+            if buffer.space is Space.HBM and window.spec and (cause := _cut(window, op.constraints)):
                 is_explicit = kind_of(window.spec.get("memory_space")).endswith(".HBM")
                 if is_explicit and not BLOCKS_IN_EXPLICIT_HBM.include(self.jax.number):
                     continue

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_lowered_access, label
+from pallas_lint.ir.kinds import Space
 from pallas_lint.ir.launches import PALLAS_CALL
 from pallas_lint.ir.ops import Load, Store
 from pallas_lint.settings import TPU
@@ -17,7 +18,7 @@ class DirectAccessToHbmRef(Rule):
 
     def visit_Load(self, op: Load | Store) -> None:
         buffer, launch = op.ref.buffer, op.trace.launch
-        if buffer.space != "hbm" or op.trace.backend != TPU or launch is None or not is_lowered_access(op):
+        if buffer.space is not Space.HBM or op.trace.backend != TPU or launch is None or not is_lowered_access(op):
             return
         has_spec = buffer.window is not None and buffer.window.spec is not None
         if not has_spec and "with_memory_space_constraint" in self.context.source.text:

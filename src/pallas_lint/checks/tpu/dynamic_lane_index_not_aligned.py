@@ -8,6 +8,7 @@ from pallas_lint.checks.operations.indices import counts_from_front, rank_of
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_lowered_access, label
 from pallas_lint.data.devices import LANES, tpu_refuses
+from pallas_lint.ir.kinds import BlockKind, IndexKind, Role, Space
 from pallas_lint.ir.ops import Call, Load, Store
 from pallas_lint.ir.traced import Array, DimIndex, Indexing
 from pallas_lint.ir.values import Obj
@@ -24,7 +25,7 @@ class DynamicLaneIndexNotAligned(Rule):
 
     def visit_Load(self, op: Load | Store) -> None:
         buffer = op.ref.buffer
-        picks = _lane_picks(op) if buffer.space == "vmem" and op.trace.tensorcore else []
+        picks = _lane_picks(op) if buffer.space is Space.VMEM and op.trace.tensorcore else []
         traced = [pick.written for pick in picks if pick.traced and pick.written]
         if not traced or not is_lowered_access(op):
             return
@@ -35,7 +36,7 @@ class DynamicLaneIndexNotAligned(Rule):
         start = op.constraints.resolve(sum(pick.start or 0 for pick in picks))
         offset = _misaligned(start, _variables(start, sources, op))
         if offset is not None and tpu_refuses("unaligned-lane-index", self.context.settings.device):
-            advice = "keep scalars in SMEM" if picks[-1].kind == "int" else f"step by multiples of {LANES}"
+            advice = "keep scalars in SMEM" if picks[-1].kind is IndexKind.INT else f"step by multiples of {LANES}"
             self.report(
                 op.node,
                 f"The index in the last dimension of {label(buffer)} is traced and can be {offset}, but the TPU "
@@ -50,7 +51,7 @@ def _lane_picks(op: Load | Store) -> list[DimIndex]:
     """What each step of the view does to the buffer's last dimension; empty if that is not known."""
     view = op.view
     window = view.buffer.window
-    if window and window.block and window.block[-1].kind == "squeezed":
+    if window and window.block and window.block[-1].kind is BlockKind.SQUEEZED:
         return []
     picks: list[DimIndex] = []
     for step in view.steps:
@@ -60,10 +61,15 @@ def _lane_picks(op: Load | Store) -> list[DimIndex]:
         extent = pick.extent.atom if isinstance(pick.extent, SymExpr) else None
         is_last = step.aligned or (extent is not None and extent.op == "[]" and extent.args[1] == -1)
         is_last = is_last or (pick.traced and len(view.steps) == 1 and _indexes_every_dimension(op))
-        if not is_last or pick.kind not in ("int", "slice", "ds") or pick.start is None or pick.step != 1:
+        if (
+            not is_last
+            or pick.kind not in (IndexKind.INT, IndexKind.SLICE, IndexKind.DS)
+            or pick.start is None
+            or pick.step != 1
+        ):
             return []
         picks.append(pick)
-        if pick.kind == "int":
+        if pick.kind is IndexKind.INT:
             break
     return picks
 
@@ -72,10 +78,10 @@ def _indexes_every_dimension(op: Load | Store) -> bool:
     """For a Ref of unknown rank: whether the value has just the dimensions that the index names and keeps."""
     value, picks = op.result if isinstance(op, Load) else op.value.value, op.indexing.picks
     if not isinstance(value, Array) or not all(
-        counts_from_front(p) and p.kind in ("int", "slice", "ds") for p in picks
+        counts_from_front(p) and p.kind in (IndexKind.INT, IndexKind.SLICE, IndexKind.DS) for p in picks
     ):
         return False
-    return rank_of(value, op) == sum(pick.kind != "int" for pick in picks)
+    return rank_of(value, op) == sum(pick.kind is not IndexKind.INT for pick in picks)
 
 
 def _variables(start: Size, sources: list[Array], op: Load | Store) -> list[Atom]:
@@ -85,7 +91,7 @@ def _variables(start: Size, sources: list[Array], op: Load | Store) -> list[Atom
     found: list[Atom] = [
         a for a in axes(start) if a in grid or (a not in unrolled and has_second_step(a, op.constraints))
     ]
-    loaded = (a.term for a in sources if isinstance(a.op, Load) and a.op.ref.buffer.role in ("input", "prefetch"))
+    loaded = (a.term for a in sources if isinstance(a.op, Load) and a.op.ref.buffer.role in (Role.INPUT, Role.PREFETCH))
     return found + [atom for atom in atoms(*loaded) if atom in atoms(start)]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.operations.indices import ref_behind
 from pallas_lint.checks.stages import Stage
+from pallas_lint.ir.kinds import Space
 from pallas_lint.ir.ops import Call, Load, ValueIndex
 from pallas_lint.settings import TPU
 
@@ -25,7 +26,7 @@ class DynamicSliceOfValue(LoweringRule):
         cut, failure = self.failing_cut(op, "traced integer", "negative integer")
         load = op.array.op
         if (
-            cut and failure and not (isinstance(load, Load) and load.ref.buffer.space == "smem")
+            cut and failure and not (isinstance(load, Load) and load.ref.buffer.space is Space.SMEM)
         ):  # That load fails first.
             advice = f"index {ref_behind(op.array)} instead" if cut.pick.traced else "count from the front"
             self.refuse(op, cut.phrase, failure, advice)

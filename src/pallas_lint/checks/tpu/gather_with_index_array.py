@@ -7,6 +7,7 @@ from pallas_lint.checks.operations.indices import is_index_array, is_traced_here
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.wording import of_the_compiler
 from pallas_lint.data.devices import LANES, SUBLANES, tpu_refuses
+from pallas_lint.ir.kinds import IndexKind
 from pallas_lint.ir.ops import Call, Load, Store, ValueIndex
 from pallas_lint.ir.traced import Array
 from pallas_lint.settings import TPU
@@ -38,7 +39,7 @@ class GatherWithIndexArray(LoweringRule):
     def visit_ValueIndex(self, op: ValueIndex) -> None:
         cut, failure = self.failing_cut(op, "index array")
         if cut and failure and cut.pick.written:
-            dimensions = sum(pick.kind != "new" for pick in op.indexing.picks)
+            dimensions = sum(pick.kind is not IndexKind.NEW for pick in op.indexing.picks)
             is_matrix = (rank_of(op.result, op) or 0) > 1 and len(op.indexing.picks) == dimensions
             if dimensions > 1 or is_matrix or len(shape_of(cut.pick.written.value, op) or ()) > 1:
                 self.refuse(op, cut.phrase, failure, _ADVICE)

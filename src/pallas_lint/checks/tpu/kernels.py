@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import libcst as cst
 
+from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.launches import PALLAS_CALL, BlockMapping, Launch
 from pallas_lint.ir.ops import Launched, Load, Store
 from pallas_lint.ir.traced import Buffer, is_obj
@@ -18,7 +19,7 @@ def is_tensorcore_call(op: Launched) -> bool:
     return op.owner.kind == PALLAS_CALL and op.body.tensorcore and op.body.finished
 
 
-def windows(launch: Launch, *roles: str) -> Iterator[tuple[Buffer, BlockMapping]]:
+def windows(launch: Launch, *roles: Role) -> Iterator[tuple[Buffer, BlockMapping]]:
     for buffer in launch.with_role(*roles):
         if buffer.window is not None and buffer.is_leaf:
             yield buffer, buffer.window
@@ -55,4 +56,4 @@ def is_lowered_access(op: Load | Store) -> bool:
 
 def label(buffer: Buffer) -> str:
     """The Ref's name for a message."""
-    return f"`{buffer.name}`" if buffer.parameter else f"this {buffer.role.replace('unknown', 'Ref')}"
+    return f"`{buffer.name}`" if buffer.parameter else f"this {'Ref' if buffer.role is Role.UNKNOWN else buffer.role}"

@@ -12,6 +12,7 @@ from pallas_lint.checks.tpu.matmuls import matmul_operands
 from pallas_lint.data.limits import BFLOAT16_ACCUMULATOR
 from pallas_lint.ir.contractions import PRODUCTS
 from pallas_lint.ir.dtypes import DType
+from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array
 from pallas_lint.ir.values import Arg
@@ -34,7 +35,7 @@ class MatmulAccumulatorNot32Bit(Rule):
             return
         if operands := matmul_operands(call, self.strict):
             wide = "jnp.int32" if dtype.is_integer else "jnp.float32"
-            advice = "write `jnp.matmul` with" if call.spelling == "operator" else "pass"
+            advice = "write `jnp.matmul` with" if call.spelling is Spelling.OPERATOR else "pass"
             cast = "" if dtype.is_integer else " and cast the result"
             self.report(
                 call.node,

@@ -8,6 +8,7 @@ from pallas_lint.analyses.steps import has_second_step, proviso
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_tensorcore_call, label, spec_part, windows
+from pallas_lint.ir.kinds import Role, Space
 from pallas_lint.ir.launches import TPU_PIPELINE, BlockMapping, Launch
 from pallas_lint.ir.ops import Launched, Load
 from pallas_lint.ir.traced import Buffer, is_obj
@@ -28,7 +29,7 @@ class OutputBlockRevisited(Rule):
         launch = op.owner
         if not is_tensorcore_call(op) and not (launch.kind == TPU_PIPELINE and op.body.tensorcore):
             return
-        for buffer, window in windows(launch, "output"):
+        for buffer, window in windows(launch, Role.OUTPUT):
             indices = op.constraints.resolve(window.indices)
             if not indices or not is_exact(*indices) or not _must_not_revisit(launch, buffer, window):
                 continue
@@ -52,7 +53,7 @@ class OutputBlockRevisited(Rule):
 
 def _must_not_revisit(launch: Launch, buffer: Buffer, window: BlockMapping) -> bool:
     mode = window.spec.get("pipeline_mode") if window.spec else None
-    if buffer.space not in ("vmem", "smem") or not (mode is None or is_obj(mode, "pl.Buffered")):
+    if buffer.space not in (Space.VMEM, Space.SMEM) or not (mode is None or is_obj(mode, "pl.Buffered")):
         return False
     if mode is not None and mode.get("revisit") is not None:
         return False

@@ -10,6 +10,7 @@ from pallas_lint.analyses.steps import has_second_step, proviso
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import block_indices, is_tensorcore_call, label, params_call, tpu_param, windows
+from pallas_lint.ir.kinds import IndexKind, Role, Space
 from pallas_lint.ir.launches import Launch
 from pallas_lint.ir.ops import Launched, Load, Store
 from pallas_lint.ir.traced import Buffer, Indexing
@@ -56,11 +57,11 @@ def _state_along(axis: Axis, launch: Launch) -> Buffer | None:
     """The output or scratch that accumulates along the axis into an output block that stays in place."""
     still = [
         buffer
-        for buffer, window in windows(launch, "output")
+        for buffer, window in windows(launch, Role.OUTPUT)
         if (indices := block_indices(window)) is not None and is_exact(*indices) and axis not in axes(*indices)
-        if buffer.space in ("vmem", "smem")
+        if buffer.space in (Space.VMEM, Space.SMEM)
     ]
-    candidates = [*still, *launch.with_role("scratch")] if still else []
+    candidates = [*still, *launch.with_role(Role.SCRATCH)] if still else []
     return next((buffer for buffer in candidates if _carries(buffer, axis)), None)
 
 
@@ -77,7 +78,7 @@ def _carries(buffer: Buffer, axis: Axis) -> bool:
 
 
 def _is_understood(op: Load) -> bool:
-    return all(pick.kind != "unknown" for pick in op.indexing.picks)
+    return all(pick.kind is not IndexKind.UNKNOWN for pick in op.indexing.picks)
 
 
 def _make_arbitrary(items: list[Arg], launch: Launch, edit: Editor) -> None:

@@ -12,6 +12,7 @@ from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import label
 from pallas_lint.data.devices import tpu_refuses
 from pallas_lint.ir.dtypes import DType
+from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.ops import Call, Launched, Load, Op, Store
 from pallas_lint.ir.traced import Array
 from pallas_lint.ir.values import Obj, Value
@@ -50,7 +51,7 @@ class RefusedDtype(Rule):
 
     def visit_Launched(self, op: Launched) -> None:
         if op.body.tensorcore and op.body.finished and not op.owner.is_pipeline:
-            for buffer in op.owner.with_role("output", "input", "prefetch")[::-1]:
+            for buffer in op.owner.with_role(Role.OUTPUT, Role.INPUT, Role.PREFETCH)[::-1]:
                 if self._applies(buffer.dtype, op):
                     declared = buffer.origin.value.arg("dtype") if type(buffer.origin.value) is Obj else None
                     subject = f"The launch passes {label(buffer)} as"

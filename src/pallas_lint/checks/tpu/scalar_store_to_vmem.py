@@ -5,6 +5,7 @@ from __future__ import annotations
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_lowered_access, label
+from pallas_lint.ir.kinds import IndexKind, Space
 from pallas_lint.ir.ops import Store
 from pallas_lint.ir.traced import Array
 
@@ -16,7 +17,7 @@ class ScalarStoreToVmem(Rule):
 
     def visit_Store(self, op: Store) -> None:
         buffer = op.ref.buffer
-        if buffer.space == "vmem" and op.trace.tensorcore and _is_scalar(op) and is_lowered_access(op):
+        if buffer.space is Space.VMEM and op.trace.tensorcore and _is_scalar(op) and is_lowered_access(op):
             place = "give its spec `memory_space=pltpu.SMEM`" if buffer.window else "allocate it with `pltpu.SMEM`"
             self.report(
                 op.node,
@@ -35,4 +36,4 @@ def _is_scalar(op: Store) -> bool:
     # The rank is unknown, but a store does not broadcast: the place has the shape of the value.
     value, picks = op.value.value, op.indexing.picks
     is_number = type(value) in (int, float) or (isinstance(value, Array) and value.shape == ())
-    return is_number and bool(picks) and all(pick.kind == "int" for pick in picks)
+    return is_number and bool(picks) and all(pick.kind is IndexKind.INT for pick in picks)

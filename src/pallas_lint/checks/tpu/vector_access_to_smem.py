@@ -5,6 +5,7 @@ from __future__ import annotations
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_lowered_access, label
+from pallas_lint.ir.kinds import IndexKind, Role, Space
 from pallas_lint.ir.launches import Trace
 from pallas_lint.ir.ops import Call, Load, Store, ValueIndex, remembered
 from pallas_lint.ir.traced import Array, Dims
@@ -22,7 +23,7 @@ class VectorAccessToSmem(Rule):
 
     def visit_Load(self, op: Load | Store) -> None:
         buffer = op.ref.buffer
-        if buffer.space != "smem" or not op.trace.tensorcore or not _is_vector(op):
+        if buffer.space is not Space.SMEM or not op.trace.tensorcore or not _is_vector(op):
             return
         if not is_lowered_access(op):
             return
@@ -30,7 +31,7 @@ class VectorAccessToSmem(Rule):
         part = f"an array of shape {show(shape)}" if shape and "?" not in show(shape) else "an array"
         action = f"reads {part} from" if isinstance(op, Load) else f"writes {part} to"
         example = f", as in `{buffer.name}[{', '.join('0' * len(buffer.shape))}]`" if buffer.shape else ""
-        other_way = "pass it again as an operand in VMEM" if buffer.role == "prefetch" else "keep it in VMEM"
+        other_way = "pass it again as an operand in VMEM" if buffer.role is Role.PREFETCH else "keep it in VMEM"
         self.report(
             op.node,
             f"This {action} {label(buffer)}, but SMEM takes one scalar at a time, so TPU lowering fails; "
@@ -43,12 +44,12 @@ class VectorAccessToSmem(Rule):
 
 def _is_vector(op: Load | Store) -> bool:
     kinds = {pick.kind for pick in op.indexing.picks}
-    if not kinds <= {"int", "slice", "ds"}:
+    if not kinds <= {IndexKind.INT, IndexKind.SLICE, IndexKind.DS}:
         return False
     if op.view.shape is not None:
         return bool(op.view.shape)
     stored = op.value.value if isinstance(op, Store) else None
-    if not kinds <= {"int"} or (isinstance(stored, Array) and stored.shape):
+    if not kinds <= {IndexKind.INT} or (isinstance(stored, Array) and stored.shape):
         return True
     if kinds or any(isinstance(step, str) or step.picks for step in op.ref.steps):
         return False
@@ -61,7 +62,7 @@ def _is_made_a_vector(operand: Value) -> bool:
     """Whether it has a dimension whatever it was made from, as `jnp.array([scale])` and `scale[None]` do."""
     made = operand.op if isinstance(operand, Array) else None
     if isinstance(made, ValueIndex):
-        return any(pick.kind in ("new", "slice") for pick in made.indexing.picks)
+        return any(pick.kind in (IndexKind.NEW, IndexKind.SLICE) for pick in made.indexing.picks)
     first = next(iter(made.args.values), None) if isinstance(made, Call) else None
     if isinstance(made, Call) and made.name == "jnp.astype":
         return _is_made_a_vector(first)
@@ -77,5 +78,6 @@ def _indexed_shapes(trace: Trace) -> set[Dims]:
     return {
         dims
         for dims, indexing in uses
-        if isinstance(dims, SymExpr) and any(pick.kind in ("int", "slice", "ds") for pick in indexing.picks)
+        if isinstance(dims, SymExpr)
+        and any(pick.kind in (IndexKind.INT, IndexKind.SLICE, IndexKind.DS) for pick in indexing.picks)
     }

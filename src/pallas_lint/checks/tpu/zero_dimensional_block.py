@@ -5,6 +5,7 @@ from __future__ import annotations
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_lowered_access, is_tensorcore_call, label, windows
+from pallas_lint.ir.kinds import Role, Space
 from pallas_lint.ir.ops import Launched, Load, Store
 
 
@@ -14,9 +15,9 @@ class ZeroDimensionalBlock(Rule):
     stage = Stage.LOWERING
 
     def visit_Launched(self, op: Launched) -> None:
-        for buffer, window in windows(op.owner, "input", "output") if is_tensorcore_call(op) else ():
+        for buffer, window in windows(op.owner, Role.INPUT, Role.OUTPUT) if is_tensorcore_call(op) else ():
             is_scalar = window.array == () if window.whole else window.block == () and not window.array_shape
-            if is_scalar and buffer.space in ("vmem", "hbm"):
+            if is_scalar and buffer.space in (Space.VMEM, Space.HBM):
                 self.report(
                     window.spec.node if window.spec and not window.whole else buffer.origin.node,
                     f"TPU lowering fails, as {label(buffer)} has shape () and is not in SMEM; "
@@ -25,7 +26,7 @@ class ZeroDimensionalBlock(Rule):
 
     def visit_Load(self, op: Load | Store) -> None:
         buffer = op.ref.buffer
-        is_scalar = buffer.dims == () and buffer.window is None and buffer.space == "vmem"
+        is_scalar = buffer.dims == () and buffer.window is None and buffer.space is Space.VMEM
         if is_scalar and op.trace.tensorcore and is_lowered_access(op):
             self.report(
                 buffer.origin.node,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pallas_lint.checks.operations.base import TRITON_PARAMS, LoweringRule
 from pallas_lint.checks.stages import Stage
+from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.launches import PALLAS_CALL
 from pallas_lint.ir.ops import Launched, Scoped
 from pallas_lint.ir.traced import is_obj
@@ -30,7 +31,11 @@ class ScratchOnTriton(LoweringRule):
                 f"Triton has no scalar prefetch, so `{launch.name}` cannot be lowered; "
                 "pass the scalars as an ordinary operand and load them in the kernel",
             )
-        elif launch.counts.get("scratch") and launch.with_role("scratch") and (scratch := launch.arg("scratch_shapes")):
+        elif (
+            launch.counts.get(Role.SCRATCH)
+            and launch.with_role(Role.SCRATCH)
+            and (scratch := launch.arg("scratch_shapes"))
+        ):
             self.report(scratch.node, f"Triton has no scratch memory, so `{launch.name}` cannot be lowered; {_ADVICE}")
 
     def visit_Scoped(self, op: Scoped) -> None:

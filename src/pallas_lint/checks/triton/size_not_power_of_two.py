@@ -5,6 +5,7 @@ from __future__ import annotations
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.operations.indices import is_traced_here, shape_of
 from pallas_lint.checks.stages import Stage
+from pallas_lint.ir.kinds import IndexKind
 from pallas_lint.ir.ops import Call, Load, Op, Store
 from pallas_lint.ir.traced import Array, Indexing, Ref
 from pallas_lint.settings import TRITON
@@ -57,4 +58,8 @@ def _window_sizes(moved: Array | Ref) -> tuple[Size | None, ...]:
     """The sizes that `pl.ds` and slices give a view whose rank is unknown."""
     steps = moved.steps if isinstance(moved, Ref) else ()
     last = next((step for step in reversed(steps) if not isinstance(step, Indexing) or step.picks), None)
-    return tuple(pick.size for pick in last.picks if pick.kind in ("ds", "slice")) if isinstance(last, Indexing) else ()
+    return (
+        tuple(pick.size for pick in last.picks if pick.kind in (IndexKind.DS, IndexKind.SLICE))
+        if isinstance(last, Indexing)
+        else ()
+    )

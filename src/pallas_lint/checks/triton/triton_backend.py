@@ -5,6 +5,7 @@ from __future__ import annotations
 from pallas_lint.checks.api.base import TracedApiRule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.data.limits import LAST_WITH_TRITON, RULES, TRITON_REMOVED, holds
+from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.launches import PALLAS_CALL
 from pallas_lint.ir.ops import Launched
 from pallas_lint.ir.traced import kind_of
@@ -31,7 +32,9 @@ class TritonBackendRemoved(TracedApiRule):
         if op.body.backend not in (TRITON, MOSAIC_GPU) or not holds(self.name, self.jax) or not _is_compiled(op):
             return
         # The Triton module is reported at its import, Mosaic GPU's objects by PAL603, and `backend=` by PAL602.
-        has_objects = any(kind_of(buffer.origin.value).startswith("plgpu.") for buffer in launch.with_role("scratch"))
+        has_objects = any(
+            kind_of(buffer.origin.value).startswith("plgpu.") for buffer in launch.with_role(Role.SCRATCH)
+        )
         if launch.get("compiler_params") is not None or launch.arg("backend") or has_objects or TRITON in op.body.shown:
             return
         if self.trusts_tracer:

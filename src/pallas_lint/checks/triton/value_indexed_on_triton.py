@@ -9,6 +9,7 @@ import libcst as cst
 from pallas_lint.checks.operations.base import LoweringRule
 from pallas_lint.checks.operations.indices import ref_behind
 from pallas_lint.checks.stages import Stage
+from pallas_lint.ir.kinds import IndexKind
 from pallas_lint.ir.ops import Load, ValueIndex, ValueUpdate
 from pallas_lint.ir.traced import DimIndex
 from pallas_lint.settings import TRITON
@@ -52,6 +53,6 @@ def _index_the_ref(op: ValueIndex, edit: Editor) -> None:
 def _means_the_same_on_a_ref(pick: DimIndex) -> bool:
     if pick.written is None:
         return True
-    if pick.kind == "int":
+    if pick.kind is IndexKind.INT:
         return type(pick.written.value) is int and pick.written.value >= 0
-    return pick.kind == "slice" and pick.step == 1
+    return pick.kind is IndexKind.SLICE and pick.step == 1

@@ -8,6 +8,7 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Spoils
+from pallas_lint.ir.kinds import IndexKind
 from pallas_lint.ir.ops import ItemAssignment, UsedAsArray
 from pallas_lint.ir.traced import At, Indexing, Ref
 from pallas_lint.syntax.editor import Editor
@@ -50,7 +51,7 @@ class RefAtUpdateUnsupported(Rule):
             if not isinstance(statement, cst.Expr) or len(call.args) != 1 or value.star:
                 return
             picks = [pick for step in op.value.steps if isinstance(step, Indexing) for pick in step.picks]
-            if any(pick.kind in ("array", "unknown") for pick in picks):
+            if any(pick.kind in (IndexKind.ARRAY, IndexKind.UNKNOWN) for pick in picks):
                 edit.unsafe()  # An index that an array repeats would be updated only once.
             if edit.has_effects(value.value):
                 edit.unsafe()  # It may write to the Ref, which is now read before it runs.

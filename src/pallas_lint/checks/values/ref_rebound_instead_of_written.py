@@ -6,6 +6,7 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Spoils
+from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.ops import Load, Rebind
 from pallas_lint.ir.traced import Array
 from pallas_lint.symbolic.symbols import SymExpr
@@ -30,8 +31,8 @@ class RefReboundInsteadOfWritten(Rule):
 
     def visit_Rebind(self, op: Rebind) -> None:
         statement, name, buffer = op.node, op.name, op.ref.buffer
-        may_be_output = buffer.role == "unknown" and name.endswith("ref")
-        if not (may_be_output or buffer.role in ("output", "scratch", "scoped")) or name.startswith("_"):
+        may_be_output = buffer.role is Role.UNKNOWN and name.endswith("ref")
+        if not (may_be_output or buffer.role in (Role.OUTPUT, Role.SCRATCH, Role.SCOPED)) or name.startswith("_"):
             return
         if isinstance(statement, cst.AugAssign):
             target, outcome = statement.target, "applies the operator to the Ref itself, which raises AttributeError"
@@ -58,7 +59,7 @@ class RefReboundInsteadOfWritten(Rule):
         if not is_array and (buffer.doubts or type(value) not in (Array, SymExpr)):
             return False
         is_unwritten = not buffer.doubts and all(type(use) is Load for use in buffer.log)
-        if is_array and is_unwritten and buffer.role == "output" and not buffer.aliased:
+        if is_array and is_unwritten and buffer.role is Role.OUTPUT and not buffer.aliased:
             return True
         later = self._later_uses(op)
         if later is None:

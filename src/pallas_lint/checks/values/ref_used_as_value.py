@@ -7,6 +7,7 @@ import libcst as cst
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.checks.traced_values import quote
+from pallas_lint.ir.kinds import Space
 from pallas_lint.ir.launches import PALLAS_CALL
 from pallas_lint.ir.ops import UsedAsArray
 from pallas_lint.ir.traced import Buffer, Ref
@@ -22,7 +23,7 @@ _OPERATIONS = (
 def _is_readable(buffer: Buffer, backend: str | None) -> bool:
     """Whether `ref[...]` surely works: it is in fast memory, or in the default memory of a block."""
     if buffer.space is not None:
-        return buffer.space in ("vmem", "smem") or (buffer.space == "gmem" and backend == TRITON)
+        return buffer.space in (Space.VMEM, Space.SMEM) or (buffer.space is Space.GMEM and backend == TRITON)
     launch, window = buffer.launch, buffer.window
     if launch is None or window is None or not (launch.kind == PALLAS_CALL or launch.is_pipeline):
         return False
@@ -58,7 +59,7 @@ class RefUsedAsValue(Rule):
             outcome = f"and {'this operator' if by == 'operator' else f'`{by}`'} fails on one"
         is_spelt_out = isinstance(node, cst.Name | cst.Attribute | cst.Subscript)
         shown = quote(node, f"`{ref.name}`") if is_spelt_out else f"`{ref.name}`"
-        if ref.buffer.space == "hbm":
+        if ref.buffer.space is Space.HBM:
             advice = "it is in HBM, so copy it to VMEM and read the copy with `[...]`"
         else:
             advice = f"read it first, as `{shown[1:-1]}[...]`"
@@ -67,7 +68,7 @@ class RefUsedAsValue(Rule):
             parent = edit.source.parent(node)
             if not is_spelt_out or (isinstance(parent, cst.AugAssign) and parent.target is node):
                 return
-            if ref.buffer.space in ("hbm", "semaphore", "barrier", "tmem"):
+            if ref.buffer.space in (Space.HBM, Space.SEMAPHORE, Space.BARRIER, Space.TMEM):
                 return
             if not _is_readable(ref.buffer, op.trace.backend) or not _is_read_in_place(node, edit):
                 edit.unsafe()

@@ -10,6 +10,7 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.traced_values import quote
 from pallas_lint.ir.dtypes import FLOAT32, INT32, DType
+from pallas_lint.ir.kinds import IndexKind
 from pallas_lint.ir.ops import Load, Store
 from pallas_lint.ir.traced import Array
 from pallas_lint.ir.values import Value
@@ -45,12 +46,16 @@ def _leaves_a_dimension(op: Store) -> bool:
     if op.view.shape is not None:
         return bool(op.view.shape)
     if op.indexing.picks or op.ref.steps:
-        return any(pick.kind in ("slice", "ds", "new") for pick in op.indexing.picks)
+        return any(pick.kind in (IndexKind.SLICE, IndexKind.DS, IndexKind.NEW) for pick in op.indexing.picks)
     # `ref[...]` of unknown rank: another access may show that it has a dimension.
     accesses = [use for use in op.ref.buffer.log if isinstance(use, Load | Store) and not use.ref.steps]
     return op.ref.is_leaf and any(
-        pick.kind in ("slice", "ds", "int") for use in accesses for pick in use.indexing.picks
+        pick.kind in (IndexKind.SLICE, IndexKind.DS, IndexKind.INT) for use in accesses for pick in use.indexing.picks
     )
+
+
+def stores_scalar_to_block(op: Store) -> bool:
+    return _is_scalar(op.value.value, op.trace.launch is not None) and _leaves_a_dimension(op)
 
 
 class ScalarStoredToBlock(Rule):
@@ -59,7 +64,7 @@ class ScalarStoredToBlock(Rule):
 
     def visit_Store(self, op: Store) -> None:
         node, value = op.node, op.value
-        if not _is_scalar(value.value, op.trace.launch is not None) or not _leaves_a_dimension(op):
+        if not stores_scalar_to_block(op):
             return
         written = [pick.written.value for pick in op.indexing.picks if pick.written]
         is_whole = all(type(part) is slice and part == slice(None) for part in written)

@@ -6,6 +6,7 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
+from pallas_lint.checks.values.scalar_stored_to_block import stores_scalar_to_block
 from pallas_lint.data.limits import WEAK_VALUE_OF_OTHER_KIND
 from pallas_lint.ir.dtypes import SCALAR_TYPES, DType
 from pallas_lint.ir.ops import Store
@@ -34,7 +35,7 @@ class StoredDtypeMismatch(Rule):
         weak = not is_array or value.weak
         if weak and not WEAK_VALUE_OF_OTHER_KIND.include(self.jax.number):
             return
-        if _is_converted(dtype, weak, wanted) or (op.via and "addupdate" in op.via.name):
+        if _is_converted(dtype, weak, wanted) or stores_scalar_to_block(op) or (op.via and "addupdate" in op.via.name):
             return
         owner = node.value if isinstance(node, cst.Subscript) else None
         is_plain = owner is not None and not any(type(part) is cst.Call for part in walk(owner))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.checks.wording import counted
+from pallas_lint.ir.kinds import BlockKind
 from pallas_lint.ir.ops import RefIndex
 from pallas_lint.symbolic.algebra import show
 
@@ -19,7 +20,7 @@ class TooManyIndices(Rule):
         if ref.shape is None or op.given <= len(ref.shape) or not (ref.is_leaf and ref.buffer.is_leaf and op.in_kernel):
             return
         advice = "give it at most one for each dimension"
-        if window and not ref.steps and any(dim.kind == "squeezed" for dim in window.block or ()):
+        if window and not ref.steps and any(dim.kind is BlockKind.SQUEEZED for dim in window.block or ()):
             advice = "a `None` in the block shape drops that dimension, so leave its index out"
         shape = show(op.constraints.resolve(ref.shape))
         self.report(

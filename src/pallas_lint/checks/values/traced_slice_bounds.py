@@ -7,6 +7,7 @@ import libcst as cst
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Spoils
 from pallas_lint.checks.traced_values import cause, is_traced, jit_argument, quote
+from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.ops import Call, Coercion
 from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.symbolic.symbols import SymExpr
@@ -19,7 +20,12 @@ _ERRORS = {Ref: "TracerBoolConversionError", Array: "IndexError"}
 def _static_size(op: Coercion, lower: cst.CSTNode, upper: cst.CSTNode) -> cst.CSTNode | None:
     """The `n` of `s : s + n` or `i * n : (i + 1) * n`, if it is static."""
     stop = next((call for call in op.trace.of_type(Call) if call.node is upper), None)
-    if stop is None or stop.spelling != "operator" or type(stop.result) is not Array or len(stop.args.values) != 2:
+    if (
+        stop is None
+        or stop.spelling is not Spelling.OPERATOR
+        or type(stop.result) is not Array
+        or len(stop.args.values) != 2
+    ):
         return None
     start, end = op.value.term, stop.result.term
     for size, rest in (stop.args.positional, stop.args.positional[::-1]):

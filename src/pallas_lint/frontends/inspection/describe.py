@@ -12,6 +12,7 @@ from pallas_lint.data.devices import devices_of
 from pallas_lint.frontends.inspection.gaps import gaps_of, is_for_sparsecore
 from pallas_lint.frontends.inspection.summaries import LaunchSummary, Memory, RefSummary
 from pallas_lint.ir.dtypes import DType
+from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.launches import Launch
 from pallas_lint.ir.ops import Allocation, Launched
 from pallas_lint.ir.traced import Buffer, Dims
@@ -33,10 +34,10 @@ def describe(op: Launched, source: Source, line: int, device: str | None) -> Lau
         memory, sizes = _vmem(op, trace.launch, device)
     elif trace.backend == MOSAIC_GPU:
         memory, sizes = _smem(op, device)
-    scoped = [e.buffer for e in trace.of_type(Allocation) if e.buffer.role == "scoped" and e.launch is launch]
+    scoped = [e.buffer for e in trace.of_type(Allocation) if e.buffer.role is Role.SCOPED and e.launch is launch]
     # An allocation in a loop or a helper is listed once.
     once = {(buffer.origin.node, buffer.parameter): buffer for buffer in scoped}
-    numbers: dict[str, Iterator[int]] = defaultdict(itertools.count)
+    numbers: dict[Role, Iterator[int]] = defaultdict(itertools.count)
     buffers = [*launch.buffers, *once.values()]
     refs = tuple(_ref(each, next(numbers[each.role]), sizes.get(each), trace.constraints) for each in buffers)
     return LaunchSummary(
@@ -94,11 +95,11 @@ def _ref(buffer: Buffer, number: int, size: int | None, constraints: Constraints
     written = str(dtype) if isinstance(dtype, DType) else show(dtype) if dtype else "?"
     return RefSummary(
         name=buffer.name if buffer.parameter else f"{buffer.role} {number}",
-        role=buffer.role,
+        role=buffer.role.value,
         block=_sizes(buffer.dims, constraints, _written_block(buffer)),
         array=_sizes(buffer.window.array, constraints) if buffer.window else None,
         dtype=None if "?" in written else written,
-        space=buffer.space,
+        space=buffer.space.value if buffer.space else None,
         bytes=size,
     )
 

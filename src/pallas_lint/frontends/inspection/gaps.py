@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from pallas_lint.frontends.inspection.summaries import Gap, RefSummary
 from pallas_lint.ir.dtypes import named
+from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.launches import Trace
 from pallas_lint.ir.ops import Doubt, Launched, Reason
 from pallas_lint.ir.traced import Buffer, kind_of
@@ -60,7 +61,7 @@ def _doubts(refs: dict[Buffer, RefSummary], source: Source) -> Iterator[str]:
     """Where each Ref was first lost from sight, and why."""
     names: dict[Doubt, list[str]] = {}
     for buffer, ref in refs.items():
-        if buffer.doubts and buffer.role != "prefetch":
+        if buffer.doubts and buffer.role is not Role.PREFETCH:
             names.setdefault(buffer.doubts[0], []).append(ref.name)
     for doubt, lost in names.items():
         place = f"from line {span.line} on" if (span := source.span(doubt.node)) else "in another file"
@@ -77,7 +78,7 @@ def _unknowns(op: Launched, refs: dict[Buffer, RefSummary], source: Source) -> I
         yield "calls", "what some functions that the kernel calls do"
     if launch.operands is None:
         yield "operands", "the operands, as the file never calls the launch"
-    elif not launch.all_buffers_known or None in (launch.counts.get("input"), launch.counts.get("output")):
+    elif not launch.all_buffers_known or None in (launch.counts.get(Role.INPUT), launch.counts.get(Role.OUTPUT)):
         yield "operands", "how many Refs the kernel gets"
     if launch.grid is None and launch.mesh is None:
         yield "grid", "how many axes the grid has"

@@ -19,6 +19,7 @@ from pallas_lint.interpreter.python.expressions import test
 from pallas_lint.interpreter.python.guesses import note_platform
 from pallas_lint.interpreter.reach import buffers_behind, named_in
 from pallas_lint.interpreter.tracer import EXPRESSIONS, STATEMENTS, PathEnds, Tracer, handles
+from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.launches import Region
 from pallas_lint.ir.ops import Reason
 from pallas_lint.ir.traced import Array
@@ -51,7 +52,7 @@ def join(t: Tracer, value: Value, other: Value, node: cst.CSTNode, condition: Sy
 
 def _guarded(t: Tracer, condition: Condition, node: cst.CSTNode, run: Callable[[], Value]) -> list[Value]:
     """The result of an arm, in a list that is empty if the arm raises."""
-    region = Region("when", "if", node, condition=condition, test=condition, is_python=True)
+    region = Region(RegionKind.WHEN, "if", node, condition=condition, test=condition, is_python=True)
     with contextlib.suppress(PathEnds), t.inside(region):
         return [run()]
     return []

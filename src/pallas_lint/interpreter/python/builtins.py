@@ -12,6 +12,7 @@ from pallas_lint.interpreter.python.starred import note_unpacking
 from pallas_lint.interpreter.python.truth import truth
 from pallas_lint.interpreter.tracer import PathEnds, Tracer, models
 from pallas_lint.ir import ops
+from pallas_lint.ir.kinds import ClassKind, Spelling
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.ir.values import (
@@ -54,7 +55,7 @@ def _len(t: Tracer, call: Call) -> Value:
         return t.constraints.resolve(symbols.length(value))
     if type(value) in (Array, Ref) and value.shape:
         return value.shape[0]
-    if type(value) is Instance and value.cls.kind == "namedtuple":
+    if type(value) is Instance and value.cls.kind is ClassKind.NAMEDTUPLE:
         return len(value.cls.all_fields)
     return value.length if type(value) is Count else t.fresh("int")
 
@@ -76,7 +77,7 @@ def _range(t: Tracer, call: Call) -> Value:
 def _number(t: Tracer, call: Call) -> Value:
     name, value = call.name.removeprefix("builtins."), first_argument(t, call)
     if name in ("abs", "round") and type(value) in (Array, Ref):
-        return call_library(t, f"jnp.{name}", call.args, "operator")
+        return call_library(t, f"jnp.{name}", call.args, Spelling.OPERATOR)
     if coerce(t, call, name) or len(call.args.positional) != 1:
         return t.fresh("int" if name == "int" else None)
     if type(value) in (int, float, bool) or (type(value) is str and len(value) < 40):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.interpreter.tracer import Tracer
+from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.launches import PALLAS_CALL
 from pallas_lint.ir.traced import Array
 from pallas_lint.symbolic.symbols import SymExpr, attribute
@@ -29,7 +30,7 @@ def captured(t: Tracer, value: SymExpr, node: cst.CSTNode, or_numpy: bool = Fals
     whole = value if value in constraints.arrays else _taken_from(value)
     if whole not in constraints.arrays:
         return None
-    is_operand = any(buffer.origin.value is whole for buffer in launch.with_role("input"))
+    is_operand = any(buffer.origin.value is whole for buffer in launch.with_role(Role.INPUT))
     shape = attribute(value, "shape")
     if not (
         is_operand

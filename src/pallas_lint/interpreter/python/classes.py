@@ -14,6 +14,7 @@ from pallas_lint.interpreter.python.functions import decorate
 from pallas_lint.interpreter.python.targets import set_attribute
 from pallas_lint.interpreter.tracer import ATTRIBUTES, CALLABLES, STATEMENTS, SUBSCRIPTS, Tracer, handles, models
 from pallas_lint.ir import ops
+from pallas_lint.ir.kinds import ClassKind
 from pallas_lint.ir.traced import is_obj
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Class, Instance, Lib, Native, Obj, Partial, Value
 from pallas_lint.symbolic.symbols import attribute
@@ -60,7 +61,7 @@ def _define(t: Tracer, node: cst.ClassDef, scope: Environment) -> None:
             found[name] = own.names.pop(name, None)  # Methods do not see it by its bare name.
             if by_name[name].chunk.failure:
                 found[name] = Arg(t.fresh(), node)
-            elif cls.kind == "enum" and (value := found[name]) and type(value.value) not in (Closure, Native):
+            elif cls.kind is ClassKind.ENUM and (value := found[name]) and type(value.value) not in (Closure, Native):
                 found[name] = Arg(Instance(cls, {"name": name, "value": value.value}), value.node)
         return found.get(name)
 
@@ -71,7 +72,7 @@ def _define(t: Tracer, node: cst.ClassDef, scope: Environment) -> None:
         if type(base) is Class:
             cls.kind = base.kind
         elif type(base) is Lib and base.name.startswith(("enum.", "typing.NamedTuple")):
-            cls.kind = "enum" if base.name.startswith("enum.") else "namedtuple"
+            cls.kind = ClassKind.ENUM if base.name.startswith("enum.") else ClassKind.NAMEDTUPLE
     scope.names[cls.name] = Arg(decorate(t, cls, node.decorators, node.name, scope), node, is_written=True)
 
 
@@ -83,12 +84,12 @@ def is_open(cls: Class) -> bool:
 
 @handles(CALLABLES, Class)
 def _construct(t: Tracer, cls: Class, args: Args) -> Value:
-    if cls.kind == "enum" or cls.find("__new__"):
+    if cls.kind is ClassKind.ENUM or cls.find("__new__"):
         return unknown_call(t, t.fresh(), args, known=True)
     instance = Instance(cls, {}, t.named(cls.name) if is_open(cls) else None)
     if initialiser := cls.find("__init__"):
         t.call(_bound(t, initialiser, instance, args.node), args)
-    elif cls.kind == "plain" and not (cls.fields and instance.unknown):
+    elif cls.kind is ClassKind.PLAIN and not (cls.fields and instance.unknown):
         t.escape([arg.value for arg in args])
         instance.unknown = t.named(cls.name)
     else:
@@ -157,7 +158,7 @@ def _attribute(t: Tracer, instance: Instance, name: str, node: cst.CSTNode) -> V
         member = None
     if member and (is_method or instance.unknown is None):  # In an unknown instance, a default proves nothing.
         return _bound(t, member, instance, node)
-    if cls.kind == "namedtuple" and name == "_replace":
+    if cls.kind is ClassKind.NAMEDTUPLE and name == "_replace":
         return Partial(Lib("dataclasses.replace"), Args.of(node, instance))
     if instance.unknown is None or (t.trace.is_kernel and name not in cls.all_fields):
         t.escape(instance)
@@ -171,14 +172,14 @@ def _call_instance(t: Tracer, instance: Instance, args: Args) -> Value:
 
 @handles(SUBSCRIPTS, Instance)
 def _subscript(t: Tracer, instance: Instance, index: Arg, node: cst.CSTNode) -> Value:
-    if instance.cls.kind == "namedtuple":
+    if instance.cls.kind is ClassKind.NAMEDTUPLE:
         return t.subscript(tuple(t.attribute(instance, name, node) for name in instance.cls.all_fields), index, node)
     return t.call(t.attribute(instance, "__getitem__", node), Args(node, [index]))
 
 
 @handles(SUBSCRIPTS, Class)
 def _generic(t: Tracer, cls: Class, index: Arg, node: cst.CSTNode) -> Value:
-    return t.fresh() if cls.kind == "enum" else cls
+    return t.fresh() if cls.kind is ClassKind.ENUM else cls
 
 
 @models("builtins.super")

@@ -12,6 +12,7 @@ from pallas_lint.interpreter.python.starred import note_unpacking
 from pallas_lint.interpreter.python.truth import CONSTANTS, equal
 from pallas_lint.interpreter.tracer import ATTRIBUTES, ITEM_STORES, SUBSCRIPTS, PathEnds, Tracer, handles
 from pallas_lint.ir import dtypes, ops
+from pallas_lint.ir.kinds import ClassKind
 from pallas_lint.ir.traced import Array
 from pallas_lint.ir.values import MAX_ITEMS, UNKNOWN_ITEMS, Arg, Args, Class, Instance, Lib, Native, Value
 from pallas_lint.symbolic.symbols import SymExpr
@@ -24,7 +25,9 @@ _ABSENT = object()
 def _is_key(key: Value) -> bool:
     if type(key) is tuple:
         return len(key) < 16 and all(type(part) is not tuple and _is_key(part) for part in key)
-    return type(key) in (*CONSTANTS, Lib, dtypes.DType, Class) or (type(key) is Instance and key.cls.kind == "enum")
+    return type(key) in (*CONSTANTS, Lib, dtypes.DType, Class) or (
+        type(key) is Instance and key.cls.kind is ClassKind.ENUM
+    )
 
 
 def _lose(t: Tracer, container: Value, *more: Value) -> Value:

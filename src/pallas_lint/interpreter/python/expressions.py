@@ -15,6 +15,7 @@ from pallas_lint.interpreter.python.sequences import items
 from pallas_lint.interpreter.python.truth import truth
 from pallas_lint.interpreter.tracer import EXPRESSIONS, PathEnds, Tracer, handles
 from pallas_lint.ir import ops
+from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.ir.values import MAX_ITEMS, UNKNOWN_ITEMS, Arg, Args, Native, Value
 from pallas_lint.symbolic import conditions
@@ -187,7 +188,7 @@ def _unary(t: Tracer, node: cst.UnaryOperation, scope: Environment) -> Value:
         return value
     if type(value) in (Array, Ref, Native):
         name = "jnp.negative" if kind is cst.Minus else "jnp.invert"
-        return call_library(t, name, Args(node, [scope.operand(value, node.expression)]), "operator")
+        return call_library(t, name, Args(node, [scope.operand(value, node.expression)]), Spelling.OPERATOR)
     if type(value) not in (int, float, bool, SymExpr):
         return t.unknown(value)
     if kind is cst.Minus:

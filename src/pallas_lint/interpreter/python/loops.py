@@ -16,6 +16,7 @@ from pallas_lint.interpreter.python.sequences import items
 from pallas_lint.interpreter.python.statements import Signal
 from pallas_lint.interpreter.python.targets import assign
 from pallas_lint.interpreter.tracer import EXPRESSIONS, STATEMENTS, PathEnds, Tracer, handles
+from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.launches import Carried, Region
 from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Count, Value
@@ -37,7 +38,7 @@ class Turn(NamedTuple):
 
 @contextlib.contextmanager
 def _repeatedly(t: Tracer, axis: Axis, node: cst.CSTNode) -> Iterator[Region]:
-    region = Region("loop", "for", node, axes=(axis,), unrolled=True, is_python=True)
+    region = Region(RegionKind.LOOP, "for", node, axes=(axis,), unrolled=True, is_python=True)
     with (
         t.using(repetitions=(*t.repetitions, Repetition(node, axis.args[0] - 1, {}))),
         t.inside(region) if t.trace.is_kernel else contextlib.nullcontext(),

@@ -15,7 +15,7 @@ from pallas_lint.interpreter.calls import MODELLED_PACKAGES, lib
 from pallas_lint.interpreter.environments import Environment
 from pallas_lint.interpreter.exploration.budget import MAX_STEPS
 from pallas_lint.interpreter.tracer import ATTRIBUTES, LIBRARY, STATEMENTS, PathEnds, Tracer, handles
-from pallas_lint.ir.values import Arg, Lib, Value
+from pallas_lint.ir.values import Arg, Lib, Transient, Value
 from pallas_lint.project import neighbours
 from pallas_lint.project.imports import find_module, locate
 from pallas_lint.symbolic.symbols import SymExpr, symbol
@@ -31,7 +31,7 @@ _NOWHERE = cst.Name("_")
 
 
 @dataclass(frozen=True, slots=True)
-class ProjectModule:
+class ProjectModule(Transient):
     """Another file of the project, or the folder of a namespace package. It is read when it is first looked into."""
 
     path: Path

@@ -11,6 +11,7 @@ import libcst as cst
 from pallas_lint.interpreter.calls import as_unknown, call_library
 from pallas_lint.interpreter.python import truth
 from pallas_lint.interpreter.tracer import Tracer
+from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.ir.values import MAX_ITEMS, UNKNOWN_ITEMS, Arg, Args, Lib, Native, Value
 from pallas_lint.symbolic import conditions, symbols
@@ -62,7 +63,7 @@ def binary(t: Tracer, sign: str, left: Arg, right: Arg, node: cst.CSTNode) -> Va
     if type(a) in _SEQUENCES or type(b) in _SEQUENCES:
         return _sequences(t, sign, t.constraints.expand(a), t.constraints.expand(b))
     if type(a) in _ARRAY_LIKE or type(b) in _ARRAY_LIKE:
-        return call_library(t, _ARITHMETIC[sign][0], Args(node, [left, right]), "operator")
+        return call_library(t, _ARITHMETIC[sign][0], Args(node, [left, right]), Spelling.OPERATOR)
     if sign == "+" and type(a) is type(b) is str and len(a) + len(b) <= MAX_ITEMS:
         return a + b
     if sign == "|" and type(a) is type(b) is dict and UNKNOWN_ITEMS not in b:
@@ -143,7 +144,7 @@ def compare(t: Tracer, sign: str, left: Arg, right: Arg, node: cst.CSTNode) -> V
             truth.truth(t, a, node)
         result = truth.contains(t, b, a)
     elif _is_elementwise(a, b, sign) or _is_elementwise(b, a, sign):
-        return call_library(t, _COMPARISONS[sign], Args(node, [left, right]), "operator")
+        return call_library(t, _COMPARISONS[sign], Args(node, [left, right]), Spelling.OPERATOR)
     elif sign in ("==", "!="):
         result = truth.equal(t, a, b)
     else:

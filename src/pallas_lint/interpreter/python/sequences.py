@@ -6,6 +6,7 @@ import libcst as cst
 
 from pallas_lint.interpreter.tracer import PathEnds, Tracer
 from pallas_lint.ir import ops
+from pallas_lint.ir.kinds import ClassKind
 from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.ir.values import MAX_ITEMS, UNKNOWN_ITEMS, Cursor, Instance, Native, Value
 from pallas_lint.symbolic import conditions
@@ -21,7 +22,7 @@ def items(t: Tracer, value: Value, node: cst.CSTNode) -> list[Value]:
     if kind is Cursor:
         left, value.holds, value.drained = value.holds, [], True
         return list(left)
-    if kind is Instance and value.cls.kind == "namedtuple":
+    if kind is Instance and value.cls.kind is ClassKind.NAMEDTUPLE:
         return [t.attribute(value, name, node) for name in value.cls.all_fields]
     if kind is Array and value.shape and isinstance(count := value.shape[0], int) and count <= 16:
         return _rows(t, value, count, node)

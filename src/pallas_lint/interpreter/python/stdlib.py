@@ -10,6 +10,7 @@ from pallas_lint.interpreter.python.builtins import coerce, round_quotient
 from pallas_lint.interpreter.python.operators import binary
 from pallas_lint.interpreter.python.sequences import items
 from pallas_lint.interpreter.tracer import Tracer, models
+from pallas_lint.ir.kinds import ClassKind
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.values import MAX_ITEMS, UNKNOWN_ITEMS, Args, Class, Instance, Lib, Native, Obj, Partial, Value
 from pallas_lint.symbolic import symbols
@@ -105,7 +106,7 @@ def _dataclass(t: Tracer, call: Call) -> Value:
     if cls is None:
         return Lib(call.name)
     if type(cls) is Class:
-        cls.kind = "dataclass"
+        cls.kind = ClassKind.DATACLASS
         cls.is_tree = call.name.startswith("flax")
     return cls
 
@@ -116,7 +117,7 @@ def _namedtuple(t: Tracer, call: Call) -> Value:
     names = names.replace(",", " ").split() if type(names) is str else items(t, names, call.node)
     if call.args.keywords or any(type(name) is not str for name in names):
         return t.fresh()
-    return Class(str(call.args.get("typename", 0)), [], names, "namedtuple")
+    return Class(str(call.args.get("typename", 0)), [], names, ClassKind.NAMEDTUPLE)
 
 
 @models("dataclasses.replace")

@@ -10,6 +10,7 @@ from pallas_lint.interpreter.python.sequences import unpack
 from pallas_lint.interpreter.python.starred import note_unpacking
 from pallas_lint.interpreter.tracer import PathEnds, Tracer
 from pallas_lint.ir import ops
+from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.traced import Ref
 from pallas_lint.ir.values import Arg, Instance, has_known_length
 
@@ -25,7 +26,7 @@ def bind(t: Tracer, name: str, value: Arg, scope: Environment, statement: cst.CS
         while owner is not None and name not in owner.names:
             owner = owner.parent
         scope = owner or scope.parent or scope
-        if t.repetitions or (t.region is not None and t.region.kind == "unknown"):
+        if t.repetitions or (t.region is not None and t.region.kind is RegionKind.UNKNOWN):
             value = Arg(t.unknown(value.value), value.node)
     scope.names[name] = value
 

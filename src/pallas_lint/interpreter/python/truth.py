@@ -11,6 +11,7 @@ from pallas_lint.interpreter.environments import Closure
 from pallas_lint.interpreter.tracer import LIBRARY, Tracer
 from pallas_lint.ir import dtypes, ops
 from pallas_lint.ir.copies import Copy
+from pallas_lint.ir.kinds import ClassKind
 from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Class, Count, Instance, Lib, Native, Obj, Partial, Ran, Value
 from pallas_lint.symbolic import conditions
@@ -44,7 +45,9 @@ def truth(t: Tracer, value: Value, node: cst.CSTNode) -> Condition:
         return negate(is_none(t, value))
     if kind is Lib:
         return is_definite(value) or conditions.as_condition(as_unknown(value))
-    if kind is Instance and not (value.cls.find("__len__") or value.cls.find("__bool__") or value.cls.kind == "enum"):
+    if kind is Instance and not (
+        value.cls.find("__len__") or value.cls.find("__bool__") or value.cls.kind is ClassKind.ENUM
+    ):
         return True
     return kind is not Ran and (kind in _OBJECTS or t.fresh("bool"))
 
@@ -95,7 +98,7 @@ def equal(t: Tracer, a: Value, b: Value) -> Condition:
         return first is second and len(a) == len(b) and all_of([equal(t, x, y) for x, y in zip(a, b, strict=True)])
     if (first is second and first in (dtypes.DType, Lib)) or (first in CONSTANTS and second in CONSTANTS):
         return bool(a == b)
-    if first is second is Instance and a.cls.kind == b.cls.kind == "enum":
+    if first is second is Instance and a.cls.kind == b.cls.kind is ClassKind.ENUM:
         return False
     if (a is None or b is None) or {first, second} in ({tuple, int}, {tuple, str}, {list, str}):
         return identical(t, a, b) if a is None or b is None else False
