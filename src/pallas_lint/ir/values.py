@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from types import EllipsisType
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import libcst as cst
 
@@ -25,7 +25,7 @@ Constant: TypeAlias = "bool | int | float | str | bytes | EllipsisType | range |
 Container: TypeAlias = "tuple[Value, ...] | list[Value] | dict[Value, Value] | slice[Value, Value, Value]"
 UsersObject: TypeAlias = "Function | Partial | Class | Instance | Ran"
 LibraryObject: TypeAlias = "Lib | Obj | Native | DType | Array | Ref | At | Copy"
-Value: TypeAlias = "Any"
+Value: TypeAlias = "Constant | Container | UsersObject | LibraryObject | SymExpr | UnknownItems | Transient"
 
 
 class Transient:
