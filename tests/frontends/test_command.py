@@ -6,7 +6,7 @@ from importlib.metadata import version
 import pytest
 from samples import BAD, GOOD, PLAIN, RETURN, write
 
-from pallas_lint.frontends import console, task, workers
+from pallas_lint.frontends.cli import console, task, workers
 
 
 def test_exit_status_and_summary(command):
@@ -128,7 +128,7 @@ def test_a_process_that_dies_costs_only_its_own_file(check, monkeypatch):
     for name in "abc":
         write(f"{name}.py", BAD)
     monkeypatch.setattr(workers, "CHARACTERS_PER_PROCESS", 1)
-    monkeypatch.setattr("pallas_lint.frontends.check.Task", Fatal)
+    monkeypatch.setattr("pallas_lint.frontends.cli.check.Task", Fatal)
     outcome = check("-j2")
     assert (outcome.status, outcome.codes) == (2, ["PAL101"] * 2)
     assert outcome.errors == ["./b.py: the process that checked it died"]
@@ -149,7 +149,7 @@ def test_a_project_without_pallas_does_not_load_the_parser():
     run = subprocess.run([sys.executable, "-Ximporttime", "-m", "pallas_lint", "check"], capture_output=True, text=True)
     modules = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert (run.returncode, run.stdout) == (0, "Checked 0 launches in 1 file: no findings.\n")
-    assert "pallas_lint.frontends.check" in modules
+    assert "pallas_lint.frontends.cli.check" in modules
     assert not modules & {
         "libcst",
         "flake8",

@@ -4,8 +4,8 @@ import pytest
 from samples import BAD, NEW_JAX, OLD_NAME, write
 
 from pallas_lint import Settings
-from pallas_lint.frontends.config import Layer, Resolver
-from pallas_lint.frontends.selection import Selection
+from pallas_lint.frontends.config.resolver import Layer, Resolver
+from pallas_lint.frontends.config.selection import Selection
 
 TABLE = "[tool.pallas-lint]\n"
 OVERRIDE = "[[tool.pallas-lint.overrides]]\n"

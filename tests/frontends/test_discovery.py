@@ -4,8 +4,8 @@ import subprocess
 import pytest
 from samples import write
 
-from pallas_lint.frontends.config import Layer, Resolver
-from pallas_lint.frontends.discovery import Discovery
+from pallas_lint.frontends.cli.discovery import Discovery
+from pallas_lint.frontends.config.resolver import Layer, Resolver
 
 
 def files(*paths):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from pallas_lint.frontends import error_lookup
+from pallas_lint.frontends.cli import error_lookup
 from pallas_lint.records import JaxError, all_records, find_record
 
 MESSAGE = "The emit_pipeline body function must return None."

@@ -12,9 +12,9 @@ import pytest
 from samples import BAD, NEW_JAX, OLD_NAME, notebook, write
 
 from pallas_lint.findings import Edit, Finding, Fix, Related, Report, Span
-from pallas_lint.frontends.formats import FORMATS
+from pallas_lint.frontends.cli.formats import FORMATS
+from pallas_lint.frontends.cli.results import Result, Run
 from pallas_lint.frontends.reading import read_document
-from pallas_lint.frontends.results import Result, Run
 
 AWKWARD = "a,b:%0A\n::error::\x1b[2J\u202e {0} [x](1)"
 # The SHA-256 of sarif-schema-2.1.0.json as OASIS publishes it, and a wheel that holds that file.
@@ -30,7 +30,7 @@ class Terminal(io.StringIO):
 def render(output_format, text, span, name="k.py", message="Wrong; mend it", stream=None, **more):
     result = Result(read_document(name, text.encode()), Report([Finding("PAL101", "a-rule", span, message, **more)]))
     stream = stream or io.StringIO()
-    importlib.import_module(f"pallas_lint.frontends.formats.{output_format}").write(Run([result]), stream)
+    importlib.import_module(f"pallas_lint.frontends.cli.formats.{output_format}").write(Run([result]), stream)
     return stream.getvalue()
 
 

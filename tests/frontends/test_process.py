@@ -17,7 +17,8 @@ PATIENCE = 120  # Seconds after which a process counts as one that never ends.
 # Each worker says that it has begun, and then stays busy.
 BUSY_WORKERS = """\
 import os, sys
-from pallas_lint.frontends import check, cli, task, workers
+from pallas_lint.frontends import cli
+from pallas_lint.frontends.cli import check, task, workers
 
 class Endless(task.Task):
     def run(self):

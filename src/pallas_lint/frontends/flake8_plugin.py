@@ -6,7 +6,7 @@ import os
 import sys
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from pallas_lint.frontends.pyprojects import pyprojects_above
+from pallas_lint.frontends.config.pyprojects import pyprojects_above
 from pallas_lint.project.gate import may_use_pallas
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from flake8.options.manager import OptionManager
 
     from pallas_lint.findings import Finding
-    from pallas_lint.frontends.config import Resolver
+    from pallas_lint.frontends.config.resolver import Resolver
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "backend": {"metavar": "NAME", "help": "tpu, mosaic-gpu or triton, for launches whose source does not say"},
@@ -70,7 +70,7 @@ class Plugin:
     @classmethod
     def _get_resolver(cls) -> Resolver:
         if cls._resolver is None:
-            from pallas_lint.frontends.config import Layer, Resolver
+            from pallas_lint.frontends.config.resolver import Layer, Resolver
 
             cls._resolver = Resolver(Layer(cls._flags), isolated=cls._isolated)
         return cls._resolver

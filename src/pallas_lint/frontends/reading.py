@@ -6,15 +6,11 @@ import os
 from pathlib import Path
 
 from pallas_lint.fixes.files import FileError, SourceFile, decode_source, read_source
-from pallas_lint.frontends.console import InputError
 from pallas_lint.frontends.documents import Document
-from pallas_lint.frontends.streams import standard_input
-
-STDIN = "-"
 
 
-def read_stdin(shown_as: str | None) -> tuple[str, bytes]:
-    return shown_as or "stdin", standard_input()
+class InputError(Exception):
+    """An input cannot be used. The message is one line that names it and the cause."""
 
 
 def read_document(name: str, data: bytes | None = None) -> Document:

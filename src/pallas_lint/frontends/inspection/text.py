@@ -5,8 +5,8 @@ from __future__ import annotations
 import textwrap
 
 from pallas_lint.analyses.vector_memory import show_bytes
-from pallas_lint.frontends.console import count, printable
 from pallas_lint.frontends.inspection.summaries import Gap, Inspection, LaunchSummary, Memory, RefSummary
+from pallas_lint.frontends.wording import count, printable
 from pallas_lint.ir.dtypes import named
 
 WIDTH = 100

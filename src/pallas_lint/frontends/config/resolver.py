@@ -7,10 +7,10 @@ import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from pallas_lint.frontends.patterns import Patterns
-from pallas_lint.frontends.pyprojects import pyprojects_above
-from pallas_lint.frontends.selection import Prefixes, Selection, to_prefixes
-from pallas_lint.frontends.suggestions import did_you_mean
+from pallas_lint.frontends.config.patterns import Patterns
+from pallas_lint.frontends.config.pyprojects import pyprojects_above
+from pallas_lint.frontends.config.selection import Prefixes, Selection, to_prefixes
+from pallas_lint.frontends.wording import did_you_mean
 from pallas_lint.settings import BACKENDS, Settings, SettingsError, parse_version
 
 _TABLE = "tool.pallas-lint"

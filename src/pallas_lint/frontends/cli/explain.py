@@ -8,10 +8,11 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
-from pallas_lint.frontends.console import CLEAN, InputError, Painter
-from pallas_lint.frontends.error_lookup import records_for_error
-from pallas_lint.frontends.streams import standard_input
-from pallas_lint.frontends.suggestions import did_you_mean
+from pallas_lint.frontends.cli.console import CLEAN, Painter
+from pallas_lint.frontends.cli.error_lookup import records_for_error
+from pallas_lint.frontends.cli.streams import standard_input
+from pallas_lint.frontends.reading import InputError
+from pallas_lint.frontends.wording import did_you_mean
 from pallas_lint.records import Record, all_records, codes_by_name, find_record
 
 _TIERS = {"default": "by default", "strict": "with --strict", "both": "by default; some forms only with --strict"}

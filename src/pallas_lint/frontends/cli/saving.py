@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from pallas_lint.fixes.files import FileError, write_source
-from pallas_lint.frontends.results import Result
+from pallas_lint.frontends.cli.results import Result
 
 _ENDING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 

@@ -1,4 +1,4 @@
-"""Where settings can be. Apart from `config` so that the flake8 plugin can look without importing a parser."""
+"""Where settings can be. Apart from `resolver` so that the flake8 plugin can look without importing a parser."""
 
 from __future__ import annotations
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TextIO
 
-from pallas_lint.frontends.console import printable
-from pallas_lint.frontends.results import Run
+from pallas_lint.frontends.cli.results import Run
+from pallas_lint.frontends.wording import printable
 
 
 def write(run: Run, stream: TextIO) -> None:

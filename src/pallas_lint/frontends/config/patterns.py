@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterable
 
-from pallas_lint.frontends.pyprojects import folders_above
+from pallas_lint.frontends.config.pyprojects import folders_above
 
 
 class Patterns:

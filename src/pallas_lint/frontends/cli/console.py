@@ -1,31 +1,17 @@
-"""Writing to a terminal: colour, errors, progress, and users' text that must stay text."""
+"""Writing to a terminal: colour, errors and progress."""
 
 from __future__ import annotations
 
 import os
-import re
 import sys
 import time
 from typing import TextIO
 
+from pallas_lint.frontends.wording import printable
+
 CLEAN, FINDINGS, COULD_NOT_RUN = 0, 1, 2
 
 _STYLES = {"bold": "1", "dim": "2", "red": "1;31", "green": "32", "blue": "1;34", "cyan": "36", "removed": "31"}
-# Control characters, line separators, marks that reorder text, and bytes of a file name that are not text.
-_NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-class InputError(Exception):
-    """An input cannot be used. The message is one line that names it and the cause."""
-
-
-def printable(text: str) -> str:
-    """One line in which what a terminal would obey is spelt out, as in `\\x1b`."""
-    return _NOT_TEXT.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
-
-
-def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 class Painter:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from pallas_lint.frontends.console import count, printable
-from pallas_lint.frontends.results import Run
+from pallas_lint.frontends.cli.results import Run
+from pallas_lint.frontends.wording import count, printable
 from pallas_lint.settings import BACKENDS, JaxVersion, Version, show_version
 
 MAX_GUESSES = 3

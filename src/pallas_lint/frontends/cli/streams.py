@@ -8,7 +8,9 @@ import os
 import sys
 from collections.abc import Iterator
 
-from pallas_lint.frontends.console import InputError
+from pallas_lint.frontends.reading import InputError
+
+STDIN = "-"
 
 
 class OutputError(Exception):
@@ -38,6 +40,10 @@ def standard_input() -> bytes:
         return sys.stdin.buffer.read()
     except OSError as error:
         raise InputError(f"cannot read standard input: {error.strerror or error}") from error
+
+
+def read_stdin(shown_as: str | None) -> tuple[str, bytes]:
+    return shown_as or "stdin", standard_input()
 
 
 @contextlib.contextmanager

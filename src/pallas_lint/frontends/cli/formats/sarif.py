@@ -10,9 +10,9 @@ from typing import Any, TextIO
 from urllib.parse import quote
 
 from pallas_lint.findings import Finding, Span
-from pallas_lint.frontends.arguments import tool_version
+from pallas_lint.frontends.cli.arguments import tool_version
+from pallas_lint.frontends.cli.results import Run
 from pallas_lint.frontends.documents import Document
-from pallas_lint.frontends.results import Run
 from pallas_lint.records import find_record
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

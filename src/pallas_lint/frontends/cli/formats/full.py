@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from pallas_lint.findings import Finding, Fix
-from pallas_lint.frontends.console import Painter, printable
+from pallas_lint.frontends.cli.console import Painter
+from pallas_lint.frontends.cli.formats.excerpts import Excerpts
+from pallas_lint.frontends.cli.results import Run
 from pallas_lint.frontends.documents import Document
-from pallas_lint.frontends.formats.excerpts import Excerpts
-from pallas_lint.frontends.results import Run
+from pallas_lint.frontends.wording import printable
 
 
 def write(run: Run, stream: TextIO) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
-from pallas_lint.frontends.formats import FORMATS
+from pallas_lint.frontends.cli.formats import FORMATS
 from pallas_lint.settings import BACKENDS
 
 

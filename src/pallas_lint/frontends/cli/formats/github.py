@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TextIO
 
-from pallas_lint.frontends.console import printable
-from pallas_lint.frontends.results import Run
+from pallas_lint.frontends.cli.results import Run
+from pallas_lint.frontends.wording import printable
 
 _DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY = _DATA | str.maketrans({":": "%3A", ",": "%2C"})

@@ -6,8 +6,8 @@ import json
 from typing import Any, TextIO
 
 from pallas_lint.findings import Finding, Span
+from pallas_lint.frontends.cli.results import Run
 from pallas_lint.frontends.documents import Document
-from pallas_lint.frontends.results import Run
 
 
 def write(run: Run, stream: TextIO) -> None:

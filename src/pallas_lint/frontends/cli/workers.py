@@ -8,8 +8,8 @@ import signal
 import threading
 from collections.abc import Iterator, Sequence
 
-from pallas_lint.frontends.results import Result
-from pallas_lint.frontends.task import Task
+from pallas_lint.frontends.cli.results import Result
+from pallas_lint.frontends.cli.task import Task
 
 CHARACTERS_PER_PROCESS = 100_000
 OBJECTS_PER_COLLECTION = 100_000  # Syntax trees are many small objects, and the default would scan them too often.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pallas_lint.frontends.suggestions import did_you_mean
+from pallas_lint.frontends.wording import did_you_mean
 from pallas_lint.settings import SettingsError
 
 Prefixes = tuple[str, ...]

@@ -9,18 +9,18 @@ import sys
 from collections.abc import Sequence
 from contextlib import closing
 
-from pallas_lint.frontends.config import Resolver, resolver_for
-from pallas_lint.frontends.console import CLEAN, COULD_NOT_RUN, FINDINGS, InputError, Progress, print_error
-from pallas_lint.frontends.discovery import Discovery
+from pallas_lint.frontends.cli.console import CLEAN, COULD_NOT_RUN, FINDINGS, Progress, print_error
+from pallas_lint.frontends.cli.discovery import Discovery
+from pallas_lint.frontends.cli.results import Run
+from pallas_lint.frontends.cli.saving import saved
+from pallas_lint.frontends.cli.streams import STDIN, printing, read_stdin
+from pallas_lint.frontends.cli.summary import summary
+from pallas_lint.frontends.cli.task import Task
+from pallas_lint.frontends.cli.workers import run_all
+from pallas_lint.frontends.config.patterns import Patterns
+from pallas_lint.frontends.config.resolver import Resolver, resolver_for
 from pallas_lint.frontends.documents import Document
-from pallas_lint.frontends.patterns import Patterns
-from pallas_lint.frontends.reading import STDIN, read_document, read_stdin
-from pallas_lint.frontends.results import Run
-from pallas_lint.frontends.saving import saved
-from pallas_lint.frontends.streams import printing
-from pallas_lint.frontends.summary import summary
-from pallas_lint.frontends.task import Task
-from pallas_lint.frontends.workers import run_all
+from pallas_lint.frontends.reading import InputError, read_document
 from pallas_lint.project.gate import may_use_pallas
 
 # A file's name, and its content if that came from standard input.
@@ -97,7 +97,7 @@ def _print(run: Run, arguments: argparse.Namespace, piped: bytes | None) -> None
     """Standard output carries one thing only: a diff, the fixed text of standard input, or the findings."""
     stream = sys.stdout
     if arguments.diff:
-        from pallas_lint.frontends.diffs import print_diff
+        from pallas_lint.frontends.cli.diffs import print_diff
 
         stream = sys.stderr
         for result in run.results:
@@ -107,7 +107,7 @@ def _print(run: Run, arguments: argparse.Namespace, piped: bytes | None) -> None
         if arguments.fix and piped is not None:
             stream = sys.stderr
             sys.stdout.buffer.write(run.results[0].document.file.data if run.results else piped)
-        importlib.import_module(f"pallas_lint.frontends.formats.{arguments.output_format}").write(run, stream)
+        importlib.import_module(f"pallas_lint.frontends.cli.formats.{arguments.output_format}").write(run, stream)
     sys.stdout.flush()
     for error in run.errors:
         print_error(error)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Sequence
 
-from pallas_lint.frontends.config import Resolver
-from pallas_lint.frontends.gitignore import Ignores
-from pallas_lint.frontends.patterns import Patterns
+from pallas_lint.frontends.cli.gitignore import Ignores
+from pallas_lint.frontends.config.patterns import Patterns
+from pallas_lint.frontends.config.resolver import Resolver
 
 _SUFFIXES = (".py", ".ipynb")
 _NEVER_ENTERED = frozenset(

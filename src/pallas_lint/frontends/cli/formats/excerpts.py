@@ -6,8 +6,9 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from pallas_lint.findings import Span
-from pallas_lint.frontends.console import Painter, printable
+from pallas_lint.frontends.cli.console import Painter
 from pallas_lint.frontends.documents import Document
+from pallas_lint.frontends.wording import printable
 
 _MAX_LINES = 4
 _MAX_COLUMNS = 160

@@ -8,11 +8,11 @@ from pallas_lint.engine import analyse
 from pallas_lint.findings import Finding, Report
 from pallas_lint.fixes import fix_text
 from pallas_lint.fixes.files import FileError, encode_source
+from pallas_lint.frontends.cli.results import Result
+from pallas_lint.frontends.config.selection import Selection
 from pallas_lint.frontends.documents import Document
 from pallas_lint.frontends.noqa import silences_file, without_silenced
 from pallas_lint.frontends.reading import read_document
-from pallas_lint.frontends.results import Result
-from pallas_lint.frontends.selection import Selection
 from pallas_lint.frontends.syntax_errors import syntax_problem
 from pallas_lint.settings import Settings
 

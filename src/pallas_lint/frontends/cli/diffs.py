@@ -8,8 +8,9 @@ import os
 import sys
 from collections.abc import Iterator
 
-from pallas_lint.frontends.console import Painter, printable
+from pallas_lint.frontends.cli.console import Painter
 from pallas_lint.frontends.documents import Document
+from pallas_lint.frontends.wording import printable
 
 _STYLES = {"-": "removed", "+": "green", "@": "cyan"}
 
