@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from pallas_lint.ir.ops import Call
-from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Value, has_known_length
+from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, integers, is_known_sequence
 
 TRITON_DOTS = ("pl.dot", "pltriton.dot")
 
@@ -23,13 +23,15 @@ def contraction(call: Call) -> tuple[list[Arg], list[list[int] | None]]:
         return [], []
     if call.name == "jnp.einsum":
         parts = einsum_parts(call)
-        return operands, [parts and [i for i, c in enumerate(parts[k]) if c not in parts[2]] for k in (0, 1)]  # type: ignore[misc]
+        if parts is None:
+            return operands, [None, None]
+        return operands, [[i for i, c in enumerate(part) if c not in parts[2]] for part in parts[:2]]
     numbers = call.args.get("dimension_numbers", 2 if call.name == "lax.dot_general" else None)
     if numbers is not None:
-        summed: Value = numbers[0] if has_known_length(numbers) and len(numbers) == 2 else None
-        if not (has_known_length(summed) and len(summed) == 2 and all(has_known_length(axes) for axes in summed)):
+        summed = numbers[0] if is_known_sequence(numbers) and len(numbers) == 2 else None
+        if not (is_known_sequence(summed) and len(summed) == 2 and all(map(is_known_sequence, summed))):
             return operands, [None, None]
-        return operands, [list(axes) if all(type(a) is int for a in axes) else None for axes in summed]
+        return operands, [integers(axes) for axes in summed]
     flips = [call.args.get(name, i, False) if call.name in TRITON_DOTS else False for i, name in _FLIPS]
     if any(type(flip) is not bool for flip in flips):
         return operands, [None, None]

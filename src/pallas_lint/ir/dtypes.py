@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Literal, TypeAlias, final
 
 from pallas_lint.symbolic.symbols import SymExpr
 
+DTypeKind: TypeAlias = Literal["bool", "uint", "int", "float", "complex"]
+_KINDS: tuple[DTypeKind, ...] = ("bool", "uint", "int", "float", "complex")  # In the order of promotion.
 
+
+@final
 @dataclass(frozen=True, slots=True)
 class DType:
     name: str
-    kind: str  # "float", "int", "uint", "bool" or "complex".
+    kind: DTypeKind
     bits: int
     module: str = field(default="", compare=False)  # "jnp" or "np", if the user named it as a scalar type of theirs.
 
@@ -36,7 +40,9 @@ _ALIASES = {"bool": BOOL, "bool_": BOOL, "single": FLOAT32, "half": DType("float
 
 def named(name: str) -> DType | None:
     match = _NAME.fullmatch(name)
-    return DType(name, match[1], int(match[2])) if match else _ALIASES.get(name)
+    if match is None:
+        return _ALIASES.get(name)
+    return DType(name, next(kind for kind in _KINDS if kind == match[1]), int(match[2]))
 
 
 def promote(a: ElementType, a_weak: bool, b: ElementType, b_weak: bool) -> tuple[ElementType, bool]:
@@ -48,13 +54,12 @@ def promote(a: ElementType, a_weak: bool, b: ElementType, b_weak: bool) -> tuple
         return None if wider else FLOAT32, False
     if not isinstance(a, DType) or not isinstance(b, DType):
         return None, False
-    order = ("bool", "uint", "int", "float", "complex")
     if a.is_integer and b.is_integer:
         if a_weak or b_weak:
             return (b, b_weak) if a_weak else (a, False)
         return (max(a, b, key=lambda x: x.bits) if a.kind == b.kind else None), False
     if a.kind != b.kind:
-        return (a, a_weak) if order.index(a.kind) > order.index(b.kind) else (b, b_weak)
+        return (a, a_weak) if _KINDS.index(a.kind) > _KINDS.index(b.kind) else (b, b_weak)
     if a_weak != b_weak:
         return (b if a_weak else a), False
     return (FLOAT32 if a.bits == b.bits == 16 else None), False

@@ -29,11 +29,12 @@ GRID_SPEC_FIELDS = ("grid", "in_specs", "out_specs", "scratch_shapes", "num_scal
 
 def holds_a_bare_size(out_shape: Value, depth: int = 4) -> bool:
     """Whether an integer or a shape stands where a shape with a dtype belongs."""
-    if type(out_shape) in (tuple, list, dict):
-        parts = out_shape.values() if type(out_shape) is dict else out_shape
+    if isinstance(out_shape, (tuple, list, dict)):
+        parts = out_shape.values() if isinstance(out_shape, dict) else out_shape
         return depth > 0 and any(holds_a_bare_size(part, depth - 1) for part in parts)
-    is_unknown = type(out_shape) is SymExpr
-    return type(out_shape) is int or (is_unknown and (out_shape.kind in ("int", "size") or is_shape(out_shape)))
+    if type(out_shape) is SymExpr:
+        return out_shape.kind in ("int", "size") or is_shape(out_shape)
+    return type(out_shape) is int
 
 
 class BlockDim(NamedTuple):
@@ -68,7 +69,7 @@ class Launch:
     kernel: Arg
     parent: Launch | None = None  # The launch whose body built it.
     grid_spec: Value = None
-    grid: tuple[Size, ...] | None = None  # None if its rank is unknown. A dynamic axis has a murky size.
+    grid: tuple[Size, ...] | None = None  # None if its rank is unknown. A dynamic axis has a size that may be traced.
     grid_sources: dict[int, cst.CSTNode] = field(default_factory=dict)  # By axis, a helper's expression for it.
     grid_items: list[Arg] = field(default_factory=list)  # Each size as the user gave it.
     axes: tuple[Axis, ...] = ()
@@ -112,8 +113,8 @@ class Launch:
     def arg(self, name: str) -> Arg | None:
         """An argument of the launcher or of its grid spec, by `pallas_call`'s name (`out_shape`, not `out_type`)."""
         if self.grid_spec is not None and name in GRID_SPEC_FIELDS:
-            known = isinstance(self.grid_spec, Obj)
-            return self.grid_spec.arg(name) if known else Args(self.node, [], open=True).arg(name)
+            spec = self.grid_spec
+            return spec.arg(name) if type(spec) is Obj else Args(self.node, [], open=True).arg(name)
         if name == "out_shape":
             return self.args.keywords.get("out_type") or self.args.arg(name, 1)
         if name == "scratch_shapes":
@@ -198,7 +199,7 @@ class Trace:
     semantics: str | None = None  # For Mosaic GPU: "Lane" or "Warpgroup".
     semantics_assumed: bool = False  # It follows from a JAX version that is only assumed.
     drops_unused: bool = False
-    memo: dict[object, Any] = field(default_factory=dict)  # See `events.remembered`.
+    memo: dict[object, Any] = field(default_factory=dict)  # See `ops.remembered`.
 
     @property
     def was_skipped(self) -> bool:

@@ -69,7 +69,7 @@ class Op:
         """Whether the backend must lower the operation that gave `result`, or may drop it as unused."""
         if not self.trace.is_kernel:
             return False
-        parts = result if type(result) in (tuple, list) else (result,)
+        parts = result if isinstance(result, (tuple, list)) else (result,)
         if any(isinstance(part, Array) and part.used for part in parts):
             return True
         if self.trace.launch is None:

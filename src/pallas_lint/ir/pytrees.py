@@ -20,11 +20,12 @@ def _is_static(cls: Class, name: str) -> bool:
 
 def branches(value: Value) -> dict[Value, Value] | None:
     """The children of an inner node by their keys, which may include UNKNOWN_ITEMS; None for a leaf."""
-    kind = type(value)
-    if kind is tuple or kind is list:
+    if type(value) is tuple or type(value) is list:
         return dict(enumerate(value))
-    if kind is dict:
+    if type(value) is dict:
         return {key: value[key] for key in sorted(value, key=str)}
-    if kind is Instance and value.unknown is None and (value.cls.kind is ClassKind.NAMEDTUPLE or value.cls.is_tree):
-        return {name: value.attributes.get(name) for name in value.cls.all_fields if not _is_static(value.cls, name)}
+    if type(value) is Instance and value.unknown is None:
+        cls = value.cls
+        if cls.kind is ClassKind.NAMEDTUPLE or cls.is_tree:
+            return {name: value.attributes.get(name) for name in cls.all_fields if not _is_static(cls, name)}
     return {} if value is None else None

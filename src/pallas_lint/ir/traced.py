@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeGuard, final
 
 import libcst as cst
 
@@ -43,6 +43,7 @@ class Shaped:
         return self.dtype if isinstance(self.dtype, DType) else None
 
 
+@final
 class Array(Shaped):
     """A JAX array, traced or not, or a NumPy array.
 
@@ -165,6 +166,7 @@ class Indexing(NamedTuple):
     dims: Dims  # Of the result.
 
 
+@final
 class Ref(Shaped):
     """A buffer, or a view of it. Each of `steps` is an Indexing, or the name of a method such as "reshape"."""
 
@@ -187,6 +189,7 @@ class Ref(Shaped):
         return self.buffer.name
 
 
+@final
 @dataclass(eq=False, slots=True)
 class At:
     """`x.at`, of a Ref or an array; with `indexing`, an array's `x.at[i]`."""
@@ -205,14 +208,15 @@ def is_float(value: Value) -> bool:
 
 def kind_of(value: Value) -> str:
     """The short name of a library object's class, or of an enum member; else empty."""
-    return str(value.kind) if type(value) is Obj else str(value.name) if type(value) is Lib else ""
+    return value.kind if type(value) is Obj else value.name if type(value) is Lib else ""
 
 
-def is_obj(value: Value, *kinds: str) -> bool:
+def is_obj(value: Value, *kinds: str) -> TypeGuard[Obj]:
     return type(value) is Obj and value.kind in kinds
 
 
 def axis_list(axis: Value, rank: int) -> list[int] | None:
     """An `axis` argument as positions from the front; None if it is unknown or out of range."""
-    axes = list(axis) if type(axis) in (tuple, list, range) and len(axis) <= rank else [axis]
-    return [a % rank for a in axes] if all(type(a) is int and -rank <= a < rank for a in axes) else None
+    axes = axis if isinstance(axis, (tuple, list, range)) and len(axis) <= rank else [axis]
+    positions = [a % rank for a in axes if type(a) is int and -rank <= a < rank]
+    return positions if len(positions) == len(axes) else None

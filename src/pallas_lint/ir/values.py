@@ -5,10 +5,10 @@ Known numbers, strings, None, tuples, lists, dicts, slices and ranges are themse
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from types import EllipsisType
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeGuard, final
 
 import libcst as cst
 
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from pallas_lint.ir.traced import Array, At, Ref
 
 Constant: TypeAlias = "bool | int | float | str | bytes | EllipsisType | range | None"
-Container: TypeAlias = "tuple[Value, ...] | list[Value] | dict[Value, Value] | slice[Value, Value, Value]"
+Items: TypeAlias = "tuple[Value, ...] | list[Value]"
+Container: TypeAlias = "Items | dict[Value, Value] | slice[Value, Value, Value]"
 UsersObject: TypeAlias = "Function | Partial | Class | Instance | Ran"
 LibraryObject: TypeAlias = "Lib | Obj | Native | DType | Array | Ref | At | Copy"
 Value: TypeAlias = "Constant | Container | UsersObject | LibraryObject | SymExpr | UnknownItems | Transient"
@@ -34,6 +35,7 @@ class Transient:
     __slots__ = ()
 
 
+@final
 class UnknownItems:
     """Stands in a tuple, a list or a call for any number of unknown items, and in a dict as the key of such."""
 
@@ -45,11 +47,40 @@ UNKNOWN_ITEMS = UnknownItems()
 MAX_ITEMS = 4096
 
 
-def has_known_length(value: Value) -> bool:
+def has_known_length(value: Value) -> TypeGuard[Items | dict[Value, Value]]:
     """Whether it is a tuple, list or dict whose length is known."""
-    return type(value) in (tuple, list, dict) and UNKNOWN_ITEMS not in value
+    return isinstance(value, (tuple, list, dict)) and UNKNOWN_ITEMS not in value
 
 
+def is_known_sequence(value: Value) -> TypeGuard[Items]:
+    """Whether it is a tuple or list whose length is known."""
+    return isinstance(value, (tuple, list)) and UNKNOWN_ITEMS not in value
+
+
+def is_size(value: Value) -> TypeGuard[Size]:
+    """Whether it is an integer other than a bool, or an unknown value."""
+    return type(value) is int or type(value) is SymExpr
+
+
+def all_sizes(values: Iterable[Value]) -> list[Size] | None:
+    """The values, if each is a size."""
+    sizes = []
+    for value in values:
+        if not is_size(value):
+            return None
+        sizes.append(value)
+    return sizes
+
+
+def integers(value: Value) -> list[int] | None:
+    """The items of a tuple or list, if each is a known integer."""
+    if not isinstance(value, (tuple, list)):
+        return None
+    found = [item for item in value if type(item) is int]
+    return found if len(found) == len(value) else None
+
+
+@final
 @dataclass(frozen=True, slots=True)
 class Lib:
     """Something imported, by its short name: `pl.when`, `jnp.sum`, `pltpu.VMEM`, `builtins.len`."""
@@ -95,9 +126,11 @@ class Arg:
     def items(self) -> list[Arg]:
         """The items of a tuple or list, each with its own expression if the literal is in sight, else with this one."""
         parts = self.origin().parts
-        if parts is not None and len(parts) == len(self.value):
-            return [part.with_value(value) for value, part in zip(self.value, parts.values(), strict=True)]
-        return [Arg(value, self.node) for value in self.value]
+        values = self.value
+        assert isinstance(values, (tuple, list, dict, range))
+        if parts is not None and len(parts) == len(values):
+            return [part.with_value(value) for value, part in zip(values, parts.values(), strict=True)]
+        return [Arg(value, self.node) for value in values]
 
 
 class Args:
@@ -170,6 +203,7 @@ class Function:
         return self.node.name.value if isinstance(self.node, cst.FunctionDef) else "<lambda>"
 
 
+@final
 @dataclass(eq=False, slots=True)
 class Partial:
     """A `functools.partial`, or a bound method."""
@@ -178,6 +212,7 @@ class Partial:
     args: Args
 
 
+@final
 @dataclass(eq=False, slots=True)
 class Native:
     """A callable that a library call made, such as the result of `pl.when(c)` or `jax.jit(f)`.
@@ -192,6 +227,7 @@ class Native:
     attributes: dict[str, Value] = field(default_factory=dict)
 
 
+@final
 @dataclass(eq=False, slots=True)
 class Class:
     name: str
@@ -217,6 +253,7 @@ class Class:
         return list(dict.fromkeys(name for cls in reversed(self.lineage()) for name in cls.fields))
 
 
+@final
 @dataclass(eq=False, slots=True)
 class Instance:
     """An object of a class in sight. With `unknown`, its unset attributes are unknown, not absent."""
@@ -227,6 +264,7 @@ class Instance:
     may_be_subclass: bool = False  # It is the `self` of an entry point.
 
 
+@final
 @dataclass(eq=False, slots=True)
 class Obj:
     """What a library's constructor made: a BlockSpec, CompilerParams, `pltpu.VMEM(shape, dtype)`, a layout.
@@ -249,6 +287,7 @@ class Obj:
         return self.args.get(name, None, default)
 
 
+@final
 @dataclass(eq=False, slots=True)
 class Cursor(Transient):
     """The result of `iter()`: the items that are left, and all that there were."""
@@ -258,6 +297,7 @@ class Cursor(Transient):
     drained: bool = False  # By a loop or a `zip`, which may in fact have stopped early.
 
 
+@final
 @dataclass(frozen=True, slots=True)
 class Count(Transient):
     """A `range` whose bounds are not all known."""
@@ -267,6 +307,7 @@ class Count(Transient):
     step: Size = 1
 
 
+@final
 @dataclass(eq=False, slots=True)
 class Ran:
     """The None that `@pl.when(c)` or `@pl.loop(a, b)` leaves in a function's name."""

@@ -9,7 +9,7 @@ from __future__ import annotations
 import functools
 import operator
 import zlib
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias, final
 
 MAX_TERMS = 24
 MAX_INTEGER = 2**128
@@ -20,6 +20,7 @@ _BITS = [1 << position for position in range(MASK_BITS)]
 
 Monomial: TypeAlias = "tuple[Atom, ...]"
 Size: TypeAlias = "int | SymExpr"
+Kind: TypeAlias = Literal["size", "int", "float", "bool"]  # A "size" is an array's dimension.
 
 
 @functools.lru_cache(maxsize=8192)
@@ -48,14 +49,14 @@ def key_of(value: object, depth: int = 3) -> int:
 class Atom:
     """A factor that algebra cannot split: a name, an attribute, a quotient, a comparison.
 
-    `kind` is "size" (an array's dimension), "int", "float", "bool" or None. One that `may_be_traced` comes from code
+    What `args` holds depends on `op`. `kind` is None if it may be no number. One that `may_be_traced` comes from code
     inside a kernel that could not be followed. `mask` has a bit set for this atom and each one inside it, which tells
     quickly that a constraint does not bear on it.
     """
 
     __slots__ = ("_token", "args", "key", "kind", "mask", "may_be_traced", "op")
 
-    def __init__(self, op: str, args: tuple[Any, ...], kind: str | None = None, may_be_traced: bool = False) -> None:
+    def __init__(self, op: str, args: tuple[Any, ...], kind: Kind | None = None, may_be_traced: bool = False) -> None:
         self.op = op
         self.args = args
         self.kind = kind
@@ -93,6 +94,7 @@ class Atom:
         return True
 
 
+@final
 class Axis(Atom):
     """The index of a grid axis or of a traced loop. It takes the values from 0 to `count - 1`."""
 
@@ -105,6 +107,7 @@ class Axis(Atom):
         self.label = label
 
 
+@final
 class SymExpr:
     """A value that the source does not fix, as `of` or `polynomial` makes it. Equal ones stand for the same value."""
 
@@ -113,7 +116,7 @@ class SymExpr:
     _terms: dict[Monomial, int] | None
     atom: Atom | None  # If it is just that.
     key: int
-    kind: str | None
+    kind: Kind | None
     mask: int
     may_be_traced: bool
     op: str
@@ -149,9 +152,7 @@ class SymExpr:
 
     def _plus(self, other: Size, sign: int) -> Size:
         if type(other) is not SymExpr:
-            if not other:
-                return self
-            return polynomial({**self.terms, (): self.constant + sign * int(other)})  # type: ignore[arg-type]
+            return polynomial({**self.terms, (): self.constant + sign * int(other)}) if other else self
         if sign < 0 and other == self:
             return 0
         terms = self.terms.copy()
@@ -196,7 +197,7 @@ def of(atom: Atom) -> SymExpr:
     return value
 
 
-def symbol(op: str, *args: object, kind: str | None = None, may_be_traced: bool = False) -> SymExpr:
+def symbol(op: str, *args: object, kind: Kind | None = None, may_be_traced: bool = False) -> SymExpr:
     return of(Atom(op, args, kind, may_be_traced))
 
 
@@ -219,7 +220,7 @@ def times(terms: dict[Monomial, int], size: Size) -> dict[Monomial, int]:
 def _sum(terms: dict[Monomial, int]) -> SymExpr:
     """The terms must have an atom among them, and no factor of zero."""
     key = mask = 0
-    kind: str | None = "int"
+    kind: Kind | None = "int"
     may_be_traced = False
     is_too_large = len(terms) > MAX_TERMS
     for monomial, factor in terms.items():
@@ -249,7 +250,7 @@ def polynomial(terms: dict[Monomial, int]) -> Size:
     return _sum(terms) if any(terms) else terms.get((), 0)
 
 
-def _kind(a: Size, b: Size) -> str | None:
+def _kind(a: Size, b: Size) -> Kind | None:
     kinds = a.kind if isinstance(a, SymExpr) else "int", b.kind if isinstance(b, SymExpr) else "int"
     return "float" if "float" in kinds else None if None in kinds else "int"
 
@@ -328,7 +329,7 @@ def product(sizes: tuple[Size, ...] | list[Size]) -> Size:
 
 
 @functools.lru_cache(maxsize=4096)  # Every path counts from zero again.
-def numbered(op: str, serial: int, kind: str | None, may_be_traced: bool) -> SymExpr:
+def numbered(op: str, serial: int, kind: Kind | None, may_be_traced: bool) -> SymExpr:
     return symbol(op, serial, kind=kind, may_be_traced=may_be_traced)
 
 
