@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 
 from pallas_lint.findings import Finding, Report
+from pallas_lint.project import snapshots
 from pallas_lint.project.gate import may_use_pallas
 from pallas_lint.settings import Settings
 from pallas_lint.syntax.collector import collector_paused
@@ -17,12 +18,13 @@ def analyse(text: str, path: Path | None, settings: Settings, tree: ast.Module |
 
     Raises SyntaxError if the text mentions Pallas and this Python cannot parse it.
     """
-    if not may_use_pallas(text, path):
-        return Report()
-    with collector_paused():  # Nothing that importing libcst and the rules makes is garbage.
-        from pallas_lint.engine.runner import run
+    with snapshots.using():
+        if not may_use_pallas(text, path):
+            return Report()
+        with collector_paused():  # Nothing that importing libcst and the rules makes is garbage.
+            from pallas_lint.engine.runner import run
 
-    return run(text, path, settings, tree)
+        return run(text, path, settings, tree)
 
 
 def check_source(

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from pallas_lint.findings import Finding
     from pallas_lint.frontends.config.resolver import Resolver
+    from pallas_lint.project.snapshots import Snapshot
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "backend": {"metavar": "NAME", "help": "tpu, mosaic-gpu or triton, for launches whose source does not say"},
@@ -34,6 +35,7 @@ class Plugin:
     _isolated: ClassVar[bool] = False
     _named_codes: ClassVar[tuple[str, ...]] = ()
     _resolver: ClassVar[Resolver | None] = None
+    _snapshot: ClassVar[Snapshot | None] = None
 
     def __init__(self, tree: ast.Module, lines: Sequence[str], filename: str) -> None:
         self._tree = tree
@@ -52,7 +54,7 @@ class Plugin:
         cls._isolated = "--isolated" in sys.argv
         selected = (*(options.select or ()), *(options.extend_select or ()))
         cls._named_codes = tuple(code for code in selected if code.startswith("PAL") and code != "PAL")
-        cls._resolver = None
+        cls._resolver = cls._snapshot = None
         shown = [options.stdin_display_name if path == "-" else path for path in paths or ["."]]
         folders = dict.fromkeys(os.path.abspath(p if os.path.isdir(p) else os.path.dirname(p)) for p in shown)
         configured = [] if cls._isolated else [folder for folder in folders if _may_have_settings(folder)]
@@ -86,6 +88,7 @@ class Plugin:
 
         from pallas_lint.engine import analyse
         from pallas_lint.findings import Finding, Span
+        from pallas_lint.project.snapshots import Snapshot, using
 
         path = os.path.abspath(self._filename)
         resolver = self._get_resolver()
@@ -94,7 +97,9 @@ class Plugin:
             return []
         settings, selection = resolver.options_for(path)
         selection = selection.also_selecting(self._named_codes)
-        findings = analyse(text, Path(path), settings, self._tree).findings
+        Plugin._snapshot = Plugin._snapshot or Snapshot()
+        with using(Plugin._snapshot):
+            findings = analyse(text, Path(path), settings, self._tree).findings
         if config.problem:  # Found only now, in a folder below those on the command line: the run must go on.
             message = f"The settings were not applied: {config.problem}"
             findings = [Finding("PAL004", "invalid-directive", Span(1, 0, 1, 0), message), *findings]

@@ -1,6 +1,6 @@
-"""Every look at the machine that finding a project's JAX takes: folders, files and environment variables.
+"""Every look at the machine that a check takes: folders, files and environment variables.
 
-Each call looks again, so a process that lives long sees changes. Only parsing is remembered, by content.
+Each is a query (see `snapshots`), so the cache knows what a result depended on and an editor's unsaved text is seen.
 """
 
 from __future__ import annotations
@@ -9,37 +9,90 @@ import functools
 import io
 import json
 import os
+import stat
 import sys
+import tokenize
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from pallas_lint.project.snapshots import query, unsaved
+from pallas_lint.syntax.limits import MAX_FILE_CHARACTERS
+
 T = TypeVar("T")
 
 
-def names(folder: Path) -> list[str]:
+@query
+def names(folder: Path) -> tuple[str, ...]:
     """What a folder holds, in order. Nothing if it cannot be listed."""
     try:
-        return sorted(os.listdir(folder))
+        found = set(os.listdir(folder))
     except (OSError, ValueError):
-        return []
+        return ()
+    if texts := unsaved():
+        real = os.path.realpath(folder)
+        found.update(name for parent, name in map(os.path.split, texts) if parent == real)
+    return tuple(sorted(found))
 
 
+@query
+def is_file(path: Path) -> bool:
+    return os.path.isfile(path) or _unsaved_text(path) is not None
+
+
+@query
+def is_folder(path: Path) -> bool:
+    return os.path.isdir(path)
+
+
+@query
+def real_path(path: Path) -> Path:
+    """Absolute, and with links followed."""
+    return Path(os.path.realpath(path))
+
+
+@query
+def source(file: Path) -> str | None:
+    """The text of a Python file. None if it cannot be read or decoded, or is too long to be checked."""
+    if (text := _unsaved_text(file)) is not None:
+        return text.removeprefix("\ufeff")
+    try:
+        status = file.stat()
+        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_CHARACTERS:
+            return None
+        with tokenize.open(file) as stream:
+            return stream.read()
+    except (OSError, ValueError, SyntaxError, LookupError):
+        return None
+
+
+def _unsaved_text(path: Path) -> str | None:
+    texts = unsaved()
+    return texts.get(os.path.realpath(path)) if texts else None
+
+
+@query
+def content(file: Path) -> bytes | None:
+    try:
+        return file.read_bytes() if file.is_file() else None
+    except (OSError, ValueError):
+        return None
+
+
+@query
 def variable(name: str) -> str:
     return os.environ.get(name, "")
 
 
-def import_path() -> list[Path]:
+@query
+def import_path() -> tuple[Path, ...]:
     """The folders from which pallas-lint's own Python imports."""
-    return [Path(entry) for entry in sys.path if entry]
+    return tuple(Path(entry) for entry in sys.path if entry)
 
 
 def parsed(file: Path, parse: Callable[[str], T]) -> T | None:
     """What a pure function makes of a file's text. None if the file cannot be read, or `parse` raises ValueError."""
-    try:
-        result: T | None = _parsed(file.read_bytes(), parse) if file.is_file() else None
-    except (OSError, ValueError):
-        return None
+    result: T | None = None if (data := content(file)) is None else _parsed(data, parse)
     return result
 
 

@@ -89,5 +89,5 @@ def _holding(prefix: Path, folders: Iterable[Path], python: int | None) -> Envir
     return Environment(prefix, jax, python, any(shows_gpu(" ".join(names)) for names in listings))
 
 
-def _releases(names: list[str]) -> tuple[Version, ...]:
+def _releases(names: Iterable[str]) -> tuple[Version, ...]:
     return tuple(number for name in names if (match := _JAX.fullmatch(name)) and (number := release(match[1])))

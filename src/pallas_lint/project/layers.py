@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -95,9 +95,9 @@ def _read(text: str, read: Callable[[str], Declared]) -> Declared | None:
         return None
 
 
-def _folder(folder: Path, names: list[str], is_root: bool) -> Layer:
+def _folder(folder: Path, names: Sequence[str], is_root: bool) -> Layer:
     layer = Layer()
-    below = disk.names(folder / REQUIREMENTS_FOLDER) if REQUIREMENTS_FOLDER in names else []
+    below = disk.names(folder / REQUIREMENTS_FOLDER) if REQUIREMENTS_FOLDER in names else ()
     files = list(packaging_files([*names, *(f"{REQUIREMENTS_FOLDER}/{name}" for name in below)]))
     for name, form in files:
         layer.add(folder / name, form.kind, disk.parsed(folder / name, form.load()))

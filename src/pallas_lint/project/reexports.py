@@ -5,15 +5,15 @@ from __future__ import annotations
 import ast
 import functools
 import sys
-import tokenize
 import warnings
 from pathlib import Path
 from typing import NamedTuple
 
+from pallas_lint.project import disk
 from pallas_lint.project.imports import find_module, locate
 
 MAX_HOPS = 12
-MAX_BYTES = 400_000
+MAX_CHARACTERS = 400_000
 
 
 class _Exports(NamedTuple):
@@ -30,9 +30,12 @@ def _dotted(node: ast.AST, aliases: dict[str, str | None]) -> str | None:
 
 
 @functools.lru_cache(maxsize=512)
-def _exports(file: Path, stamp: int) -> _Exports:
-    with tokenize.open(file) as stream, warnings.catch_warnings(action="ignore"):
-        tree = ast.parse(stream.read())
+def _exports(text: str) -> _Exports:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(text)
+    except (ValueError, SyntaxError, RecursionError):
+        tree = ast.Module([], [])
     found = _Exports({}, [], [])
 
     def bind(name: str, path: str | None) -> None:
@@ -70,13 +73,8 @@ def _exports(file: Path, stamp: int) -> _Exports:
 
 
 def _read(file: Path) -> _Exports:
-    try:
-        status = file.stat()
-        if file.is_file() and status.st_size <= MAX_BYTES:
-            return _exports(file, status.st_mtime_ns)
-    except (OSError, ValueError, SyntaxError, RecursionError):
-        pass
-    return _Exports({}, [], [])
+    text = disk.source(file) or ""
+    return _exports(text if len(text) <= MAX_CHARACTERS else "")
 
 
 class Reexports:

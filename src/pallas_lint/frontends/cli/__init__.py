@@ -10,6 +10,7 @@ from pallas_lint.frontends.cli.arguments import build_parser
 from pallas_lint.frontends.cli.console import COULD_NOT_RUN, print_error
 from pallas_lint.frontends.cli.streams import OutputError, ReaderLeft, prepare_streams, printing
 from pallas_lint.frontends.reading import InputError
+from pallas_lint.project import snapshots
 from pallas_lint.settings import SettingsError
 
 _INTERRUPTED = 130
@@ -20,7 +21,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         prepare_streams()
         with printing():
             arguments = build_parser().parse_args(argv)
-        return _run(arguments)
+        with snapshots.using():
+            return _run(arguments)
     except (SettingsError, InputError, OutputError) as error:
         with contextlib.suppress(OutputError, ReaderLeft), printing():
             print_error(str(error))

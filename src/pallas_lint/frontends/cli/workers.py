@@ -10,9 +10,12 @@ from collections.abc import Iterator, Sequence
 
 from pallas_lint.frontends.cli.results import Result
 from pallas_lint.frontends.cli.task import Task
+from pallas_lint.project.snapshots import Snapshot, using
 
 CHARACTERS_PER_PROCESS = 100_000
 OBJECTS_PER_COLLECTION = 100_000  # Syntax trees are many small objects, and the default would scan them too often.
+
+_WORKERS_SNAPSHOT = Snapshot()  # Each worker process fills its own, and ends with the run.
 
 
 def run_all(tasks: Sequence[Task], jobs: int | None) -> Iterator[Result]:
@@ -40,7 +43,7 @@ def _in_processes(tasks: Sequence[Task], processes: int) -> Iterator[Result]:
         return
     finished = set()
     try:
-        futures = {pool.submit(task.run): index for index, task in enumerate(tasks)}
+        futures = {pool.submit(_run_in_worker, task): index for index, task in enumerate(tasks)}
         for future in as_completed(futures):
             if not isinstance(future.exception(), BrokenExecutor):
                 finished.add(futures[future])
@@ -55,6 +58,11 @@ def _in_processes(tasks: Sequence[Task], processes: int) -> Iterator[Result]:
         return
     for half in filter(None, (lost[::2], lost[1::2])):
         yield from _in_processes(half, min(processes, len(half)))
+
+
+def _run_in_worker(task: Task) -> Result:
+    with using(_WORKERS_SNAPSHOT):
+        return task.run()
 
 
 def _set_up_worker() -> None:
