@@ -14,6 +14,7 @@ from pallas_lint.ir.contractions import PRODUCTS, contraction
 from pallas_lint.ir.kinds import BlockKind, IndexKind, Role
 from pallas_lint.ir.ops import Call, Launched, Load, Op, ValueIndex
 from pallas_lint.ir.traced import Array, Buffer, Indexing, axis_list
+from pallas_lint.ir.values import Value
 from pallas_lint.symbolic.constraints import Constraints
 
 _SOFTMAXES = ("jax.nn.softmax", "jax.nn.log_softmax")
@@ -71,7 +72,7 @@ def _rank(value: object) -> int:
     return len(value.shape or ()) if isinstance(value, Array) else 0
 
 
-def _from_back(axes: object, rank: int) -> list[int] | None:
+def _from_back(axes: Value, rank: int) -> list[int] | None:
     found = list(range(rank)) if axes is None else axis_list(axes, rank)
     return None if found is None else [axis - rank for axis in found]
 
@@ -87,7 +88,7 @@ def _through_product(call: Call, state: dict[Array, Padded]) -> tuple[Padded, li
     ranks = [_rank(operand.value) for operand in operands]
     for side, (operand, axes) in enumerate(zip(operands, summed, strict=True)):
         padded = state.get(operand.value, {}) if type(operand.value) is Array else {}
-        if padded and axes is not None and (gone := _from_back(axes, ranks[side])):
+        if padded and axes is not None and (gone := _from_back(tuple(axes), ranks[side])):
             mixed += [padded[dim] for dim in gone if dim in padded]
             if ranks == [2, 2] and _rank(call.result) == 2 and len(gone) == 1 and call.name != "jnp.einsum":
                 result |= _without(padded, gone, 1 - side)
@@ -111,7 +112,7 @@ def _through_call(call: Call, state: dict[Array, Padded]) -> tuple[Padded, list[
         return rest if _rank(call.result) else {}, [padded[dim] for dim in gone if dim in padded]
     if name == "jnp.transpose" and len(list(call.args)) == 1:
         return {-rank - 1 - dim: each for dim, each in padded.items()}, []
-    dtype = call.result.known_dtype
+    dtype = call.result.known_dtype if type(call.result) is Array else None
     is_exact_mask = dtype and dtype.kind != "float" and name.endswith(("multiply", "mul", "and", "or"))
     if name in _CASTS or (name in ELEMENTWISE and name.rpartition(".")[2] not in _MASKING and not is_exact_mask):
         return {dim: each for operand in operands for dim, each in operand.items()}, []
@@ -143,5 +144,5 @@ def mixed_padding(op: Launched) -> Iterator[tuple[Call, Padding]]:
             padded, mixed = _through_call(each, state)
             if mixed and each.result.used:
                 yield from ((each, padding) for padding in mixed if _happens_at(each, padding))
-        if padded and isinstance(each, Load | ValueIndex | Call):
+        if padded and isinstance(each, Load | ValueIndex | Call) and type(each.result) is Array:
             state[each.result] = padded

@@ -104,5 +104,5 @@ def _arrays_of(op: Op) -> tuple[list[Array], bool]:
 def _flattened(values: list[Value], depth: int = 3) -> list[Value]:
     flat = []
     for value in values:
-        flat += _flattened(list(value), depth - 1) if depth and type(value) in (tuple, list) else [value]
+        flat += _flattened(list(value), depth - 1) if depth and isinstance(value, (tuple, list)) else [value]
     return flat

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pallas_lint.ir.kinds import IndexKind, Space
 from pallas_lint.ir.traced import Ref, Shape, is_obj
-from pallas_lint.ir.values import Obj, Value
+from pallas_lint.ir.values import Value
 from pallas_lint.symbolic.constraints import Constraints
 from pallas_lint.symbolic.symbols import Size, SymExpr
 
@@ -37,15 +37,15 @@ def sizes_in(value: Value, constraints: Constraints) -> Shape | None:
 
 def arrangement(transforms: Value, constraints: Constraints) -> Arrangement | None:
     """Read a `transforms` argument. None unless it is a tiling, a swizzle, both in that order, or empty."""
-    if type(transforms) not in (tuple, list):
+    if not isinstance(transforms, (tuple, list)):
         return None
-    rest: list[Obj] = list(transforms)
+    rest = list(transforms)
     tiling: Shape | None = ()
     swizzle = None
-    if rest and is_obj(rest[0], "plgpu.TilingTransform"):
-        tiling = sizes_in(rest.pop(0).get("tiling"), constraints) or None
-    if rest and is_obj(rest[0], "plgpu.SwizzleTransform"):
-        swizzle = constraints.resolve(rest.pop(0).get("swizzle"))
+    if rest and is_obj(first := rest[0], "plgpu.TilingTransform"):
+        tiling, rest = sizes_in(first.get("tiling"), constraints) or None, rest[1:]
+    if rest and is_obj(first := rest[0], "plgpu.SwizzleTransform"):
+        swizzle, rest = constraints.resolve(first.get("swizzle")), rest[1:]
         if type(swizzle) not in (int, SymExpr):
             return None
     if rest or tiling is None or any(type(tile) is int and tile < 1 for tile in tiling):

@@ -9,8 +9,7 @@ from pallas_lint.syntax.walk import code
 
 def named(arg: Arg) -> str:
     """The buffer behind an operand by the kernel's name for it, else the operand as it is written."""
-    is_named = type(arg.value) is Ref and arg.value.buffer.parameter is not None
-    return f"`{arg.value.name if is_named else code(arg.node)}`"
+    return f"`{arg.value.name}`" if type(arg.value) is Ref and arg.value.buffer.parameter else written(arg)
 
 
 def written(arg: Arg) -> str:

@@ -35,7 +35,7 @@ class PallasCallForMosaicGpu(TracedApiRule):
         keyword = "scratch_shapes" if launch.get("compiler_params") is None else "compiler_params"
         given = launch.arg(keyword)
         if given and (interpret is None or interpret is False):
-            values = given.value if type(given.value) in (tuple, list) else [given.value]
+            values = given.value if isinstance(given.value, (tuple, list)) else [given.value]
             if any(type(value) is Obj and value.kind.startswith("plgpu.") for value in values) and self.trusts_tracer:
                 self._report(given.node, keyword)
 

@@ -29,7 +29,7 @@ def _difference(before: Value, after: Value, constraints: Constraints) -> tuple[
         return None
     if old != new:
         return old, new, _SAME_STRUCTURE
-    if type(before) in (tuple, list):
+    if isinstance(before, (tuple, list)) and isinstance(after, (tuple, list)):
         return next(filter(None, (_difference(*pair, constraints) for pair in zip(before, after, strict=True))), None)
     if type(before) is not Array or type(after) is not Array:
         return None

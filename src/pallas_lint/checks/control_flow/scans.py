@@ -21,13 +21,13 @@ class ScanExtensiveOutput(Rule):
     def visit_Scan(self, scan: Scan) -> None:
         if not scan.stacked or not scan.in_kernel or not (self.strict or _is_compiled(scan)):
             return
-        if scan.is_lowered(scan.stacked):
+        if scan.is_lowered(tuple(scan.stacked)):
             self.report(
                 scan.node,
                 f"`{scan.name}` stacks a result for each step, which no backend can lower inside a kernel; "
                 "use `lax.fori_loop` and write each step's result to a Ref",
             )
-        elif self.strict and not (scan.slices and scan.is_lowered(scan.slices)):
+        elif self.strict and not (scan.slices and scan.is_lowered(tuple(scan.slices))):
             self.report(
                 scan.node,
                 f"`{scan.name}` stacks a result for each step, which lowers inside a kernel only while nothing uses "
@@ -40,7 +40,7 @@ class ScanExtensiveInput(Rule):
     stage = Stage.LOWERING
 
     def visit_Scan(self, scan: Scan) -> None:
-        if scan.xs and scan.slices and scan.is_lowered(scan.slices) and (self.strict or _is_compiled(scan)):
+        if scan.xs and scan.slices and scan.is_lowered(tuple(scan.slices)) and (self.strict or _is_compiled(scan)):
             text = code(scan.xs.node)
             self.report(
                 scan.node,

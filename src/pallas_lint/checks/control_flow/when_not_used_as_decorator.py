@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import TypeGuard
 
 import libcst as cst
 
@@ -19,7 +20,7 @@ _UNMOVABLE = (cst.Return, cst.Break, cst.Continue, cst.Yield, cst.Nonlocal, cst.
 _UNMOVABLE_BINDINGS = (cst.AsName, cst.Import, cst.ImportFrom, cst.ClassDef, cst.Match)
 
 
-def _is_when(value: Value) -> bool:
+def _is_when(value: Value) -> TypeGuard[Native]:
     return type(value) is Native and value.name == "pl.when"
 
 

@@ -48,7 +48,7 @@ class AllocationCollectiveMismatch(Rule):
                     f'or barriers, so lowering fails; add collective_axes="{thread}" to share them{split}',
                 )
         elif Space.ACC in spaces and scoped.trace.backend is not None:
-            named = axes.value if type(axes.value) in (tuple, list) else [axes.value]
+            named = axes.value if isinstance(axes.value, (tuple, list)) else [axes.value]
             alone = set(spaces) == {Space.ACC}
 
             def fix(edit: Editor) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TypeGuard
+
 import libcst as cst
 
 from pallas_lint.analyses.register_layouts import may_be_tiled
@@ -30,7 +32,7 @@ def _has_gaps(op: Op, part: Shape | None, whole: Shape | None) -> bool:
     return any(less(1, part[i]) and less(part[j], whole[j]) for j in range(len(part)) for i in range(j))
 
 
-def _is_plain(ref: Value) -> bool:
+def _is_plain(ref: Value) -> TypeGuard[Ref]:
     """Whether a GMEM Ref is only sliced: no gather, and nothing out of sight."""
     steps = ref.steps if type(ref) is Ref else ("unknown",)
     return all(
@@ -69,7 +71,7 @@ class AsyncCopyDimOver256(Rule):
         """Only a plain run of bytes is exempt; every other copy is described to the engine dimension by dimension."""
         trace = op.trace
         found = arrangement_of(smem, op.constraints) if trace.backend == MOSAIC_GPU else None
-        if found is None or not smem.shape or not (tiled_copy or found.swizzle is not None):
+        if found is None or type(smem) is not Ref or not smem.shape or not (tiled_copy or found.swizzle is not None):
             return
         shape = op.constraints.resolve(smem.shape)
         size = next((size for size in found.tiled(shape) if op.constraints.less(LIMIT, size)), None)

@@ -7,6 +7,7 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.ir.ops import Build
 from pallas_lint.ir.traced import is_obj
+from pallas_lint.ir.values import integers
 from pallas_lint.symbolic.algebra import show
 from pallas_lint.symbolic.symbols import SymExpr
 
@@ -20,15 +21,14 @@ class DelayReleaseTooLarge(Rule):
         if launch.kind not in DEFAULT_STAGES:
             return
         given, specs = launch.arg("max_concurrent_steps"), launch.get("in_specs", ())
-        specs = specs if type(specs) in (tuple, list) else [specs]
-        if not specs or not all(is_obj(spec, "plgpu.BlockSpec") for spec in specs):
-            return
+        specs = specs if isinstance(specs, (tuple, list)) else [specs]
         stages = given.value if given else DEFAULT_STAGES[launch.kind]
-        delays = [spec.get("delay_release", 0) for spec in specs]
-        if any(type(size) not in (int, SymExpr) for size in (stages, *delays)):
+        written = [spec.get("delay_release", 0) for spec in specs if is_obj(spec, "plgpu.BlockSpec")]
+        delays = [delay for delay in written if isinstance(delay, (int, SymExpr))]
+        if not delays or len(delays) < len(specs) or not isinstance(stages, (int, SymExpr)):
             return
         if all(build.constraints.less(delay, stages) is False for delay in delays):
-            delay = max(delays) if all(type(each) is int for each in delays) else delays[0]
+            delay = max(numbers) if (numbers := integers(tuple(delays))) else delays[0]
             self.report(
                 given.node if given else build.node,
                 f"The inputs have delay_release={show(delay)} but max_concurrent_steps is {show(stages)}"

@@ -16,9 +16,15 @@ def _is_operation(op: Op) -> bool:
     return isinstance(op, Store | Effect)
 
 
+def _is_alike(a: Array, b: Array) -> bool:
+    return (a.dims, a.dtype) == (b.dims, b.dtype)
+
+
 def _lacks_cast(iota: Call) -> bool:
     """Whether the next operation that JAX traces is surely not a layout cast of the iota."""
     ops, value = iota.trace.ops, iota.result
+    if type(value) is not Array:
+        return False
     for op in ops[ops.index(iota) + 1 :]:
         if isinstance(op, Doubt) and op.runs_code:
             return False
@@ -26,7 +32,7 @@ def _lacks_cast(iota: Call) -> bool:
             result = op.result
             if op.name == "plgpu.layout_cast":
                 return op.region is not iota.region
-            if op.name in _CONVERSIONS and (result.dims, result.dtype) == (value.dims, value.dtype):
+            if op.name in _CONVERSIONS and type(result) is Array and _is_alike(result, value):
                 value = result  # It changes nothing, so JAX does not trace it.
                 continue
         if _is_operation(op):

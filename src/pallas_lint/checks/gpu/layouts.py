@@ -40,7 +40,7 @@ class LayoutTakesNoArguments(LayoutRule):
         for arg in layouts_in(call):
             layout, name = arg.value, layout_name(arg.value)
             given = type(layout) is Obj and any(each.value is not UNKNOWN_ITEMS for each in layout.args)
-            if name in _FIXED and given:
+            if name in _FIXED and type(layout) is Obj and given:
                 self.report(
                     layout.node,
                     f"Layout.{name} takes no arguments, so using this layout raises ValueError; "

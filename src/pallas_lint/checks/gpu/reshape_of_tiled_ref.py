@@ -54,7 +54,7 @@ class ReshapeOfTiledRef(Rule):
     def visit_Call(self, call: Call) -> None:
         ref, view, constraints = call.args.get("", 0), call.result, call.constraints
         found = arrangement_of(ref, constraints)
-        if not found or not found.tiling or type(view) is not Ref or not ref.shape or not view.shape:
+        if type(ref) is not Ref or type(view) is not Ref or not (found and found.tiling and ref.shape and view.shape):
             return
         old, new = constraints.resolve(ref.shape), constraints.resolve(view.shape)
         obstacle = _obstacle(old, new, found.tiling, constraints)

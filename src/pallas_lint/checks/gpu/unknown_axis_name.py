@@ -26,7 +26,7 @@ class UnknownAxisName(Rule):
             return
         if launch.kind != GPU_KERNEL and not is_obj(launch.mesh, "plgpu.Mesh"):
             return
-        asked = given.value if type(given.value) in (tuple, list) else [given.value]
+        asked = given.value if isinstance(given.value, (tuple, list)) else [given.value]
         name = next((name for name in asked if type(name) is str and name not in launch.axis_names), None)
         if name is None or any(region.kind in (RegionKind.WARPS, RegionKind.UNKNOWN) for region in call.regions):
             return

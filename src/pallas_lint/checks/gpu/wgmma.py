@@ -27,7 +27,7 @@ class Operand(NamedTuple):
 
 def _operand(call: Call, name: str, position: int, otherwise: str) -> Operand:
     arg, constraints = call.args.arg(name, position), call.constraints
-    if arg is None or type(arg.value) not in (Array, Ref):
+    if arg is None or not isinstance(arg.value, (Array, Ref)):
         return Operand(otherwise, None, None, None, None)
     value = arg.value
     shape = constraints.resolve(value.shape) if len(value.shape or ()) == 2 else None

@@ -49,7 +49,7 @@ class BlocksWriteSameOutput(Rule):
 
     def _check(self, write: Op, view: Value, value: Value) -> None:
         trace = write.trace
-        if trace.backend not in (MOSAIC_GPU, TRITON) or type(view) is not Ref or type(value) not in (Array, Ref):
+        if trace.backend not in (MOSAIC_GPU, TRITON) or type(view) is not Ref or not isinstance(value, (Array, Ref)):
             return
         output, place = _output(view.buffer), blocks.place_of(view)
         if output is None or trace.launch is None or any(doubt.buffers for doubt in trace.doubts):
@@ -58,7 +58,7 @@ class BlocksWriteSameOutput(Rule):
             if not (blocks.ignores(place, axis) and blocks.runs_in_every_block(write, axis)):
                 continue
             if blocks.varies(value, axis, trace) and not any(c.name.endswith(_LOCKS) for c in trace.of_type(Call)):
-                names = {each: f"`{name}`" for name, each in (trace.launch.axis_names or {}).items()}
+                names = {each: f"`{name!s}`" for name, each in (trace.launch.axis_names or {}).items()}
                 label = names.get(axis) or trace.launch.axes.index(axis)
                 self.report(
                     write.node,

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import functools
+
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Spoils, Stage
+from pallas_lint.ir.launches import Launch
 from pallas_lint.ir.ops import Build
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Lib, Obj
 from pallas_lint.symbolic.symbols import SymExpr
@@ -19,7 +22,9 @@ def _conflicts(name: str, given: Arg) -> bool:
         return False
     if name in ("in_specs", "out_specs"):
         return True
-    return any(part is not UNKNOWN_ITEMS for part in value) if type(value) in (tuple, list, dict) else bool(value)
+    if isinstance(value, (tuple, list, dict)):
+        return any(part is not UNKNOWN_ITEMS for part in value)
+    return bool(value)
 
 
 class GridWithGridSpec(Rule):
@@ -38,13 +43,12 @@ class GridWithGridSpec(Rule):
                     given.node,
                     f"`{name}` is given beside `grid_spec`, so pallas_call raises ValueError; pass it only to the "
                     "grid spec",
-                    fix=lambda edit, name=name: _move(edit, op, name),  # type: ignore[misc]
+                    fix=functools.partial(_move, launch, launch.grid_spec, name),
                 )
 
 
-def _move(edit: Editor, op: Build, name: str) -> None:
+def _move(launch: Launch, spec: Obj, name: str, edit: Editor) -> None:
     """Only where the grid spec is built in the call and lacks the argument."""
-    launch, spec = op.built, op.built.grid_spec
     if not isinstance(launch.node, cst.Call) or not isinstance(spec.node, cst.Call) or spec.arg(name) is not None:
         return
     written = {arg.keyword.value: arg for arg in launch.node.args if arg.keyword}

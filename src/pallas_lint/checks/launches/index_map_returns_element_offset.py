@@ -39,7 +39,7 @@ def _drop_factors(edit: Editor, results: list[Arg]) -> None:
         call = result.value.op if type(result.value) is Array else None
         if isinstance(call, Call) and call.name == "jnp.multiply" and call.node is result.node:
             index = next(arg for arg in call.args if type(arg.value) is Array)
-            if index.value.term.atom:
+            if type(index.value) is Array and type(index.value.term) is SymExpr and index.value.term.atom:
                 edit.replace(result.node, edit.text(index.node))
                 continue
         edit.abandon()

@@ -27,7 +27,7 @@ class OutShapeWithoutDtype(Rule):
         node, value = given.passed().node, given.value
 
         def fix(edit: Editor) -> None:
-            if isinstance(node, cst.Tuple) and len(node.elements) == 2 == len(value):
+            if isinstance(node, cst.Tuple) and type(value) is tuple and len(node.elements) == 2 == len(value):
                 shape, dtype = (element.value for element in node.elements)
                 if type(value[1]) is DType or (type(value[1]) is SymExpr and last_name(dtype) == "dtype"):
                     struct = edit.name("jax.ShapeDtypeStruct")

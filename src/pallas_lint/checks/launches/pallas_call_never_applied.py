@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from typing import TypeGuard
+
 from pallas_lint.checks.base import Rule
 from pallas_lint.ir.launches import GPU_KERNEL, PALLAS_CALL, PIPELINES, PL_KERNEL
 from pallas_lint.ir.ops import Discard, UsedAsArray
 from pallas_lint.ir.values import Native, Value
 
 
-def _is_launch(value: Value) -> bool:
+def _is_launch(value: Value) -> TypeGuard[Native]:
     return type(value) is Native and value.name in (PALLAS_CALL, PL_KERNEL, GPU_KERNEL, *PIPELINES)
 
 

@@ -9,13 +9,13 @@ from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.checks.wording import counted
 from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.ops import SpecTrees
-from pallas_lint.ir.values import UNKNOWN_ITEMS, Obj, Value
+from pallas_lint.ir.values import UNKNOWN_ITEMS, Obj, Value, has_known_length
 from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.kinds import Kind
 
 
 def _describe(value: Value, noun: str) -> str:
-    if type(value) in (tuple, list, dict):
+    if isinstance(value, (tuple, list, dict)):
         return f"{'at least ' * (UNKNOWN_ITEMS in value)}{counted(len(value) - (UNKNOWN_ITEMS in value), noun)}"
     return "None" if value is None else f"a bare {noun}"
 
@@ -31,11 +31,11 @@ class SpecCountMismatch(Rule):
         specs, values = op.mismatch
         node = op.specs.passed().node
         is_whole = specs is op.specs.value
-        must_wrap = is_whole and type(specs) is Obj and type(values) in (tuple, list) and len(values) == 1
-        must_unwrap = is_whole and type(specs) in (tuple, list) and len(specs) == 1 and type(values) is Obj
+        must_wrap = is_whole and type(specs) is Obj and isinstance(values, (tuple, list)) and len(values) == 1
+        must_unwrap = is_whole and isinstance(specs, (tuple, list)) and len(specs) == 1 and type(values) is Obj
 
         def fix(edit: Editor) -> None:
-            if must_wrap and UNKNOWN_ITEMS not in values and not op.owner.is_pipeline:
+            if must_wrap and has_known_length(values) and not op.owner.is_pipeline:
                 edit.replace(node, f"[{edit.bare(node)}]")
             elif must_unwrap and isinstance(node, cst.List | cst.Tuple) and type(node.elements[0]) is cst.Element:
                 edit.replace_with_parentheses(node, edit.bare(node.elements[0].value))

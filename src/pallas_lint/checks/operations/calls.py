@@ -10,7 +10,7 @@ from pallas_lint.data.operations import Failure
 from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, Ref
-from pallas_lint.ir.values import Arg, Value
+from pallas_lint.ir.values import Arg, Value, integers
 from pallas_lint.symbolic.symbols import SymExpr
 
 
@@ -51,7 +51,7 @@ def _names_two_axes(call: Call) -> bool:
 
 
 def _leaves(value: Value) -> Iterator[Value]:
-    if type(value) in (tuple, list):
+    if isinstance(value, (tuple, list)):
         for item in value:
             yield from _leaves(item)
     else:
@@ -92,12 +92,13 @@ def _has_real_exponent(call: Call) -> bool:
 def _permutes(call: Call, name: str) -> bool:
     order = call.args.values[1:] if call.spelling is Spelling.METHOD else call.args.get(name, 1)
     axes = list(_leaves(order or ()))
-    return axes in ([], [None]) or (all(type(axis) is int and axis >= 0 for axis in axes) and axes != sorted(axes))
+    known = integers(axes) or [0]
+    return axes in ([], [None]) or (min(known) >= 0 and known != sorted(known))
 
 
 def _swaps(call: Call) -> bool:
-    axes, shape = call.args.values[1:], _shape(call)
-    if len(axes) != 2 or not all(type(axis) is int for axis in axes):
+    axes, shape = integers(call.args.values[1:]), _shape(call)
+    if axes is None or len(axes) != 2:
         return False
     return bool((axes[0] - axes[1]) % len(shape) if shape else axes[0] != axes[1] and (axes[0] < 0) == (axes[1] < 0))
 

@@ -78,7 +78,7 @@ def _cast(operands: list[Arg], dtype: DType, edit: Editor) -> str:
         else:
             edit.unsafe()
     first = operands[0]
-    if first.value.dtype == dtype:
+    if type(first.value) is Array and first.value.dtype == dtype:
         match first.node:
             case cst.Name(name) | cst.Subscript(cst.Name(name)):
                 return f".astype({name}.dtype)"

@@ -43,7 +43,7 @@ class MatmulOperandsUnsupported(Rule):
 
 
 def _is_raised(precision: Value) -> bool:
-    if type(precision) in (tuple, list) and precision:
+    if isinstance(precision, (tuple, list)) and precision:
         return all(map(_is_raised, precision))
     if type(precision) is Lib:
         return precision.name in ("lax.Precision.HIGHEST", "lax.Precision.HIGH")

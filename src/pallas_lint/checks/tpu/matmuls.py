@@ -17,9 +17,9 @@ def matmul_operands(call: Call, strict: bool) -> list[Arg]:
     if not call.trace.tensorcore or not call.trace.finished or not call.is_lowered(call.result):
         return []
     operands, summed = contraction(call)
-    if not operands or not all(isinstance(arg.value, Array) for arg in operands) or product_of(call) is None:
+    arrays = [arg.value for arg in operands if type(arg.value) is Array]
+    if len(arrays) != 2 or product_of(call) is None:
         return []
-    arrays: list[Array] = [arg.value for arg in operands]
     if all(array.dtype == FLOAT32 for array in arrays):
         return operands
     # With narrower operands, `a @ b.T` for a `b` of one row is lowered as a sum. `einsum` may swap the two.
@@ -40,5 +40,5 @@ def _may_be_one_row(array: Array, call: Call, strict: bool) -> bool:
 
 def _is_stored_as_matrix(call: Call) -> bool:
     """Whether the result, cast or not, is stored to a place of several rows and columns, which shows its shape."""
-    shape = stored_shapes(call.trace).get(call.result)
+    shape = stored_shapes(call.trace).get(call.result) if type(call.result) is Array else None
     return bool(shape and all(call.constraints.less(1, size) for size in shape))

@@ -11,11 +11,11 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import label
 from pallas_lint.data.devices import tpu_refuses
-from pallas_lint.ir.dtypes import DType
+from pallas_lint.ir.dtypes import DType, ElementType
 from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.ops import Call, Launched, Load, Op, Store
 from pallas_lint.ir.traced import Array
-from pallas_lint.ir.values import Obj, Value
+from pallas_lint.ir.values import Obj
 from pallas_lint.versions.config_flags import enables_x64
 
 
@@ -28,11 +28,11 @@ class RefusedDtype(Rule):
     def is_refused(self, dtype: DType) -> bool:
         raise NotImplementedError
 
-    def _applies(self, dtype: Value, op: Op) -> bool:
+    def _applies(self, dtype: ElementType, op: Op) -> bool:
         # A dtype that the path only took from a comparison, as in `if x.dtype == jnp.float16`, was not asked for.
         return isinstance(dtype, DType) and self.is_refused(dtype) and dtype not in op.constraints.values.values()
 
-    def _refuse(self, node: cst.CSTNode, subject: str, dtype: Value, launch: cst.CSTNode) -> None:
+    def _refuse(self, node: cst.CSTNode, subject: str, dtype: ElementType, launch: cst.CSTNode) -> None:
         self.report(
             node, f"{subject} {dtype}, which a TPU kernel cannot be compiled for; {self.advice}", dedupe_key=launch
         )

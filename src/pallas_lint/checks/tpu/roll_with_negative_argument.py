@@ -37,8 +37,9 @@ class RollWithNegativeArgument(Rule):
 
 
 def _is_negative(arg: Arg, call: Call) -> bool:
-    is_static = type(arg.value) is int or (type(arg.value) is SymExpr and not arg.value.may_be_traced)
-    return is_static and call.constraints.less(arg.value, 0) is True
+    if type(arg.value) is SymExpr:
+        return not arg.value.may_be_traced and call.constraints.less(arg.value, 0) is True
+    return type(arg.value) is int and arg.value < 0
 
 
 def _array_name(call: Call) -> str | None:

@@ -13,7 +13,7 @@ from pallas_lint.checks.declared_refs import assume_one_ref
 from pallas_lint.checks.stages import Spoils
 from pallas_lint.ir import ops
 from pallas_lint.ir.copies import CopyStart, SignalWait
-from pallas_lint.ir.traced import Array
+from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.ir.values import Arg
 from pallas_lint.settings import TPU
 from pallas_lint.symbolic.algebra import show
@@ -41,7 +41,7 @@ class SemaphoreArrayNotIndexed(Rule):
         value = signal.value
         if op.trace.backend != TPU:
             return
-        if semaphore_type(value) and value.shape:
+        if type(value) is Ref and semaphore_type(value) and value.shape:
             indices = ", ".join("ijklmn"[: len(value.shape)])
             self.report(
                 signal.node,

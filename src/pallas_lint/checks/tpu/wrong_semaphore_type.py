@@ -11,7 +11,7 @@ from pallas_lint.checks.declared_refs import declaration_of
 from pallas_lint.checks.stages import Spoils
 from pallas_lint.ir import ops
 from pallas_lint.ir.copies import SignalWait
-from pallas_lint.ir.traced import Buffer
+from pallas_lint.ir.traced import Buffer, Ref
 from pallas_lint.ir.values import Arg
 from pallas_lint.settings import TPU
 from pallas_lint.syntax.editor import Editor
@@ -31,8 +31,10 @@ class WrongSemaphoreType(Rule):
             self._check(call, signal, f"`{call.name}`", "REGULAR")
 
     def _check(self, op: ops.Op, signal: Arg, user: str, wanted: str) -> None:
+        if type(signal.value) is not Ref or op.trace.backend != TPU:
+            return
         declared = semaphore_type(signal.value)
-        if declared is None or (declared == "DMA") == (wanted == "DMA") or op.trace.backend != TPU:
+        if declared is None or (declared == "DMA") == (wanted == "DMA"):
             return
         buffer = signal.value.buffer
         plain = plain_uses(buffer)

@@ -11,8 +11,9 @@ from pallas_lint.checks.stages import Stage
 from pallas_lint.data.limits import AWAITED_COPY_MISMATCH, TPU_COPY_MISMATCH
 from pallas_lint.ir.copies import Copy, CopyMade
 from pallas_lint.ir.dtypes import BOOL
-from pallas_lint.ir.kinds import BlockKind, IndexKind
+from pallas_lint.ir.kinds import BlockKind
 from pallas_lint.ir.traced import Array, Ref, Shape
+from pallas_lint.ir.values import Obj
 from pallas_lint.settings import MOSAIC_GPU
 from pallas_lint.symbolic.algebra import show
 
@@ -94,7 +95,7 @@ def _may_be_squeezed(ref: Ref) -> bool:
 def _traced_against_static(*ends: Ref) -> bool:
     for ref, other in (ends, ends[::-1]):
         picks = ref.steps[-1].picks if ref.steps and not isinstance(ref.steps[-1], str) else ()
-        sizes = [pick.written.value.get("size") for pick in picks if pick.kind is IndexKind.DS and pick.written]
+        sizes = [pick.written.value.get("size") for pick in picks if pick.written and type(pick.written.value) is Obj]
         traced = [size.term for size in sizes if type(size) is Array and size.is_leaf and type(size.term) is not int]
         pairs = zip(_leading_sizes(ref), _leading_sizes(other), strict=False)
         if any(a in traced and type(b) is int for a, b in pairs):

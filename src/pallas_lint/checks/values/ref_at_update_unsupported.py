@@ -50,7 +50,8 @@ class RefAtUpdateUnsupported(Rule):
         def rewrite(edit: Editor) -> None:
             if not isinstance(statement, cst.Expr) or len(call.args) != 1 or value.star:
                 return
-            picks = [pick for step in op.value.steps if isinstance(step, Indexing) for pick in step.picks]
+            steps = op.value.steps if type(op.value) is Ref else ()
+            picks = [pick for step in steps if isinstance(step, Indexing) for pick in step.picks]
             if any(pick.kind in (IndexKind.ARRAY, IndexKind.UNKNOWN) for pick in picks):
                 edit.unsafe()  # An index that an array repeats would be updated only once.
             if edit.has_effects(value.value):

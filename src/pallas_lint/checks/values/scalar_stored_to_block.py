@@ -32,7 +32,7 @@ def _is_scalar(value: Value, in_launch: bool) -> bool:
 
 def _is_held_by(dtype: DType | None, value: Value) -> bool:
     """Whether converting the scalar to the dtype at most rounds it, and does not wrap around, overflow or truncate."""
-    if type(value) not in (int, float, bool):
+    if not isinstance(value, (int, float)):
         return type(value) is SymExpr and (dtype == FLOAT32 or (dtype == INT32 and value.kind in ("int", "size")))
     if value in (0, 1) or dtype is None:
         return value in (0, 1)
