@@ -32,7 +32,7 @@ def _shown_by(launch: Launch | None) -> dict[str, str]:
     shown.append((_KEYWORD.get(named.value) if named and type(named.value) is str else None, "its `backend` argument"))
     parts = [launch.get("compiler_params"), launch.mesh, launch.grid_spec, launch.get("interpret")]
     for buffer in launch.buffers:
-        spec = buffer.window and buffer.window.spec
+        spec = buffer.window.spec if buffer.window else None
         parts += [buffer.origin.value, spec, spec and spec.get("memory_space")]
     shown += [(backend_of(kind), kind) for kind in map(kind_of, parts)]
     return {backend: reason for backend, reason in reversed(shown) if backend}

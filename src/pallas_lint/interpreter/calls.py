@@ -13,7 +13,7 @@ from pallas_lint.interpreter.tracer import ATTRIBUTES, CALLABLES, LIBRARY, SUBSC
 from pallas_lint.ir import dtypes, ops
 from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.traced import Array
-from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Lib, Value
+from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Lib, Value, is_size
 from pallas_lint.settings import MOSAIC_GPU, TPU, TRITON, show_version
 from pallas_lint.symbolic.algebra import atoms
 from pallas_lint.symbolic.symbols import SymExpr, symbol
@@ -173,7 +173,7 @@ def unknown_call(t: Tracer, callee: Value, args: Args, known: bool = False) -> V
 
 def _note_divisors(t: Tracer, values: list[Value], takes_divisor: bool) -> None:
     """A library's assertion is handed a remainder, or a size and its divisor."""
-    sizes = [value for value in values if type(value) in (int, SymExpr)]
+    sizes = [value for value in values if is_size(value)]
     t.constraints.vetted.update(atom.args[1] for atom in atoms(*sizes) if atom.op == "%")
     t.constraints.vetted.update(sizes[1:] if takes_divisor else ())
 

@@ -15,22 +15,21 @@ from pallas_lint.syntax.walk import walk
 
 def contents(value: Value) -> Iterable[Value]:
     """The values that one holds directly."""
-    kind = type(value)
-    if kind is tuple or kind is list:
+    if type(value) is tuple or type(value) is list:
         return list(value)
-    if kind is dict:
+    if type(value) is dict:
         return list(value.values())
-    if kind is Instance:
+    if type(value) is Instance:
         return list(value.attributes.values())
-    if kind is Partial:
+    if type(value) is Partial:
         return [value.function, *(arg.value for arg in value.args)]
-    if kind is Native:
+    if type(value) is Native:
         return list(value.holds)
-    if kind is Obj:
+    if type(value) is Obj:
         return [arg.value for arg in value.args if type(arg.value) is not Closure]
-    if kind is slice:
+    if type(value) is slice:
         return [value.start, value.stop]
-    return [value.target] if kind is At else list(getattr(value, "holds", ()))
+    return [value.target] if type(value) is At else list(getattr(value, "holds", ()))
 
 
 def named_in(nodes: Iterable[cst.CSTNode], scope: Environment) -> list[Value]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, overload
 
 import libcst as cst
 
@@ -23,7 +23,7 @@ from pallas_lint.ir.values import Arg, Args, Lib, Obj, Value
 from pallas_lint.symbolic.algebra import atoms
 from pallas_lint.symbolic.conditions import Condition, equal, flag_owner
 from pallas_lint.symbolic.constraints import Constraints
-from pallas_lint.symbolic.symbols import Axis, Size, SymExpr, attribute, length, numbered, of, symbol
+from pallas_lint.symbolic.symbols import Axis, Kind, Size, SymExpr, attribute, length, numbered, of, symbol
 
 if TYPE_CHECKING:
     from pallas_lint.interpreter.program import Program
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 _HOLD_NOTHING = frozenset({SymExpr, Lib, int, float, bool, str, type(None)})
 
 E = TypeVar("E", bound=ops.Op)
+V = TypeVar("V", bound=Value)
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Filled by the modules that know each kind of node or value, so that none of them has to import the others.
@@ -80,6 +81,8 @@ class Returned(NamedTuple):
 class Tracer(Context):
     def __init__(self, program: Program, path: Path, budget: Budget) -> None:
         self.constraints = Constraints()
+        self.resolve: Callable[[Value], Value] = self.constraints.resolve
+        self.expand: Callable[[Value], Value] = self.constraints.expand
         self.outside = Trace(self.constraints)
         super().__init__(self.outside, MAX_STEPS)
         self.program = program
@@ -94,7 +97,7 @@ class Tracer(Context):
         self.modules: dict[Source, Module] = {}
         self.mapped: dict[Obj, Any] = {}  # Specs that a launch has taken, with what was made of them.
         self.lost: dict[int, tuple[Value, list[Obj]]] = {}  # By a container's id; it is kept to reserve the id.
-        self.quotients: dict[Value, cst.CSTNode] = {}  # Where `n / b` or `n // b + 1` last gave each value.
+        self.quotients: dict[tuple[type, Value], cst.CSTNode] = {}  # Where `n / b` or `n // b + 1` last gave each.
         self._identities: dict[object, SymExpr] = {}
         self.from_tracers: set[SymExpr] = set()  # What code out of sight made of arrays.
         self.kernel_branches: dict[tuple[cst.If, bool], tuple[Environment, Trace, ops.Frame | None]] = {}
@@ -212,7 +215,7 @@ class Tracer(Context):
             raise PathEnds
         self.constraints.assume(condition)
 
-    def fresh(self, kind: str | None = None, may_be_traced: bool | None = None) -> SymExpr:
+    def fresh(self, kind: Kind | None = None, may_be_traced: bool | None = None) -> SymExpr:
         self.serial += 1
         return numbered(
             "fresh", self.serial, kind, self.in_launch and kind is None if may_be_traced is None else may_be_traced
@@ -231,7 +234,7 @@ class Tracer(Context):
             self._identities[value] = self.fresh(may_be_traced=False)
         return self._identities[value]
 
-    def named(self, name: str, kind: str | None = None) -> SymExpr:
+    def named(self, name: str, kind: Kind | None = None) -> SymExpr:
         self.serial += 1
         return symbol("name", name, self.serial, kind=kind, may_be_traced=self.in_launch and kind is None)
 
@@ -266,7 +269,7 @@ class Tracer(Context):
         """The library objects that went into a tuple or list, but whose place in it is unknown."""
         return [Arg(obj, obj.node) for obj in self.lost.get(id(container.value), ((), []))[1]]
 
-    def keep_lost(self, container: Value, *sources: Value, dropped: Iterable[Value] = ()) -> Value:
+    def keep_lost(self, container: V, *sources: Value, dropped: Iterable[Value] = ()) -> V:
         """Note that the container's unknown stretches hold the `dropped` items, and what those of the sources hold."""
         objects = [obj for obj in dropped if type(obj) is Obj]
         if self.lost:
@@ -279,6 +282,12 @@ class Tracer(Context):
     def builtin(name: str) -> Lib:
         return Lib(f"builtins.{name}")
 
+    @overload
+    def made(self, container: list[Value]) -> list[Value]: ...
+    @overload
+    def made(self, container: dict[Value, Value]) -> dict[Value, Value]: ...
+    @overload
+    def made(self, container: Value) -> Value: ...
     def made(self, container: Value) -> Value:
         """Note that a list or dict is new, so that changing it inside the current loop is not repeated."""
         if self.repetitions:
@@ -323,18 +332,17 @@ class Tracer(Context):
         buffers: dict[Buffer, None] = {}
         while stack:
             value = stack.pop()
-            kind = type(value)
-            if kind is Array:
+            if type(value) is Array:
                 value.mark_used()
                 traced = True
                 if not value.is_leaf and type(value.op) is ops.Load:
                     buffers[value.op.ref.buffer] = None
-            elif kind is Ref:
+            elif type(value) is Ref:
                 buffers[value.buffer] = None
                 traced = True
-            elif kind is Closure:
+            elif type(value) is Closure:
                 self._escape_function(value)
-            elif kind not in _HOLD_NOTHING and id(value) not in seen:
+            elif type(value) not in _HOLD_NOTHING and id(value) not in seen:
                 seen.add(id(value))
                 stack += contents(value)
         if reason is not Reason.LOST or not all(buffer.doubts for buffer in buffers):

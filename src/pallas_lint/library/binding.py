@@ -35,7 +35,7 @@ class OperandBinder:
         t = self.t
         if specs is None or specs.value == NO_SPEC:
             return [self.one(value, Arg(NO_SPEC, value.node)) for value in values]
-        listed = specs.items() if type(specs.value) in (tuple, list) else [Arg(UNKNOWN_ITEMS, specs.node)]
+        listed = specs.items() if isinstance(specs.value, (tuple, list)) else [Arg(UNKNOWN_ITEMS, specs.node)]
         spec_gap, value_gap = _gap(listed), _gap(values)
         if spec_gap is None and value_gap is not None:
             values = _fitted(t, values, len(listed)) or values
@@ -65,13 +65,13 @@ class OperandBinder:
     def one(self, given: Arg, spec: Arg) -> Value:
         t = self.t
         t.tick()
-        value = t.constraints.resolve(given.value)
-        if type(value) in (Array, Ref) and value.source is not None and t.constraints.is_none(value.source):
+        value = t.resolve(given.value)
+        if isinstance(value, (Array, Ref)) and value.source is not None and t.constraints.is_none(value.source):
             value = None
         if value is UNKNOWN_ITEMS:
             self.leaves, self.launch.all_buffers_known = None, False
             return UNKNOWN_ITEMS
-        wanted = t.constraints.resolve(spec.value)
+        wanted = t.resolve(spec.value)
         specs, values = (
             children_of(spec.with_value(wanted)),
             children_of(given.with_value(value)),
@@ -112,14 +112,14 @@ class OperandBinder:
         if type(value) is Ref and not launch.is_pipeline and launch.kind != PALLAS_CALL:
             self.leaves = None
             return value
-        source = value if type(value) is SymExpr else value.source if type(value) in (Array, Ref) else None
+        source = value if type(value) is SymExpr else value.source if isinstance(value, (Array, Ref)) else None
         if is_block and source is not None:
             t.constraints.present.add(source)
         buffer = Buffer(self.role, given, launch, position=self.leaves)
         is_array = type(value) is not SymExpr or not t.in_launch
         array = dims_of(t, value) if is_array else None
         buffer.dtype = dtype_of(t, value)[0] if is_array else None
-        if is_block:
+        if is_obj(spec.value, *BLOCK_SPECS):
             buffer.window = cut(t, launch, spec, array, self.prefetched)
             buffer.transforms = spec.value.get("transforms", ())
         else:

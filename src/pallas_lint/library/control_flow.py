@@ -15,7 +15,7 @@ from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.launches import Carried, Region
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, Ref
-from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Native, Value
+from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Native, Value, is_known_sequence
 from pallas_lint.library.bodies import as_function, call_body
 from pallas_lint.library.operands import as_size, consume, dims_of, dtype_of, scalar, scalar_term
 from pallas_lint.library.trees import leaves, map_leaves
@@ -72,7 +72,7 @@ def _test(t: Tracer, condition: Value) -> Size | None:
     if type(condition) is Array:
         condition.mark_used()
         return conditions.as_condition(scalar_term(t, condition))
-    return conditions.as_condition(condition) if type(condition) in (int, bool, SymExpr) else None
+    return conditions.as_condition(condition) if isinstance(condition, (int, SymExpr)) else None
 
 
 @models("pl.when pltpu.run_on_first_core")
@@ -218,11 +218,10 @@ def _scan(t: Tracer, call: Call) -> Value:
     outputs: list[Value] = []
 
     def turn(carry: Value) -> Value:
-        sliced = map_leaves(t, lambda leaf: _sliced(t, leaf, call.node), xs and xs.value)
+        sliced = map_leaves(t, lambda leaf: _sliced(t, leaf, call.node), xs.value if xs else None)
         op.slices = [leaf for leaf in leaves(t, sliced) if type(leaf) is Array]
         result = (None, t.apply(body, call.node, sliced)) if is_map else t.apply(body, call.node, carry, sliced)
-        is_pair = type(result) in (tuple, list) and len(result) == 2 and UNKNOWN_ITEMS not in result
-        carry, output = result if is_pair else (t.unknown(result), t.fresh())
+        carry, output = result if is_known_sequence(result) and len(result) == 2 else (t.unknown(result), t.fresh())
         outputs.append(output)
         return carry
 

@@ -10,7 +10,7 @@ from pallas_lint.ir import ops
 from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.launches import GPU_KERNEL, TPU_PIPELINE, Launch
 from pallas_lint.ir.ops import Call
-from pallas_lint.ir.traced import Array, is_obj
+from pallas_lint.ir.traced import Array, is_obj, kind_of
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Obj, Value, has_known_length
 from pallas_lint.library.operands import as_size, scalar
 from pallas_lint.symbolic.symbols import SymExpr, of
@@ -28,8 +28,8 @@ _ELSEWHERE = (cst.Call, cst.Attribute)
 def _entries(t: Tracer, grid: Arg | None) -> list[Arg] | None:
     if grid is None or grid.value is None:
         return []
-    value = t.constraints.expand(grid.value)
-    if type(value) in (tuple, list):
+    value = t.expand(grid.value)
+    if isinstance(value, (tuple, list)):
         return None if UNKNOWN_ITEMS in value else grid.with_value(value).items()
     is_number = type(value) is SymExpr and (value.kind or value.op in ("+", "//", "min", "max"))
     return [grid] if is_number or type(value) in (int, float) or (type(value) is Array and value.shape == ()) else None
@@ -45,7 +45,7 @@ def read_grid(t: Tracer, launch: Launch, grid: Arg | None) -> None:
         return
     names: list[Value] = []
     if entries and all(has_known_length(entry.value) and len(entry.value) == 2 for entry in entries):
-        names, entries = [entry.value[0] for entry in entries], [entry.items()[1] for entry in entries]
+        names, entries = [entry.items()[0].value for entry in entries], [entry.items()[1] for entry in entries]
     t.escape([entry.value for entry in entries])
     known = (int, Array, SymExpr)
     sizes = [
@@ -71,21 +71,22 @@ def read_mesh(t: Tracer, launch: Launch) -> None:
         return
     if launch.kind != GPU_KERNEL and not is_obj(mesh, "plgpu.Mesh"):
         launch.grid = () if is_obj(mesh, "pltpu.TensorCoreMesh") else None
-        named = [
-            (fields.get(name), fields.get(size, None, t.fresh("int"))) for name, size in _MESH_AXES.get(mesh.kind, ())
-        ]
+        declared = _MESH_AXES.get(kind_of(mesh), ())
+        named = [(fields.get(name), fields.get(size, None, t.fresh("int"))) for name, size in declared]
         launch.axis_names = {name: t.axis(as_size(t, size), name) for name, size in named if type(name) is str} or None
         return
     read_grid(t, launch, fields.arg("grid"))
-    names, clusters, sizes = (fields.get(name, None, ()) for name in ("grid_names", "cluster_names", "cluster"))
+    given = [fields.get(name, None, ()) for name in ("grid_names", "cluster_names", "cluster")]
+    known: list[list[Value]] = [list(each) for each in given if has_known_length(each) or type(each) is str]
     launch.axis_names = None
-    if launch.grid is None or not all(has_known_length(x) or type(x) is str for x in (names, clusters, sizes)):
+    if launch.grid is None or len(known) < len(given):
         return
+    names, clusters, sizes = known
     axes = dict(zip(names, launch.axes, strict=False))
     others = [*zip(clusters, sizes, strict=False), (fields.get("thread_name"), fields.get("num_threads"))]
     every = [*names, *clusters, fields.get("thread_name") or ""]
     if all(type(name) is str for name in every) and len(names) == len(launch.axes) and len(clusters) == len(sizes):
-        launch.axis_names = axes | {name: t.axis(as_size(t, size), name) for name, size in others if name}
+        launch.axis_names = axes | {name: t.axis(as_size(t, size), str(name)) for name, size in others if name}
 
 
 def _grid_owner(t: Tracer) -> Launch | None:
@@ -105,18 +106,18 @@ def _grid_owner(t: Tracer) -> Launch | None:
 @models("pl.program_id pl.num_programs")
 def _program_id(t: Tracer, call: Call) -> Value:
     given, owner = call.args.arg("axis", 0), _grid_owner(t)
-    axis: Value = given and given.value
+    axis = given.value if given else None
     t.emit(ops.ProgramId(call.node, call.name, given or Arg(None, call.node), owner))
-    known = owner is not None and type(axis) is int and 0 <= axis < len(owner.axes)
+    place = axis if owner is not None and type(axis) is int and 0 <= axis < len(owner.axes) else None
     if call.name == "pl.num_programs":
-        if not known or owner is None or owner.arg("core_axis") or owner.arg("core_axis_name"):
+        if place is None or owner is None or owner.arg("core_axis") or owner.arg("core_axis_name"):
             return t.fresh(may_be_traced=True)
-        size = owner.grid_items[axis].value
+        size = owner.grid_items[place].value
         if type(size) is not Array and not (type(size) is SymExpr and captured(t, size, call.node, or_numpy=True)):
-            return owner.axes[axis].count
-        result = scalar(t, owner.axes[axis].count, call.node)
+            return owner.axes[place].count
+        result = scalar(t, owner.axes[place].count, call.node)
     else:
-        result = scalar(t, of(owner.axes[axis]) if known and owner else None, call.node)
+        result = scalar(t, of(owner.axes[place]) if place is not None and owner else None, call.node)
     result.op = call
     return result
 

@@ -32,6 +32,7 @@ from pallas_lint.ir.values import (
     Partial,
     Value,
     has_known_length,
+    integers,
 )
 from pallas_lint.library.binding import OperandBinder
 from pallas_lint.library.bodies import call_body, check_arity
@@ -93,32 +94,36 @@ def _outputs(t: Tracer, launch: Launch, prefetched: list[Value]) -> list[Value]:
     shape = launch.arg("out_shape") if launch.kind != CORE_MAP else None
     specs = launch.arg("out_specs") if launch.kind == PALLAS_CALL else None
     binder = OperandBinder(t, launch, Role.OUTPUT, prefetched)
-    value = () if shape is None else t.constraints.resolve(shape.value)
+    value = () if shape is None else t.resolve(shape.value)
     node = shape.node if shape else launch.node
     if holds_a_bare_size(value) or (shape is None and launch.kind == PALLAS_CALL):
         value, shape = t.fresh(), None
-    spec_list = specs is not None and type(specs.value) in (tuple, list)
-    if shape and specs and is_obj(specs.value, *BLOCK_SPECS) and type(value) not in (tuple, list):
+    spec_list = specs is not None and isinstance(specs.value, (tuple, list))
+    if shape and specs and is_obj(specs.value, *BLOCK_SPECS) and not isinstance(value, (tuple, list)):
         outputs = [binder.one(shape, specs)]
     elif shape and type(value) is Instance and value.cls.kind is ClassKind.NAMEDTUPLE:
         outputs = items(t, binder.one(shape, specs or Arg(Lib("pl.no_block_spec"), node)), node)
     elif (
-        shape and type(value) not in (tuple, list) and (type(value) not in (SymExpr, Array) or is_surely_leaf(t, value))
+        shape
+        and not isinstance(value, (tuple, list))
+        and (type(value) not in (SymExpr, Array) or is_surely_leaf(t, value))
     ):
         outputs = [binder.one(shape, specs or Arg(Lib("pl.no_block_spec"), node))]
     else:
-        given = shape.items() if shape and type(value) in (tuple, list) else [Arg(UNKNOWN_ITEMS, node)] * (value != ())
+        given = (
+            shape.items() if shape and isinstance(value, (tuple, list)) else [Arg(UNKNOWN_ITEMS, node)] * (value != ())
+        )
         if specs and not spec_list and type(specs.value) is not SymExpr and specs.value != Lib("pl.no_block_spec"):
-            binder.mismatch = (specs.value, value) if type(value) in (tuple, list) else None
+            binder.mismatch = (specs.value, value) if isinstance(value, (tuple, list)) else None
             binder.trace_unmatched(specs)
         outputs = binder.wire(given, specs)
     launch.output_leaves = binder.leaves
     if specs and shape:
         t.emit(ops.SpecTrees(specs.node, launch, Role.OUTPUT, specs, value, binder.mismatch))
     aliases = launch.get("input_output_aliases", {}) if launch.kind == PALLAS_CALL else {}
-    is_known = has_known_length(aliases) and type(aliases) is dict and all(type(x) is int for x in aliases.values())
+    aliased = integers(list(aliases.values())) if type(aliases) is dict else None
     for buffer in launch.with_role(Role.OUTPUT):
-        buffer.aliased = not is_known or (bool(aliases) and buffer.position in (None, *aliases.values()))
+        buffer.aliased = aliased is None or (bool(aliased) and buffer.position in (None, *aliased))
     return outputs
 
 
@@ -135,7 +140,9 @@ def _scratch(t: Tracer, launch: Launch) -> tuple[list[Value], dict[str, Arg], bo
     if type(refs) is dict:
         keywords = {key: Arg(ref, declared.node) for key, ref in refs.items() if type(key) is str}
         return [], keywords, UNKNOWN_ITEMS in refs
-    values = [UNKNOWN_ITEMS] if refs is UNKNOWN_ITEMS else [] if refs is None else items(t, refs, declared.node)
+    values: list[Value] = (
+        [UNKNOWN_ITEMS] if refs is UNKNOWN_ITEMS else [] if refs is None else items(t, refs, declared.node)
+    )
     launch.all_buffers_known = launch.all_buffers_known and UNKNOWN_ITEMS not in values
     return values, {}, refs is UNKNOWN_ITEMS and launch.grid_spec is None and type(declared.value) is SymExpr
 
@@ -194,7 +201,7 @@ def _settings(t: Tracer, kernel: Value) -> set[tuple[object, object]]:
     for name, arg in named:
         fields = arg.value.attributes.items() if type(arg.value) is Instance else [("", arg.value)]
         for field, value in fields:
-            value = t.constraints.resolve(value)
+            value = t.resolve(value)
             if type(value) is SymExpr and not value.kind:
                 value = t.constraints.holds(as_condition(value))
             if (
@@ -214,7 +221,7 @@ def _bound_arguments(callee: Value) -> Iterator[tuple[object, Arg]]:
 
 def _enter(t: Tracer, launch: Launch, args: Args) -> None:
     kernel = launch.kernel
-    if type(kernel.value) in (tuple, list):  # One body for each of several meshes.
+    if isinstance(kernel.value, (tuple, list)):  # One body for each of several meshes.
         t.escape(kernel.value, args.values)
         return
     if not check_arity(t, "kernel", kernel, args, launch):

@@ -71,7 +71,7 @@ def _grid_spec(t: Tracer, call: Call) -> Value:
 
 def _read_grid_spec(t: Tracer, launch: Launch) -> None:
     read_grid(t, launch, launch.arg("grid"))
-    count = t.constraints.resolve(launch.get("num_scalar_prefetch", 0) if launch.grid_spec is not None else 0)
+    count = t.resolve(launch.get("num_scalar_prefetch", 0) if launch.grid_spec is not None else 0)
     launch.prefetch = int(count) if isinstance(count, int) and 0 <= count < 64 else None
 
 
@@ -139,5 +139,6 @@ def _core_map(t: Tracer, call: Call) -> Value:
 
     if call.name != CORE_MAP:
         t.trace.is_kernel = True
-        return decorator(call.args)
+        decorator(call.args)
+        return None
     return Native(call.name, call.node, decorator)

@@ -13,7 +13,7 @@ from pallas_lint.ir.objects import space_of
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.parameters import parameters_of
 from pallas_lint.ir.pytrees import branches
-from pallas_lint.ir.traced import Array, Buffer, Ref, kind_of
+from pallas_lint.ir.traced import Array, Buffer, Ref, is_obj
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Instance, Native, Obj, Partial, Value
 from pallas_lint.library.bodies import call_body
 from pallas_lint.library.control_flow import body_of
@@ -24,10 +24,10 @@ from pallas_lint.symbolic.symbols import SymExpr
 
 def children_of(arg: Arg) -> dict[Value, Arg] | None:
     """`branches`, with the expression of each child where it is in sight."""
+    if isinstance(arg.value, (tuple, list)):
+        return dict(enumerate(arg.items()))
     children = branches(arg.value)
-    if children is None or type(arg.value) not in (tuple, list):
-        return children and {key: Arg(child, arg.node) for key, child in children.items()}
-    return dict(enumerate(arg.items()))
+    return None if children is None else {key: Arg(child, arg.node) for key, child in children.items()}
 
 
 def allocate(t: Tracer, declared: Arg, role: Role, launch: Launch | None, made: list[Buffer]) -> Value:
@@ -122,10 +122,10 @@ def _with_scoped(t: Tracer, call: Call) -> Value:
     return Native(call.name, call.node, decorator)
 
 
-def _ref_to(t: Tracer, value: Value, node: cst.CSTNode, space: Space | None) -> Value:
+def _ref_to(t: Tracer, value: Value, node: cst.CSTNode, space: Space | None) -> Ref:
     if type(value) is Ref:
         return value
-    if kind_of(value) == "plgpu.ACC.init":
+    if is_obj(value, "plgpu.ACC.init"):
         value, space = value.args.get("array", 0), Space.ACC
     t.escape(value)
     is_array = type(value) is Array or not t.in_launch

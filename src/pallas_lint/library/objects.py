@@ -97,7 +97,7 @@ def _attribute(t: Tracer, obj: Obj, name: str, node: cst.CSTNode) -> Value:
     if name == "dtype" and name in obj.args.keywords:
         return as_dtype(t, obj.get(name)) or t.fresh()
     if name in obj.args.keywords:
-        return t.constraints.resolve(obj.get(name))
+        return t.resolve(obj.get(name))
     if name in ("replace", "update"):
         return Partial(Lib("dataclasses.replace"), Args.of(node, obj))
     if obj.kind.startswith("plgpu.Layout."):

@@ -14,7 +14,7 @@ from pallas_lint.ir.objects import BLOCK_SPECS
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.parameters import parameters_of
 from pallas_lint.ir.traced import is_obj
-from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Lib, Native, Partial, Value
+from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Lib, Native, Partial, Value, has_known_length
 from pallas_lint.library.binding import OperandBinder
 from pallas_lint.library.bodies import call_body
 from pallas_lint.library.control_flow import body_of, carry_through
@@ -51,7 +51,7 @@ def _emit_pipeline(t: Tracer, call: Call) -> Value:
 
 def _specs(t: Tracer, launch: Launch, name: str) -> Arg:
     given = launch.arg(name) or Arg((), launch.node)
-    if type(given.value) in (tuple, list):
+    if isinstance(given.value, (tuple, list)):
         return given
     is_single = is_obj(given.value, *BLOCK_SPECS) or type(given.value) is not SymExpr
     return Arg((given.value,) if is_single else t.fresh(), given.node)
@@ -61,14 +61,14 @@ def _refs(t: Tracer, launch: Launch, operands: Args) -> list[Value]:
     """The body's argument for each of the pipeline's operands."""
     given = operands.positional
     inputs, outputs = _specs(t, launch, "in_specs"), _specs(t, launch, "out_specs")
-    is_counted = type(inputs.value) in (tuple, list) and UNKNOWN_ITEMS not in inputs.value
+    count = len(inputs.value) if has_known_length(inputs.value) else None
     anything = [Arg(UNKNOWN_ITEMS, operands.node)]
     if operands.arg("allocations") is not None and operands.get("allocations") is not None:
         for specs in (inputs, outputs):  # The allocations are made from the same specs, as a rule.
             OperandBinder(t, launch, Role.UNKNOWN, []).trace_unmatched(specs)
-        inputs, outputs, is_counted = Arg(t.fresh(), inputs.node), Arg(t.fresh(), outputs.node), False
-    if is_counted and UNKNOWN_ITEMS not in operands.values[: len(inputs.value)]:
-        groups = given[: len(inputs.value)], given[len(inputs.value) :]
+        inputs, outputs, count = Arg(t.fresh(), inputs.node), Arg(t.fresh(), outputs.node), None
+    if count is not None and UNKNOWN_ITEMS not in operands.values[:count]:
+        groups = given[:count], given[count:]
     else:
         t.escape(operands.values)
         groups = anything, anything
@@ -91,7 +91,7 @@ def _extras(t: Tracer, launch: Launch, operands: Args) -> tuple[list[Value], lis
     indices = tuple(scalar(t, of(axis), launch.node) for axis in launch.axes) if launch.grid is not None else t.fresh()
     if launch.kind == TPU_PIPELINE:
         explicit = pipeline_gets_step(launch.args, t.program.source)
-        before = [] if explicit is False else [t.fresh() if explicit is True else UNKNOWN_ITEMS]
+        before: list[Value] = [] if explicit is False else [t.fresh() if explicit is True else UNKNOWN_ITEMS]
         return before, items(t, operands.get("scratches") or (), operands.node)
     after: list[Value] = []
     for flag in ("manual_produced_barriers", "manual_consumed_barriers"):

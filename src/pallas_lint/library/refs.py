@@ -62,7 +62,7 @@ def act_on(t: Tracer, value: Value, action: Action, via: str, node: cst.CSTNode)
     """Log what a library function does to a Ref, or to each Ref in a tuple of them."""
     if type(value) is Ref:
         value.buffer.log.append(t.emit(ops.Effect(node, value, action, via)))
-    elif type(value) in (tuple, list):
+    elif isinstance(value, (tuple, list)):
         for part in value:
             t.tick()
             act_on(t, part, action, via, node)

@@ -8,16 +8,16 @@ from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.pytrees import branches
 from pallas_lint.ir.traced import Array, Ref
-from pallas_lint.ir.values import UNKNOWN_ITEMS, Args, Class, Instance, Lib, Obj, Partial, Value
+from pallas_lint.ir.values import UNKNOWN_ITEMS, Args, Class, Instance, Lib, Obj, Partial, Value, is_known_sequence
 from pallas_lint.symbolic.symbols import SymExpr
 
 
 def rebuild(t: Tracer, like: Value, children: dict[Value, Value]) -> Value:
     if type(like) is Instance:
-        return Instance(like.cls, like.attributes | children)
+        return Instance(like.cls, like.attributes | {str(name): child for name, child in children.items()})
     if type(like) is dict:
         return t.made(children)
-    return like and t.made(type(like)(children.values()))
+    return t.made(type(like)(children.values())) if like and isinstance(like, (tuple, list)) else like
 
 
 def map_leaves(t: Tracer, function: Callable[..., Value], tree: Value, *others: Value) -> Value:
@@ -41,12 +41,11 @@ def leaves(t: Tracer, tree: Value) -> list[Value]:
 
 
 def is_surely_leaf(t: Tracer, value: Value) -> bool:
-    kind = type(value)
-    if kind is SymExpr:
+    if type(value) is SymExpr:
         return value in t.constraints.arrays or value.kind is not None
-    if kind is Array or kind is Ref:
+    if type(value) is Array or type(value) is Ref:
         return bool(value.is_leaf or value.shape is not None or value.source in t.constraints.arrays)
-    return kind in (int, float, bool, str, Obj, Lib)
+    return type(value) in (int, float, bool, str, Obj, Lib)
 
 
 @models("jax.tree.map jax.tree_map")
@@ -80,11 +79,6 @@ def _register(t: Tracer, call: Call) -> Value:
     if cls is None:
         return Partial(Lib(call.name), Args(call.node, [], call.args.keywords))
     static = call.args.get("meta_fields", 2, ())
-    if (
-        type(cls) is Class
-        and call.name.endswith("dataclass")
-        and type(static) in (tuple, list)
-        and UNKNOWN_ITEMS not in static
-    ):
+    if type(cls) is Class and call.name.endswith("dataclass") and is_known_sequence(static):
         cls.is_tree, cls.static = True, list(static)
     return cls

@@ -35,7 +35,7 @@ def _block_spec(t: Tracer, call: Call) -> Value:
 
 
 def _block_dim(t: Tracer, entry: Value) -> BlockDim:
-    entry = t.constraints.resolve(entry)
+    entry = t.resolve(entry)
     kind = kind_of(entry)
     if entry is None or kind in ("pl.Squeezed", "pl.squeezed"):
         return BlockDim(BlockKind.SQUEEZED, 1)
@@ -67,12 +67,13 @@ def _relate_sizes(t: Tracer, array: SymExpr, shape: Shape) -> None:
 
 def cut(t: Tracer, launch: Launch | None, site: Arg, array: Dims, prefetched: list[Value]) -> BlockMapping:
     """The window of a BlockSpec onto an array. `prefetched` is what its index map gets after the grid's indices."""
-    spec: Obj = site.value
+    spec = site.value
+    assert type(spec) is Obj
     window = BlockMapping(spec, site, array)
-    shape = t.constraints.expand(spec.get("block_shape"))
+    shape = t.expand(spec.get("block_shape"))
     if shape is None:
         window.whole = True
-    elif type(shape) in (tuple, list) and UNKNOWN_ITEMS not in shape:
+    elif isinstance(shape, (tuple, list)) and UNKNOWN_ITEMS not in shape:
         window.block = tuple(_block_dim(t, entry) for entry in shape)
         if isinstance(array, SymExpr):
             window.array = t.assume_rank(array, len(window.block))
@@ -122,10 +123,10 @@ def _trace_index_map(
         values = [t.fresh(may_be_traced=True) for _ in range(parameters.least if parameters else 0)] + [UNKNOWN_ITEMS]
     else:
         values = [*(scalar(t, of(axis), node) for axis in launch.axes), *prefetched]
-    result = t.constraints.expand(call_body(t, "index_map", index_map, Args.of(node, *values), launch, carries=None))
+    result = t.expand(call_body(t, "index_map", index_map, Args.of(node, *values), launch, carries=None))
     last = t.returned
     returned = last.result if last and last.result.value is result else Arg(result, node)
-    if type(result) in (tuple, list):
+    if isinstance(result, (tuple, list)):
         window.results = returned.items()
     elif type(result) in (int, float) or (type(result) is Array and result.shape == ()):
         window.results = [returned]

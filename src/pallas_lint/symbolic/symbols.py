@@ -20,7 +20,7 @@ _BITS = [1 << position for position in range(MASK_BITS)]
 
 Monomial: TypeAlias = "tuple[Atom, ...]"
 Size: TypeAlias = "int | SymExpr"
-Kind: TypeAlias = Literal["size", "int", "float", "bool"]  # A "size" is an array's dimension.
+Kind: TypeAlias = Literal["size", "int", "float", "bool", "str"]  # A "size" is an array's dimension.
 
 
 @functools.lru_cache(maxsize=8192)

@@ -29,7 +29,7 @@ _SURE_METHODS = ("astype", "reshape", "ravel")
 @handles(ATTRIBUTES, SymExpr)
 def _unknown_attribute(t: Tracer, owner: SymExpr, name: str, node: cst.CSTNode) -> Value:
     if name == "bits" and owner.atom and owner.op in ("finfo", "iinfo"):
-        return getattr(t.constraints.resolve(owner.atom.args[0]), "bits", None) or attribute(owner, name)
+        return getattr(t.resolve(owner.atom.args[0]), "bits", None) or attribute(owner, name)
     if name == "defvjp":
         return Lib("custom_vjp.defvjp")
     if not t.speculative:
@@ -44,8 +44,8 @@ def _unknown_attribute(t: Tracer, owner: SymExpr, name: str, node: cst.CSTNode) 
         return t.attribute(t.stand_in(owner, node), name, node)
     if (name in ARRAY_METHODS or name == "T") and (array := captured(t, owner, node)):
         return t.attribute(array, name, node)
-    found = t.constraints.resolve(attribute(owner, name))
-    return t.constraints.expand(found) if name == "shape" else found
+    found = t.resolve(attribute(owner, name))
+    return t.expand(found) if name == "shape" else found
 
 
 def _widened(t: Tracer, owner: SymExpr, parts: tuple[Value, ...], node: cst.CSTNode) -> Array | None:
@@ -57,7 +57,7 @@ def _widened(t: Tracer, owner: SymExpr, parts: tuple[Value, ...], node: cst.CSTN
 
 @handles(SUBSCRIPTS, SymExpr)
 def _unknown_item(t: Tracer, owner: SymExpr, index: Arg, node: cst.CSTNode) -> Value:
-    known = t.constraints.expand(owner)
+    known = t.expand(owner)
     if type(known) is not SymExpr:
         return t.subscript(known, index, node)
     key = index.value
@@ -69,7 +69,7 @@ def _unknown_item(t: Tracer, owner: SymExpr, index: Arg, node: cst.CSTNode) -> V
         return t.subscript(array, index, node)
     if type(key) in _PLAIN_INDEX:
         t.constraints.indexed.add(owner)
-        return t.constraints.resolve(item(owner, key))
+        return t.resolve(item(owner, key))
     if type(key) is slice and all(x is None or type(x) in _PLAIN_INDEX for x in (key.start, key.stop, key.step)):
         return item(owner, key)
     for part in parts:
@@ -123,7 +123,8 @@ def _string_method(t: Tracer, owner: str, name: str, node: cst.CSTNode) -> Value
     def call(args: Args) -> Value:
         if name in _STRING_METHODS and not args.keywords and all(type(value) is str for value in args.values):
             with contextlib.suppress(TypeError, ValueError):
-                return getattr(owner, name)(*args.values)
+                result: Value = getattr(owner, name)(*args.values)
+                return result
         return t.fresh()
 
     return Native(f"str.{name}", node, call)

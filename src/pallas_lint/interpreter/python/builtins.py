@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import functools
 
 from pallas_lint.interpreter.calls import call_library
@@ -22,6 +23,7 @@ from pallas_lint.ir.values import (
     Cursor,
     Instance,
     Value,
+    all_sizes,
     has_known_length,
 )
 from pallas_lint.symbolic import conditions, symbols
@@ -30,7 +32,7 @@ from pallas_lint.symbolic.symbols import SymExpr, symbol
 
 def first_argument(t: Tracer, call: Call) -> Value:
     values = call.args.values
-    return t.constraints.expand(values[0]) if values and values[0] is not UNKNOWN_ITEMS else t.fresh()
+    return t.expand(values[0]) if values and values[0] is not UNKNOWN_ITEMS else t.fresh()
 
 
 def _items(t: Tracer, call: Call) -> list[Value]:
@@ -39,10 +41,10 @@ def _items(t: Tracer, call: Call) -> list[Value]:
 
 def coerce(t: Tracer, call: Call, by: str) -> bool:
     """Note each array among the arguments of a function that needs plain numbers. Returns whether there was one."""
-    arrays = [arg for arg in call.args if type(arg.value) is Array]
-    for arg in arrays:
-        t.emit(ops.Coercion(call.node, arg.value, by))
-        arg.value.mark_used()
+    arrays = [arg.value for arg in call.args if type(arg.value) is Array]
+    for array in arrays:
+        t.emit(ops.Coercion(call.node, array, by))
+        array.mark_used()
     return bool(arrays)
 
 
@@ -52,8 +54,8 @@ def _len(t: Tracer, call: Call) -> Value:
     if has_known_length(value) or type(value) is str or (type(value) is range and not value[2**32 :]):
         return len(value)
     if type(value) is SymExpr:
-        return t.constraints.resolve(symbols.length(value))
-    if type(value) in (Array, Ref) and value.shape:
+        return t.resolve(symbols.length(value))
+    if isinstance(value, (Array, Ref)) and value.shape:
         return value.shape[0]
     if type(value) is Instance and value.cls.kind is ClassKind.NAMEDTUPLE:
         return len(value.cls.all_fields)
@@ -62,13 +64,13 @@ def _len(t: Tracer, call: Call) -> Value:
 
 @models("builtins.range")
 def _range(t: Tracer, call: Call) -> Value:
-    values = call.args.values
+    values = all_sizes(call.args.values)
     coerce(t, call, "range")
-    if 0 < len(values) < 4 and all(type(value) is int for value in values) and values[2:] != [0]:
-        return range(*values)
-    if not 0 < len(values) < 4 or any(type(value) not in (int, SymExpr) for value in values):
+    if not values or len(values) > 3:
         return Count(t.fresh("int"), t.fresh("int"))
     start, stop, step = (0, values[0], 1) if len(values) == 1 else (*values, 1)[:3]
+    if type(start) is type(stop) is type(step) is int and step:
+        return range(start, stop, step)
     is_backward = type(step) is int and step < 0
     return Count(symbols.cdiv(start - stop, -step) if is_backward else symbols.cdiv(stop - start, step), start, step)
 
@@ -82,7 +84,7 @@ def _number(t: Tracer, call: Call) -> Value:
         return t.fresh("int" if name == "int" else None)
     if type(value) in (int, float, bool) or (type(value) is str and len(value) < 40):
         try:
-            result = {"int": int, "float": float, "round": round, "abs": abs}[name](value)  # type: ignore[operator]
+            result: float = getattr(builtins, name)(value)
         except (TypeError, ValueError, OverflowError):
             return t.fresh()
         return result if type(result) is float or abs(result) < symbols.MAX_INTEGER else t.fresh("int")
@@ -94,7 +96,7 @@ def _number(t: Tracer, call: Call) -> Value:
         return round_quotient(
             "ceil" if value.op == "ceil" else "floor", value if value.op == "/" else value.atom.args[0]
         )
-    return symbol(name, value, kind={"abs": value.kind, "float": "float"}.get(name, "int"))
+    return symbol(name, value, kind=value.kind if name == "abs" else "float" if name == "float" else "int")
 
 
 def round_quotient(direction: str, value: SymExpr) -> Value:
@@ -117,10 +119,11 @@ def _extreme(t: Tracer, call: Call) -> Value:
     if len(values) > 1 and (array := next((value for value in values if type(value) is Array), None)):
         truth(t, array, call.node)
     if values and not call.args.keywords:
-        if all(type(value) in (int, float) for value in values):
-            return min(values) if name == "min" else max(values)
-        if all(type(value) in (int, SymExpr) for value in values):
-            return functools.reduce(functools.partial(symbols.extreme, name), values)
+        numbers = [value for value in values if type(value) is int or type(value) is float]
+        if len(numbers) == len(values):
+            return min(numbers) if name == "min" else max(numbers)
+        if sizes := all_sizes(values):
+            return functools.reduce(functools.partial(symbols.extreme, name), sizes)
     return t.unknown(values, call.args.get("key"))
 
 
@@ -164,7 +167,7 @@ def _collect(t: Tracer, call: Call) -> Value:
 @models("builtins.next")
 def _next(t: Tracer, call: Call) -> Value:
     source = first_argument(t, call)
-    left = source.holds if type(source) is Cursor else source if type(source) is list else [UNKNOWN_ITEMS]
+    left: list[Value] = source.holds if type(source) is Cursor else source if type(source) is list else [UNKNOWN_ITEMS]
     if left[:1] == [UNKNOWN_ITEMS] or t.changes_repeatedly(source):
         result = t.unknown(source, left)
         left[:] = [UNKNOWN_ITEMS]
@@ -189,7 +192,9 @@ def _enumerate(t: Tracer, call: Call) -> Value:
     values, start = _items(t, call), call.args.get("start", 1, 0)
     known = values.index(UNKNOWN_ITEMS) if UNKNOWN_ITEMS in values else len(values)
     t.escape(values[known:])
-    pairs = [(start + i if type(start) is int else t.fresh("int"), value) for i, value in enumerate(values[:known])]
+    pairs: list[Value] = [
+        (start + i if type(start) is int else t.fresh("int"), value) for i, value in enumerate(values[:known])
+    ]
     return t.made(pairs + [UNKNOWN_ITEMS] * (known < len(values)))
 
 
@@ -203,10 +208,10 @@ def _rows(t: Tracer, call: Call, sources: list[Value]) -> list[Value]:
                 and source.op == "."
                 and symbols.is_shape(source)
             ):
-                columns[place] = [t.constraints.resolve(symbols.item(source, index)) for index in range(min(lengths))]
+                columns[place] = [t.resolve(symbols.item(source, index)) for index in range(min(lengths))]
     if not any(UNKNOWN_ITEMS in column for column in columns):
         return list(zip(*columns, strict=False))
-    t.escape(columns)
+    t.escape(*columns)
     return [UNKNOWN_ITEMS]
 
 
@@ -221,7 +226,7 @@ def _map(t: Tracer, call: Call) -> Value:
     rows = _rows(t, call, call.args.values[1:])
     if UNKNOWN_ITEMS in rows:
         t.escape(function)
-    return t.made([row if row is UNKNOWN_ITEMS else t.apply(function, call.node, *row) for row in rows])
+    return t.made([t.apply(function, call.node, *row) if type(row) is tuple else row for row in rows])
 
 
 @models("builtins.slice")

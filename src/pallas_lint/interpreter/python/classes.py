@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import libcst as cst
@@ -29,7 +29,11 @@ class _Member(NamedTuple):
     names: list[str]
     is_field: bool
     chunk: Chunk
-    statements: Callable[[], Sequence[cst.CSTNode]]
+    statement: cst.CSTNode | None  # None if it is all of the chunk, which is parsed only on demand.
+
+    @property
+    def statements(self) -> Sequence[cst.CSTNode]:
+        return [self.statement] if self.statement else self.chunk.nodes
 
 
 def _members(node: cst.ClassDef, scope: Environment) -> Iterator[_Member]:
@@ -37,13 +41,13 @@ def _members(node: cst.ClassDef, scope: Environment) -> Iterator[_Member]:
         for chunk in scope.chunk.members:
             head = chunk.statements[0]
             is_field = isinstance(head, ast.AnnAssign) and "ClassVar" not in chunk.text and "KW_ONLY" not in chunk.text
-            yield _Member(list(names_changed_by(chunk.statements)), is_field, chunk, lambda c=chunk: c.nodes)  # type: ignore[misc]
+            yield _Member(list(names_changed_by(chunk.statements)), is_field, chunk, None)
         return
     for statement in node.body.body:
         first = statement.body[0] if isinstance(statement, cst.SimpleStatementLine) else statement
         is_field = isinstance(first, cst.AnnAssign) and "ClassVar" not in code(first.annotation.annotation)
         names = [first.name.value] if isinstance(first, cst.FunctionDef) else list(assigned_names(statement))
-        yield _Member(names, is_field, scope.chunk, lambda s=statement: [s])  # type: ignore[misc]
+        yield _Member(names, is_field, scope.chunk, statement)
 
 
 @handles(STATEMENTS, cst.ClassDef)
@@ -57,7 +61,7 @@ def _define(t: Tracer, node: cst.ClassDef, scope: Environment) -> None:
             found[name] = None
             own = Environment(scope if scope.parent else None, scope.module, by_name[name].chunk)
             own.owner = cls
-            t.run(by_name[name].statements(), own)
+            t.run(by_name[name].statements, own)
             found[name] = own.names.pop(name, None)  # Methods do not see it by its bare name.
             if by_name[name].chunk.failure:
                 found[name] = Arg(t.fresh(), node)
@@ -150,7 +154,7 @@ def _is_stub(member: Arg) -> bool:
 @handles(ATTRIBUTES, Instance)
 def _attribute(t: Tracer, instance: Instance, name: str, node: cst.CSTNode) -> Value:
     if name in instance.attributes:
-        return t.constraints.resolve(instance.attributes[name])
+        return t.resolve(instance.attributes[name])
     cls = instance.cls
     member = cls.find(name)
     is_method = member is not None and isinstance(member.node, cst.FunctionDef)
@@ -162,7 +166,7 @@ def _attribute(t: Tracer, instance: Instance, name: str, node: cst.CSTNode) -> V
         return Partial(Lib("dataclasses.replace"), Args.of(node, instance))
     if instance.unknown is None or (t.trace.is_kernel and name not in cls.all_fields):
         t.escape(instance)
-    return t.fresh() if instance.unknown is None else t.constraints.resolve(attribute(instance.unknown, name))
+    return t.fresh() if instance.unknown is None else t.resolve(attribute(instance.unknown, name))
 
 
 @handles(CALLABLES, Instance)

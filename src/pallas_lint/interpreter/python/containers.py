@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 
 import libcst as cst
@@ -14,12 +15,25 @@ from pallas_lint.interpreter.tracer import ATTRIBUTES, ITEM_STORES, SUBSCRIPTS, 
 from pallas_lint.ir import dtypes, ops
 from pallas_lint.ir.kinds import ClassKind
 from pallas_lint.ir.traced import Array
-from pallas_lint.ir.values import MAX_ITEMS, UNKNOWN_ITEMS, Arg, Args, Class, Instance, Lib, Native, Value
+from pallas_lint.ir.values import (
+    MAX_ITEMS,
+    UNKNOWN_ITEMS,
+    Arg,
+    Args,
+    Class,
+    Instance,
+    Items,
+    Lib,
+    Native,
+    Transient,
+    Value,
+    is_known_sequence,
+)
 from pallas_lint.symbolic.symbols import SymExpr
 
 MAX_CHOICES = 8
 
-_ABSENT = object()
+_ABSENT = Transient()
 
 
 def _is_key(key: Value) -> bool:
@@ -37,7 +51,7 @@ def _lose(t: Tracer, container: Value, *more: Value) -> Value:
     return result
 
 
-def _is_fixed(sequence: Value, index: int | None, front: bool = True) -> bool:
+def _is_fixed(sequence: Items, index: int | None, front: bool = True) -> bool:
     """Whether an index, or a slice's bound, falls on the same item however long the unknown stretches are."""
     if index is None or UNKNOWN_ITEMS not in sequence:
         return True
@@ -46,36 +60,30 @@ def _is_fixed(sequence: Value, index: int | None, front: bool = True) -> bool:
 
 
 @handles(SUBSCRIPTS, tuple, list, str, range)
-def _sequence_item(t: Tracer, owner: Value, index: Arg, node: cst.CSTNode) -> Value:
+def _sequence_item(t: Tracer, owner: Items | str | range, index: Arg, node: cst.CSTNode) -> Value:
     key = index.value
-    items_known = type(owner) in (str, range)
-    if type(key) in (int, bool) and (items_known or _is_fixed(owner, key)):
+    if isinstance(key, int) and (isinstance(owner, (str, range)) or _is_fixed(owner, key)):
         try:
-            return t.constraints.resolve(owner[key])
+            return t.resolve(owner[key])
         except (IndexError, OverflowError):
-            if not items_known:
+            if isinstance(owner, (tuple, list)):
                 note_unpacking(t, node, owner, key + 1 if key >= 0 else -key, None)
             raise PathEnds from None
     if type(key) is slice:
-        bounds = (key.start, key.stop)
-        if all(x is None or type(x) is int for x in (*bounds, key.step)) and key.step != 0:
-            if items_known or UNKNOWN_ITEMS not in owner:
-                return t.made(owner[key])
-            if key.step is None and all(_is_fixed(owner, x, front=False) for x in bounds):
-                return t.made(owner[key])
-        if traced := next((bound for bound in bounds if type(bound) is Array), None):
+        known = [x for x in (key.start, key.stop, key.step) if x is None or type(x) is int]
+        if len(known) == 3 and key.step != 0:
+            start, stop, step = known
+            if isinstance(owner, (str, range)) or UNKNOWN_ITEMS not in owner:
+                return t.made(owner[start:stop:step])
+            if step is None and all(_is_fixed(owner, x, front=False) for x in (start, stop)):
+                return t.made(owner[start:stop])
+        if traced := next((bound for bound in (key.start, key.stop) if type(bound) is Array), None):
             t.emit(ops.Coercion(index.node, traced, "index", owner))
         t.escape(owner)
-        return t.fresh() if items_known else t.made(type(owner)([UNKNOWN_ITEMS]))
+        return t.fresh() if isinstance(owner, (str, range)) else t.made(type(owner)([UNKNOWN_ITEMS]))
     if type(key) is Array:
         t.emit(ops.Coercion(index.node, key, "index", owner))
-    elif (
-        type(key) is SymExpr
-        and not items_known
-        and len(owner) == 2
-        and key.kind == "bool"
-        and UNKNOWN_ITEMS not in owner
-    ):
+    elif type(key) is SymExpr and key.kind == "bool" and is_known_sequence(owner) and len(owner) == 2:
         return owner[t.decide(key, node)]
     return t.unknown(owner, key)
 
@@ -102,7 +110,7 @@ def _dict_item(t: Tracer, owner: dict[Value, Value], index: Arg, node: cst.CSTNo
     found = _find(t, owner, index.value, node, required=True)
     if found is _ABSENT:
         raise PathEnds
-    return t.constraints.resolve(found)
+    return t.resolve(found)
 
 
 @handles(ITEM_STORES, dict)
@@ -133,11 +141,12 @@ def _extend(t: Tracer, owner: list[Value], more: list[Value]) -> None:
     owner += more
 
 
-def _list_method(t: Tracer, owner: Value, name: str, args: Args) -> Value:
+def _list_method(t: Tracer, owner: Items, name: str, args: Args) -> Value:
     values = args.values
-    if name in ("append", "extend") and len(values) == 1 and values[0] is not UNKNOWN_ITEMS:
+    if name in ("append", "extend") and type(owner) is list and len(values) == 1 and values[0] is not UNKNOWN_ITEMS:
         t.keep_lost(owner, *values[: name == "extend"])
-        return _extend(t, owner, values if name == "append" else items(t, values[0], args.node))
+        _extend(t, owner, values if name == "append" else items(t, values[0], args.node))
+        return None
     if name == "copy":
         return t.made(list(owner))
     if name == "index" and len(values) == 1 and UNKNOWN_ITEMS not in owner:
@@ -151,9 +160,11 @@ def _list_method(t: Tracer, owner: Value, name: str, args: Args) -> Value:
         if name == "pop" and -len(owner) <= at < len(owner):
             return owner.pop(at)
         if name == "insert" and len(values) == 2:
-            return owner.insert(at, values[1])
+            owner.insert(at, values[1])
+            return None
         if name == "reverse":
-            return owner.reverse()
+            owner.reverse()
+            return None
     return _lose(t, owner, values)
 
 
@@ -163,7 +174,7 @@ def update(t: Tracer, owner: dict[Value, Value], args: Args) -> None:
         pairs += list(other.items()) if type(other) is dict else items(t, other, args.node)
     pairs += [(name, arg.value) for name, arg in args.keywords.items()] + [UNKNOWN_ITEMS] * args.open
     for pair in pairs:
-        if type(pair) in (tuple, list) and len(pair) == 2 and pair[0] is not UNKNOWN_ITEMS:
+        if isinstance(pair, (tuple, list)) and len(pair) == 2 and pair[0] is not UNKNOWN_ITEMS:
             _dict_store(t, owner, Arg(pair[0], args.node), Arg(pair[1], args.node), args.node)
         else:  # Unknown entries may replace the known ones.
             t.escape(owner, pair)
@@ -183,7 +194,8 @@ def _dict_method(t: Tracer, owner: dict[Value, Value], name: str, args: Args) ->
     if name == "copy":
         return t.made(dict(owner))
     if name == "update":
-        return update(t, owner, args)
+        update(t, owner, args)
+        return None
     if values and (name == "get" or (name in ("pop", "setdefault") and _is_key(values[0]))):
         found = _find(t, owner, values[0], args.node, required=False)
         result = found if found is not _ABSENT else values[1] if len(values) > 1 else None
@@ -196,8 +208,9 @@ def _dict_method(t: Tracer, owner: dict[Value, Value], name: str, args: Args) ->
 
 
 @handles(ATTRIBUTES, tuple, list, dict)
-def _method(t: Tracer, owner: Value, name: str, node: cst.CSTNode) -> Value:
+def _method(t: Tracer, owner: Items | dict[Value, Value], name: str, node: cst.CSTNode) -> Value:
     if not hasattr(type(owner), name):
         return t.unknown(owner)
-    method = _dict_method if type(owner) is dict else _list_method
-    return Native(f"{type(owner).__name__}.{name}", node, lambda args: method(t, owner, name, args), (owner,))
+    if isinstance(owner, dict):
+        return Native(f"dict.{name}", node, functools.partial(_dict_method, t, owner, name), (owner,))
+    return Native(f"{type(owner).__name__}.{name}", node, functools.partial(_list_method, t, owner, name), (owner,))

@@ -30,7 +30,7 @@ def _name(t: Tracer, node: cst.Name, scope: Environment) -> Value:
     name = node.value
     found = scope.names.get(name) or scope.find(name)
     value = found.value if found else _KEYWORDS[name] if name in _KEYWORDS else scope.module.lookup(name)
-    return t.constraints.resolve(value) if type(value) is SymExpr else value
+    return t.resolve(value) if type(value) is SymExpr else value
 
 
 @handles(EXPRESSIONS, cst.Integer)
@@ -56,7 +56,8 @@ def _string(t: Tracer, node: cst.SimpleString, scope: Environment) -> Value:
         return text[3:-3] if text[:3] in ('"""', "'''") else text[1:-1]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return ast.literal_eval(text)
+        value: str | bytes = ast.literal_eval(text)
+    return value
 
 
 @handles(EXPRESSIONS, cst.ConcatenatedString)
@@ -67,7 +68,7 @@ def _concatenated(t: Tracer, node: cst.ConcatenatedString, scope: Environment) -
 
 @handles(EXPRESSIONS, cst.FormattedString)
 def _formatted(t: Tracer, node: cst.FormattedString, scope: Environment) -> Value:
-    parts: list[Value] = []
+    parts: list[str | None] = []
     for part in node.parts:
         if isinstance(part, cst.FormattedStringExpression):
             value = t.eval(part.expression, scope)
@@ -77,7 +78,8 @@ def _formatted(t: Tracer, node: cst.FormattedString, scope: Environment) -> Valu
             parts.append(str(value) if plain else None)
         elif isinstance(part, cst.FormattedStringText):
             parts.append(None if "\\" in part.value or "{" in part.value else part.value)
-    return t.fresh("str") if None in parts or sum(map(len, parts)) > MAX_ITEMS else "".join(parts)
+    text = "".join(filter(None, parts))
+    return t.fresh("str") if None in parts or len(text) > MAX_ITEMS else text
 
 
 @handles(EXPRESSIONS, cst.Tuple, cst.List, cst.Set)
@@ -117,7 +119,7 @@ def index_of(t: Tracer, node: cst.Subscript, scope: Environment) -> Arg:
     for element in node.slice:
         part = element.slice
         if type(part) is cst.Slice:
-            parts.append(slice(*[x and t.eval(x, scope) for x in (part.lower, part.upper, part.step)]))
+            parts.append(slice(*[t.eval(x, scope) if x else None for x in (part.lower, part.upper, part.step)]))
         elif type(part) is cst.Index and part.star:
             parts += items(t, t.eval(part.value, scope), part)
         elif type(part) is cst.Index:
@@ -152,7 +154,7 @@ def _call(t: Tracer, node: cst.Call, scope: Environment) -> Value:
         elif argument.star == "*":
             args.positional += scope.operand(value, argument.value).with_value(items(t, value, argument)).items()
         elif type(value) is dict:
-            args.keywords.update(_keywords(scope.operand(value, argument.value)))
+            args.keywords.update(_keywords(value, scope.operand(value, argument.value)))
             args.open = args.open or any(type(key) is not str for key in value)
         else:
             t.escape(value)
@@ -161,12 +163,12 @@ def _call(t: Tracer, node: cst.Call, scope: Environment) -> Value:
     return t.call(callee, args)
 
 
-def _keywords(mapping: Arg) -> dict[str, Arg]:
+def _keywords(entries: dict[Value, Value], mapping: Arg) -> dict[str, Arg]:
     """The entries of `**mapping`, each with its own expression where the dict's literal is in sight."""
     parts = {key: part for key, part in (mapping.origin().parts or {}).items() if type(key) is str}
     return {
         key: parts[key] if key in parts and parts[key].value is value else Arg(value, mapping.node)
-        for key, value in mapping.value.items()
+        for key, value in entries.items()
         if type(key) is str
     }
 
@@ -189,7 +191,7 @@ def _unary(t: Tracer, node: cst.UnaryOperation, scope: Environment) -> Value:
     if type(value) in (Array, Ref, Native):
         name = "jnp.negative" if kind is cst.Minus else "jnp.invert"
         return call_library(t, name, Args(node, [scope.operand(value, node.expression)]), Spelling.OPERATOR)
-    if type(value) not in (int, float, bool, SymExpr):
+    if not isinstance(value, (int, float, SymExpr)):
         return t.unknown(value)
     if kind is cst.Minus:
         return arithmetic(t, "-", 0, value)
@@ -240,7 +242,7 @@ def _simplified(t: Tracer, condition: Condition) -> Condition:
 def _boolean(t: Tracer, node: cst.BooleanOperation, scope: Environment) -> Value:
     left = t.eval(node.left, scope)
     if t.decide(truth(t, left, node.left), node) == (type(node.operator) is cst.Or):
-        return t.constraints.resolve(left)
+        return t.resolve(left)
     return t.eval(node.right, scope)
 
 
@@ -262,7 +264,7 @@ def _yield(t: Tracer, node: cst.Yield, scope: Environment) -> Value:
     if isinstance(node.value, cst.From):
         yielded = items(t, t.eval(node.value.item, scope), node)
     else:
-        yielded = [node.value and t.eval(node.value, scope)]
+        yielded = [t.eval(node.value, scope) if node.value else None]
     if scope.on_yield and len(yielded) == 1:
         return scope.on_yield(yielded[0])
     t.apply(t.attribute(scope.yields, "extend", node), node, yielded)

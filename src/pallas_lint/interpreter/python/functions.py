@@ -26,12 +26,14 @@ from pallas_lint.ir import ops
 from pallas_lint.ir.parameters import parameters_of
 from pallas_lint.ir.traced import Ref
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Instance, Lib, Native, Obj, Partial, Ran, Value, function_of
-from pallas_lint.symbolic.symbols import symbol
+from pallas_lint.symbolic.symbols import Kind, symbol
 from pallas_lint.syntax.launch_sites import LAUNCHERS
 from pallas_lint.syntax.walk import code, last_name, walk
 
 MAX_CALL_DEPTH = 40
 MAX_RECURSION = 4
+
+_KINDS: dict[str, Kind] = {"int": "int", "bool": "bool"}
 
 # Decorators, by their last name, that leave a function's arguments and result as they are.
 TRANSPARENT = frozenset(
@@ -70,7 +72,7 @@ def _define(t: Tracer, node: cst.FunctionDef, scope: Environment) -> None:
 def unknown_argument(t: Tracer, parameter: cst.Param) -> Arg:
     """Any value that a caller may pass. The annotations `int`, `bool` and `Array` are believed."""
     annotation = parameter.annotation and parameter.annotation.annotation
-    kind = annotation.value if type(annotation) is cst.Name and annotation.value in ("int", "bool") else None
+    kind = _KINDS.get(annotation.value) if type(annotation) is cst.Name else None
     may_be_none = type(parameter.default) is cst.Name and parameter.default.value == "None"
     value = t.named(parameter.name.value, None if may_be_none else kind)
     if annotation and not may_be_none and last_name(annotation) in ("Array", "ndarray"):
@@ -250,7 +252,7 @@ def _passes_on(t: Tracer, node: cst.CSTNode, result: Arg) -> bool:
 
 def _carries_kernel_parts(t: Tracer, args: Args) -> bool:
     """Whether a call is handed a Ref, a spec, or a function of the file being checked."""
-    values = [part for arg in args for part in (arg.value if type(arg.value) in (tuple, list) else (arg.value,))]
+    values = [part for arg in args for part in (arg.value if isinstance(arg.value, (tuple, list)) else (arg.value,))]
     return any(
         type(value) is Ref
         or (type(value) is Obj and value.kind.endswith("Spec"))

@@ -10,7 +10,7 @@ from pallas_lint.interpreter.python.truth import CONSTANTS
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir import dtypes
 from pallas_lint.ir.ops import Call
-from pallas_lint.ir.traced import Array, Ref
+from pallas_lint.ir.traced import Array, Ref, kind_of
 from pallas_lint.ir.values import Class, Instance, Lib, Native, Obj, Partial, Value
 from pallas_lint.symbolic import conditions
 from pallas_lint.symbolic.conditions import Condition
@@ -59,44 +59,42 @@ def _isinstance(t: Tracer, call: Call) -> Value:
 
 
 def _is_a(t: Tracer, value: Value, cls: Value) -> Condition:
-    kind = type(value)
     name = cls.name.rpartition(".")[2] if type(cls) is Lib else ""
-    if kind is SymExpr:
+    if type(value) is SymExpr:
         if value.kind in ("int", "size") and not value.may_be_traced and name in (*_TYPES, "Array"):
             return name == "int"
         is_set = conditions.negate(conditions.same(value, None))
-        label = cls.name if type(cls) in (Lib, Class) else cls if type(cls) is SymExpr else t.fresh()
+        label = cls.name if isinstance(cls, (Lib, Class)) else cls if type(cls) is SymExpr else t.fresh()
         return conditions.all_of([is_set, symbol("isinstance", value, label, kind="bool")])
-    if type(cls) is dtypes.DType and kind is not Obj:  # NumPy's scalars are unknown values here.
+    if type(cls) is dtypes.DType and type(value) is not Obj:  # NumPy's scalars are unknown values here.
         return False
-    if kind in (Array, Ref) and not value.is_leaf and name not in ("int", "float", "bool", "str"):
+    if isinstance(value, (Array, Ref)) and not value.is_leaf and name not in ("int", "float", "bool", "str"):
         return _is_a(t, value.source, cls) if value.source else t.fresh("bool")
-    if kind is Instance:
+    if type(value) is Instance:
         if type(cls) is Class and (cls in value.cls.lineage() or value.unknown is None):
             return cls in value.cls.lineage()
         return t.fresh("bool") if value.unknown or name in ("", "tuple", "Sequence") else False
-    if kind is Lib or (kind is Obj and type(cls) is Lib and name not in _TYPES):
-        return (kind is Obj and value.kind == cls.name) or t.fresh("bool")
+    if type(value) is Lib or (type(value) is Obj and type(cls) is Lib and name not in _TYPES):
+        return (type(value) is Obj and value.kind == kind_of(cls)) or t.fresh("bool")
     if name in _TYPES:
-        return kind in _TYPES[name]
-    if name == "Array" and kind is not Ref:
-        return kind is Array and not value.numpy
+        return type(value) in _TYPES[name]
+    if name == "Array" and type(value) is not Ref:
+        return type(value) is Array and not value.numpy
     return False if value is None or type(cls) is Class else t.question_about(value)
 
 
 def _has(t: Tracer, owner: Value, name: Value) -> Condition:
-    kind = type(owner)
-    if type(name) is str and kind is Lib and (owner.name + ".").startswith(PALLAS) and not t.program.jax.assumed:
+    if type(name) is str and type(owner) is Lib and (owner.name + ".").startswith(PALLAS) and not t.program.jax.assumed:
         known = api.exists(f"{owner.name}.{name}", t.program.jax.number)
         if known is not None:
             return known
-    if type(name) is str and kind is Instance and (name in owner.attributes or owner.cls.find(name)):
+    if type(name) is str and type(owner) is Instance and (name in owner.attributes or owner.cls.find(name)):
         return True
-    if kind in (Array, Ref) and owner.is_leaf and name in ("shape", "dtype", "ndim", "at"):
+    if isinstance(owner, (Array, Ref)) and owner.is_leaf and name in ("shape", "dtype", "ndim", "at"):
         return True
     if owner is None:
         return False
-    return symbol("hasattr", owner, name, kind="bool") if kind in (Lib, SymExpr) else t.question_about(owner)
+    return symbol("hasattr", owner, name, kind="bool") if type(owner) in (Lib, SymExpr) else t.question_about(owner)
 
 
 @models("builtins.hasattr")

@@ -97,7 +97,7 @@ def _turns(t: Tracer, iterable: Value, node: cst.CSTNode) -> Iterator[Turn]:
             rest = values[position:]
             count = t.fresh("int") if UNKNOWN_ITEMS in rest else len(rest)
             if type(iterable) is range:
-                yield _rest(t, count, value, iterable.step)
+                yield _rest(t, count, iterable[position], iterable.step)
             elif all(type(part) is int for part in rest):
                 yield _rest(t, count)._replace(value=t.fresh("int"))
             else:
@@ -162,7 +162,7 @@ def _while(t: Tracer, node: cst.While, scope: Environment) -> object:
     return signal
 
 
-def _comprehend(t: Tracer, clause: cst.CompFor, scope: Environment, produce: Callable[[], None]) -> None:
+def _comprehend(t: Tracer, clause: cst.CompFor, scope: Environment, produce: Callable[[], object]) -> None:
     for value, axis in _turns(t, t.eval(clause.iter, scope), clause.iter):
         t.tick()
         with _repeatedly(t, axis, clause) if axis else contextlib.nullcontext():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import libcst as cst
 
@@ -13,7 +13,7 @@ from pallas_lint.interpreter.python import truth
 from pallas_lint.interpreter.tracer import Tracer
 from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.traced import Array, Ref
-from pallas_lint.ir.values import MAX_ITEMS, UNKNOWN_ITEMS, Arg, Args, Lib, Native, Value
+from pallas_lint.ir.values import MAX_ITEMS, UNKNOWN_ITEMS, Arg, Args, Items, Lib, Native, Value, is_size
 from pallas_lint.symbolic import conditions, symbols
 from pallas_lint.symbolic.symbols import MAX_INTEGER, SymExpr, symbol
 from pallas_lint.syntax.quotients import quotient_plus_one
@@ -48,59 +48,68 @@ SIGNS: dict[type, str] = {
 }  # fmt: skip
 
 _NUMBERS = (int, float, bool)
-_SCALARS = (*_NUMBERS, SymExpr)
+_SCALARS = (int, SymExpr, float, bool)
 _ARRAY_LIKE = (Array, Ref, Native)
 _SEQUENCES = (tuple, list)
+
+Scalar: TypeAlias = "int | float | SymExpr"
 
 
 def binary(t: Tracer, sign: str, left: Arg, right: Arg, node: cst.CSTNode) -> Value:
     a, b = left.value, right.value
-    if type(a) in _SCALARS and type(b) in _SCALARS:
+    if isinstance(a, _SCALARS) and isinstance(b, _SCALARS):
         result = arithmetic(t, sign, a, b)
         if sign == "/" or (sign == "+" and quotient_plus_one(node)):
             t.quotients[type(result), result] = node
         return result
     if type(a) in _SEQUENCES or type(b) in _SEQUENCES:
-        return _sequences(t, sign, t.constraints.expand(a), t.constraints.expand(b))
+        return _sequences(t, sign, t.expand(a), t.expand(b))
     if type(a) in _ARRAY_LIKE or type(b) in _ARRAY_LIKE:
         return call_library(t, _ARITHMETIC[sign][0], Args(node, [left, right]), Spelling.OPERATOR)
     if sign == "+" and type(a) is type(b) is str and len(a) + len(b) <= MAX_ITEMS:
         return a + b
     if sign == "|" and type(a) is type(b) is dict and UNKNOWN_ITEMS not in b:
-        return t.made(a | b)
+        return t.made({**a, **b})
     if sign == "|" and type(a) is type(b) is Lib:
         return (a, b)  # A union of types.
     a, b = (as_unknown(x) if type(x) is Lib else x for x in (a, b))
-    return arithmetic(t, sign, a, b) if type(a) in _SCALARS and type(b) in _SCALARS else t.unknown(a, b)
+    return arithmetic(t, sign, a, b) if isinstance(a, _SCALARS) and isinstance(b, _SCALARS) else t.unknown(a, b)
 
 
-def arithmetic(t: Tracer, sign: str, a: Value, b: Value) -> Value:
+def arithmetic(t: Tracer, sign: str, a: Scalar, b: Scalar) -> Value:
     """An operator on numbers, known or not."""
     if type(a) is not SymExpr and type(b) is not SymExpr:
         if sign in ("**", "<<") and abs(b) > 256:
             return t.fresh("float" if float in (type(a), type(b)) else "int")
         try:
-            result = _ARITHMETIC[sign][1](a, b)
+            result: Value = _ARITHMETIC[sign][1](a, b)
         except (ArithmeticError, TypeError, ValueError):
             return t.fresh()
         if type(result) is int and abs(result) > MAX_INTEGER:
             return t.fresh("int")
         return result if type(result) in _NUMBERS else t.fresh()
-    kinds = {"float" if type(x) is float else x.kind if type(x) is SymExpr else "int" for x in (a, b)}
-    if sign == "/" or "float" in kinds:
+    kinds = {x.kind if type(x) is SymExpr else "int" for x in (a, b)}
+    if sign == "/" or isinstance(a, float) or isinstance(b, float) or "float" in kinds:
         return symbol(sign, a, b, kind="float") if sign == "/" else symbol("float" + sign, a, b, kind="float")
     if sign == "+" and any(type(x) is SymExpr and symbols.is_shape(x) for x in (a, b)):
-        return _sequences(t, sign, t.constraints.expand(a), t.constraints.expand(b))
-    if sign == "&" and type(b) is int and b > 1 and b & (b + 1) == 0 and a.kind in ("int", "size"):
+        return _sequences(t, sign, t.expand(a), t.expand(b))
+    if (
+        sign == "&"
+        and type(b) is int
+        and b > 1
+        and b & (b + 1) == 0
+        and type(a) is SymExpr
+        and a.kind in ("int", "size")
+    ):
         sign, b = "%", b + 1
     if sign == "%" and t.repetitions and type(a) is SymExpr and a.op == "fresh" and not t.trace.is_kernel:
         t.constraints.vetted.add(b)  # As in `all(size % block == 0 for size in shape)`.
     if sign == "+" and (rounded := _rounded_up(a, b) or _rounded_up(b, a)):
-        return t.constraints.resolve(rounded)
+        return t.resolve(rounded)
     if sign in ("+", "-", "*", "//", "%"):
-        return t.constraints.resolve(_ARITHMETIC[sign][1](a, b))
+        return t.resolve(_ARITHMETIC[sign][1](a, b))
     if sign in ("&", "|") and all(type(x) is bool or getattr(x, "kind", "") == "bool" for x in (a, b)):
-        return (conditions.all_of if sign == "&" else conditions.any_of)((a, b))
+        return (conditions.all_of if sign == "&" else conditions.any_of)(map(conditions.as_condition, (a, b)))
     if sign == "**" and type(b) is int and 0 <= b <= 3:
         return symbols.product([a] * b)
     return symbol(sign, a, b, kind=None if None in kinds or sign == "**" else "int")
@@ -118,21 +127,29 @@ def _rounded_up(quotient: Value, flag: Value) -> Value:
 
 
 def _sequences(t: Tracer, sign: str, a: Value, b: Value) -> Value:
-    if type(a) not in _SEQUENCES and sign == "*":
-        a, b = b, a
-    kind = type(a) if type(a) in _SEQUENCES else type(b) if type(b) in _SEQUENCES else tuple
-    if sign == "+" and {type(a), type(b)} <= {kind, SymExpr}:
-        items = [part for x in (a, b) for part in (x if type(x) is kind else (UNKNOWN_ITEMS,))]
-        if len(items) <= MAX_ITEMS:
-            return t.keep_lost(t.made(kind(items)), a, b)
-    elif sign == "*" and type(b) in (int, bool) and len(a) * b <= MAX_ITEMS:
-        return t.made(a * max(b, 0) if a else a[:])
-    elif sign == "*" and type(b) is SymExpr and b.kind == "bool":
-        return t.made(a * t.decide(b, t.here))
-    elif sign != "*" or type(b) not in (int, SymExpr):
+    if sign == "*" and isinstance(a, _SEQUENCES):
+        return _repeated(t, a, b)
+    if sign == "*" and isinstance(b, _SEQUENCES):
+        return _repeated(t, b, a)
+    like = a if isinstance(a, _SEQUENCES) else b if isinstance(b, _SEQUENCES) else ()
+    if sign != "+" or not {type(a), type(b)} <= {type(like), SymExpr}:
         return t.unknown(a, b)
+    items = [part for x in (a, b) for part in (x if isinstance(x, _SEQUENCES) else (UNKNOWN_ITEMS,))]
+    if len(items) <= MAX_ITEMS:
+        return t.keep_lost(t.made(type(like)(items)), a, b)
     t.escape(a, b)
-    return t.keep_lost(t.made(kind([UNKNOWN_ITEMS])), dropped=a if sign == "*" else ())
+    return t.made(type(like)([UNKNOWN_ITEMS]))
+
+
+def _repeated(t: Tracer, items: Items, times: Value) -> Value:
+    if isinstance(times, int) and len(items) * times <= MAX_ITEMS:
+        return t.made(items * max(times, 0) if items else items[:])
+    if type(times) is SymExpr and times.kind == "bool":
+        return t.made(items * t.decide(times, t.here))
+    if not is_size(times):
+        return t.unknown(items, times)
+    t.escape(items)
+    return t.keep_lost(t.made(type(items)([UNKNOWN_ITEMS])), dropped=items)
 
 
 def compare(t: Tracer, sign: str, left: Arg, right: Arg, node: cst.CSTNode) -> Value:

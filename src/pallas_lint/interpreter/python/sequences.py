@@ -15,16 +15,15 @@ from pallas_lint.symbolic.symbols import SymExpr, is_shape, item, length
 
 def items(t: Tracer, value: Value, node: cst.CSTNode) -> list[Value]:
     """What iterating gives. UNKNOWN_ITEMS stands for the part that is not known."""
-    value = t.constraints.expand(value)
-    kind = type(value)
-    if kind in (tuple, list, dict) or (kind in (range, str) and not value[MAX_ITEMS:]):
+    value = t.expand(value)
+    if isinstance(value, (tuple, list, dict)) or (isinstance(value, (range, str)) and not value[MAX_ITEMS:]):
         return list(value)
-    if kind is Cursor:
+    if type(value) is Cursor:
         left, value.holds, value.drained = value.holds, [], True
         return list(left)
-    if kind is Instance and value.cls.kind is ClassKind.NAMEDTUPLE:
+    if type(value) is Instance and value.cls.kind is ClassKind.NAMEDTUPLE:
         return [t.attribute(value, name, node) for name in value.cls.all_fields]
-    if kind is Array and value.shape and isinstance(count := value.shape[0], int) and count <= 16:
+    if type(value) is Array and value.shape and isinstance(count := value.shape[0], int) and count <= 16:
         return _rows(t, value, count, node)
     t.escape(value)
     return [UNKNOWN_ITEMS]
@@ -38,17 +37,17 @@ def _rows(t: Tracer, array: Array, count: int, node: cst.CSTNode) -> list[Value]
         row.is_leaf, row.trace, row.region = array.is_leaf, array.trace, array.region
     if not array.is_leaf and type(array.op) is ops.Load:
         t.escape(array)
-    return rows
+    return list(rows)
 
 
 def unpack(t: Tracer, value: Value, count: int, star: int | None, node: cst.CSTNode) -> list[Value] | None:
     """The values for `count` targets, of which the one at `star` takes a list. None if their number cannot fit."""
-    value = t.constraints.expand(value)
+    value = t.expand(value)
     after = 0 if star is None else count - star - 1
     if type(value) is SymExpr:
         if star is None:
             t.require(conditions.equal(length(value), count))
-            return [t.constraints.resolve(item(value, index)) for index in range(count)]
+            return [t.resolve(item(value, index)) for index in range(count)]
         middle = item(value, slice(star, -after or None)) if is_shape(value) else t.made([UNKNOWN_ITEMS])
         return [*(item(value, i) for i in range(star)), middle, *(item(value, i) for i in range(-after, 0))]
     if value is None:

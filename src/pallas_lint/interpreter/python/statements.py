@@ -139,7 +139,7 @@ def _try(t: Tracer, node: cst.Try | cst.TryStar, scope: Environment) -> object:
 def _match(t: Tracer, node: cst.Match, scope: Environment) -> object:
     subject = t.arg(node.subject, scope)
     for case in node.cases:
-        if not t.decide(_matches(t, case.pattern, t.constraints.resolve(subject.value), scope), case):
+        if not t.decide(_matches(t, case.pattern, t.resolve(subject.value), scope), case):
             continue
         if case.guard is None or t.decide(test(t, case.guard, scope), case.guard):
             return t.run(case.body.body, scope)
@@ -158,12 +158,12 @@ def _matches(t: Tracer, pattern: cst.CSTNode, value: Value, scope: Environment) 
             bind(t, pattern.name.value, Arg(value, pattern), scope)
         return pattern.pattern is None or _matches(t, pattern.pattern, value, scope)
     if isinstance(pattern, cst.MatchClass):
-        fits: Condition = t.apply(t.builtin("isinstance"), pattern, value, t.eval(pattern.cls, scope))
+        fits = truth.truth(t, t.apply(t.builtin("isinstance"), pattern, value, t.eval(pattern.cls, scope)), pattern)
         if fits is False or not (pattern.patterns or pattern.kwds):
             return fits
     parts: Sequence[cst.CSTNode] = pattern.patterns if isinstance(pattern, cst.MatchTuple | cst.MatchList) else ()
     patterns = [part.value for part in parts if isinstance(part, cst.MatchSequenceElement)]
-    if parts and type(value) in (tuple, list) and len(value) == len(parts) == len(patterns):
+    if parts and isinstance(value, (tuple, list)) and len(value) == len(parts) == len(patterns):
         return conditions.all_of([_matches(t, p, v, scope) for p, v in zip(patterns, value, strict=True)])
     for part in walk(pattern):
         if isinstance(part, cst.MatchAs | cst.MatchStar) and part.name:

@@ -12,7 +12,19 @@ from pallas_lint.interpreter.python.sequences import items
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir.kinds import ClassKind
 from pallas_lint.ir.ops import Call
-from pallas_lint.ir.values import MAX_ITEMS, UNKNOWN_ITEMS, Args, Class, Instance, Lib, Native, Obj, Partial, Value
+from pallas_lint.ir.values import (
+    MAX_ITEMS,
+    UNKNOWN_ITEMS,
+    Args,
+    Class,
+    Instance,
+    Lib,
+    Native,
+    Obj,
+    Partial,
+    Value,
+    all_sizes,
+)
 from pallas_lint.symbolic import symbols
 from pallas_lint.symbolic.symbols import SymExpr, symbol
 
@@ -32,7 +44,7 @@ def _transparent(t: Tracer, call: Call) -> Value:
     first = call.args.get("", 0)
     if first is None or type(first) is int:
         return Lib("functools.cache")
-    return t.made(type(first)(first)) if type(first) in (list, dict) else first
+    return t.made(first.copy()) if isinstance(first, (list, dict)) else first
 
 
 @models("functools.wraps")
@@ -84,7 +96,7 @@ def _combine(t: Tracer, call: Call) -> Value:
     if call.name.endswith("chain"):
         return t.made(list(itertools.chain(*columns)))
     if call.args.keywords or any(UNKNOWN_ITEMS in c for c in columns) or math.prod(map(len, columns)) > MAX_ITEMS:
-        t.escape(columns)
+        t.escape(*columns)
         return t.made([UNKNOWN_ITEMS])
     return t.made(list(itertools.product(*columns)))
 
@@ -113,9 +125,10 @@ def _dataclass(t: Tracer, call: Call) -> Value:
 
 @models("collections.namedtuple")
 def _namedtuple(t: Tracer, call: Call) -> Value:
-    names = call.args.get("field_names", 1)
-    names = names.replace(",", " ").split() if type(names) is str else items(t, names, call.node)
-    if call.args.keywords or any(type(name) is not str for name in names):
+    given = call.args.get("field_names", 1)
+    fields = given.replace(",", " ").split() if type(given) is str else items(t, given, call.node)
+    names = [name for name in fields if type(name) is str]
+    if call.args.keywords or len(names) < len(fields):
         return t.fresh()
     return Class(str(call.args.get("typename", 0)), [], names, ClassKind.NAMEDTUPLE)
 
@@ -133,8 +146,8 @@ def replace(t: Tracer, call: Call) -> Value:
 @models("math.prod np.prod")
 def _product(t: Tracer, call: Call) -> Value:
     values = items(t, call.args.get("a", 0), call.node)
-    if len(call.args.positional) == 1 and all(type(value) in (int, SymExpr) for value in values):
-        return symbols.product(values)
+    if len(call.args.positional) == 1 and (sizes := all_sizes(values)) is not None:
+        return symbols.product(sizes)
     whole = call.args.get("a", 0)
     return symbol("prod", whole, kind="int") if type(whole) is SymExpr else t.unknown(values)
 
@@ -144,7 +157,7 @@ def _mathematics(t: Tracer, call: Call) -> Value:
     module, _, name = call.name.partition(".")
     values = call.args.values
     is_integer = module == "math" and name in ("ceil", "floor", "gcd", "lcm", "trunc", "isqrt", "comb")
-    kind = "int" if is_integer else "bool" if name.startswith("is") else "float"
+    kind: symbols.Kind = "int" if is_integer else "bool" if name.startswith("is") else "float"
     if coerce(t, call, call.name) or call.args.keywords or any(type(v) not in (int, float, SymExpr) for v in values):
         return t.unknown(values)
     if call.name in ("np.sqrt", "np.log2"):  # Unlike a Python float, NumPy's promotes an array to float32.
@@ -157,6 +170,6 @@ def _mathematics(t: Tracer, call: Call) -> Value:
         except (TypeError, ValueError, OverflowError):
             return t.fresh(kind)
         return float(result) if kind == "float" else result if abs(result) < symbols.MAX_INTEGER else t.fresh(kind)
-    if is_integer and name in ("ceil", "floor"):
+    if is_integer and name in ("ceil", "floor") and type(values[0]) is SymExpr:
         return round_quotient(name, values[0])
     return symbol(name, *values, kind=kind)

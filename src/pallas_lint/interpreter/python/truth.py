@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Callable
+from typing import Any, TypeGuard
 
 import libcst as cst
 
@@ -13,13 +15,31 @@ from pallas_lint.ir import dtypes, ops
 from pallas_lint.ir.copies import Copy
 from pallas_lint.ir.kinds import ClassKind
 from pallas_lint.ir.traced import Array, Ref
-from pallas_lint.ir.values import UNKNOWN_ITEMS, Class, Count, Instance, Lib, Native, Obj, Partial, Ran, Value
+from pallas_lint.ir.values import (
+    UNKNOWN_ITEMS,
+    Class,
+    Count,
+    Instance,
+    Lib,
+    Native,
+    Obj,
+    Partial,
+    Ran,
+    Value,
+    integers,
+    is_known_sequence,
+)
 from pallas_lint.symbolic import conditions
 from pallas_lint.symbolic.conditions import Condition, all_of, any_of, negate, same
-from pallas_lint.symbolic.symbols import SymExpr, item, length, symbol
+from pallas_lint.symbolic.symbols import Size, SymExpr, item, length, symbol
 
 CONSTANTS = (int, float, bool, str, bytes, type(None), type(...), range)
-ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 
 _OBJECTS = (Closure, Partial, Native, Class, Obj, Copy, dtypes.DType, slice)
 
@@ -30,41 +50,39 @@ def is_definite(value: Lib) -> bool:
 
 
 def truth(t: Tracer, value: Value, node: cst.CSTNode) -> Condition:
-    kind = type(value)
-    if kind in CONSTANTS:
+    if type(value) in CONSTANTS:
         return bool(value)
-    if kind is SymExpr:
+    if type(value) is SymExpr:
         return conditions.as_condition(value)
-    if kind in (tuple, list, dict):
+    if isinstance(value, (tuple, list, dict)):
         return t.fresh("bool") if value and all(part is UNKNOWN_ITEMS for part in value) else bool(value)
-    if kind is Array or kind is Ref or kind is Native:
+    if type(value) is Array or type(value) is Ref or type(value) is Native:
         t.emit(ops.Branch(node, value))
-    if kind is Array:
+    if type(value) is Array:
         return conditions.as_condition(value.source) if value.source else t.fresh("bool")
-    if kind is Ref:
+    if type(value) is Ref:
         return negate(is_none(t, value))
-    if kind is Lib:
+    if type(value) is Lib:
         return is_definite(value) or conditions.as_condition(as_unknown(value))
-    if kind is Instance and not (
+    if type(value) is Instance and not (
         value.cls.find("__len__") or value.cls.find("__bool__") or value.cls.kind is ClassKind.ENUM
     ):
         return True
-    return kind is not Ran and (kind in _OBJECTS or t.fresh("bool"))
+    return type(value) is not Ran and (type(value) in _OBJECTS or t.fresh("bool"))
 
 
 def is_none(t: Tracer, value: Value) -> Condition:
-    kind = type(value)
-    if kind is SymExpr:
+    if type(value) is SymExpr:
         return same(value, None)
-    if kind is Lib and not is_definite(value):
+    if type(value) is Lib and not is_definite(value):
         return same(as_unknown(value), None)
-    if (kind is Ref or kind is Array) and value.source is not None:
-        if kind is Ref and not value.buffer.doubts and t.constraints.is_none(value.source) is not False:
+    if (type(value) is Ref or type(value) is Array) and value.source is not None:
+        if type(value) is Ref and not value.buffer.doubts and t.constraints.is_none(value.source) is not False:
             t.doubt(ops.Reason.MAY_BE_NONE, [value.buffer])  # Then nothing need write it.
         return same(value.source, None)
-    if kind is Array and not value.is_leaf and type(value.op) is not ops.Call:  # An item of a tree.
+    if type(value) is Array and not value.is_leaf and type(value.op) is not ops.Call:  # An item of a tree.
         return symbol("is", t.identity(value), None, kind="bool")
-    return value is None or kind is Ran
+    return value is None or type(value) is Ran
 
 
 def identical(t: Tracer, a: Value, b: Value) -> Condition:
@@ -81,24 +99,24 @@ def equal(t: Tracer, a: Value, b: Value) -> Condition:
     t.tick()
     if a is b:
         return True
-    a, b = (as_unknown(x) if type(x) is Lib and not is_definite(x) else t.constraints.expand(x) for x in (a, b))
+    a, b = (as_unknown(x) if type(x) is Lib and not is_definite(x) else t.expand(x) for x in (a, b))
     if type(a) is not SymExpr and type(b) is SymExpr:
         a, b = b, a
     first, second = type(a), type(b)
-    if first is SymExpr:
-        if second in (int, bool, SymExpr):
+    if type(a) is SymExpr:
+        if isinstance(b, (int, SymExpr)):
             return conditions.equal(a, b)
-        if second in (tuple, list) and UNKNOWN_ITEMS not in b:
+        if is_known_sequence(b):
             parts = [equal(t, item(a, index), part) for index, part in enumerate(b)]
             return all_of([conditions.equal(length(a), len(b)), *parts])
         return same(a, b) if second in (*CONSTANTS, Lib, dtypes.DType, Instance, Class) else t.fresh("bool")
-    if first in (tuple, list) and second in (tuple, list):
+    if isinstance(a, (tuple, list)) and isinstance(b, (tuple, list)):
         if UNKNOWN_ITEMS in a or UNKNOWN_ITEMS in b:
             return t.fresh("bool")
         return first is second and len(a) == len(b) and all_of([equal(t, x, y) for x, y in zip(a, b, strict=True)])
     if (first is second and first in (dtypes.DType, Lib)) or (first in CONSTANTS and second in CONSTANTS):
         return bool(a == b)
-    if first is second is Instance and a.cls.kind == b.cls.kind is ClassKind.ENUM:
+    if type(a) is type(b) is Instance and a.cls.kind == b.cls.kind is ClassKind.ENUM:
         return False
     if (a is None or b is None) or {first, second} in ({tuple, int}, {tuple, str}, {list, str}):
         return identical(t, a, b) if a is None or b is None else False
@@ -106,21 +124,27 @@ def equal(t: Tracer, a: Value, b: Value) -> Condition:
 
 
 def contains(t: Tracer, container: Value, value: Value) -> Condition:
-    container = t.constraints.expand(container)
-    if type(container) in (tuple, list, dict):
+    container = t.expand(container)
+    if isinstance(container, (tuple, list, dict)):
         known = [equal(t, value, part) for part in container if part is not UNKNOWN_ITEMS]
         return any_of([*known, t.fresh("bool")] if UNKNOWN_ITEMS in container else known)
-    if (type(container), type(value)) in ((str, str), (range, int)):
+    if type(container) is type(value) is str:
+        return value in container
+    if type(container) is range and type(value) is int:
         return value in container
     if type(container) in (SymExpr, Count, range, str) and type(value) in (*CONSTANTS, SymExpr):
         return symbol("in", value, container, kind="bool")
     return t.fresh("bool")
 
 
+def _is_integral(value: Value) -> TypeGuard[Size]:
+    return isinstance(value, int) or (type(value) is SymExpr and value.kind != "float")
+
+
 def ordered(t: Tracer, op: str, a: Value, b: Value) -> Condition:
     kinds = {type(a), type(b)}
-    if SymExpr in kinds and kinds <= {SymExpr, int, bool} and all(getattr(x, "kind", "") != "float" for x in (a, b)):
+    if SymExpr in kinds and _is_integral(a) and _is_integral(b):
         return conditions.compare(op, a, b)
-    if kinds <= {int, float, bool} or kinds == {str} or (kinds == {tuple} and all(type(x) is int for x in a + b)):
-        return bool(ORDERINGS[op](a, b))
+    if kinds <= {int, float, bool} or kinds == {str} or (kinds == {tuple} and None not in (integers(a), integers(b))):
+        return ORDERINGS[op](a, b)
     return symbol(op, a, b, kind="bool") if kinds <= {SymExpr, int, float, tuple, str} else t.fresh("bool")
