@@ -9,7 +9,7 @@ import compiled
 from cases import ROOT
 from jax_envs import has_tpu_compiler, python_for
 from pallas_lint.data import backends
-from pallas_lint.data.devices import DEVICES, devices_of, tpu_refuses
+from pallas_lint.data.devices import DEVICES, devices_of, roomiest_gpu, tpu_refuses
 
 
 def names(backend, device):
@@ -19,8 +19,15 @@ def names(backend, device):
 def test_a_chosen_device_counts_only_for_its_own_backends():
     assert names("tpu", "v6e") == ["v6e"]
     assert names("triton", "a100") == ["a100"]
-    assert names("mosaic-gpu", "a100") == names("mosaic-gpu", None) == ["h100", "h200", "b200"]
+    assert names("mosaic-gpu", "t4") == names("mosaic-gpu", None) == names("triton", None)[1:]
     assert {"v4", "v5e", "7x"} < set(names("tpu", "h100"))
+
+
+@pytest.mark.parametrize(
+    ("device", "kib"), [(None, 227), ("v6e", 227), ("l4", 227), ("a100", 163), ("rtx-pro-6000", 99)]
+)
+def test_shared_memory_is_that_of_the_chosen_gpu_if_it_is_known(device, kib):
+    assert roomiest_gpu(device).smem == kib * 1024
 
 
 @pytest.mark.parametrize(
@@ -57,9 +64,9 @@ def test_the_tpus_are_as_jax_and_its_compiler_say():
     done = subprocess.run([python_for(), ROOT / "tools" / "measure_devices.py"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     said, tpus = json.loads(done.stdout), devices_of("tpu", None)
-    assert {name: (each["smem"], each["vmem"], each["sublanes"]) for name, each in said.items()} == {
-        each.name: (each.smem, each.vmem, each.sublanes) for each in tpus
-    }
+    for field in ("smem", "vmem", "sublanes", "generation", "sparsecores"):
+        ours = json.loads(json.dumps({each.name: getattr(each, field) for each in tpus}))
+        assert {name: each[field] for name, each in said.items()} == ours
     listed = {each.name: [each.scoped_vmem, sorted(each.refuses)] for each in tpus if each.refuses is not None}
     if has_tpu_compiler():
         assert listed == {n: [e["scoped_vmem"], e["refuses"]] for n, e in said.items() if e["refuses"] is not None}
@@ -69,13 +76,26 @@ def test_the_tpus_are_as_jax_and_its_compiler_say():
         assert compiled.was_compiled(json.dumps(listed)), "only the TPU compiler can prove this change; install libtpu"
 
 
+def ask(version, script):
+    """What a script prints as JSON, in the environment of the proofs."""
+    command = [python_for(version), "-c", f"import run_case, json\nfrom jax._src import gpu_info, tpu_info\n{script}"]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT / "tools")
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
 @pytest.mark.proof
-def test_jax_knows_each_device_by_its_kind():
-    script = (
-        "import sys; from jax._src import gpu_info, tpu_info\n"
-        "for kind in sys.argv[1:]:\n"
-        "    print(tpu_info.chip_version_from_device_kind(kind) or gpu_info.gpu_version_from_device_kind(kind).name)"
-    )
-    kinds = [each.kind for each in DEVICES.values()]
-    done = subprocess.run([python_for(), "-c", script, *kinds], capture_output=True, text=True)
-    assert done.stdout.lower().split() == list(DEVICES), done.stderr
+def test_jax_knows_each_tpu_by_its_kind():
+    tpus = devices_of("tpu", None)
+    script = f"print(json.dumps([str(tpu_info.chip_version_from_device_kind(k)) for k in {[t.kind for t in tpus]}]))"
+    assert ask("0.12.1", script) == [each.name for each in tpus]
+
+
+@pytest.mark.proof
+def test_the_gpus_are_those_of_jax():
+    gpus = [each for each in DEVICES.values() if each.capability]
+    capabilities = "{v.value: gpu_info.get_gpu_info_from_version(v).compute_capability for v in gpu_info.GpuVersion}"
+    assert ask("0.12.1", f"print(json.dumps({capabilities}))") == {each.kind: each.capability for each in gpus}
+    sizes = "[[i.compute_capability, i.smem_capacity_bytes] for i in gpu_info._specs_by_device_kind().values()]"
+    smem = dict(ask("0.12.2", f"print(json.dumps({sizes}))"))
+    assert [each.smem for each in gpus] == [smem.get(each.capability) for each in gpus]

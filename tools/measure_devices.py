@@ -84,7 +84,13 @@ def main() -> None:
     for chip in tpu_info.ChipVersion:
         info = tpu_info.get_tpu_info_for_chip(chip, 1)
         memory = {"smem": info.smem_capacity_bytes, "vmem": info.vmem_capacity_bytes, "sublanes": info.num_sublanes}
-        facts[chip.value] = {**memory, "scoped_vmem": None, "refuses": None}
+        sparse = info.sparse_core and [
+            info.sparse_core.num_cores,
+            info.sparse_core.num_subcores,
+            info.sparse_core.num_lanes,
+        ]
+        cores = {"generation": info.generation, "sparsecores": sparse}
+        facts[chip.value] = {**memory, **cores, "scoped_vmem": None, "refuses": None}
     for topology in TOPOLOGIES if run_case.HAS_TPU_COMPILER else ():
         device = topologies.get_topology_desc(topology, "tpu").devices[0]
         facts[tpu_info.chip_version_from_device_kind(device.device_kind).value] |= {

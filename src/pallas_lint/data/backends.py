@@ -6,6 +6,8 @@ from typing import Literal, TypeVar
 
 from pallas_lint.settings import MOSAIC_GPU, TRITON, Version
 
+SPARSECORE = "sparsecore"  # A part of the TPU backend with rules and tables of its own.
+
 Semantics = Literal["Lane", "Warpgroup"]
 _Value = TypeVar("_Value")
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from pallas_lint.data.backends import default_gpu_backend, default_lowering_semantics, drops_unused_values
+from pallas_lint.data.backends import SPARSECORE, default_gpu_backend, default_lowering_semantics, drops_unused_values
 from pallas_lint.data.limits import has_triton
 from pallas_lint.interpreter.calls import backend_of
 from pallas_lint.interpreter.program import Program
 from pallas_lint.ir import ops
-from pallas_lint.ir.kinds import Space
+from pallas_lint.ir.kinds import Core, Space
 from pallas_lint.ir.launches import GPU_KERNEL, PALLAS_CALL, TPU_PIPELINE, Launch, Trace
 from pallas_lint.ir.traced import Buffer, kind_of
 from pallas_lint.settings import MOSAIC_GPU, TPU, TRITON
@@ -15,6 +15,11 @@ from pallas_lint.symbolic.conditions import as_condition
 from pallas_lint.symbolic.symbols import SymExpr
 
 _KEYWORD = {"mosaic_tpu": TPU, "mosaic_gpu": MOSAIC_GPU, "triton": TRITON}
+_CORES = {
+    **dict.fromkeys(("pltpu.TensorCoreMesh", "TC"), Core.TENSOR),
+    **dict.fromkeys(("plsc.ScalarSubcoreMesh", "SC_SCALAR_SUBCORE"), Core.SCALAR),
+    **dict.fromkeys(("plsc.VectorSubcoreMesh", "SC_VECTOR_SUBCORE"), Core.VECTOR),
+}
 _LAST_DEFAULT = "the default on a GPU until JAX removed it"
 _PLATFORM_WORDS = {
     TPU: ("tpu", "mosaic_tpu"),
@@ -76,18 +81,25 @@ def _choose(trace: Trace, program: Program) -> tuple[str | None, str]:
     return backend, reason
 
 
+def _core(trace: Trace, program: Program) -> Core | None:
+    """The mesh says what a TPU kernel runs on, or for a `pallas_call` its `kernel_type`."""
+    launch = trace.launch
+    if launch is not None and launch.kind != PALLAS_CALL:
+        return _CORES.get(kind_of(launch.mesh))
+    if launch and kind_of(launch.get("compiler_params")) and (kernel_type := launch.param("kernel_type")):
+        return _CORES.get(kind_of(kernel_type.value).rpartition(".")[2])
+    uses_sparsecore = any(call.name.startswith("plsc.") for call in trace.of_type(ops.Call))
+    return None if uses_sparsecore or (launch is None and program.imports_sparsecore) else Core.TENSOR
+
+
 def _default_space(buffer: Buffer, trace: Trace) -> Space | None:
     launch = buffer.launch
     if launch is None or trace.backend is None:
         return None
+    if launch.is_pipeline and trace.backend == TPU:
+        return Space.VMEM if launch.kind == TPU_PIPELINE and trace.core in (Core.TENSOR, Core.VECTOR) else None
     if launch.is_pipeline:
-        return (
-            Space.VMEM
-            if launch.kind == TPU_PIPELINE and trace.tensorcore
-            else None
-            if trace.backend == TPU
-            else Space.SMEM
-        )
+        return Space.SMEM
     if launch.kind != PALLAS_CALL:
         return Space.HBM if trace.backend == TPU else Space.GMEM
     return {TPU: Space.VMEM if trace.tensorcore else None, MOSAIC_GPU: Space.SMEM, TRITON: Space.GMEM}[trace.backend]
@@ -101,12 +113,8 @@ def settle(trace: Trace, program: Program) -> None:
         trace.backend, trace.backend_reason = _choose(trace, program)
         program.backends_met.update(filter(None, [trace.backend]))
     if trace.backend == TPU:
-        if launch is None or launch.kind == PALLAS_CALL:
-            kernel_type = launch and kind_of(launch.get("compiler_params")) and launch.param("kernel_type")
-            uses_sparsecore = any(call.name.startswith("plsc.") for call in trace.of_type(ops.Call))
-            trace.tensorcore = not (kernel_type or uses_sparsecore or (launch is None and program.mentions_sparsecore))
-        else:
-            trace.tensorcore = kind_of(launch.mesh) == "pltpu.TensorCoreMesh"
+        trace.core = _core(trace, program)
+        program.backends_met.update([SPARSECORE] * trace.sparsecore)
     if trace.backend == MOSAIC_GPU:
         chosen = launch.param("lowering_semantics") if launch else None
         if chosen is not None:

@@ -10,7 +10,7 @@ import libcst as cst
 from pallas_lint.ir import ops
 from pallas_lint.ir.launches import Launch, Region, Trace
 from pallas_lint.ir.traced import Array
-from pallas_lint.ir.values import Value
+from pallas_lint.ir.values import Args, Value
 
 
 class Repetition(NamedTuple):
@@ -36,6 +36,7 @@ class Changes(TypedDict, total=False):
     in_loop: bool
     forces_interpreter: bool
     binds_axis_names: bool
+    shard_maps: tuple[Args, ...]
     repetitions: tuple[Repetition, ...]
     differentiating: tuple[ops.Call, set[Array]] | None
     starred: tuple[Launch, list[Value]] | None
@@ -73,6 +74,7 @@ class Context:
         self.in_loop = False
         self.forces_interpreter = False
         self.binds_axis_names = False  # Under `shard_map` or the like.
+        self.shard_maps: tuple[Args, ...] = ()  # The arguments of each, outermost first.
         self.repetitions: tuple[Repetition, ...] = ()
         self.differentiating: tuple[ops.Call, set[Array]] | None = None  # The `grad`, and its inputs.
         self.starred: tuple[Launch, list[Value]] | None = None  # The arguments that the kernel got.

@@ -60,6 +60,7 @@ class Program:
             pallas += [(name, shorten(path)) for path in paths]
             modules += map(shorten, paths)
         self._imported_backends = {backend for short in modules if (backend := backend_of(short))}
+        self.imports_sparsecore = any(short.partition(".")[0] == "plsc" for short in modules)
         self._backend_aliases = {name for name, short in pallas if backend_of(short)}
 
     def site(self, node: cst.CSTNode | None, number: int) -> cst.CSTNode:
@@ -83,10 +84,6 @@ class Program:
     def mentions(self, part: str) -> bool:
         """Whether a name in the file holds this text."""
         return part in self._names
-
-    @cached_property
-    def mentions_sparsecore(self) -> bool:
-        return re.search(r"tpu_sc|plsc|[Ss]ubcore|[Ss]parse_?[Cc]ore", self._names) is not None
 
     def default_backend(self, involved: Collection[Chunk] | None) -> tuple[str | None, str]:
         """The backend of a launch that shows none, and why. `involved` is the code that builds it and that it runs."""

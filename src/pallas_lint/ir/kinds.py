@@ -38,6 +38,14 @@ class Space(_Word):
     BARRIER = "barrier"
 
 
+class Core(_Word):
+    """What a TPU kernel runs on."""
+
+    TENSOR = "TensorCore"
+    SCALAR = "scalar subcore"  # Of a SparseCore.
+    VECTOR = "vector subcore"
+
+
 class IndexKind(_Word):
     """What an index does to one dimension."""
 

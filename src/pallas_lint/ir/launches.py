@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import libcst as cst
 
-from pallas_lint.ir.kinds import BlockKind, RegionKind, Role
+from pallas_lint.ir.kinds import BlockKind, Core, RegionKind, Role
 from pallas_lint.ir.traced import Buffer, Dims, Ref, Shape
 from pallas_lint.ir.values import Arg, Args, Obj, Value, function_of
 from pallas_lint.symbolic.constraints import Constraints
@@ -82,6 +82,7 @@ class Launch:
     buffers: list[Buffer] = field(default_factory=list)
     all_buffers_known: bool = True
     in_named_axes: bool = False  # Built under `shard_map` or the like, which binds more axis names.
+    shard_maps: tuple[Args, ...] = ()  # The arguments of each `shard_map` that it runs under, outermost first.
     built_in: list[Chunk] = field(default_factory=list)  # The functions that were running when it was built.
 
     @property
@@ -195,11 +196,19 @@ class Trace:
     backend: str | None = None  # None if unknown.
     interpreted: bool = False  # It certainly runs in an interpreter.
     backend_reason: str = ""
-    tensorcore: bool = False  # A TPU kernel that is surely not for SparseCore.
+    core: Core | None = None  # For a TPU kernel; None if unknown.
     semantics: str | None = None  # For Mosaic GPU: "Lane" or "Warpgroup".
     semantics_assumed: bool = False  # It follows from a JAX version that is only assumed.
     drops_unused: bool = False
     memo: dict[object, Any] = field(default_factory=dict)  # See `ops.remembered`.
+
+    @property
+    def tensorcore(self) -> bool:
+        return self.core is Core.TENSOR
+
+    @property
+    def sparsecore(self) -> bool:
+        return self.core in (Core.SCALAR, Core.VECTOR)
 
     @property
     def was_skipped(self) -> bool:

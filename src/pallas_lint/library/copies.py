@@ -14,7 +14,7 @@ from pallas_lint.ir.copies import (
     SignalWait,
     SmemCommit,
 )
-from pallas_lint.ir.kinds import Action, Role
+from pallas_lint.ir.kinds import Action, Role, Spelling
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, Buffer, Ref
 from pallas_lint.ir.values import Arg, Args, Native, Value, has_known_length
@@ -82,6 +82,7 @@ def _sync_copy(t: Tracer, call: Call) -> None:
 @handles(ATTRIBUTES, Copy)
 def _method(t: Tracer, copy: Copy, name: str, node: cst.CSTNode) -> Value:
     def call(args: Args) -> None:
+        t.emit(Call(args.node, f"copy.{name}", args.after(Args.of(node, copy)), Spelling.METHOD))
         if name == "start":
             return _start(t, copy, args.node)
         copy.awaited = True

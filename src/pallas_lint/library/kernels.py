@@ -166,6 +166,7 @@ def run_kernel(t: Tracer, launch: Launch, operands: Args | None) -> Value:
     node = operands.node if operands else launch.node
     launch.operands = operands
     if operands:
+        launch.shard_maps, launch.in_named_axes = t.shard_maps, launch.in_named_axes or t.binds_axis_names
         note_differentiation(t, launch, operands)
     trace = Trace(t.constraints, launch, is_kernel=True, interpreted=t.forces_interpreter)
     prefetched, inputs = _inputs(t, launch, operands)

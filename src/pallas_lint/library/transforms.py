@@ -145,7 +145,8 @@ def _shard_map(t: Tracer, call: Call) -> Value:
 
     def run(function: Value, args: Args) -> Value:
         inner = [Arg(_reshaped(t, arg.value, arg.node, shard), arg.node) for arg in args.positional]
-        result = _with_axis_names(t, function, Args(args.node, inner, args.keywords, args.open))
+        with t.using(shard_maps=(*t.shard_maps, call.args) if call.name == "jax.shard_map" else ()):
+            result = _with_axis_names(t, function, Args(args.node, inner, args.keywords, args.open))
         return _reshaped(t, result, args.node, shard)
 
     return wrapper_of(call, run)

@@ -8,7 +8,7 @@ from pallas_lint.analyses.shared_memory import Share, shared_memory
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.wording import listed
-from pallas_lint.data.devices import KIB, devices_of
+from pallas_lint.data.devices import KIB, roomiest_gpu
 from pallas_lint.ir.kinds import Space
 from pallas_lint.ir.ops import Launched
 from pallas_lint.ir.traced import Buffer
@@ -33,7 +33,7 @@ class SmemBudgetExceeded(Rule):
     def visit_Launched(self, launched: Launched) -> None:
         if launched.owner.is_pipeline or launched.body.backend != MOSAIC_GPU:
             return
-        limit = max(device.smem or 0 for device in devices_of(MOSAIC_GPU, self.context.settings.device))
+        limit = roomiest_gpu(self.context.settings.device).smem or 0
         usage, condition = shared_memory(launched.body), ""
         if usage.total <= limit and self.strict:
             usage, condition = shared_memory(launched.body, long_grids=True), " once its pipeline fills every stage"

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 
 from pallas_lint.analyses.shared_memory import shared_memory
 from pallas_lint.analyses.vector_memory import vmem_footprint, vmem_limits
-from pallas_lint.data.devices import devices_of
-from pallas_lint.frontends.inspection.gaps import gaps_of, is_for_sparsecore
+from pallas_lint.data.devices import devices_of, roomiest_gpu
+from pallas_lint.frontends.inspection.gaps import gaps_of
 from pallas_lint.frontends.inspection.summaries import LaunchSummary, Memory, RefSummary
 from pallas_lint.ir.dtypes import DType
 from pallas_lint.ir.kinds import Role
@@ -48,9 +48,7 @@ def describe(op: Launched, source: Source, line: int, device: str | None) -> Lau
         backend=trace.backend,
         backend_reason=trace.backend_reason,
         mode=_mode(op),
-        grid=()
-        if launch.mesh and is_for_sparsecore(trace)
-        else _sizes(launch.grid, trace.constraints, launch.grid_items),
+        grid=() if launch.mesh and trace.sparsecore else _sizes(launch.grid, trace.constraints, launch.grid_items),
         refs=refs,
         memory=None if launch.is_pipeline else memory,
         gaps=gaps_of(op, dict(zip(buffers, refs, strict=True)), source),
@@ -67,7 +65,7 @@ def _mode(op: Launched) -> str | None:
         return trace.semantics
     if trace.tensorcore:
         return "TensorCore"
-    return "SparseCore" if is_for_sparsecore(trace) else None
+    return "SparseCore" if trace.sparsecore else None
 
 
 def _sizes(dims: Dims, constraints: Constraints, written: Sequence[Arg] = ()) -> tuple[int | str, ...] | None:
@@ -118,6 +116,6 @@ def _vmem(op: Launched, launch: Launch, device: str | None) -> tuple[Memory, Siz
 
 def _smem(op: Launched, device: str | None) -> tuple[Memory, Sizes]:
     usage = shared_memory(op.body)
-    roomiest = max(devices_of(MOSAIC_GPU, device), key=lambda each: each.smem or 0)
+    roomiest = roomiest_gpu(device)
     memory = Memory("smem", usage.total, len(usage.uncounted), roomiest.smem, f"a thread block on {roomiest.kind}")
     return memory, {share.buffer: share.total for share in usage.shares}

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from pallas_lint.frontends.inspection.summaries import Gap, RefSummary
 from pallas_lint.ir.dtypes import named
 from pallas_lint.ir.kinds import Role
-from pallas_lint.ir.launches import Trace
 from pallas_lint.ir.ops import Doubt, Launched, Reason
 from pallas_lint.ir.traced import Buffer, kind_of
 from pallas_lint.ir.values import function_of
@@ -53,10 +52,6 @@ def gaps_of(op: Launched, refs: dict[Buffer, RefSummary], source: Source) -> tup
     return tuple(gaps)
 
 
-def is_for_sparsecore(trace: Trace) -> bool:
-    return trace.launch is not None and kind_of(trace.launch.mesh).startswith("plsc.")
-
-
 def _doubts(refs: dict[Buffer, RefSummary], source: Source) -> Iterator[str]:
     """Where each Ref was first lost from sight, and why."""
     names: dict[Doubt, list[str]] = {}
@@ -84,7 +79,7 @@ def _unknowns(op: Launched, refs: dict[Buffer, RefSummary], source: Source) -> I
         yield "grid", "how many axes the grid has"
     if not launch.is_pipeline and (params := launch.get("compiler_params")) is not None and not kind_of(params):
         yield "params", "the compiler params"
-    if trace.backend == TPU and not trace.tensorcore and not is_for_sparsecore(trace):
+    if trace.backend == TPU and trace.core is None:
         yield "core", "that it is for a TensorCore"
     windows = [(ref, buffer.window) for buffer, ref in refs.items() if buffer.window and buffer.window.spec]
     unmapped = [ref.name for ref, w in windows if not w.whole and (w.indices is None or not is_exact(*w.indices))]
