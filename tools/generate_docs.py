@@ -36,7 +36,8 @@ INDEX_HEAD = """\
 Each code links to its record, which `pallas-lint explain CODE_OR_NAME` also prints.
 
 - **Tier**: a `default` rule is always on; a `strict` rule needs `--pallas-strict` (`--strict` for the command);
-  `both` means that only some of its forms do.
+  `both` means that only some of its forms do. A `selected` rule is off unless `select` gives its whole code or
+  its name.
 - **Fix**: `--fix` applies `safe` fixes; `unsafe` ones may change what the program means and also need
   `--unsafe-fixes`; `both` means that it depends on the form.
 """

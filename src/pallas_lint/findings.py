@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import NamedTuple
 
 from pallas_lint.settings import JaxVersion
+
+ALSO_HERE = "also here"  # The label of a related place that has the same mistake, and no finding of its own.
 
 
 class Span(NamedTuple):
@@ -41,6 +44,13 @@ class Related:
     label: str
 
 
+class Severity(StrEnum):
+    """An error fails or corrupts. A warning is deprecated, only likely, or about the check itself."""
+
+    ERROR = "error"
+    WARNING = "warning"
+
+
 @dataclass(frozen=True)
 class Finding:
     code: str
@@ -49,6 +59,7 @@ class Finding:
     message: str
     related: tuple[Related, ...] = ()
     fix: Fix | None = None
+    severity: Severity = Severity.ERROR
 
     @property
     def line(self) -> int:

@@ -11,7 +11,7 @@ from typing import Any
 
 from pallas_lint.settings import BACKENDS
 
-TIERS = ("default", "strict", "both")
+TIERS = ("default", "strict", "both", "selected")
 FIXES = ("none", "safe", "unsafe", "both")
 
 _FILE_NAME = re.compile(r"(PAL\d{3})-([a-z0-9-]+)\.md")
@@ -62,6 +62,12 @@ class Record:
     @property
     def file_name(self) -> str:
         return f"{self.code}-{self.name}.md"
+
+    @property
+    def only_warns(self) -> bool:
+        """Whether no finding of the rule is an error: it needs `strict`, is about the check, or JAX only warns."""
+        is_deprecation = bool(self.errors) and all(error.exception.endswith("Warning") for error in self.errors)
+        return is_deprecation or self.tier == "strict" or self.code.startswith("PAL0")
 
 
 def records_folder() -> Path:

@@ -33,6 +33,7 @@ class Candidate:
     dedupe_key: Hashable = None
     on_all_paths: Hashable = None
     about: Buffer | None = None
+    only_warns: bool = False
     is_poisoned: bool = False  # It follows from another mistake on its path.
     op: Any = None  # What the rule was visiting.
 
@@ -86,14 +87,17 @@ class Rule:
         dedupe_key: Hashable = None,
         on_all_paths: Hashable = None,
         about: Buffer | None = None,
+        only_warns: bool = False,
     ) -> None:
         """Report a mistake at the narrowest node that the user must edit.
 
         `message` reads "What will happen; what to write instead". Of the candidates that share a `dedupe_key` only the
         first is kept. One that says something never happens gives an `on_all_paths` key, and is dropped if any path
         calls `refute` with it. `about` names the buffer, where the operation is a whole launch.
+        `only_warns` marks a form that is just deprecated, in a rule whose other forms fail.
         """
-        self.context.candidates.append(Candidate(self, node, message, related, fix, dedupe_key, on_all_paths, about))
+        candidate = Candidate(self, node, message, related, fix, dedupe_key, on_all_paths, about, only_warns)
+        self.context.candidates.append(candidate)
 
     def refute(self, key: Hashable) -> None:
         self.context.refuted.add((self.name, key))

@@ -11,7 +11,8 @@ from pallas_lint.checks.base import Candidate, Context
 from pallas_lint.checks.uses import meetings
 from pallas_lint.engine.poison import launches_of
 from pallas_lint.engine.safety import Use, is_safe
-from pallas_lint.findings import Finding, Fix, Related, Span
+from pallas_lint.engine.severity import Severities
+from pallas_lint.findings import Finding, Fix, Related, Severity, Span
 from pallas_lint.interpreter.program import Program
 from pallas_lint.ir.ops import Op
 from pallas_lint.syntax.code_index import CodeIndex
@@ -81,7 +82,7 @@ def findings(
     candidates: list[Candidate], context: Context, program: Program, faults: dict[str, tuple[Exception, cst.CSTNode]]
 ) -> list[Finding]:
     placed = [(candidate, *place) for candidate in candidates if (place := _place(candidate, context, program))]
-    result, code = [], CodeIndex(context.source)
+    result, code, severities = [], CodeIndex(context.source), Severities(context)
     seen: set[tuple[str, object]] = set()
     for candidate, span, message in placed:
         name = candidate.rule.name
@@ -93,11 +94,11 @@ def findings(
         keys |= {(name, ("once", candidate.dedupe_key))} if candidate.dedupe_key is not None else set()
         if seen.isdisjoint(keys):
             try:
-                fix = _fix(candidate, context, code)
+                fix, severity = _fix(candidate, context, code), severities.of(candidate)
             except Exception as error:
-                fix = None
+                fix, severity = None, Severity.ERROR
                 faults.setdefault(name, (error, candidate.node))
-            text = " ".join(message.split())
-            result.append(Finding(candidate.rule.code, name, span, text, _related(candidate, span, context), fix))
+            text, related = " ".join(message.split()), _related(candidate, span, context)
+            result.append(Finding(candidate.rule.code, name, span, text, related, fix, severity))
         seen |= keys
     return result

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from pallas_lint.checks.base import Candidate
 from pallas_lint.checks.wording import counted, qualified
-from pallas_lint.findings import Edit, Finding, Fix, Related
+from pallas_lint.findings import ALSO_HERE, Edit, Finding, Fix, Related
 from pallas_lint.syntax.source import Source
 from pallas_lint.versions.events import ApiName
 
@@ -47,7 +47,7 @@ def _as_one(first: Finding, *others: Finding) -> Finding:
     return replace(
         first,
         message=qualified(first.message, f" (and in {counted(len(repeats), 'more place')} in this file)"),
-        related=(*first.related, *(Related(each.span, "also here") for each in repeats)),
+        related=(*first.related, *(Related(each.span, ALSO_HERE) for each in repeats)),
         fix=_joined([each.fix for each in (first, *repeats) if each.fix]),
     )
 

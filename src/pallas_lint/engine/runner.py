@@ -16,7 +16,7 @@ from pallas_lint.checks.base import Candidate, Context
 from pallas_lint.engine import placing, releases, repeats
 from pallas_lint.engine.dispatch import Dispatcher
 from pallas_lint.engine.feasibility import feasible, identity
-from pallas_lint.findings import Finding, Report, Span, Unchecked
+from pallas_lint.findings import Finding, Report, Severity, Span, Unchecked
 from pallas_lint.interpreter.exploration.budget import MAX_STEPS
 from pallas_lint.interpreter.exploration.entries import entries
 from pallas_lint.interpreter.exploration.explorer import Explorer, PathResult
@@ -46,7 +46,7 @@ _OWN = {
 
 
 def _about_the_linter(code: str, line: int, message: str) -> Finding:
-    return Finding(code, _OWN[code], Span(line, 0, line, 0), " ".join(message.split()))
+    return Finding(code, _OWN[code], Span(line, 0, line, 0), " ".join(message.split()), severity=Severity.WARNING)
 
 
 def _not_analysed(failure: NotAnalysed) -> Finding:

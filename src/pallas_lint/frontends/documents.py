@@ -6,7 +6,7 @@ import os
 import re
 from functools import cached_property
 
-from pallas_lint.findings import Fix
+from pallas_lint.findings import Fix, Span
 from pallas_lint.fixes.files import SourceFile
 
 LINE_END = re.compile(r"\r\n?|\n")
@@ -51,9 +51,9 @@ class Document:
         cell, line = self.locate(line)
         return f"{'' if cell is None else f'cell {cell}:'}{line}:{column + 1}"
 
-    def file_line(self, line: int) -> int:
-        """The line of the file on disk."""
-        return line
+    def file_span(self, span: Span) -> Span:
+        """The same range in the file on disk."""
+        return span
 
     def reworded(self, message: str) -> str:
         """A text of the engine's, with the lines that it names as the user counts them."""

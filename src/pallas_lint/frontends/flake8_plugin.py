@@ -7,6 +7,7 @@ import sys
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pallas_lint.frontends.config.pyprojects import pyprojects_above
+from pallas_lint.frontends.noqa import may_name_codes
 from pallas_lint.project.gate import may_use_pallas
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ class Plugin:
 
     def run(self) -> Iterator[tuple[int, int, str, type[Plugin]]]:
         text = "".join(self._lines)
-        if may_use_pallas(text, self._filename):
+        if may_use_pallas(text, self._filename) or may_name_codes(text):
             for finding in self._findings(text):
                 yield finding.line, finding.column, finding.text, type(self)
 
@@ -88,6 +89,7 @@ class Plugin:
 
         from pallas_lint.engine import analyse
         from pallas_lint.findings import Finding, Span
+        from pallas_lint.frontends.reporting import reported
         from pallas_lint.project.snapshots import Snapshot, using
 
         path = os.path.abspath(self._filename)
@@ -99,11 +101,11 @@ class Plugin:
         selection = selection.also_selecting(self._named_codes)
         Plugin._snapshot = Plugin._snapshot or Snapshot()
         with using(Plugin._snapshot):
-            findings = analyse(text, Path(path), settings, self._tree).findings
+            report = analyse(text, Path(path), settings, self._tree)
         if config.problem:  # Found only now, in a folder below those on the command line: the run must go on.
             message = f"The settings were not applied: {config.problem}"
-            findings = [Finding("PAL004", "invalid-directive", Span(1, 0, 1, 0), message), *findings]
-        return [finding for finding in findings if selection.wants(finding.code)]
+            report.findings.insert(0, Finding("PAL004", "invalid-directive", Span(1, 0, 1, 0), message))
+        return reported(report, text, settings, selection, noqa=False).findings  # flake8 applies the comments.
 
 
 def _may_have_settings(folder: str) -> bool:

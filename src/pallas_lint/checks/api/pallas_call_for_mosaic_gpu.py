@@ -47,4 +47,5 @@ class PallasCallForMosaicGpu(TracedApiRule):
             node,
             f"`pallas_call` cannot launch a Mosaic GPU kernel from JAX {show_version(MOSAIC_GPU_CALL.removed)} on: "
             f"{outcome} in {self.jax}; launch it with `plgpu.kernel`, and give the BlockSpecs to `plgpu.emit_pipeline`",
+            only_warns=self.jax.number < MOSAIC_GPU_CALL.removed,
         )

@@ -74,6 +74,8 @@ def _add_check(parser: argparse.ArgumentParser) -> None:
     add("--output-format", choices=FORMATS, default="full", help="default: full; concise is flake8's line")
     add("-j", "--jobs", type=_jobs, metavar="N", help="the most processes to use (default: one for each core)")
     add("-q", "--quiet", action="store_true", help="print no summary and no progress")
+    add("--statistics", action="store_true", help="print how many findings each rule has, in place of the findings")
+    add("--exit-zero", action="store_true", help="exit with 0 even if there are findings")
 
     add = parser.add_argument_group("what to report").add_argument
     rules: dict[str, Any] = {"type": _words, "action": "extend", "metavar": "RULES"}
@@ -86,6 +88,7 @@ def _add_check(parser: argparse.ArgumentParser) -> None:
     add("--fix", action="store_true", help="apply the safe fixes, then report what is left")
     add("--diff", action="store_true", help="print the fixes as a diff, and change no file")
     add("--unsafe-fixes", action="store_true", help="include fixes that may change what the program means")
+    add("--add-noqa", action="store_true", help="silence each finding with a `# noqa` comment, in place of fixing it")
 
 
 def _add_settings(parser: argparse.ArgumentParser) -> None:

@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import closing
+from typing import TextIO
 
 from pallas_lint.frontends.cli.console import CLEAN, COULD_NOT_RUN, FINDINGS, Progress, print_error
 from pallas_lint.frontends.cli.discovery import Discovery
@@ -20,14 +21,18 @@ from pallas_lint.frontends.cli.workers import run_all
 from pallas_lint.frontends.config.patterns import Patterns
 from pallas_lint.frontends.config.resolver import Resolver, resolver_for
 from pallas_lint.frontends.documents import Document
+from pallas_lint.frontends.noqa import may_name_codes
 from pallas_lint.frontends.reading import InputError, read_document
 from pallas_lint.project.gate import may_use_pallas
 
 # A file's name, and its content if that came from standard input.
 Input = tuple[str, bytes | None]
 
+_CONFLICTS = (("add-noqa", "fix"), ("add-noqa", "disable-noqa"), ("statistics", "diff"))
+
 
 def check(arguments: argparse.Namespace) -> int:
+    _refuse_conflicts(arguments)
     resolver = resolver_for(arguments)
     try:
         exclude = Patterns.from_settings(os.getcwd(), arguments.exclude) if arguments.exclude else None
@@ -52,7 +57,16 @@ def check(arguments: argparse.Namespace) -> int:
         _print(run, arguments, piped)
     if run.errors:
         return COULD_NOT_RUN
-    return FINDINGS if any(run.findings()) or (arguments.diff and run.fixed) else CLEAN
+    has_findings = any(run.findings()) or (arguments.diff and (run.fixed or run.silenced))
+    return FINDINGS if has_findings and not arguments.exit_zero else CLEAN
+
+
+def _refuse_conflicts(arguments: argparse.Namespace) -> None:
+    for pair in _CONFLICTS:
+        if all(getattr(arguments, flag.replace("-", "_")) for flag in pair):
+            raise InputError("--{} cannot be used with --{}".format(*pair))
+    if arguments.statistics and arguments.output_format in ("sarif", "github"):
+        raise InputError(f"--statistics prints text or JSON, not {arguments.output_format}")
 
 
 def _run(inputs: Sequence[Input], resolver: Resolver, arguments: argparse.Namespace, progress: Progress) -> Run:
@@ -65,7 +79,7 @@ def _run(inputs: Sequence[Input], resolver: Resolver, arguments: argparse.Namesp
         except InputError as error:
             run.errors.append(str(error))
             continue
-        if may_use_pallas(document.text, document.file.path) or document.problems:
+        if may_use_pallas(document.text, document.file.path) or document.problems or may_name_codes(document.text):
             tasks.append(_task(document, resolver, arguments))
         else:
             run.files += 1
@@ -90,7 +104,17 @@ def _task(document: Document, resolver: Resolver, arguments: argparse.Namespace)
         noqa=not arguments.disable_noqa,
         fix=(arguments.fix or arguments.diff) and trusted,
         unsafe=arguments.unsafe_fixes,
+        add_noqa=arguments.add_noqa and trusted,
     )
+
+
+def _write_findings(run: Run, arguments: argparse.Namespace, stream: TextIO) -> None:
+    if arguments.statistics:
+        from pallas_lint.frontends.cli.formats import statistics
+
+        statistics.write(run, stream, as_json=arguments.output_format == "json")
+    else:
+        importlib.import_module(f"pallas_lint.frontends.cli.formats.{arguments.output_format}").write(run, stream)
 
 
 def _print(run: Run, arguments: argparse.Namespace, piped: bytes | None) -> None:
@@ -104,10 +128,10 @@ def _print(run: Run, arguments: argparse.Namespace, piped: bytes | None) -> None
             if result.original:
                 print_diff(result.original.document, result.document)
     else:
-        if arguments.fix and piped is not None:
+        if (arguments.fix or arguments.add_noqa) and piped is not None:
             stream = sys.stderr
             sys.stdout.buffer.write(run.results[0].document.file.data if run.results else piped)
-        importlib.import_module(f"pallas_lint.frontends.cli.formats.{arguments.output_format}").write(run, stream)
+        _write_findings(run, arguments, stream)
     sys.stdout.flush()
     for error in run.errors:
         print_error(error)

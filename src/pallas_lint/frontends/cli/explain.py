@@ -15,7 +15,13 @@ from pallas_lint.frontends.reading import InputError
 from pallas_lint.frontends.wording import did_you_mean
 from pallas_lint.records import Record, all_records, codes_by_name, find_record
 
-_TIERS = {"default": "by default", "strict": "with --strict", "both": "by default; some forms only with --strict"}
+_TIERS = {
+    "default": "by default",
+    "strict": "with --strict",
+    "both": "by default; some forms only with --strict",
+    "selected": "only if `select` gives its whole code or its name",
+}
+_TAGS = {"strict": " (strict)", "selected": " (off unless selected)"}
 _FIXES = {"none": "none", "safe": "safe", "unsafe": "unsafe", "both": "safe or unsafe, by form"}
 
 
@@ -78,6 +84,6 @@ def list_rules(output_format: str) -> int:
     paint = Painter(sys.stdout)
     width = max((len(record.name) for record in records), default=0)
     for record in records:
-        tags = " (strict)" * (record.tier == "strict") + " (fix)" * (record.fix != "none")
+        tags = _TAGS.get(record.tier, "") + " (fix)" * (record.fix != "none")
         print(paint("bold", record.code), paint("cyan", record.name.ljust(width)), record.summary + paint("dim", tags))
     return CLEAN

@@ -18,6 +18,7 @@ class Result:
     errors: list[str] = field(default_factory=list)
     checked: bool = True
     fixed: int = 0
+    silenced: int = 0
     original: Result | None = None
 
 
@@ -44,3 +45,7 @@ class Run:
     @property
     def fixed(self) -> int:
         return sum(result.fixed for result in self.results)
+
+    @property
+    def silenced(self) -> int:
+        return sum(result.silenced for result in self.results)

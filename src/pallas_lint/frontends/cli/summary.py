@@ -16,8 +16,9 @@ _IN_THE_TABLE = "under [tool.pallas-lint] in pyproject.toml"
 def summary(run: Run, only_diff: bool) -> Iterator[str]:
     findings = [finding for _, finding in run.findings()]
     found = count(len(findings), "finding") if findings else "no findings"
-    if run.fixed:
-        found = f"{run.fixed:,} {'would be fixed' if only_diff else 'fixed'}, {found} left"
+    for changed, how in ((run.fixed, "fixed"), (run.silenced, "silenced")):
+        if changed:
+            found = f"{changed:,} {'would be ' if only_diff else ''}{how}, {found} left"
     errors = f", {count(len(run.errors), 'error')}" if run.errors else ""
     yield f"Checked {count(run.launches, 'launch', 'launches')} in {count(run.files, 'file')}: {found}{errors}."
 

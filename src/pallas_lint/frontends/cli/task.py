@@ -11,15 +11,17 @@ from pallas_lint.fixes.files import FileError, encode_source
 from pallas_lint.frontends.cli.results import Result
 from pallas_lint.frontends.config.selection import Selection
 from pallas_lint.frontends.documents import Document
-from pallas_lint.frontends.noqa import silences_file, without_silenced
+from pallas_lint.frontends.noqa.adding import silencers
+from pallas_lint.frontends.noqa.comments import silences_file, stretches
 from pallas_lint.frontends.reading import read_document
+from pallas_lint.frontends.reporting import reported
 from pallas_lint.frontends.syntax_errors import syntax_problem
 from pallas_lint.settings import Settings
 
 
 @dataclass(frozen=True)
 class Task:
-    """With `fix` the result holds the fixed content. No file is written."""
+    """With `fix` or `add_noqa` the result holds the fixed content. No file is written."""
 
     document: Document
     settings: Settings
@@ -27,6 +29,7 @@ class Task:
     noqa: bool = True
     fix: bool = False
     unsafe: bool = False
+    add_noqa: bool = False  # In place of the fixes.
 
     def run(self) -> Result:
         try:
@@ -42,7 +45,7 @@ class Task:
         except SyntaxError as error:
             return Result(self.document, errors=[syntax_problem(self.document, error)], checked=False)
         result = self._result(self.document, report)
-        if self.fix and any(finding.fix for finding in report.findings):
+        if report.findings and (self.fix or self.add_noqa):
             try:
                 return self._fixed(report, result)
             except FileError as error:
@@ -58,8 +61,8 @@ class Task:
 
     def _check(self, text: str) -> Report:
         report = analyse(text, self.document.file.path, self.settings)
-        findings = [self._savable(finding, text) for finding in report.findings if self.selection.wants(finding.code)]
-        return replace(report, findings=without_silenced(findings, text) if self.noqa else findings)
+        report = reported(report, text, self.settings, self.selection, self.noqa)
+        return replace(report, findings=[self._savable(finding, text) for finding in report.findings])
 
     def _savable(self, finding: Finding, text: str) -> Finding:
         return replace(finding, fix=None) if finding.fix and not self.document.accepts(finding.fix, text) else finding
@@ -67,14 +70,25 @@ class Task:
     def _fixed(self, report: Report, unfixed: Result) -> Result:
         """Raises FileError."""
         old = self.document
-        outcome = fix_text(
-            old.text, lambda text: (report if text == old.text else self._check(text)).findings, self.unsafe
-        )
+        reports = {old.text: report}
+
+        def with_changes(text: str) -> list[Finding]:
+            if text not in reports:
+                reports[text] = self._check(text)
+            findings = reports[text].findings
+            if not self.add_noqa:
+                return findings
+            fixes = silencers(findings, stretches(text))
+            return [self._savable(replace(each, fix=fix), text) for each, fix in zip(findings, fixes, strict=True)]
+
+        outcome = fix_text(old.text, with_changes, self.unsafe)
         if not outcome.fixed:
             return unfixed
         try:
             new = read_document(old.name, encode_source(old.file, old.content_for(outcome.text)))
         except ValueError as error:
             raise FileError(f"not fixed: {error}") from error
-        result = self._result(new, replace(report, findings=outcome.remaining))
+        result = self._result(new, reports[outcome.text])
+        if self.add_noqa:
+            return replace(result, silenced=outcome.fixed, original=unfixed)
         return replace(result, fixed=outcome.fixed, original=unfixed)

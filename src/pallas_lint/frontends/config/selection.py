@@ -10,6 +10,8 @@ from pallas_lint.settings import SettingsError
 
 Prefixes = tuple[str, ...]
 
+UNUSED_NOQA = "PAL005"  # Off unless it is selected by its whole code or its name.
+
 
 def to_prefixes(words: Iterable[str]) -> Prefixes:
     """Codes, starts of codes and rule names as starts of codes. Raises SettingsError for a word that means no rule."""
@@ -33,6 +35,8 @@ class Selection(NamedTuple):
     ignore: Prefixes = ()
 
     def wants(self, code: str) -> bool:
+        if code == UNUSED_NOQA and code not in self.select:
+            return False
         return _longest(self.select, code) > _longest(self.ignore, code)
 
     def updated(self, select: Prefixes | None, ignore: Prefixes) -> Selection:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from pallas_lint.findings import Fix
+from pallas_lint.findings import Fix, Span
 from pallas_lint.fixes.files import SourceFile
 from pallas_lint.frontends.documents import LINE_END, Document
 from pallas_lint.frontends.notebooks.magics import as_python, shell_lines
-from pallas_lint.frontends.notebooks.storage import code_cells, source_ranges, with_sources
+from pallas_lint.frontends.notebooks.storage import code_cells, offset_in_json, source_ranges, with_sources
 from pallas_lint.frontends.syntax_errors import newer_syntax_hint
 from pallas_lint.project.gate import may_use_pallas
 
@@ -68,11 +68,17 @@ class Notebook(Document):
     def _ranges(self) -> dict[int, tuple[int, int]]:
         return source_ranges(self.file.text)
 
-    def file_line(self, line: int) -> int:
+    def file_span(self, span: Span) -> Span:
+        start = self._in_file(span.line, span.column, is_end=False)
+        return Span(*start, *max(start, self._in_file(span.end_line, span.end_column, is_end=True)))
+
+    def _in_file(self, line: int, column: int, is_end: bool) -> tuple[int, int]:
         cell, index = self.locate(line)
-        start, end = self._ranges[cell]
-        # Jupyter saves each line of a cell on a line of its own, below the opening bracket.
-        return 1 + self.file.text.count("\n", 0, start) + min(index, self.file.text.count("\n", start, end))
+        starts = [0, *(end.end() for end in LINE_END.finditer(self._sources[cell]))]
+        in_source = starts[index - 1] + min(column, len(self.line(line)))
+        offset = offset_in_json(self.file.text, self._ranges[cell], in_source, is_end)
+        *above, last = LINE_END.split(self.file.text[:offset])
+        return len(above) + 1, len(last)
 
     def reworded(self, message: str) -> str:
         return re.sub(r"\bline (\d+)\b", lambda at: "line {1} of cell {0}".format(*self.locate(int(at[1]))), message)

@@ -9,6 +9,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 _SEPARATORS = re.compile(r"[\s,:]*")
+_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"')
+_CHARACTER = re.compile(r"\\ud[89ab]..\\ud[c-f]..|\\u....|\\.|.", re.IGNORECASE)
 _DECODER = json.JSONDecoder()
 
 
@@ -49,6 +51,18 @@ def source_ranges(text: str) -> dict[int, tuple[int, int]]:
     cells = _members(text, text.index("{"))["cells"]
     members = (_members(text, start) for _, start, _ in _values(text, cells[0]))
     return {number: each["source"] for number, each in enumerate(members, 1) if "source" in each}
+
+
+def offset_in_json(text: str, source_range: tuple[int, int], offset: int, is_end: bool) -> int:
+    """Where an offset into a cell's source lies in the notebook's text. An end stays with the character before it."""
+    strings = _STRING.finditer(text, *source_range)
+    characters = (each for string in strings for each in _CHARACTER.finditer(text, *string.span(1)))
+    end = source_range[0]
+    for index, character in enumerate(characters):
+        if index == offset:
+            return end if is_end and index else character.start()
+        end = character.end()
+    return end
 
 
 def _values(text: str, start: int) -> Iterator[tuple[Any, int, int]]:

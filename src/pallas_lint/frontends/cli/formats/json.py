@@ -11,14 +11,19 @@ from pallas_lint.frontends.documents import Document
 
 
 def write(run: Run, stream: TextIO) -> None:
+    findings = [_finding(document, finding) for document, finding in run.findings()]
+    print(json.dumps({"findings": findings, **outcome(run)}, indent=2), file=stream)
+
+
+def outcome(run: Run) -> dict[str, Any]:
     summary = {
         "files": run.files,
         "launches": run.launches,
         "launches_without_backend": run.launches_without_backend,
         "fixed": run.fixed,
+        "silenced": run.silenced,
     }
-    findings = [_finding(document, finding) for document, finding in run.findings()]
-    print(json.dumps({"findings": findings, "errors": run.errors, "summary": summary}, indent=2), file=stream)
+    return {"errors": run.errors, "summary": summary}
 
 
 def _finding(document: Document, finding: Finding) -> dict[str, Any]:
@@ -31,6 +36,7 @@ def _finding(document: Document, finding: Finding) -> dict[str, Any]:
         **_place(document, finding.span),
         "code": finding.code,
         "name": finding.name,
+        "severity": finding.severity,
         "message": finding.message,
         "related": [{**_place(document, related.span), "label": related.label} for related in finding.related],
         "fix": fix,

@@ -9,13 +9,16 @@ from pathlib import Path
 from typing import Any, TextIO
 from urllib.parse import quote
 
-from pallas_lint.findings import Finding, Span
+from pallas_lint.findings import Finding, Severity, Span
 from pallas_lint.frontends.cli.arguments import tool_version
 from pallas_lint.frontends.cli.results import Run
 from pallas_lint.frontends.documents import Document
 from pallas_lint.records import find_record
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+
+# A link to another page of ours leads nowhere in a service, so only its text stays. Code is passed over.
+_RELATIVE_LINK = re.compile(r"(?s:```.*?```)|`[^`]*`|\[(?P<text>[^\[\]]+)\]\((?!https?://)[^)]*\)")
 
 
 def write(run: Run, stream: TextIO) -> None:
@@ -37,7 +40,9 @@ def _rule(code: str, name: str) -> dict[str, Any]:
     rule: dict[str, Any] = {"id": code, "name": name}
     if record := find_record(code):
         rule["shortDescription"] = rule["fullDescription"] = {"text": record.summary}
-        rule["help"] = {"text": record.body, "markdown": record.body}
+        body = _RELATIVE_LINK.sub(lambda found: found["text"] or found[0], record.body)
+        rule["help"] = {"text": body, "markdown": body}
+        rule["defaultConfiguration"] = {"level": Severity.WARNING if record.only_warns else Severity.ERROR}
     return rule
 
 
@@ -45,7 +50,7 @@ def _result(document: Document, finding: Finding, rule_index: int) -> dict[str, 
     result = {
         "ruleId": finding.code,
         "ruleIndex": rule_index,
-        "level": "warning" if finding.code.startswith("PAL0") else "error",
+        "level": finding.severity,
         **_placed(document, finding.span, finding.message),
     }
     result["locations"] = [{"physicalLocation": result.pop("physicalLocation")}]
@@ -63,12 +68,11 @@ def _result(document: Document, finding: Finding, rule_index: int) -> dict[str, 
 
 
 def _placed(document: Document, span: Span, text: str) -> dict[str, Any]:
-    """In a notebook the region is lines of the JSON, and the text names the cell."""
-    region = _region(span)
+    """In a notebook the region lies in the JSON, and the text names the cell."""
+    region = _region(document.file_span(span))
     if document.is_notebook:
         cell, line = document.locate(span.line)
         text = f"Cell {cell}, line {line}: {text}"
-        region = {"startLine": document.file_line(span.line), "endLine": document.file_line(span.end_line)}
     return {"message": _message(text), "physicalLocation": {"artifactLocation": _artifact(document), "region": region}}
 
 
