@@ -6,6 +6,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from samples import write
 
 from cases import FIXTURES, ROOT
 from pallas_lint.frontends.cli import main
@@ -122,6 +123,16 @@ def test_sparsecore_has_no_vmem_estimate(inspect):
 
 def test_a_file_without_launches(command):
     assert "No launch was found." in command("inspect", "-", stdin="x = 1\n").out
+
+
+def test_a_folder_shows_each_file_with_a_launch_and_goes_on_after_an_error(command):
+    for name, text in {"a": PLAIN, "broken": IMPORTS + "def (", "idle": IMPORTS, "sub/b": PLAIN, "other": ""}.items():
+        write(f"code/{name}.py", text)
+    outcome = command("inspect", "code")
+    assert (outcome.status, len(outcome.errors)) == (2, 1)
+    assert re.findall(r"==> (.*) <==", outcome.out) == ["code/a.py", "code/sub/b.py"]
+    files = json.loads(command("inspect", "code/sub", "code/a.py", "--json").out)["files"]
+    assert files == [json.loads(command("inspect", name, "--json").out) for name in ("code/a.py", "code/sub/b.py")]
 
 
 def test_code_past_a_limit_is_named_and_costs_no_launch(inspect):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pallas_lint.findings import Finding, Report
 from pallas_lint.project import snapshots
@@ -12,8 +13,13 @@ from pallas_lint.project.gate import may_use_pallas
 from pallas_lint.settings import Settings
 from pallas_lint.syntax.collector import collector_paused
 
+if TYPE_CHECKING:
+    from pallas_lint.engine.runner import Observer
 
-def analyse(text: str, path: Path | None, settings: Settings, tree: ast.Module | None = None) -> Report:
+
+def analyse(
+    text: str, path: Path | None, settings: Settings, tree: ast.Module | None = None, observer: Observer | None = None
+) -> Report:
     """Check one module. `path` locates the project and its other files; the file itself is never read.
 
     Raises SyntaxError if the text mentions Pallas and this Python cannot parse it.
@@ -24,7 +30,7 @@ def analyse(text: str, path: Path | None, settings: Settings, tree: ast.Module |
         with collector_paused():  # Nothing that importing libcst and the rules makes is garbage.
             from pallas_lint.engine.runner import run
 
-        return run(text, path, settings, tree)
+        return run(text, path, settings, tree, observer)
 
 
 def check_source(

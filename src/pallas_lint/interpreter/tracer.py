@@ -13,6 +13,7 @@ from pallas_lint.interpreter.environments import Closure, Environment
 from pallas_lint.interpreter.exploration.budget import MAX_STEPS, Budget
 from pallas_lint.interpreter.exploration.paths import Basis, Path
 from pallas_lint.interpreter.reach import buffers_touched, contents
+from pallas_lint.interpreter.watching import new_watch
 from pallas_lint.ir import ops
 from pallas_lint.ir.dtypes import ElementType
 from pallas_lint.ir.kinds import RegionKind
@@ -105,6 +106,7 @@ class Tracer(Context):
         self.steps = self.serial = 0
         self.kernel_began = 0  # The step at which the latest kernel was entered.
         self.was_muted = False
+        self.watch = new_watch()
 
     def tick(self) -> None:
         self.steps += 1
@@ -113,11 +115,17 @@ class Tracer(Context):
 
     def eval(self, node: cst.CSTNode, scope: Environment) -> Value:
         handler = EXPRESSIONS.get(type(node))
-        return handler(self, node, scope) if handler else self.unknown()
+        value = handler(self, node, scope) if handler else self.unknown()
+        if self.watch:
+            self.watch.note(node, value, self.trace)
+        return value
 
     def arg(self, node: cst.CSTNode, scope: Environment) -> Arg:
         handler = EXPRESSIONS.get(type(node))
-        return scope.operand(handler(self, node, scope) if handler else self.unknown(), node)
+        value = handler(self, node, scope) if handler else self.unknown()
+        if self.watch:
+            self.watch.note(node, value, self.trace)
+        return scope.operand(value, node)
 
     def run(self, statements: Iterable[cst.CSTNode], scope: Environment) -> Any:
         """Run statements. The result is None, or what a `return`, `break` or `continue` signalled."""

@@ -50,8 +50,8 @@ def build_parser() -> argparse.ArgumentParser:
     _add_check(check)
     _add_settings(check)
 
-    inspect = commands.add_parser("inspect", help="show what is understood of each launch in a file")
-    inspect.add_argument("path", metavar="FILE", help="a Python file or a notebook; - for standard input")
+    inspect = commands.add_parser("inspect", help="show what is understood of each launch")
+    inspect.add_argument("paths", nargs="+", metavar="PATH", help="files and folders; - for standard input")
     inspect.add_argument("--ir", action="store_true", help="also print each kernel as the rules see it")
     _add_text_or_json(inspect)
     _add_settings(inspect)

@@ -69,3 +69,7 @@ class Inspection:
     launches: list[LaunchSummary] = field(default_factory=list)
     unlaunched: list[Unlaunched] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.launches or self.unlaunched or self.problems)

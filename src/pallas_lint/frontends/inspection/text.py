@@ -29,16 +29,21 @@ def as_text(inspection: Inspection) -> str:
     return "\n".join(printable(line.rstrip()) for line in lines)
 
 
-def _launch(launch: LaunchSummary) -> list[str]:
-    inside = f", inside {launch.inside}" if launch.inside else ""
+def launch_rows(launch: LaunchSummary) -> list[tuple[str, str]]:
+    """A title and a text for each fact. An editor's hover shows the same."""
     backend = " ".join(filter(None, [launch.backend or "unknown", launch.mode and f"({launch.mode})"]))
     rows = [("backend", f"{backend}: {launch.backend_reason}"), ("grid", _shape(launch.grid, WIDTH))]
     if launch.memory:
         rows.append((launch.memory.space.upper(), _memory(launch.memory)))
     if launch.variants > 1:
         rows.append(("forms", f"{launch.variants}, by caller and flags; this is the best known"))
+    return rows
+
+
+def _launch(launch: LaunchSummary) -> list[str]:
+    inside = f", inside {launch.inside}" if launch.inside else ""
     lines = [f"{launch.kernel or 'An unknown kernel'}: {launch.launcher} at line {launch.line}{inside}"]
-    lines += _table(rows)
+    lines += _table(launch_rows(launch))
     if launch.refs:
         header = ("Ref", "role", "block", "array", "dtype", "space", "size")
         lines += ["", *_table([header, *map(_ref, launch.refs)])]

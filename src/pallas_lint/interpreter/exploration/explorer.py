@@ -19,6 +19,7 @@ from pallas_lint.interpreter.exploration.paths import Coverage, Decision, Implie
 from pallas_lint.interpreter.program import Program
 from pallas_lint.interpreter.reach import buffers_behind, named_in
 from pallas_lint.interpreter.tracer import PathEnds, Tracer
+from pallas_lint.interpreter.watching import Sighting
 from pallas_lint.ir.launches import Trace
 from pallas_lint.ir.ops import Op, Reason
 from pallas_lint.syntax.blocks import arm, jumps
@@ -37,6 +38,7 @@ class PathResult:
     steps: int
     raised: bool
     failure: Exception | None  # OutOfSteps, or a fault of the model. The operations up to it still count.
+    sightings: list[Sighting]  # Only if an editor is watching.
 
 
 class Fork(NamedTuple):
@@ -84,7 +86,8 @@ class Explorer:
         for trace in t.traces:
             settle(trace, self.program)
         implied = list(t.path.implied.values())
-        return PathResult(t.ops, t.traces, t.path.decisions, implied, t.steps, raised, failure)
+        sightings = t.watch.sightings if t.watch else []
+        return PathResult(t.ops, t.traces, t.path.decisions, implied, t.steps, raised, failure, sightings)
 
     def explore(self) -> list[PathResult]:
         plan: list[Decision] | None = []

@@ -149,6 +149,9 @@ def _bind(t: Tracer, function: Closure, args: Args) -> Environment:
     elif keywords:
         raise PathEnds
     scope.arguments = names.copy()
+    if t.watch:
+        for parameter in (*positional, *spec.kwonly_params):
+            t.watch.note(parameter.name, names[parameter.name.value].value, t.trace, is_binding=True)
     return scope
 
 

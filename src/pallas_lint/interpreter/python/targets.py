@@ -37,6 +37,8 @@ def assign(
     if type(target) is cst.Name:
         if type(value.value) is Ref and value.value.buffer.parameter is None:
             value.value.buffer.name_as(target)
+        if t.watch:
+            t.watch.note(target, value.value, t.trace, is_binding=type(statement) is not cst.AugAssign)
         bind(t, target.value, value, scope, statement)
     elif type(target) is cst.Subscript:
         t.set_item(t.eval(target.value, scope), index_of(t, target, scope), value, target)
