@@ -82,5 +82,5 @@ def test_arrivals(body, count):
     def is_launch(user):
         return code.flow.library(user) == "pl.pallas_call()"
 
-    found = code.flow.arrivals(code.scopes.parents[node], is_launch)
+    found = code.flow.arrivals(code.tree.parents[node], is_launch)
     assert (found and len(found)) == count

@@ -57,18 +57,18 @@ def _holds(proposal: Proposal, code: CodeIndex) -> bool:
     places = [*edited, *(user for _, users in premises.users for user in users or ())]
     homes = {code.top_level_line(span) for span in places}
     return all(
-        code.top_level_line(span) in homes and code.kinds.of(code.scopes.at(span)) >= kind
+        code.top_level_line(span) in homes and code.kinds.of(code.tree.at(span)) >= kind
         for span, kind in premises.kinds
     ) and all(_goes_only_to(users, value, code) for value, users in premises.users)
 
 
 def _has_inner_callers(span: Span, code: CodeIndex) -> bool:
     """Whether the place is in a nested function whose arguments need not follow from the outer function's."""
-    return not all(map(code.flow.handovers, code.scopes.functions_around(code.scopes.at(span))[:-1]))
+    return not all(map(code.flow.handovers, code.tree.functions_around(code.tree.at(span))[:-1]))
 
 
 def _goes_only_to(users: frozenset[Span] | None, value: Span, code: CodeIndex) -> bool:
     """A value that reaches one user twice, as the grid and as an argument of the kernel, has a second use."""
-    is_user = code.flow.is_jax if users is None else set(map(code.scopes.at, users)).__contains__
-    reached = [arrival.user for arrival in code.flow.arrivals(code.scopes.at(value), is_user) or ()]
+    is_user = code.flow.is_jax if users is None else set(map(code.tree.at, users)).__contains__
+    reached = [arrival.user for arrival in code.flow.arrivals(code.tree.at(value), is_user) or ()]
     return len(reached) == 1 or (users is not None and len(reached) == len(set(reached)) > 0)

@@ -58,7 +58,7 @@ class _Restore:
         self._state.update(self._saved)
 
 
-class Context:
+class TracerState:
     def __init__(self, trace: Trace, last_step: int) -> None:
         self.trace = trace
         self.region: Region | None = None

@@ -17,8 +17,8 @@ from pallas_lint.ir.values import Function
 from pallas_lint.project.backend import project_backend
 from pallas_lint.project.reexports import Reexports
 from pallas_lint.settings import TPU, JaxVersion
-from pallas_lint.syntax.bindings import Bindings, names_changed_by
 from pallas_lint.syntax.call_graph import CallGraph
+from pallas_lint.syntax.globals import Globals
 from pallas_lint.syntax.launch_sites import LAUNCHERS, launch_sites, may_launch
 from pallas_lint.syntax.names import PALLAS_MODULES, shorten
 from pallas_lint.syntax.source import Chunk, Source
@@ -38,9 +38,9 @@ class Program:
         self.jax = jax
         self.backend_setting = backend
         self._backend_reason = backend_reason
-        self.bindings = Bindings(source)
+        self.globals = Globals(source)
         self.resolved_path = source.path.resolve() if source.path else None
-        self.others: dict[Path, tuple[Source, Bindings]] = {}
+        self.others: dict[Path, tuple[Source, Globals]] = {}
         self.entered: set[cst.CSTNode] = set()  # The functions that some path has run.
         self.backends_met: set[str] = set()  # Those of the kernels traced so far, and of the functions called.
         self.wrong_on_purpose: set[cst.CSTNode] = set()
@@ -49,13 +49,13 @@ class Program:
         self.built: set[cst.CSTNode] = set()  # The calls that have led to a launch.
         self._launch_sites: dict[Chunk, list[cst.Call]] = {}
         self._sites: dict[object, cst.CSTNode] = {}
-        pallas = [(name, shorten(imported.dotted)) for name, imported in self.bindings.imports]
+        pallas = [(name, shorten(imported.dotted)) for name, imported in self.globals.imports]
         self.aliases = {
             name for name, short in pallas if short.partition(".")[0] in _SHORT_NAMES or name in _SHORT_NAMES
         }
-        modules = [*(short for _, short in pallas), *map(shorten, self.bindings.modules)]
+        modules = [*(short for _, short in pallas), *map(shorten, self.globals.modules)]
         self.reexports = Reexports(source.path)
-        for name, paths in self.reexports.pallas_names(source.tree).items():
+        for name, paths in self.reexports.pallas_names(source.scopes).items():
             self.aliases.add(name)
             pallas += [(name, shorten(path)) for path in paths]
             modules += map(shorten, paths)
@@ -109,8 +109,9 @@ class Program:
         found: dict[str, set[str]] = {}
         for chunk in reversed(self.source.chunks):
             if isinstance(cls := chunk.statements[0], ast.ClassDef):
+                members = {name for _, name in self.source.scopes.changes(cls)}
                 for base in (base.id for base in cls.bases if isinstance(base, ast.Name)):
-                    found.setdefault(base, set()).update(names_changed_by(cls.body), found.get(cls.name, ()))
+                    found.setdefault(base, set()).update(members, found.get(cls.name, ()))
         return found
 
     def uses_pallas(self, chunk: Chunk) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, overload
 
 import libcst as cst
 
-from pallas_lint.interpreter.context import Context
+from pallas_lint.interpreter.context import TracerState
 from pallas_lint.interpreter.environments import Closure, Environment
 from pallas_lint.interpreter.exploration.budget import MAX_STEPS, Budget
 from pallas_lint.interpreter.exploration.paths import Basis, Path
@@ -79,7 +79,7 @@ class Returned(NamedTuple):
     scope: Environment
 
 
-class Tracer(Context):
+class Tracer(TracerState):
     def __init__(self, program: Program, path: Path, budget: Budget) -> None:
         self.constraints = Constraints()
         self.resolve: Callable[[Value], Value] = self.constraints.resolve

@@ -19,9 +19,10 @@ def may_use_pallas(text: str, path: str | os.PathLike[str] | None = None) -> boo
     from pathlib import Path
 
     from pallas_lint.project.reexports import Reexports
+    from pallas_lint.syntax.scopes import Scopes
 
     try:
         with warnings.catch_warnings(action="ignore"):
-            return bool(Reexports(Path(path)).pallas_names(ast.parse(text.removeprefix("\ufeff"))))
+            return bool(Reexports(Path(path)).pallas_names(Scopes(ast.parse(text.removeprefix("\ufeff")))))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pallas_lint.project import disk
-from pallas_lint.syntax.bindings import Bindings
+from pallas_lint.syntax.globals import Globals
 from pallas_lint.syntax.limits import NotAnalysed
 from pallas_lint.syntax.source import Source
 
@@ -15,7 +15,7 @@ KEPT_LINES = 24_000
 
 class Neighbour(NamedTuple):
     source: Source
-    bindings: Bindings
+    globals: Globals
 
 
 _kept: dict[
@@ -34,7 +34,7 @@ def load(path: Path) -> Neighbour | None:
             source = Source(text, path)
         except (SyntaxError, NotAnalysed):
             return None
-        found = Neighbour(source, Bindings(source))
+        found = Neighbour(source, Globals(source))
     _kept[path] = text, found
     return found
 

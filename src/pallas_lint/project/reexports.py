@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import itertools
 import sys
 import warnings
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 from pallas_lint.project import disk
 from pallas_lint.project.imports import find_module, locate
+from pallas_lint.syntax.scopes import Scopes
 
 MAX_HOPS = 12
 MAX_CHARACTERS = 400_000
@@ -19,62 +21,51 @@ MAX_CHARACTERS = 400_000
 class _Exports(NamedTuple):
     aliases: dict[str, str | None]  # Each global with the dotted path that it is another name for, if it is just that.
     stars: list[str]
-    patches: list[str]  # The dotted paths that the module assigns to.
 
 
-def _dotted(node: ast.AST, aliases: dict[str, str | None]) -> str | None:
+def _dotted(node: object, aliases: dict[str, str | None]) -> str | None:
     if isinstance(node, ast.Attribute):
         owner = _dotted(node.value, aliases)
         return owner and f"{owner}.{node.attr}"
     return aliases.get(node.id) if isinstance(node, ast.Name) else None
 
 
-@functools.lru_cache(maxsize=512)
-def _exports(text: str) -> _Exports:
+def _scopes(text: str) -> Scopes:
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text)
+            return Scopes(ast.parse(text if len(text) <= MAX_CHARACTERS else ""))
     except (ValueError, SyntaxError, RecursionError):
-        tree = ast.Module([], [])
-    found = _Exports({}, [], [])
+        return Scopes(ast.Module([], []))
 
-    def bind(name: str, path: str | None) -> None:
-        """A name with several meanings, as in a shim for old and new releases, stands for nothing in particular."""
-        found.aliases[name] = path if found.aliases.get(name, path) == path else None
 
-    stack: list[ast.AST] = [*reversed(tree.body)]
-    while stack:
-        match node := stack.pop():
-            case ast.Import(names=names):
-                for alias in names:
-                    top = alias.name.partition(".")[0]
-                    bind(alias.asname or top, alias.name if alias.asname else top)
-            case ast.ImportFrom(module=module, names=names, level=level):
-                prefix = "." * level + (f"{module}." if module else "")
-                for alias in names:
-                    if alias.name == "*":
-                        found.stars.append(prefix)
-                    else:
-                        bind(alias.asname or alias.name, prefix + alias.name)
-            case ast.FunctionDef(name=name) | ast.ClassDef(name=name) | ast.Name(id=name, ctx=ast.Store()):
-                bind(name, None)
-            case ast.Assign(targets=[ast.Name(id=name)], value=value):
-                if not (isinstance(value, ast.Constant) and value.value is None):  # The fallback of an optional import.
-                    bind(name, _dotted(value, found.aliases))
-            case _:
-                stack += reversed(list(ast.iter_child_nodes(node)))
-    for node in ast.walk(tree):
-        match node:
-            case ast.Attribute(ctx=ast.Store()) if path := _dotted(node, found.aliases):
-                found.patches.append(path)
-            case ast.Call(func=ast.Name(id="setattr"), args=[owner, key, _]) if path := _dotted(owner, found.aliases):
-                found.patches.append(f"{path}.{key.value!s}" if isinstance(key, ast.Constant) else f"{path}.*")
+@functools.lru_cache(maxsize=512)
+def _exports(text: str) -> _Exports:
+    found = _Exports({}, [])
+    for binding in _scopes(text).top_level:
+        path = binding.value if isinstance(binding.value, str) else _dotted(binding.value, found.aliases)
+        if path and binding.name == "*":
+            found.stars.append(path.removesuffix("*"))
+        elif not binding.is_none:  # The fallback of an optional import.
+            # A name with several meanings, as in a shim for old and new releases, stands for nothing in particular.
+            found.aliases[binding.name] = path if found.aliases.get(binding.name, path) == path else None
     return found
 
 
-def _read(file: Path) -> _Exports:
-    text = disk.source(file) or ""
-    return _exports(text if len(text) <= MAX_CHARACTERS else "")
+@functools.lru_cache(maxsize=64)
+def _patches(text: str) -> list[str]:
+    """The dotted paths that a module assigns to."""
+    uses, aliases = _scopes(text).uses, _exports(text).aliases
+    found = [path for node, _ in uses.assigned_attributes if (path := _dotted(node, aliases))]
+    for call, _ in uses.calls:
+        match call:
+            case ast.Call(func=ast.Name(id="setattr"), args=[owner, key, _]) if path := _dotted(owner, aliases):
+                found.append(f"{path}.{key.value!s}" if isinstance(key, ast.Constant) else f"{path}.*")
+    return found
+
+
+def _defines(text: str, name: str) -> bool:
+    """Whether a module has a function or class of this name. Most imports are of such, and need no parsing."""
+    return any(f"\n{keyword} {name}{end}" in text for keyword, end in (("def", "("), ("class", "("), ("class", ":")))
 
 
 class Reexports:
@@ -105,42 +96,36 @@ class Reexports:
                 module = below
                 parts.pop(0)
                 continue
-            exports = _read(module)
+            text = disk.source(module) or ""
+            if _defines(text, parts[0]):
+                return None
+            exports = _exports(text)
             bound = exports.aliases.get(parts[0])
             ways = [bound] if parts[0] in exports.aliases else [star + parts[0] for star in exports.stars]
             for way in filter(None, ways):
                 found = self._follow(module, ".".join([way, *parts[1:]]), hops - 1 if bound else hops // 2)
                 if found and (bound or not way.startswith("jax.")):  # What JAX's own `*` brings is not known here.
-                    self.patched.update(exports.patches)
+                    self.patched.update(_patches(text))
                     return found
             return None
         return None
 
-    def pallas_names(self, tree: ast.Module) -> dict[str, set[str]]:
+    def pallas_names(self, scopes: Scopes) -> dict[str, set[str]]:
         """The module's names through which it gets parts of Pallas from the project, each with those parts."""
-        imported: dict[str, str | None] = {}
-        stars: list[str] = []
-        uses: list[ast.Name | ast.Attribute] = []
-        for node in ast.walk(tree):
-            if isinstance(node, ast.ImportFrom):
-                prefix = "." * node.level + (f"{node.module}." if node.module else "")
-                stars += [prefix] * (node.names[0].name == "*")
-                imported.update({alias.asname or alias.name: prefix + alias.name for alias in node.names})
-            elif isinstance(node, ast.Import):
-                tops = ((alias, alias.name.partition(".")[0]) for alias in node.names)
-                imported.update({alias.asname or top: alias.name if alias.asname else top for alias, top in tops})
-            elif isinstance(node, ast.Name | ast.Attribute):
-                uses.append(node)
-        found: dict[str, set[str]] = {}
-        for use in uses:
-            root: ast.AST = use
-            while isinstance(root, ast.Attribute):
+        imported = {binding.name: str(binding.value) for binding in scopes.imported}
+        stars = [binding.written_path.removesuffix("*") for binding in scopes.imported if binding.name == "*"]
+        used = {name: {""} for name in scopes.uses.reads if stars or name in imported}  # With what follows each.
+        for attribute, _ in scopes.uses.attributes:
+            parts: list[str] = []
+            root: ast.expr = attribute
+            while type(root) is ast.Attribute:
+                parts.insert(0, f".{root.attr}")
                 root = root.value
-            if not isinstance(root, ast.Name):
-                continue
-            origins = [imported[root.id]] if root.id in imported else [star + root.id for star in stars]
-            for origin in origins:
-                path = _dotted(use, {root.id: origin})
-                if path and not f"{path}.".startswith("jax.") and ".pallas" in (target := self.follow(path)):
-                    found.setdefault(root.id, set()).update([target] if target.startswith("jax.") else [])
+            if type(root) is ast.Name and root.id in used:
+                used[root.id].update(itertools.accumulate(parts))
+        found: dict[str, set[str]] = {}
+        for name, tails in used.items():
+            origins = [imported[name]] if name in imported else [star + name for star in stars]
+            paths = (origin + tail for origin in origins if not f"{origin}.".startswith("jax.") for tail in tails)
+            found[name] = {path for path in map(self.follow, paths) if path.startswith("jax.") and ".pallas" in path}
         return {name: paths for name, paths in found.items() if paths}

@@ -5,13 +5,12 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterable
 
-from pallas_lint.syntax.bindings import names_changed_by
 from pallas_lint.syntax.source import Chunk, Source
 
 
 def names_of(chunk: Chunk) -> list[str]:
     """The names by which other code reaches the chunk."""
-    names = list(names_changed_by(chunk.statements))
+    names = chunk.names
     if chunk.owner and names in (["__call__"], ["__init__"], ["__post_init__"]):
         return names_of(chunk.owner)
     return names

@@ -7,10 +7,10 @@ import bisect
 from functools import cached_property
 
 from pallas_lint.findings import Span
+from pallas_lint.syntax.ancestry import Ancestry
 from pallas_lint.syntax.dataflow import Dataflow
 from pallas_lint.syntax.evaluation import Evaluation
 from pallas_lint.syntax.kinds import Kinds
-from pallas_lint.syntax.scopes import Scopes
 from pallas_lint.syntax.source import Source
 from pallas_lint.syntax.spelling import Spellings
 
@@ -21,15 +21,15 @@ class CodeIndex:
 
     @cached_property
     def spellings(self) -> Spellings:
-        return Spellings(self.source.tree, self.source.lines)
+        return Spellings(self.source)
 
     @cached_property
-    def scopes(self) -> Scopes:
-        return Scopes(self.source)
+    def tree(self) -> Ancestry:
+        return Ancestry(self.source)
 
     @cached_property
     def flow(self) -> Dataflow:
-        return Dataflow(self.scopes)
+        return Dataflow(self.source.scopes, self.tree)
 
     @cached_property
     def kinds(self) -> Kinds:
@@ -37,8 +37,7 @@ class CodeIndex:
 
     @cached_property
     def evaluation(self) -> Evaluation:
-        declarations = (node for node in ast.walk(self.source.tree) if isinstance(node, ast.Global | ast.Nonlocal))
-        return Evaluation(self.spellings.libraries, {name for node in declarations for name in node.names})
+        return Evaluation(self.spellings.libraries, self.source.scopes.declared(ast.Global, ast.Nonlocal))
 
     def top_level_line(self, span: Span) -> int:
         """The first line of the top-level statement, or of the member of a class, in which the span starts."""

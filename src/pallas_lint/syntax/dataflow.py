@@ -6,8 +6,10 @@ import ast
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from pallas_lint.syntax.ancestry import Ancestry
 from pallas_lint.syntax.names import LIBRARIES, PALLAS_MODULES, SHORT_NAMES, shorten
-from pallas_lint.syntax.scopes import Function, Scopes
+from pallas_lint.syntax.scopes import Scopes
+from pallas_lint.syntax.variables import Binding, Function
 
 MAX_DEPTH = 100  # Of nested expressions and of the variables between them.
 PALLAS = frozenset(PALLAS_MODULES.values()) - {"fuser"}
@@ -39,14 +41,15 @@ def parameters_filled(call: ast.Call, function: Function) -> dict[ast.expr, ast.
 class Dataflow:
     """Every answer errs towards "not known"."""
 
-    def __init__(self, scopes: Scopes) -> None:
+    def __init__(self, scopes: Scopes, tree: Ancestry) -> None:
+        self.tree = tree
         self.scopes = scopes
 
     # Where a value comes from
 
     def assigned(self, binding: ast.AST | None) -> ast.expr | None:
         """The `value` of `name = value` or of `name, other = value, more`."""
-        parent = binding and self.scopes.parents[binding]
+        parent = binding and self.tree.parents[binding]
         if isinstance(parent, ast.Assign | ast.AnnAssign):
             return parent.value
         if isinstance(parent, ast.Tuple) and isinstance(whole := self.assigned(parent), ast.Tuple):
@@ -70,21 +73,11 @@ class Dataflow:
         if not isinstance(node, ast.Name):
             return ""
         # `pl = None` stands in for an optional import that failed.
-        bindings = [b for b in self.scopes.variable(node).bindings if getattr(self.assigned(b), "value", 0) is not None]
-        imports = [self._imported(binding) for binding in bindings if isinstance(binding, ast.alias)]
+        bindings = [b for b in self.scopes.variable(node).bindings if not b.is_none]
+        imports = [_library_of(binding) for binding in bindings if binding.imported]
         if imports:
             return imports[0] if imports.count(imports[0]) == len(bindings) else ""
         return self.library(self.assigned(self.scopes.reaching(node)), depth + 1)
-
-    def _imported(self, alias: ast.alias) -> str:
-        statement = self.scopes.parents[alias]
-        if isinstance(statement, ast.ImportFrom):
-            name = shorten(f"{'.' * statement.level}{statement.module}.{alias.name}")
-        else:
-            name = shorten(alias.name if alias.asname else alias.name.partition(".")[0])
-        if name.partition(".")[0] in LIBRARIES:
-            return name
-        return alias.name if alias.name in SHORT_NAMES.values() else ""  # The project's own module passes it on.
 
     # Where a value goes
 
@@ -93,9 +86,9 @@ class Dataflow:
         if not isinstance(function, ast.FunctionDef) or function.decorator_list:
             return None
         variable = self.scopes.variable(function)
-        if isinstance(variable.scope, ast.ClassDef) or (variable.is_exported and not may_be_exported):
+        if variable.is_member or (variable.is_exported and not may_be_exported):
             return None
-        users = ((read, self.scopes.parents[read]) for read in variable.reads)
+        users = ((read, self.tree.parents[read]) for read in variable.reads)
         calls = [user for read, user in users if isinstance(user, ast.Call) and user.func is read]
         return calls if len(calls) == len(variable.reads) else None
 
@@ -132,13 +125,13 @@ class Dataflow:
         """The call or decorator that gets the node's value."""
         if isinstance(node, ast.FunctionDef):
             return node.decorator_list[-1] if node.decorator_list else None
-        parent = self.scopes.parents[node]
-        parent = self.scopes.parents[parent] if isinstance(parent, ast.keyword) else parent
+        parent = self.tree.parents[node]
+        parent = self.tree.parents[parent] if isinstance(parent, ast.keyword) else parent
         return parent if isinstance(parent, ast.Call) else None
 
     def _onward(self, node: ast.AST, may_be_exported: bool) -> Iterator[ast.AST | None]:
         """The expressions and bindings that hold the node's value next. None stands for code that is not followed."""
-        parent, user = self.scopes.parents[node], self._user(node)
+        parent, user = self.tree.parents[node], self._user(node)
         if isinstance(node, ast.FunctionDef | ast.arg) or isinstance(getattr(node, "ctx", None), ast.Store):
             is_plain = isinstance(node, ast.FunctionDef | ast.arg | ast.Name) and user is None
             yield from self._reads(node, may_be_exported) if is_plain else [None]
@@ -147,7 +140,7 @@ class Dataflow:
         elif isinstance(parent, ast.Assign | ast.AnnAssign):
             yield from parent.targets if isinstance(parent, ast.Assign) else [parent.target]
         elif isinstance(parent, ast.Return):
-            calls = self.calls_of(self.scopes.functions_around(parent)[0], may_be_exported)
+            calls = self.calls_of(self.tree.functions_around(parent)[0], may_be_exported)
             yield from calls or (None,)
         elif isinstance(parent, ast.Tuple) and (targets := self._paired_with(parent)):
             yield next((target for target in targets if self.assigned(target) is node), None)
@@ -156,7 +149,7 @@ class Dataflow:
 
     def _paired_with(self, values: ast.Tuple) -> list[ast.expr]:
         """The `a, b` of `a, b = values`."""
-        match self.scopes.parents[values]:
+        match self.tree.parents[values]:
             case ast.Assign([ast.Tuple(targets)]):
                 return targets
         return []
@@ -170,8 +163,8 @@ class Dataflow:
                 yield None
             elif self.scopes.reaching(read) in (binding, None):
                 yield read
-        if isinstance(variable.scope, ast.ClassDef):
-            yield from self.scopes.attributes[getattr(binding, "name", None) or getattr(binding, "id", "")]
+        if variable.is_member:
+            yield from self.tree.attributes[getattr(binding, "name", None) or getattr(binding, "id", "")]
 
     def _receiver(self, node: ast.AST, call: ast.Call) -> ast.AST | None:
         """The parameter that gets an argument, or the call itself if it only wraps it up."""
@@ -190,6 +183,14 @@ class Dataflow:
         if not isinstance(function, ast.FunctionDef) or function.decorator_list:
             return None
         return next((parameter for arg, parameter in parameters_filled(call, function).items() if arg is node), None)
+
+
+def _library_of(imported: Binding) -> str:
+    name = shorten(str(imported.value))
+    if name.partition(".")[0] in LIBRARIES:
+        return name
+    last = getattr(imported.target, "name", "")
+    return last if last in SHORT_NAMES.values() else ""  # The project's own module passes it on.
 
 
 def _holds(outer: ast.AST, node: ast.AST) -> bool:

@@ -155,12 +155,12 @@ class Editor:
     def library(self, node: cst.CSTNode) -> str:
         """The short name that the expression always stands for, such as `pl.when` or `pl.when()`; else empty."""
         span = self.source.span(node)
-        return self._code.flow.library(self._code.scopes.at(span)) if span else ""
+        return self._code.flow.library(self._code.tree.at(span)) if span else ""
 
     def has_effects(self, node: cst.CSTNode) -> bool:
         """Whether running the node may change something, other than by a library's operations on arrays and Refs."""
         span = self.source.span(node)
-        return span is None or any(map(self._code.evaluation.is_effect, ast.walk(self._code.scopes.at(span))))
+        return span is None or any(map(self._code.evaluation.is_effect, ast.walk(self._code.tree.at(span))))
 
     # Writing
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 import ast
 import enum
 
-from pallas_lint.syntax.bindings import MUTATORS
 from pallas_lint.syntax.dataflow import MAX_DEPTH, PALLAS, PARTIAL, Dataflow, is_unpacked, parameters_filled
-from pallas_lint.syntax.scopes import Function
+from pallas_lint.syntax.variables import MUTATORS, Function
 
 _INDICES = ("pl.program_id", "lax.axis_index")
 _ARITHMETIC = ("cdiv", "multiple_of", "align_to")  # In Pallas, these give what they are given: a number or an array.
@@ -30,7 +29,7 @@ def _if_traced(kind: Kind) -> Kind:
 
 class Kinds:
     def __init__(self, flow: Dataflow) -> None:
-        self._flow, self._scopes = flow, flow.scopes
+        self._flow, self._scopes, self._tree = flow, flow.scopes, flow.tree
         self._known: dict[ast.AST, Kind] = {}
         self._depth = 0
 
@@ -77,13 +76,13 @@ class Kinds:
         return Kind.UNKNOWN
 
     def _mutates(self, read: ast.Name) -> bool:
-        user = self._scopes.parents[read]
+        user = self._tree.parents[read]
         is_store = isinstance(user, ast.Subscript) and user.value is read and not isinstance(user.ctx, ast.Load)
         return is_store or (isinstance(user, ast.Attribute) and user.attr in MUTATORS)
 
     def _unpacked(self, target: ast.Name) -> ast.expr | None:
         """The value that the target gets a part of."""
-        for owner in self._scopes.ancestors(target):
+        for owner in self._tree.ancestors(target):
             if isinstance(owner, ast.For | ast.comprehension):
                 return owner.iter
             if not isinstance(owner, ast.Name | ast.Tuple | ast.List | ast.Starred):
@@ -105,12 +104,12 @@ class Kinds:
         operands = [item for argument in arguments for item in getattr(argument, "elts", [argument])]
         if name in _INDICES or (name and Kind.TRACED in map(self.of, operands)):
             return Kind.TRACED
-        if module in ("jnp", "lax") and any(map(self._flow.handovers, self._scopes.functions_around(call))):
+        if module in ("jnp", "lax") and any(map(self._flow.handovers, self._tree.functions_around(call))):
             return Kind.TRACED
         return Kind.FIXED if module in PALLAS and last not in _ARITHMETIC else Kind.UNKNOWN
 
     def _parameter(self, parameter: ast.arg) -> Kind:
-        function = self._scopes.functions_around(parameter)[0]
+        function = self._tree.functions_around(parameter)[0]
         if handovers := self._flow.handovers(function):
             is_supplied = all(parameter in self._supplied(function, each.partials) for each in handovers)
             return Kind.TRACED if is_supplied else Kind.UNKNOWN
@@ -128,7 +127,7 @@ class Kinds:
         if any(isinstance(arg, ast.Starred) for arg in bound) or (None in keywords and not spec.kwonlyargs):
             return []
         positional = [*spec.posonlyargs, *spec.args]
-        taken = len(bound) + isinstance(self._scopes.parents[function], ast.ClassDef)
+        taken = len(bound) + isinstance(self._tree.parents[function], ast.ClassDef)
         required = positional[taken : len(positional) - len(spec.defaults)]
         rest = [spec.vararg] if spec.vararg and taken <= len(positional) else []
         return [parameter for parameter in required if parameter.arg not in keywords] + rest

@@ -1,178 +1,152 @@
-"""The variables of a module: where each is bound and read, and which binding a read sees."""
+"""The variables of a module: where each is bound and read, and which bindings a read can see.
+
+It indexes the standard library's tree, so it covers code that libcst never parses, and needs no import of libcst.
+"""
 
 from __future__ import annotations
 
 import ast
-from collections import defaultdict
+import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
-from pallas_lint.findings import Span
-from pallas_lint.syntax.source import Source
-
-Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
-_Scope = Function | Comprehension | ast.ClassDef
-_Loop = ast.For | ast.AsyncFor | ast.While
+from pallas_lint.syntax.binder import Binder
+from pallas_lint.syntax.reachability import Reach, ReachKind
+from pallas_lint.syntax.variables import Binding, Function, Scope, Uses
 
 
-@dataclass(eq=False)
-class Variable:
-    """A name in one scope. A binding is a target, a parameter, a definition or an imported name."""
+class Variable(NamedTuple):
+    """A name in one scope. That of a builtin has no bindings."""
 
-    scope: ast.AST
-    bindings: list[ast.AST] = field(default_factory=list)
-    reads: list[ast.Name] = field(default_factory=list)
-    is_nonlocal: bool = False  # Another function declares it `nonlocal` or `global`.
+    scope: Scope
+    bindings: list[Binding]
+    reads: list[ast.Name]
+
+    @property
+    def is_member(self) -> bool:
+        return isinstance(self.scope.node, ast.ClassDef)
 
     @property
     def is_exported(self) -> bool:
         """Whether other files can reach it, as an attribute of the module or of a class."""
-        return isinstance(self.scope, ast.Module | ast.ClassDef)
+        return self.scope.parent is None or self.is_member
 
 
-def bound_name(node: ast.AST) -> str | None:
-    if isinstance(node, ast.Name):
-        return None if isinstance(node.ctx, ast.Load) else node.id
-    if isinstance(node, ast.alias):
-        return node.asname or node.name.partition(".")[0]
-    name = node.arg if isinstance(node, ast.arg) else getattr(node, "name", None) or getattr(node, "rest", None)
-    return name if isinstance(name, str) else None
+def in_force(read: ast.Name, region: Reach) -> list[Binding]:
+    """The bindings that the read can see: the latest one that is surely passed, and those that may come after it."""
+    scope = region.scope.owner(read.id)
+    every = scope.bindings[read.id] if scope else []
+    if len(every) < 2 or any(each.region.scope is not scope for each in every):
+        return every
+    passed: dict[Reach, int] = {}  # Each region around the read, with the last line from which control comes back.
+    last_line, is_deferred = 0, False
+    for each in region.chain():
+        passed[each] = last_line
+        if each.kind is ReachKind.BODY and each.scope is scope:
+            break
+        if each.kind is ReachKind.LOOP:
+            if is_deferred:
+                return every
+            last_line = each.node.end_lineno
+        is_deferred = is_deferred or (each.kind is ReachKind.BODY and isinstance(each.node, Function))
+    at = read.lineno, read.col_offset
+    sure = [each for each in every if each.region in passed and each.position <= at and not _is_inline(each)]
+    if not sure:
+        return every
+    latest = max(sure, key=lambda each: each.position)
+    since, until = latest.position, passed[latest.region]
+    later = (each for each in every if each.position >= since)
+    return [e for e in later if is_deferred or e.position <= at or e.node.lineno <= until or _is_inline(e)]
 
 
-def _start(node: ast.AST) -> tuple[int, int]:
-    first = (getattr(node, "decorator_list", None) or [node])[0]
-    return getattr(first, "lineno", 0), getattr(first, "col_offset", 0)
-
-
-def _end(node: ast.AST) -> tuple[int, int]:
-    return getattr(node, "end_lineno", 0), getattr(node, "end_col_offset", 0)
-
-
-def _evaluated_outside(scope: _Scope) -> list[ast.expr | None]:
-    if isinstance(scope, Comprehension):
-        return [scope.generators[0].iter]
-    defaults = scope.bases if isinstance(scope, ast.ClassDef) else [*scope.args.defaults, *scope.args.kw_defaults]
-    return [*getattr(scope, "decorator_list", ()), *defaults]
+def _is_inline(binding: Binding) -> bool:
+    return type(binding.node) is ast.NamedExpr
 
 
 class Scopes:
-    """Indexes the standard library's tree, so that it covers code that libcst never parsed."""
+    """`top_level` and `changes` cost only a walk over the module's own statements. All else walks the whole file."""
 
-    def __init__(self, source: Source) -> None:
-        self._tree, self._lines = source.tree, source.lines
-        self.parents: dict[ast.AST, ast.AST] = {}
-        self.attributes: dict[str, list[ast.Attribute]] = defaultdict(list)  # Every `something.name`, by that name.
-        self._scope_of: dict[ast.AST, ast.AST] = {}
-        self._variables: dict[tuple[ast.AST, str], Variable] = {}
-        self._declared: dict[tuple[ast.AST, str], ast.Global | ast.Nonlocal] = {}
-        for node in ast.walk(self._tree):
-            self._index(node)
-        bindings = [(node, name) for node in self._scope_of if (name := bound_name(node))]
-        for node, name in bindings:
-            if (key := (self._scope_of[node], name)) not in self._declared:
-                self._variables.setdefault(key, Variable(key[0]))
-        for node, name in bindings:
-            variable = self._look_up(self._scope_of[node], name)
-            variable.bindings.append(node)
-            variable.is_nonlocal |= variable.scope is not self._scope_of[node]
-        for node in self._scope_of:
-            if isinstance(node, ast.Name) and (
-                isinstance(node.ctx, ast.Load) or isinstance(self.parents[node], ast.AugAssign)
-            ):
-                self.variable(node).reads.append(node)
+    def __init__(self, tree: ast.Module) -> None:
+        self._tree = tree
+        self._binder = Binder(tree)
+        self._module = self._binder.module
+        self._variables: dict[tuple[Scope, str], Variable] = {}
+        bound = itertools.chain.from_iterable(self._module.bindings.values())
+        self._changes = {node: sorted(body.scope.changes) for node, body in self._binder.bodies.items()}
+        self.top_level = sorted(bound, key=lambda binding: binding.position)
 
-    def _index(self, node: ast.AST) -> None:
-        scope = self._scope_of.get(node, node)
-        if isinstance(node, ast.Global | ast.Nonlocal):
-            self._declared.update({(scope, name): node for name in node.names})
-        elif isinstance(node, ast.Attribute):
-            self.attributes[node.attr].append(node)
-        elif isinstance(node, ast.NamedExpr):
-            self._scope_of[node.target] = next(s for s in self._chain(scope) if not isinstance(s, Comprehension))
-        elif isinstance(node, _Scope):
-            self._scope_of.update({part: scope for part in _evaluated_outside(node) if part})
-            scope = node
-        for child in ast.iter_child_nodes(node):
-            self.parents[child] = node
-            self._scope_of.setdefault(child, scope)
+    def changes(self, cls: ast.AST | None = None) -> list[tuple[int, str]]:
+        """The lines at which the module, or a class of it, binds or declares a name or may change its object."""
+        return self._changes[cls or self._tree]
 
-    def _chain(self, scope: ast.AST) -> Iterator[ast.AST]:
-        yield scope
-        while scope in self._scope_of:
-            scope = self._scope_of[scope]
-            yield scope
+    @cached_property
+    def _whole(self) -> Binder:
+        self._binder.finish()
+        return self._binder
 
-    def _look_up(self, scope: ast.AST, name: str) -> Variable:
-        for outer in self._chain(scope):
-            if isinstance(self._declared.get((outer, name)), ast.Global):
-                break
-            if (outer, name) in self._variables and (outer is scope or not isinstance(outer, ast.ClassDef)):
-                return self._variables[outer, name]
-        return self._variables.setdefault((self._tree, name), Variable(self._tree))
+    @cached_property
+    def uses(self) -> Uses:
+        """Those in code that Python evaluates."""
+        return self._whole.uses
+
+    @property
+    def imports(self) -> list[tuple[ast.Import | ast.ImportFrom, Reach]]:
+        return self._whole.imports
+
+    @cached_property
+    def imported(self) -> list[Binding]:
+        """What the imports of every scope bind, in the order of the text."""
+        found = (binding for binding in self.bindings() if type(binding.target) is ast.alias)
+        return sorted(found, key=lambda binding: binding.position)
+
+    def bindings(self) -> Iterator[Binding]:
+        scopes = (body.scope for body in self._whole.bodies.values())
+        return (binding for scope in scopes for each in scope.bindings.values() for binding in each)
+
+    def members(self, name: str) -> list[Binding]:
+        """What any class binds under this name, or code assigns to such an attribute."""
+        return self._whole.members.get(name, [])
+
+    def body(self, node: ast.AST) -> Reach:
+        """Of a function, a class or a comprehension."""
+        return self._whole.bodies[node]
+
+    def declared(self, *kinds: type[ast.Global | ast.Nonlocal]) -> set[str]:
+        return {name for node, _ in self._whole.declarations if isinstance(node, kinds) for name in node.names}
+
+    def readers(self, name: str, scope: Scope) -> list[tuple[ast.Name, Reach]]:
+        """Every place where Python reads the variable that the name is in this scope."""
+        owner = scope.owner(name)
+        return [(read, at) for read, at in self.uses.reads.get(name, ()) if at.scope.owner(name) is owner]
+
+    # By node, and with the annotations that are never evaluated
+
+    @cached_property
+    def reads(self) -> dict[str, list[tuple[ast.Name, Reach]]]:
+        evaluated, others = self.uses.reads, self._whole.walk_unevaluated().reads
+        return {name: evaluated.get(name, []) + others.get(name, []) for name in (*evaluated, *others)}
+
+    @cached_property
+    def _places(self) -> dict[ast.AST, tuple[str, Reach]]:
+        found = {read: (name, at) for name, each in self.reads.items() for read, at in each}
+        return {binding.target: (binding.name, binding.region) for binding in self.bindings()} | found
 
     def variable(self, node: ast.AST) -> Variable:
-        """The variable that a name reads or that a binding binds. That of a builtin has no bindings."""
-        return self._look_up(self._scope_of[node], node.id if isinstance(node, ast.Name) else bound_name(node) or "")
-
-    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
-        """The node and those around it, innermost first."""
-        yield node
-        while node in self.parents:
-            node = self.parents[node]
-            yield node
-
-    def functions_around(self, node: ast.AST) -> list[Function]:
-        """Innermost first."""
-        return [scope for scope in self._chain(self._scope_of.get(node, node)) if isinstance(scope, Function)]
+        """The variable that a name reads, or that a target, a parameter, a definition or an imported name binds."""
+        name, region = self._places.get(node) or ("", self._binder.bodies[self._tree])
+        owner = region.scope.owner(name) or self._module
+        if (owner, name) not in self._variables:
+            reads = [read for read, at in self.reads.get(name, ()) if (at.scope.owner(name) or self._module) is owner]
+            self._variables[owner, name] = Variable(owner, owner.bindings.get(name, []), reads)
+        return self._variables[owner, name]
 
     def is_introspected(self, variable: Variable) -> bool:
         """Whether code in its scope may read it without naming it."""
-        reads = (read for name in ("locals", "vars", "eval", "exec") for read in self._look_up(self._tree, name).reads)
-        return any(self._scope_of[read] is variable.scope for read in reads)
+        names = ("locals", "vars", "eval", "exec")
+        return any(at.scope is variable.scope for name in names for _, at in self.reads.get(name, ()))
 
     def reaching(self, read: ast.Name) -> ast.AST | None:
-        """The binding whose value the read sees on every path, if there is just one."""
-        variable = self.variable(read)
-        if len(variable.bindings) < 2:
-            return next(iter(variable.bindings), None)
-        earlier = [each for each in variable.bindings if _end(self._statement(each)) <= _start(read)]
-        if variable.is_nonlocal or not earlier:
-            return None
-        last, around = max(earlier, key=_start), list(self.ancestors(read))
-        statement = self._statement(last)
-        block = next((b for _, b in ast.iter_fields(self.parents[statement]) if type(b) is list and statement in b), [])
-        is_conditional = isinstance(self.parents[last], ast.NamedExpr) or not isinstance(last, ast.Name | Function)
-        if not isinstance(last, ast.arg) and (is_conditional or set(around).isdisjoint(block)):
-            return None
-        others = [each for each in variable.bindings if each not in earlier]
-        if any(_start(each) < _start(read) and not self._is_assigned_last(each) for each in others):
-            return None  # By `with`, `for`, `except` or `:=`, in a statement that holds the read.
-        # A loop or a closure may also see what is bound further down.
-        later = [set(self.ancestors(each)) for each in others]
-        for node in around[: around.index(variable.scope)]:
-            is_loop = isinstance(node, _Loop) and node not in self.ancestors(last)
-            if any(isinstance(node, Function) or (is_loop and node in each) for each in later):
-                return None
-        return last
-
-    def _is_assigned_last(self, binding: ast.AST) -> bool:
-        """Whether it is the target of an assignment, which is bound once the rest of the statement has run."""
-        is_inline = isinstance(self.parents[binding], ast.NamedExpr)
-        return not is_inline and isinstance(self._statement(binding), ast.Assign | ast.AugAssign | ast.AnnAssign)
-
-    def _statement(self, binding: ast.AST) -> ast.AST:
-        return next(node for node in self.ancestors(binding) if isinstance(node, ast.stmt | ast.arg))
-
-    def at(self, span: Span) -> ast.AST:
-        """The innermost node that covers the span. For the name of a definition, that is the definition."""
-        start, end = ((line, len(self._lines[line - 1][:column].encode())) for line, column in (span[:2], span[2:]))
-        found: ast.AST = self._tree
-        below = list(ast.iter_child_nodes(found))
-        while below:
-            node = below.pop()
-            if not hasattr(node, "lineno"):
-                below += ast.iter_child_nodes(node)
-            elif _start(node) <= start and end <= _end(node):
-                found, below = node, list(ast.iter_child_nodes(node))
-        return found
+        """The target of the binding whose value the read sees on every path, if there is just one."""
+        found = in_force(read, self._places[read][1]) if read in self._places else []
+        return found[0].target if len(found) == 1 else None

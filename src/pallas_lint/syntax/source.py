@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import bisect
 import itertools
 import re
 import warnings
@@ -20,6 +21,7 @@ from pallas_lint.syntax.limits import (
     NotAnalysed,
     check_nesting,
 )
+from pallas_lint.syntax.scopes import Scopes
 from pallas_lint.syntax.walk import children
 
 _WORD = re.compile(r"[^\W\d]\w*")
@@ -76,6 +78,13 @@ class Chunk:
     def words(self) -> frozenset[str]:
         """Every identifier and keyword."""
         return frozenset(_WORD.findall(self.code))
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Those that it binds or declares, and those whose object it may change, as by `specs.append(spec)`."""
+        changes = self.source.scopes.changes(self.owner.statements[0] if self.owner else None)
+        start, end = (bisect.bisect_left(changes, (line, "")) for line in (self.first_line, self.last_line + 1))
+        return list(dict.fromkeys(name for _, name in changes[start:end]))
 
     @cached_property
     def code(self) -> str:
@@ -182,6 +191,10 @@ class Source:
             chunks.append(Chunk(self, group, first, owner))
             first = (group[-1].end_lineno or first) + 1
         return chunks
+
+    @cached_property
+    def scopes(self) -> Scopes:
+        return Scopes(self.tree)
 
     def all_chunks(self) -> Iterator[Chunk]:
         for chunk in self.chunks:

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pallas_lint.findings import Edit, Span
 from pallas_lint.syntax.names import LIBRARIES, PALLAS_MODULES, SHORT_NAMES, shorten
-from pallas_lint.syntax.scopes import bound_name
+from pallas_lint.syntax.source import Source
+from pallas_lint.syntax.variables import Binding
 
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_SCOPES = (*_FUNCTIONS, *_COMPREHENSIONS, ast.ClassDef)
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _PALLAS = frozenset(PALLAS_MODULES.values())
 
 
 @dataclass(frozen=True)
-class _Binding:
-    """`target` is the short name of what an import binds, and `spelling` how to reach it."""
+class _Visible:
+    """A binding and its scope's lines. `target` is the short name of what an import binds, `spelling` its text."""
 
     name: str
     scope: range | None
@@ -31,76 +29,51 @@ class _Binding:
         return self.scope is None or line is None or line in self.scope
 
 
-def _imported(statement: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, str]]:
-    """Pairs of a local spelling and the path that it stands for."""
-    for alias in statement.names:
-        prefix = f"{'.' * statement.level}{statement.module or ''}." if isinstance(statement, ast.ImportFrom) else ""
-        yield alias.asname or alias.name, prefix + alias.name
-
-
 class Spellings:
     """The names that a module binds, and where each is visible."""
 
-    def __init__(self, tree: ast.Module, lines: Sequence[str]) -> None:
-        self._tree = tree
-        self._lines = lines
-        self._bindings: dict[str, list[_Binding]] = {}
-        self._imports: list[_Binding] = []
-        self.words: set[str] = set()
+    def __init__(self, source: Source) -> None:
+        self._tree = source.tree
+        self._lines = source.lines
+        self._bindings: dict[str, list[_Visible]] = {}
+        self._imports: list[_Visible] = []
+        self.words = set(source.scopes.reads)
         self.libraries: set[str] = set()  # The names that stand for a library or a part of one, or would once added.
         self.optional_backends: set[str] = set()  # Backends' modules that are imported under `try` or `if`.
         self._uses_jax_pallas = False
-        stack: list[tuple[ast.AST, range | None, bool]] = [(node, None, False) for node in reversed(tree.body)]
-        while stack:
-            stack += reversed(self._visit(*stack.pop()))
-
-    def _visit(self, node: ast.AST, scope: range | None, conditional: bool) -> list[tuple[ast.AST, range | None, bool]]:
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            for spelling, path in _imported(node):
-                binding = _Binding(spelling.partition(".")[0], scope, conditional, node, shorten(path), spelling)
+        for binding in sorted(source.scopes.bindings(), key=lambda binding: binding.position):
+            self.words.add(binding.name)
+            if not binding.region.is_for_types:
                 self._add(binding)
-                self._imports.append(binding)
-                if binding.target.partition(".")[0] in LIBRARIES or binding.name in SHORT_NAMES.values():
-                    self.libraries.add(binding.name)
-                if conditional and binding.target.partition(".")[0] in _PALLAS - {"pl"}:
-                    self.optional_backends.add(binding.name)
-                self._uses_jax_pallas |= path.startswith("jax.pallas")
-            return []
-        if conditional and isinstance(node, ast.Assign) and getattr(node.value, "value", ...) is None:
-            self.words.update(target.id for target in node.targets if isinstance(target, ast.Name))
-            return []  # `pl = None`, where an optional import failed.
-        if isinstance(node, ast.Name):
-            self.words.add(node.id)
-        if name := bound_name(node):
-            self._add(_Binding(name, scope))
-        below = list(ast.iter_child_nodes(node))
-        if isinstance(node, _SCOPES):
-            start = len(self._imports)
-            inner = range(node.lineno, (node.end_lineno or node.lineno) + 1)
-            if isinstance(node, ast.ClassDef):  # What a class body imports is not visible in its methods.
-                for statement in [s for s in below if isinstance(s, ast.Import | ast.ImportFrom)]:
-                    self._visit(statement, inner, False)
-                    below.remove(statement)
-                del self._imports[start:]
-            return [(child, inner, False) for child in below]
-        if isinstance(node, ast.If) and "TYPE_CHECKING" in (getattr(node.test, a, "") for a in ("id", "attr")):
-            hidden = [s for s in node.body if isinstance(s, ast.Import | ast.ImportFrom)]
-            self.words.update(spelling for statement in hidden for spelling, _ in _imported(statement))
-            below = list(node.orelse)
-        return [(child, scope, conditional or hasattr(node, "body") or hasattr(node, "cases")) for child in below]
 
-    def _add(self, binding: _Binding) -> None:
-        self._bindings.setdefault(binding.name, []).append(binding)
-        self.words.add(binding.name)
+    def _add(self, binding: Binding) -> None:
+        name, home = binding.name, binding.region.scope.node
+        lines = range(home.lineno, (home.end_lineno or 0) + 1) if isinstance(home, ast.stmt | ast.expr) else None
+        body = getattr(home, "body", None)
+        conditional = bool(binding.imported or binding.is_none) and type(body) is list and binding.node not in body
+        if not isinstance(alias := binding.target, ast.alias):
+            if not (conditional and binding.is_none):  # `pl = None`, where an optional import failed.
+                self._bindings.setdefault(name, []).append(_Visible(name, lines))
+            return
+        path = binding.written_path
+        found = _Visible(name, lines, conditional, binding.node, shorten(path), alias.asname or alias.name)
+        self._bindings.setdefault(name, []).append(found)
+        if not isinstance(home, ast.ClassDef):  # What a class body imports is not visible in its methods.
+            self._imports.append(found)
+        if found.target.partition(".")[0] in LIBRARIES or name in SHORT_NAMES.values():
+            self.libraries.add(name)
+        if conditional and found.target.partition(".")[0] in _PALLAS - {"pl"}:
+            self.optional_backends.add(name)
+        self._uses_jax_pallas |= path.startswith("jax.pallas")
 
-    def _rivals(self, binding: _Binding, line: int | None) -> list[_Binding]:
+    def _rivals(self, binding: _Visible, line: int | None) -> list[_Visible]:
         """The other bindings of the same name that could be in force at the line."""
         others = [b for b in self._bindings[binding.name] if b is not binding and b.visible_at(line)]
         if line is not None and binding.scope is not None:
             return [b for b in others if b.scope is not None and len(b.scope) <= len(binding.scope)]
         return others
 
-    def _usable(self, binding: _Binding, line: int | None) -> bool:
+    def _usable(self, binding: _Visible, line: int | None) -> bool:
         if binding.statement is None or (binding.scope is not None and (line is None or line not in binding.scope)):
             return False
         if line is not None and binding.statement.lineno > line:
@@ -149,7 +122,7 @@ class Spellings:
 
     def _insert(self, text: str, module: str, line: int | None) -> Edit:
         """Put the import beside its kin, so that a lazy or optional import of JAX stays one."""
-        before = line or next((s.lineno for s in self._tree.body if isinstance(s, _SCOPES)), len(self._lines) + 1)
+        before = line or next((s.lineno for s in self._tree.body if isinstance(s, _DEFINITIONS)), len(self._lines) + 1)
         ranked: list[tuple[bool, bool, bool, int, ast.stmt]] = []
         for binding in self._imports:
             statement, root = binding.statement, binding.target.partition(".")[0]

@@ -15,18 +15,16 @@ from pallas_lint.syntax.source import Source
 from pallas_lint.versions.calls import CallScan
 from pallas_lint.versions.conditions import Verdict
 from pallas_lint.versions.guards import TYPE_ERRORS, Guards
-from pallas_lint.versions.index import Index
 from pallas_lint.versions.locate import Locator
 from pallas_lint.versions.names import NameScan
 from pallas_lint.versions.resolve import NameResolver
 
 
 def api_events(source: Source, jax: JaxVersion, reexports: Reexports) -> Iterable[object]:
-    """The events of `model/api/events.py`: the unguarded uses that fail or warn in this version."""
+    """The events of `events.py`: the unguarded uses that fail or warn in this version."""
     if jax.number < api.releases()[0]:
         return []
-    index = Index(source.tree)
-    resolver = NameResolver(index, jax.number, reexports)
+    resolver = NameResolver(source.scopes, jax.number, reexports)
     guards, locator = Guards(resolver), Locator(source)
     calls = CallScan(resolver, guards, locator)
     events = list(calls.events())
@@ -35,7 +33,6 @@ def api_events(source: Source, jax: JaxVersion, reexports: Reexports) -> Iterabl
 
 def adapts_to_jax(source: Source, jax: JaxVersion) -> bool:
     """Whether a test of JAX's version or features, or a handler of its errors, excuses any code in the file."""
-    index = Index(source.tree)
-    guards = Guards(NameResolver(index, jax.number, Reexports(source.path)))
-    regions = {region for _, region in index.calls} | {region for reads in index.reads.values() for _, region in reads}
+    guards, uses = Guards(NameResolver(source.scopes, jax.number, Reexports(source.path))), source.scopes.uses
+    regions = {region for _, region in uses.calls} | {region for reads in uses.reads.values() for _, region in reads}
     return any(guards.excuses(region, TYPE_ERRORS) or guards.reach(region) is Verdict.TRUE for region in regions)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pallas_lint.syntax.names import shorten
+from pallas_lint.syntax.reachability import Reach
 from pallas_lint.versions.paths import is_pallas
-from pallas_lint.versions.regions import Reach
 from pallas_lint.versions.resolve import MAX_DEPTH, NameResolver, Written, string
 
 _PARTIALS = ("functools.partial", "jax.tree_util.Partial")
@@ -113,13 +113,14 @@ def _of_call(node: ast.Call, region: Reach, resolver: NameResolver, depth: int) 
 def _unpack(found: Keywords, operand: ast.expr, region: Reach, resolver: NameResolver, depth: int) -> None:
     """Add the entries of `**operand`, if it is a dict that is used in no other way and so is never modified."""
     value = resolver.resolve(operand, region) if depth < 3 else None
-    readers = resolver.readers(operand, region) if isinstance(operand, ast.Name) and is_dict(value, resolver) else []
+    name = operand.id if isinstance(operand, ast.Name) and is_dict(value, resolver) else ""
+    readers = resolver.scopes.readers(name, region.scope)
     is_direct = isinstance(value, Written) and (
         value.node is operand or written_as(operand, region, resolver) is value.node
     )
     if not (isinstance(value, Written) and is_direct and is_dict(value, resolver)):
         found.complete = False
-    elif all(reader in resolver.index.unpacked for reader, _ in readers):
+    elif all(reader in resolver.scopes.uses.unpacked for reader, _ in readers):
         inner = entries(value, resolver, depth + 1)
         found.given |= {
             name: each._replace(shared=each.shared or len(readers) > 1) for name, each in inner.given.items()

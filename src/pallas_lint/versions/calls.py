@@ -10,12 +10,12 @@ import libcst as cst
 from pallas_lint.data import api, api_usages
 from pallas_lint.data.api import State, Status
 from pallas_lint.syntax.names import shorten
+from pallas_lint.syntax.reachability import Reach
 from pallas_lint.versions import events
 from pallas_lint.versions.arguments import Keyword, PallasCall, entries, is_dict, pallas_call_of, written_as
 from pallas_lint.versions.guards import TYPE_ERRORS, Guards
 from pallas_lint.versions.locate import Locator
 from pallas_lint.versions.paths import is_missing, is_pallas
-from pallas_lint.versions.regions import Reach
 from pallas_lint.versions.resolve import NameResolver, Written, is_none
 
 # The values of these keywords went with them, so that the two are one mistake.
@@ -32,7 +32,7 @@ class CallScan:
         self.covered: set[ast.AST] = set()
 
     def events(self) -> Iterator[object]:
-        for node, region in self._resolver.index.calls:
+        for node, region in self._resolver.scopes.uses.calls:
             call = pallas_call_of(node, region, self._resolver)
             if call is None:
                 continue
@@ -42,7 +42,7 @@ class CallScan:
                 yield from self._positional(call)
                 yield from self._swapped(call)
             # A partial that is called later may still get other keywords.
-            if not call.is_partial or node in self._resolver.index.decorators:
+            if not call.is_partial or node in self._resolver.scopes.uses.decorators:
                 yield from self._params_dict(call)
                 yield from self._mosaic_gpu(call) if call.callee == "pl.pallas_call" else ()
 
@@ -157,7 +157,7 @@ class CallScan:
         is_alone = value.node is keyword.value or (
             isinstance(keyword.value, ast.Name)
             and written_as(keyword.value, keyword.region, self._resolver) is value.node
-            and len(self._resolver.readers(keyword.value, keyword.region)) == 1
+            and len(self._resolver.scopes.readers(keyword.value.id, keyword.region.scope)) == 1
         )
         items = entries(value, self._resolver).given.values()
         is_nested = any(is_dict(self._resolver.resolve(each.value, each.region), self._resolver) for each in items)

@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 from pallas_lint.data import api
 from pallas_lint.syntax.names import shorten
+from pallas_lint.syntax.reachability import Reach, last_name
 from pallas_lint.versions.paths import is_pallas, path_status
 from pallas_lint.versions.probes import Probes
-from pallas_lint.versions.regions import Reach, last_name
 from pallas_lint.versions.resolve import MAX_DEPTH, NameResolver, Written, string
 from pallas_lint.versions.versions import compare_versions
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 
+from pallas_lint.syntax.reachability import Reach, ReachKind, expects_error, last_name, leaves
 from pallas_lint.versions.conditions import Conditions, Verdict
 from pallas_lint.versions.paths import is_missing, is_pallas
-from pallas_lint.versions.regions import Kind, Reach, expects_error, last_name, leaves
 from pallas_lint.versions.resolve import MAX_BINDINGS, MAX_DEPTH, NameResolver, Written
 
 IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
@@ -66,7 +66,9 @@ class Guards:
 
     def excuses(self, region: Reach, errors: frozenset[str], only_warns: bool = False) -> bool:
         """Whether a use that raises one of the errors, or only warns, is no mistake in this region."""
-        if only_warns and any(each.kind is Kind.BRANCH and self._own(each) is Verdict.TRUE for each in region.chain()):
+        if only_warns and any(
+            each.kind is ReachKind.BRANCH and self._own(each) is Verdict.TRUE for each in region.chain()
+        ):
             return True
         return self._excuses(region, errors, errors | _ANY_ERROR, 0)
 
@@ -76,17 +78,17 @@ class Guards:
         is_deferred = False
         for each in region.chain():
             node = each.node
-            if each.kind is Kind.TRY:
+            if each.kind is ReachKind.TRY:
                 caught = _caught(node)
                 if caught & handled_by or (caught & _API_ERRORS and self._outcome(node, each) is Verdict.FALSE):
                     return True
-            elif each.kind is Kind.HANDLER:
+            elif each.kind is ReachKind.HANDLER:
                 if _caught(node) & (_API_ERRORS | _ANY_ERROR):
                     return True
-            elif each.kind is Kind.WITHIN:
+            elif each.kind is ReachKind.WITHIN:
                 if expects_error(node) or (last_name(node.func) == "suppress" and _names(node.args) & handled_by):
                     return True
-            elif isinstance(node, _Definition) and each.parent and each.kind is Kind.BODY:
+            elif isinstance(node, _Definition) and each.parent and each.kind is ReachKind.BODY:
                 expected = each.parent.scope.expects_errors if isinstance(node, ast.FunctionDef) else ()
                 if any(_names(call.args[:1]) & (errors | _ANY_ERROR) for call in expected):
                     return True
@@ -100,7 +102,7 @@ class Guards:
     def _is_handed_to_a_try(self, node: _Definition, body: Reach, handled_by: frozenset[str]) -> bool:
         """Whether a helper gets the function, and may call it under a handler of the error."""
         name = _name_of(node, body)
-        for call, at in self._resolver.index.calls:
+        for call, at in self._resolver.scopes.uses.calls:
             arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
             parts = [part for argument in arguments for part in getattr(argument, "elts", [argument])]
             if not any(part is node or (isinstance(part, ast.Name) and part.id == name) for part in parts):
@@ -120,13 +122,12 @@ class Guards:
         """A fallback is often a function or a class of its own. A caller's `except Exception` does not make it one."""
         if (node, errors) not in self._callers:
             self._callers[node, errors] = False
-            index = self._resolver.index
+            scopes = self._resolver.scopes
             name = _name_of(node, body)
             if body.parent and isinstance(body.parent.scope.node, ast.ClassDef):
-                places = [at for use, at in index.attributes if use.attr == name]
+                places = [at for use, at in scopes.uses.attributes if use.attr == name]
             else:
-                owner = body.parent and index.owner(name, body.parent.scope)
-                places = [at for _, at in index.reads.get(name, ()) if index.owner(name, at.scope) is owner]
+                places = [at for _, at in scopes.readers(name, (body.parent or body).scope)]
             places = [at for at in places if at.scope is not body.scope]
             guarded = (self._excuses(at, errors, errors, depth + 1) for at in places)
             self._callers[node, errors] = 0 < len(places) <= MAX_BINDINGS and all(guarded)
@@ -151,24 +152,24 @@ class Guards:
 
     def _own(self, region: Reach) -> Verdict:
         node, kind, outside = region.node, region.kind, region.parent
-        if outside is None or kind is Kind.BODY:
+        if outside is None or kind is ReachKind.BODY:
             verdict = self._skipped(node, outside or region)
             return Verdict.PLAIN if verdict is Verdict.TRUE else verdict
-        if kind in (Kind.BRANCH, Kind.AFTER):
+        if kind in (ReachKind.BRANCH, ReachKind.AFTER):
             verdict = self._conditions.verdict(node, outside)
-            if kind is Kind.AFTER and verdict is Verdict.of(region.truth):
+            if kind is ReachKind.AFTER and verdict is Verdict.of(region.truth):
                 return Verdict.PLAIN  # A check that passes says nothing about the rest of the block.
             return verdict if region.truth else verdict.negated()
-        if kind is Kind.CALLED:
+        if kind is ReachKind.CALLED:
             return self._returns(node, outside)
-        if kind is Kind.CASE:
+        if kind is ReachKind.CASE:
             return Verdict.UNSURE if self._conditions.tests_jax(node, outside) else Verdict.PLAIN
-        if kind in (Kind.SUCCEEDED, Kind.HANDLER, Kind.FAILED):
+        if kind in (ReachKind.SUCCEEDED, ReachKind.HANDLER, ReachKind.FAILED):
             outcome = self._outcome(node, outside)
-            if kind is Kind.SUCCEEDED:
+            if kind is ReachKind.SUCCEEDED:
                 return Verdict.PLAIN if outcome is Verdict.TRUE else outcome
             return outcome.negated()
-        if kind is Kind.TRY and self._outcome(node, outside) is Verdict.FALSE:
+        if kind is ReachKind.TRY and self._outcome(node, outside) is Verdict.FALSE:
             return (
                 Verdict.FALSE if _caught(node) & (_API_ERRORS | _ANY_ERROR) and self._is_probe(node) else Verdict.PLAIN
             )
@@ -179,7 +180,7 @@ class Guards:
         helper = self._resolver.resolve(call.func, region)
         verdict = Verdict.PLAIN
         if isinstance(helper, Written) and isinstance(helper.node, ast.FunctionDef):
-            inside, body = self._resolver.index.bodies[helper.node], helper.node.body
+            inside, body = self._resolver.scopes.body(helper.node), helper.node.body
             for each in body:
                 if isinstance(each, ast.Assert):
                     own = self._conditions.verdict(each.test, inside)

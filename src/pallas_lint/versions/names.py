@@ -10,11 +10,11 @@ import libcst as cst
 from pallas_lint.data import api
 from pallas_lint.data.api import State, Status
 from pallas_lint.syntax.names import shorten
+from pallas_lint.syntax.reachability import Reach
 from pallas_lint.versions.events import ApiName
 from pallas_lint.versions.guards import ATTRIBUTE_ERRORS, IMPORT_ERRORS, Guards
 from pallas_lint.versions.locate import Locator
 from pallas_lint.versions.paths import first_fault, is_pallas, path_status
-from pallas_lint.versions.regions import Reach
 from pallas_lint.versions.resolve import NameResolver
 
 
@@ -26,13 +26,14 @@ class NameScan:
         self._locator = locator
         self._covered = covered
         self._version = resolver.version
-        self._modules = frozenset(shorten(p).partition(".")[0] for p in resolver.index.imported if is_pallas(p))
+        paths = (binding.written_path for binding in resolver.scopes.imported)
+        self._modules = frozenset(shorten(path).partition(".")[0] for path in paths if is_pallas(path))
         self._reported_imports: set[str] = set()
 
     def events(self) -> Iterator[ApiName]:
-        for statement, region in self._resolver.index.imports:
+        for statement, region in self._resolver.scopes.imports:
             yield from self._import(statement, region)
-        for attribute, region in self._resolver.index.attributes:
+        for attribute, region in self._resolver.scopes.uses.attributes:
             if attribute not in self._covered:
                 yield from self._attribute(attribute, region)
 

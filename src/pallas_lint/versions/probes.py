@@ -8,7 +8,8 @@ import re
 from collections.abc import Callable
 
 from pallas_lint.data import api
-from pallas_lint.versions.regions import Binding, Reach, last_name
+from pallas_lint.syntax.reachability import Reach, last_name
+from pallas_lint.syntax.variables import Binding
 from pallas_lint.versions.resolve import MAX_BINDINGS, MAX_DEPTH, NameResolver, string
 
 # What cannot be followed, such as a parameter or a flag from another file, is judged by its name.
@@ -92,7 +93,7 @@ class Probes:
             return node.attr in _REFLECTIVE_ATTRIBUTES or _sounds_like_a_test(node.attr, False)
         if _sounds_like_a_test(node.attr, library is not None or node.attr.isupper()):
             return True
-        return any(self._binding(node.attr, each, True) for each in self._resolver.index.members.get(node.attr, [])[:4])
+        return any(self._binding(node.attr, each, True) for each in self._resolver.scopes.members(node.attr)[:4])
 
     def _name(self, node: ast.Name, region: Reach) -> bool:
         found = self._resolver.bindings(node, region)
@@ -128,7 +129,7 @@ class Probes:
     @functools.cached_property
     def _calls(self) -> dict[str, list[tuple[ast.Call, Reach]]]:
         found: dict[str, list[tuple[ast.Call, Reach]]] = {}
-        for call, region in self._resolver.index.calls:
+        for call, region in self._resolver.scopes.uses.calls:
             found.setdefault(last_name(call.func), []).append((call, region))
         return found
 

@@ -11,9 +11,10 @@ from pallas_lint.data import api
 from pallas_lint.project.reexports import Reexports
 from pallas_lint.settings import Version
 from pallas_lint.syntax.names import shorten
-from pallas_lint.versions.index import Index
+from pallas_lint.syntax.reachability import Reach, last_name
+from pallas_lint.syntax.scopes import Scopes, in_force
+from pallas_lint.syntax.variables import Binding
 from pallas_lint.versions.paths import is_missing, is_pallas, path_status
-from pallas_lint.versions.regions import Binding, Kind, Reach, last_name
 
 MAX_DEPTH = 30
 MAX_BINDINGS = 64
@@ -45,9 +46,10 @@ def _receiver(method: ast.AST) -> str | None:
 
 
 class NameResolver:
-    def __init__(self, index: Index, version: Version, reexports: Reexports) -> None:
+    def __init__(self, scopes: Scopes, version: Version, reexports: Reexports) -> None:
         self._reexports = reexports
-        self.index = index
+        self.scopes = scopes
+        self._star_imports = [each.written_path.removesuffix(".*") for each in scopes.imported if each.name == "*"]
         self.version = version
         # `Guards` replaces these: whether a region is never reached, and the value of a version or feature test.
         self.is_dead: Callable[[Reach], bool] = lambda region: False
@@ -60,8 +62,8 @@ class NameResolver:
 
     def _find_patched(self) -> set[str]:
         """The names that the file assigns to a Pallas module. `*` stands for any name."""
-        found = [(node.value, node.attr, region) for node, region in self.index.assigned_attributes]
-        for call, region in self.index.calls:
+        found = [(node.value, node.attr, region) for node, region in self.scopes.uses.assigned_attributes]
+        for call, region in self.scopes.uses.calls:
             if len(call.args) > 1 and last_name(call.func) in ("setattr", "object"):
                 found.append((call.args[0], string(call.args[1]) or "*", region))
         own = {f"{owner}.{name}" for node, name, region in found if (owner := self.symbol(node, region))}
@@ -107,10 +109,10 @@ class NameResolver:
 
     def _class_alias(self, node: ast.Attribute, region: Reach) -> str | None:
         """`self.Params` in a method, where only the body of that method's class binds such a member."""
-        members = self.index.members.get(node.attr, ())
+        members = self.scopes.members(node.attr)
         if len(members) != 1 or not isinstance(node.value, ast.Name):
             return None
-        method = self.index.owner(node.value.id, region.scope)
+        method = region.scope.owner(node.value.id)
         if method is None or method.parent is not members[0].region.scope or _receiver(method.node) != node.value.id:
             return None
         found = self._bound(members[0])
@@ -122,22 +124,9 @@ class NameResolver:
 
     def bindings(self, node: ast.Name, region: Reach) -> list[Binding]:
         """The bindings that can be in force where the name is read."""
-        scope = self.index.owner(node.id, region.scope)
-        if scope is None:
-            return []
-        every = scope.bindings[node.id]
-        if len(every) == 1 or len(every) > MAX_BINDINGS or any(b.region.scope is not region.scope for b in every):
-            return every
-        # In straight-line code, only the latest binding that is surely passed, and those after it, count.
-        ends = {b: (b.node.end_lineno, b.node.end_col_offset) for b in every}
-        before = sorted((b for b in every if ends[b] <= (node.lineno, node.col_offset)), key=ends.__getitem__)
-        passed = set()
-        for each in region.chain():
-            passed.add(each)
-            if each.kind in (Kind.LOOP, Kind.BODY):
-                break
-        sure = [n for n, b in enumerate(before) if b.region in passed and not isinstance(b.node, ast.NamedExpr)]
-        return before[sure[-1] :] if sure else every
+        scope = region.scope.owner(node.id)
+        every = scope.bindings[node.id] if scope else []
+        return in_force(node, region) if 1 < len(every) <= MAX_BINDINGS else every
 
     def _name(self, node: ast.Name, region: Reach) -> Resolved:
         found = self.bindings(node, region)
@@ -152,13 +141,11 @@ class NameResolver:
     def _unbound(self, name: str) -> Resolved:
         if hasattr(builtins, name):
             return f"builtins.{name}"
-        paths = [f"{module}.{name}" for module in self.index.star_imports]
+        paths = [f"{module}.{name}" for module in self._star_imports]
         if len(paths) == 1 and (found_there := self._reexports.follow(paths[0])) != paths[0]:
             return self._checked(found_there)
         known = [path for path in paths if (found := path_status(path, self.version)) and found.works]
-        unlisted = any(
-            not is_pallas(module) or api.kind(shorten(module)) != "module" for module in self.index.star_imports
-        )
+        unlisted = any(not is_pallas(module) or api.kind(shorten(module)) != "module" for module in self._star_imports)
         return known[0] if len(known) == 1 and not unlisted else None
 
     def _bound(self, binding: Binding) -> Resolved:
@@ -178,8 +165,3 @@ class NameResolver:
         values = [value for value in values if not is_none(value)]
         paths = sorted(value for value in values if isinstance(value, str))  # `jax.experimental` has more than `jax`.
         return paths[0] if paths and len(paths) == len(values) and len(set(map(shorten, paths))) == 1 else None
-
-    def readers(self, node: ast.Name, region: Reach) -> list[tuple[ast.Name, Reach]]:
-        """Every place that reads the same variable."""
-        scope = self.index.owner(node.id, region.scope)
-        return [(name, at) for name, at in self.index.reads[node.id] if self.index.owner(node.id, at.scope) is scope]

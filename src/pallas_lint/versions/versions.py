@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pallas_lint.settings import parse_version, show_version
-from pallas_lint.versions.regions import Reach, last_name
+from pallas_lint.syntax.reachability import Reach, last_name
 from pallas_lint.versions.resolve import NameResolver, Written
 
 _COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {

@@ -29,19 +29,19 @@ class Entry(NamedTuple):
 
 def _module(t: Tracer) -> Module:
     program = t.program
-    module = t.modules[program.source] = Module(t, program.source, program.bindings)
+    module = t.modules[program.source] = Module(t, program.source, program.globals)
     return module
 
 
 def _rebindings(program: Program, names: Iterable[str], position: int) -> list[int]:
     """The later chunks that bind anew one of the names that exist at this position."""
-    places = filter(None, map(program.bindings.positions.get, names))
+    places = filter(None, map(program.globals.positions.get, names))
     return [later for each in places if each[0] <= position for later in each if later > position]
 
 
 def _statement(program: Program, position: int) -> Callable[[Tracer], object]:
     # What it leaves to be called later is traced before any name that it can see is bound anew.
-    rebound = _rebindings(program, program.bindings.rebound, position)
+    rebound = _rebindings(program, program.globals.rebound, position)
 
     def start(t: Tracer) -> None:
         t.trace.launches = True  # Top-level code is no kernel.
@@ -83,7 +83,7 @@ def _last_chance(program: Program, chunk: Chunk, position: int) -> int | None:
     If its own name or that of a function it uses is defined again, it was written for the time before any of the names
     in it changed.
     """
-    names = program.bindings.rebound & {*chunk.words, names_of(chunk.owner or chunk)[0]}
+    names = program.globals.rebound & {*chunk.words, names_of(chunk.owner or chunk)[0]}
     later = _rebindings(program, names, position)
     is_outdated = any(isinstance(program.source.chunks[p].statements[0], (*_FUNCTIONS, ast.ClassDef)) for p in later)
     return min(later) if is_outdated else None

@@ -18,7 +18,6 @@ from pallas_lint.ir.kinds import ClassKind
 from pallas_lint.ir.traced import is_obj
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Class, Instance, Lib, Native, Obj, Partial, Value
 from pallas_lint.symbolic.symbols import attribute
-from pallas_lint.syntax.bindings import names_changed_by
 from pallas_lint.syntax.source import Chunk
 from pallas_lint.syntax.walk import assigned_names, code
 
@@ -41,7 +40,7 @@ def _members(node: cst.ClassDef, scope: Environment) -> Iterator[_Member]:
         for chunk in scope.chunk.members:
             head = chunk.statements[0]
             is_field = isinstance(head, ast.AnnAssign) and "ClassVar" not in chunk.text and "KW_ONLY" not in chunk.text
-            yield _Member(list(names_changed_by(chunk.statements)), is_field, chunk, None)
+            yield _Member(chunk.names, is_field, chunk, None)
         return
     for statement in node.body.body:
         first = statement.body[0] if isinstance(statement, cst.SimpleStatementLine) else statement

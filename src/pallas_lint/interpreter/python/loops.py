@@ -29,7 +29,7 @@ STEPS_PER_LOOP = 600  # Past this, the turns that are left run as one.
 STEPS_FOR_UNROLLING = 20_000  # Past this in one kernel, or outside them, no loop is unrolled.
 
 
-class Turn(NamedTuple):
+class Iteration(NamedTuple):
     """One turn of a loop, or with an `axis` all that are left."""
 
     value: Value
@@ -73,15 +73,15 @@ def _summarise(
     return signal if isinstance(signal, Signal) and signal.reason == "return" else None
 
 
-def _rest(t: Tracer, count: Size, start: Size | None = None, step: Size = 1, lost: Value = None) -> Turn:
+def _rest(t: Tracer, count: Size, start: Size | None = None, step: Size = 1, lost: Value = None) -> Iteration:
     """So many turns as one: over integers from `start`, or over the `lost` values."""
     axis = t.axis(count, "the loop index")
     if start is None:
-        return Turn(t.unknown(lost), axis)
-    return Turn(start + of(axis) * step if t.trace.is_kernel else t.fresh("int"), axis)
+        return Iteration(t.unknown(lost), axis)
+    return Iteration(start + of(axis) * step if t.trace.is_kernel else t.fresh("int"), axis)
 
 
-def _turns(t: Tracer, iterable: Value, node: cst.CSTNode) -> Iterator[Turn]:
+def _turns(t: Tracer, iterable: Value, node: cst.CSTNode) -> Iterator[Iteration]:
     if type(iterable) is range and iterable[MAX_TURNS:]:
         iterable = Count((iterable[-1] - iterable.start) // iterable.step + 1, iterable.start, iterable.step)
     if type(iterable) is Count:
@@ -103,7 +103,7 @@ def _turns(t: Tracer, iterable: Value, node: cst.CSTNode) -> Iterator[Turn]:
             else:
                 yield _rest(t, count, lost=rest)
             return
-        yield _rest(t, t.fresh("int")) if value is UNKNOWN_ITEMS else Turn(value)
+        yield _rest(t, t.fresh("int")) if value is UNKNOWN_ITEMS else Iteration(value)
 
 
 def _run_turn(t: Tracer, body: Sequence[cst.CSTNode], scope: Environment) -> object:

@@ -19,9 +19,10 @@ from pallas_lint.ir.values import Arg, Lib, Transient, Value
 from pallas_lint.project import neighbours
 from pallas_lint.project.imports import find_module, locate
 from pallas_lint.symbolic.symbols import SymExpr, symbol
-from pallas_lint.syntax.bindings import Bindings, Import, is_main_guard
+from pallas_lint.syntax.globals import Globals, is_main_guard
 from pallas_lint.syntax.names import shorten
 from pallas_lint.syntax.source import Chunk, Source
+from pallas_lint.syntax.variables import Import
 from pallas_lint.syntax.walk import code
 
 MAX_DEPTH = 60
@@ -44,10 +45,10 @@ def _is_large_table(chunk: Chunk) -> bool:
 class Module:
     """A file's globals on one path, as they stand before the chunk at `position`."""
 
-    def __init__(self, t: Tracer, source: Source, bindings: Bindings) -> None:
+    def __init__(self, t: Tracer, source: Source, names: Globals) -> None:
         self.t = t
         self.source = source
-        self.bindings = bindings
+        self.globals = names
         self.position = len(source.chunks)
         self.is_foreign = source is not t.program.source
         self._scopes: dict[int, Environment] = {}
@@ -99,20 +100,20 @@ class Module:
     def _resolve(self, name: str) -> Arg | None:
         if self.t.depth > MAX_DEPTH:
             return None
-        found = None if name in self.bindings.declared_global else self._bound(name)
+        found = None if name in self.globals.declared_global else self._bound(name)
         if (found is None or found.value is None or type(found.value) is SymExpr) and (
-            imported := self.bindings.imports_for_types.get(name)
+            imported := self.globals.imports_for_types.get(name)
         ):
             return Arg(self.resolve(imported), _NOWHERE)  # It is bound lazily, to what the type checker is told.
         return found
 
     def _bound(self, name: str) -> Arg | None:
-        positions = self.bindings.positions.get(name)
+        positions = self.globals.positions.get(name)
         for position in reversed(positions or ()):
             chunk = self.source.chunks[position]
             if position >= self.position or is_main_guard(chunk.statements[0]):
                 continue
-            if imported := self.bindings.plain_imports.get((position, name)):
+            if imported := self.globals.plain_imports.get((position, name)):
                 return Arg(self.resolve(imported), _NOWHERE)
             if self.is_foreign and _is_large_table(chunk):
                 return None
@@ -121,7 +122,7 @@ class Module:
                 return None
             if found is not None:
                 is_container = type(found.value) in (list, dict)
-                is_open = is_container and (not found.value or self.bindings.is_changed_in_a_block(name))
+                is_open = is_container and (not found.value or self.globals.is_changed_in_a_block(name))
                 return None if is_open and self.position == len(self.source.chunks) else found
         return None if positions else self._unbound(name)
 
@@ -130,11 +131,11 @@ class Module:
             return Arg("__imported__" if self.is_foreign else "__main__", _NOWHERE)
         if hasattr(builtins, name) and not name.startswith("_"):
             return Arg(Lib(f"builtins.{name}"), _NOWHERE)
-        for bound, imported in self.bindings.imports:
+        for bound, imported in self.globals.imports:
             if bound == "*":
                 owner = self.resolve(imported._replace(name=None))
                 if type(owner) is ProjectModule and (other := _open(self.t, owner)):
-                    if name in other.bindings.positions:
+                    if name in other.globals.positions:
                         return Arg(other.export(name), _NOWHERE)
                 elif type(owner) is Lib:
                     found = lib(f"{owner.name}.{name}")
@@ -189,7 +190,7 @@ def _member(t: Tracer, owner: ProjectModule, name: str, node: cst.CSTNode) -> Va
     folder = owner.path.parent if owner.path.name == "__init__.py" else owner.path
     below = None if folder.suffix == ".py" else t.program.on_disk(locate, folder / name)
     module = _open(t, owner)
-    bound = module.bindings.positions if module else {}
+    bound = module.globals.positions if module else {}
     # What a package binds hides its submodule of that name, unless it is just now importing that submodule.
     if module and (name in bound and not module.is_resolving(name) if below else name in bound or "*" in bound):
         return module.export(name)

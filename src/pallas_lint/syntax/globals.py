@@ -1,0 +1,50 @@
+"""A module's globals by the chunks that bind them, for code that runs a chunk only when it needs one of its names."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from pallas_lint.syntax.source import Source
+from pallas_lint.syntax.variables import MUTATORS, Import
+
+
+def is_main_guard(statement: ast.stmt) -> bool:
+    test = statement.test if isinstance(statement, ast.If) else None
+    return isinstance(test, ast.Compare) and isinstance(test.left, ast.Name) and test.left.id == "__name__"
+
+
+class Globals:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._changed: dict[str, bool] = {}
+        self.positions: dict[str, list[int]] = {}  # Of the chunks that bind or change each name.
+        self.plain_imports: dict[tuple[int, str], Import] = {}
+        self.imports: list[tuple[str, Import]] = []  # Also those under `if` and `try`.
+        self.imports_for_types: dict[str, Import] = {}  # Those under `if TYPE_CHECKING`.
+        self.modules: set[str] = set()  # The whole paths that `import a.b.c` names, though it binds only `a`.
+        for position, chunk in enumerate(source.chunks):
+            for name in chunk.names:
+                self.positions.setdefault(name, []).append(position)
+        places = {each: position for position, chunk in enumerate(source.chunks) for each in chunk.statements}
+        for binding in source.scopes.top_level:
+            if imported := binding.imported:
+                self.imports.append((binding.name, imported))
+                if isinstance(binding.node, ast.Import):
+                    self.modules.update(alias.name for alias in binding.node.names)
+                if binding.node in places:
+                    self.plain_imports[places[binding.node], binding.name] = imported
+                elif binding.region.is_for_types:
+                    self.imports_for_types[binding.name] = imported
+        self.rebound = {name for name, positions in self.positions.items() if len(positions) > 1}
+        has_keyword = "global " in source.text and re.search(r"\bglobal ", source.code)
+        self.declared_global = source.scopes.declared(ast.Global) if has_keyword else set()
+
+    def is_changed_in_a_block(self, name: str) -> bool:
+        """Whether indented code seems to change this list or dict, at a time that cannot be known."""
+        if name not in self._changed:
+            pattern = rf"{re.escape(name)}(?:\.(?:{'|'.join(MUTATORS)})\(|\[[^\n]{{0,200}}\] *[-+*|]?=[^=])"
+            code = self._source.code
+            starts = (code.rfind("\n", 0, match.start()) + 1 for match in re.finditer(pattern, code))
+            self._changed[name] = any(code[start] in " \t" for start in starts)
+        return self._changed[name]
