@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
-from pallas_lint.findings import Fix, Span
+from pallas_lint.findings import Finding, Fix, Span
 from pallas_lint.fixes.files import SourceFile
 
 LINE_END = re.compile(r"\r\n?|\n")
@@ -62,6 +64,13 @@ class Document:
     def accepts(self, fix: Fix, text: str) -> bool:
         """Whether a fix to the module, which earlier fixes may have turned into `text`, can be saved."""
         return True
+
+    def fitted(self, findings: Iterable[Finding], text: str) -> list[Finding]:
+        """With their messages reworded, and without the fixes that cannot be saved."""
+        return [self.savable(replace(each, message=self.reworded(each.message)), text) for each in findings]
+
+    def savable(self, finding: Finding, text: str) -> Finding:
+        return replace(finding, fix=None) if finding.fix and not self.accepts(finding.fix, text) else finding
 
     def content_for(self, text: str) -> str:
         """The file's content for a fixed module. Raises ValueError if there is none."""

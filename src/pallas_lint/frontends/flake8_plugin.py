@@ -88,8 +88,7 @@ class Plugin:
         from pathlib import Path
 
         from pallas_lint.engine import analyse
-        from pallas_lint.findings import Finding, Span
-        from pallas_lint.frontends.reporting import reported
+        from pallas_lint.frontends.reporting import reported, settings_finding
         from pallas_lint.project.snapshots import Snapshot, using
 
         path = os.path.abspath(self._filename)
@@ -103,8 +102,7 @@ class Plugin:
         with using(Plugin._snapshot):
             report = analyse(text, Path(path), settings, self._tree)
         if config.problem:  # Found only now, in a folder below those on the command line: the run must go on.
-            message = f"The settings were not applied: {config.problem}"
-            report.findings.insert(0, Finding("PAL004", "invalid-directive", Span(1, 0, 1, 0), message))
+            report.findings.insert(0, settings_finding(config.problem))
         return reported(report, text, settings, selection, noqa=False).findings  # flake8 applies the comments.
 
 

@@ -4,11 +4,17 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from pallas_lint.findings import Report
+from pallas_lint.findings import Finding, Report, Severity, Span
 from pallas_lint.frontends.config.selection import UNUSED_NOQA, Selection
 from pallas_lint.frontends.noqa import may_name_codes
 from pallas_lint.frontends.noqa.comments import without_silenced
 from pallas_lint.settings import Settings
+
+
+def settings_finding(problem: str) -> Finding:
+    """For a front end that must go on, and has no other way to say it."""
+    message = f"The settings were not applied: {problem}"
+    return Finding("PAL004", "invalid-directive", Span(1, 0, 1, 0), message, severity=Severity.WARNING)
 
 
 def reported(report: Report, text: str, settings: Settings, selection: Selection, noqa: bool) -> Report:

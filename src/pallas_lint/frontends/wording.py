@@ -18,6 +18,12 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def split_advice(message: str) -> tuple[str, str]:
+    """What will happen, and what to write instead: a message joins them with `; `, which quoted code may also hold."""
+    cuts = [match.start() for match in re.finditer(r"`[^`]*`|; ", message) if match[0] == "; "]
+    return (message[: cuts[-1]], message[cuts[-1] + 2 :]) if cuts else (message, "")
+
+
 def did_you_mean(word: str, valid: Iterable[str], cutoff: float = 0.5) -> str:
     """` (did you mean 'tpu'?)`, or nothing if no valid word is near."""
     import difflib

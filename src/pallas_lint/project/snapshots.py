@@ -61,6 +61,11 @@ def recording() -> Iterator[dict[Question, object]]:
         _asked.reset(token)
 
 
+def still_hold(asked: Mapping[Question, object]) -> bool:
+    """Whether a recording's queries give the same answers now."""
+    return all(QUERIES[name](*arguments) == answer for (name, arguments), answer in asked.items())
+
+
 def query(function: Callable[[*Arguments], T]) -> Callable[[*Arguments], T]:
     """Make a function of `project` a query. It may remember nothing about the disk by itself.
 

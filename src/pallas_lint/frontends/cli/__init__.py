@@ -6,7 +6,7 @@ import argparse
 import contextlib
 from collections.abc import Sequence
 
-from pallas_lint.frontends.cli.arguments import build_parser
+from pallas_lint.frontends.cli.arguments import build_parser, tool_version
 from pallas_lint.frontends.cli.console import COULD_NOT_RUN, print_error
 from pallas_lint.frontends.cli.streams import OutputError, ReaderLeft, prepare_streams, printing
 from pallas_lint.frontends.reading import InputError
@@ -42,6 +42,13 @@ def _run(arguments: argparse.Namespace) -> int:
         from pallas_lint.frontends.cli.inspect import inspect
 
         return inspect(arguments)
+    if arguments.command == "server":
+        from pallas_lint.frontends.config.resolver import resolver_for
+
+        resolver_for(arguments)  # A wrong flag ends it at once.
+        from pallas_lint.frontends.server.features import serve
+
+        return serve(tool_version(), lambda: resolver_for(arguments))
     from pallas_lint.frontends.cli.explain import explain, list_rules
 
     with printing():

@@ -64,6 +64,10 @@ def build_parser() -> argparse.ArgumentParser:
         help="a code, a rule's name, or JAX's error message or traceback; - reads it from standard input",
     )
 
+    server = commands.add_parser("server", help="run the language server on standard input and output")
+    server.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)  # Some clients pass it unasked.
+    _add_settings(server, has_input=False)
+
     _add_text_or_json(commands.add_parser("rules", help="list the rules"))
     return parser
 
@@ -91,14 +95,15 @@ def _add_check(parser: argparse.ArgumentParser) -> None:
     add("--add-noqa", action="store_true", help="silence each finding with a `# noqa` comment, in place of fixing it")
 
 
-def _add_settings(parser: argparse.ArgumentParser) -> None:
+def _add_settings(parser: argparse.ArgumentParser, has_input: bool = True) -> None:
     add = parser.add_argument_group("settings (these win over [tool.pallas-lint] in pyproject.toml)").add_argument
     add("--backend", metavar="|".join(BACKENDS), help="for launches whose source does not say")
     add("--jax-version", metavar="X.Y.Z", help="the JAX release to check against (default: the project's)")
     add("--device", metavar="NAME", help="the device whose limits apply, such as v5e or h100")
     add("--strict", action=argparse.BooleanOptionalAction, help="also report what depends on run-time shapes")
     add("--isolated", action="store_true", help="do not read [tool.pallas-lint]")
-    add("--stdin-filename", metavar="PATH", help="the path that the text on standard input stands for")
+    if has_input:
+        add("--stdin-filename", metavar="PATH", help="the path that the text on standard input stands for")
 
 
 def _add_text_or_json(parser: argparse.ArgumentParser) -> None:

@@ -62,10 +62,7 @@ class Task:
     def _check(self, text: str) -> Report:
         report = analyse(text, self.document.file.path, self.settings)
         report = reported(report, text, self.settings, self.selection, self.noqa)
-        return replace(report, findings=[self._savable(finding, text) for finding in report.findings])
-
-    def _savable(self, finding: Finding, text: str) -> Finding:
-        return replace(finding, fix=None) if finding.fix and not self.document.accepts(finding.fix, text) else finding
+        return replace(report, findings=[self.document.savable(finding, text) for finding in report.findings])
 
     def _fixed(self, report: Report, unfixed: Result) -> Result:
         """Raises FileError."""
@@ -79,7 +76,7 @@ class Task:
             if not self.add_noqa:
                 return findings
             fixes = silencers(findings, stretches(text))
-            return [self._savable(replace(each, fix=fix), text) for each, fix in zip(findings, fixes, strict=True)]
+            return [old.savable(replace(each, fix=fix), text) for each, fix in zip(findings, fixes, strict=True)]
 
         outcome = fix_text(old.text, with_changes, self.unsafe)
         if not outcome.fixed:

@@ -11,7 +11,7 @@ from pallas_lint.analyses.vector_memory import vmem_footprint, vmem_limits
 from pallas_lint.data.devices import devices_of, roomiest_gpu
 from pallas_lint.frontends.inspection.gaps import gaps_of
 from pallas_lint.frontends.inspection.summaries import LaunchSummary, Memory, RefSummary
-from pallas_lint.ir.dtypes import DType
+from pallas_lint.ir.dtypes import DType, ElementType
 from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.launches import Launch
 from pallas_lint.ir.ops import Allocation, Launched
@@ -80,7 +80,7 @@ def _sizes(dims: Dims, constraints: Constraints, written: Sequence[Arg] = ()) ->
     )
 
 
-def _written_block(buffer: Buffer) -> list[Arg]:
+def written_block(buffer: Buffer) -> list[Arg]:
     maker = buffer.window.spec if buffer.window else buffer.origin.value
     shape = maker.arg("block_shape" if buffer.window else "shape") if type(maker) is Obj else None
     if shape is None or type(shape.value) not in (tuple, list):
@@ -88,15 +88,20 @@ def _written_block(buffer: Buffer) -> list[Arg]:
     return [item for item in shape.items() if item.value is not None]
 
 
+def dtype_text(dtype: ElementType, constraints: Constraints) -> str | None:
+    """Its name, or else whose dtype it is, as in `x.dtype`."""
+    dtype = constraints.resolve(dtype)
+    text = str(dtype) if isinstance(dtype, DType) else show(dtype) if dtype else "?"
+    return None if "?" in text else text
+
+
 def _ref(buffer: Buffer, number: int, size: int | None, constraints: Constraints) -> RefSummary:
-    dtype = constraints.resolve(buffer.dtype)
-    written = str(dtype) if isinstance(dtype, DType) else show(dtype) if dtype else "?"
     return RefSummary(
         name=buffer.name if buffer.parameter else f"{buffer.role} {number}",
         role=buffer.role.value,
-        block=_sizes(buffer.dims, constraints, _written_block(buffer)),
+        block=_sizes(buffer.dims, constraints, written_block(buffer)),
         array=_sizes(buffer.window.array, constraints) if buffer.window else None,
-        dtype=None if "?" in written else written,
+        dtype=dtype_text(buffer.dtype, constraints),
         space=buffer.space.value if buffer.space else None,
         bytes=size,
     )

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from pallas_lint.ir.dtypes import named
+
 
 @dataclass(frozen=True)
 class RefSummary:
@@ -16,6 +18,36 @@ class RefSummary:
     dtype: str | None
     space: str | None
     bytes: int | None  # What it adds to the estimate, with all its copies. A lower bound if the dtype is open.
+
+
+@dataclass(frozen=True)
+class RefOrigin:
+    """The buffer behind a Ref."""
+
+    name: str | None
+    role: str
+    space: str | None
+    is_view: bool
+    array: tuple[int | str, ...] | None
+    spec: str | None  # The code of the BlockSpec or of the scratch shape.
+    spec_line: int | None  # None if that is in another file.
+
+
+@dataclass(frozen=True)
+class ValueSummary:
+    """An array, or with `ref` a Ref."""
+
+    dtype: str | None
+    shape: tuple[int | str, ...] | None
+    written: tuple[str, ...] | None  # Each size as the user's code has it.
+    ref: RefOrigin | None
+
+    @property
+    def unknowns(self) -> tuple[int, ...]:
+        """Less is better known."""
+        open_sizes = sum(type(size) is str for size in self.shape or ())
+        has_space = self.ref is None or self.ref.space is not None
+        return self.shape is None, open_sizes, named(self.dtype or "") is None, not has_space
 
 
 @dataclass(frozen=True)

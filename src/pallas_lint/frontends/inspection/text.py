@@ -5,9 +5,10 @@ from __future__ import annotations
 import textwrap
 
 from pallas_lint.analyses.vector_memory import show_bytes
-from pallas_lint.frontends.inspection.summaries import Gap, Inspection, LaunchSummary, Memory, RefSummary
+from pallas_lint.frontends.inspection.summaries import Gap, Inspection, LaunchSummary, Memory, RefSummary, ValueSummary
 from pallas_lint.frontends.wording import count, printable
 from pallas_lint.ir.dtypes import named
+from pallas_lint.ir.type_text import short_name
 
 WIDTH = 100
 MAX_RULES = 8  # Of a longer list only the length is shown.
@@ -32,7 +33,7 @@ def as_text(inspection: Inspection) -> str:
 def launch_rows(launch: LaunchSummary) -> list[tuple[str, str]]:
     """A title and a text for each fact. An editor's hover shows the same."""
     backend = " ".join(filter(None, [launch.backend or "unknown", launch.mode and f"({launch.mode})"]))
-    rows = [("backend", f"{backend}: {launch.backend_reason}"), ("grid", _shape(launch.grid, WIDTH))]
+    rows = [("backend", f"{backend}: {launch.backend_reason}"), ("grid", shape_text(launch.grid, WIDTH))]
     if launch.memory:
         rows.append((launch.memory.space.upper(), _memory(launch.memory)))
     if launch.variants > 1:
@@ -65,15 +66,15 @@ def _memory(memory: Memory) -> str:
 
 def _ref(ref: RefSummary) -> tuple[str, ...]:
     has_array = ref.role in ("prefetch", "input", "output")
-    array = "-" if not has_array else "same" if ref.array and ref.array == ref.block else _shape(ref.array)
+    array = "-" if not has_array else "same" if ref.array and ref.array == ref.block else shape_text(ref.array)
     dtype = ref.dtype or ("-" if ref.space in ("semaphore", "barrier") else "?")
     size = "-" if ref.bytes is None else show_bytes(ref.bytes)
     if ref.bytes and dtype != "-" and named(dtype) is None:
         size = f">= {size}"
-    return ref.name, ref.role, _shape(ref.block), array, dtype, ref.space or "?", size
+    return ref.name, ref.role, shape_text(ref.block), array, dtype, ref.space or "?", size
 
 
-def _shape(sizes: tuple[int | str, ...] | None, room: int = MAX_SHAPE) -> str:
+def shape_text(sizes: tuple[int | str, ...] | None, room: int = MAX_SHAPE) -> str:
     if sizes is None:
         return "?"
     parts = [str(size) for size in sizes]
@@ -83,6 +84,16 @@ def _shape(sizes: tuple[int | str, ...] | None, room: int = MAX_SHAPE) -> str:
     while len(", ".join(parts)) > room and len(longest := max(parts, key=len)) > len("..."):
         parts[parts.index(longest)] = "..."
     return f"({', '.join(parts)}{',' * (len(parts) == 1)})"
+
+
+def short_type(value: ValueSummary, room: int) -> str | None:
+    """As in `bf16[256, 128]`, with `?` for a dtype that is not known. None if nothing is."""
+    sizes = "..." if value.shape is None else shape_text(value.shape, room)
+    sizes = sizes[1:-1].removesuffix(",") if sizes.startswith("(") else sizes if value.shape is None else f"*{sizes}"
+    if value.ref and value.ref.space in ("semaphore", "barrier"):
+        return f"{value.ref.space}[{sizes}]" if value.shape else value.ref.space
+    dtype = short_name(named(value.dtype or ""))
+    return None if (dtype, value.shape) == ("?", None) else f"{dtype}[{sizes}]"
 
 
 def _table(rows: list[tuple[str, str]] | list[tuple[str, ...]]) -> list[str]:

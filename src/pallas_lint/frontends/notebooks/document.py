@@ -13,6 +13,8 @@ from pallas_lint.frontends.notebooks.storage import code_cells, offset_in_json, 
 from pallas_lint.frontends.syntax_errors import newer_syntax_hint
 from pallas_lint.project.gate import may_use_pallas
 
+_OWN_LINE = re.compile(r"(?<!\.py, )\bline (\d+)\b")  # Not that of another file, as in "helpers.py, line 12".
+
 
 class Notebook(Document):
     """Raises ValueError for content that is no notebook.
@@ -81,7 +83,7 @@ class Notebook(Document):
         return len(above) + 1, len(last)
 
     def reworded(self, message: str) -> str:
-        return re.sub(r"\bline (\d+)\b", lambda at: "line {1} of cell {0}".format(*self.locate(int(at[1]))), message)
+        return _OWN_LINE.sub(lambda at: "line {1} of cell {0}".format(*self.locate(int(at[1]))), message)
 
     def accepts(self, fix: Fix, text: str) -> bool:
         """A fix may not touch a stand-in, but may add lines before one that follows a line of Python."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import TextIO
 
@@ -11,7 +10,7 @@ from pallas_lint.frontends.cli.console import Painter
 from pallas_lint.frontends.cli.formats.excerpts import Excerpts
 from pallas_lint.frontends.cli.results import Run
 from pallas_lint.frontends.documents import Document
-from pallas_lint.frontends.wording import printable
+from pallas_lint.frontends.wording import printable, split_advice
 
 
 def write(run: Run, stream: TextIO) -> None:
@@ -21,7 +20,7 @@ def write(run: Run, stream: TextIO) -> None:
 
 
 def _lines(document: Document, finding: Finding, paint: Painter) -> Iterator[str]:
-    problem, advice = _split(printable(finding.message))
+    problem, advice = split_advice(printable(finding.message))
     place = printable(f"{document.short_name}:{document.position(finding.line, finding.column)}:")
     yield f"{paint('bold', place)} {paint('red', finding.code)} {paint('bold', problem)}"
 
@@ -40,12 +39,6 @@ def _lines(document: Document, finding: Finding, paint: Painter) -> Iterator[str
         for old, new in _changes(document, finding.fix):
             yield from excerpts.change(old, new)
     yield excerpts.note("more", f"pallas-lint explain {finding.name}")
-
-
-def _split(message: str) -> tuple[str, str]:
-    """What will happen, and what to write instead: a message joins them with `; `, which quoted code may also hold."""
-    cuts = [match.start() for match in re.finditer(r"`[^`]*`|; ", message) if match[0] == "; "]
-    return (message[: cuts[-1]], message[cuts[-1] + 2 :]) if cuts else (message, "")
 
 
 def _changes(document: Document, fix: Fix) -> Iterator[tuple[list[str], list[str]]]:

@@ -1,0 +1,153 @@
+"""Checking the open files. All of this runs in one thread beside the server's, and gives that only plain data."""
+
+from __future__ import annotations
+
+import ast
+import os
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from pallas_lint.engine import analyse
+from pallas_lint.engine.runner import room_to_work
+from pallas_lint.findings import Finding, Report
+from pallas_lint.fixes import fix_text
+from pallas_lint.frontends.config.resolver import Resolver
+from pallas_lint.frontends.config.selection import Selection
+from pallas_lint.frontends.documents import LINE_END, Document
+from pallas_lint.frontends.inspection.gather import Paths
+from pallas_lint.frontends.inspection.notes import Note, notes_of
+from pallas_lint.frontends.noqa.comments import silences_file
+from pallas_lint.frontends.notebooks.magics import as_python
+from pallas_lint.frontends.reporting import reported, settings_finding
+from pallas_lint.frontends.server.open_files import Buffer, OpenFile, document_of
+from pallas_lint.frontends.server.positions import BOM
+from pallas_lint.interpreter.watching import Cancelled, watching
+from pallas_lint.project import snapshots
+from pallas_lint.settings import Settings
+from pallas_lint.syntax.limits import LimitExceeded
+from pallas_lint.syntax.source import parse_ast
+
+
+class Options(NamedTuple):
+    settings: Settings
+    selection: Selection
+    problem: str | None  # Why the settings file was not applied.
+    is_excluded: bool
+
+
+@dataclass(eq=False)
+class Checked:
+    """In `file`, each buffer is the last version of it that parsed. `notes` come a moment after the findings."""
+
+    file: OpenFile
+    document: Document
+    options: Options
+    findings: list[Finding]
+    asked: dict[snapshots.Question, object]
+    notes: list[Note] = field(default_factory=list)
+    fixed: str | None = None  # The module with all safe fixes, once that has been asked for.
+
+
+class Parsed(NamedTuple):
+    tried: Buffer
+    good: Buffer | None  # The last version that parsed.
+
+
+class Checker:
+    def __init__(self, new_resolver: Callable[[], Resolver], root: str) -> None:
+        self._new_resolver = new_resolver
+        self._root = root
+        self._parsed: dict[str, Parsed] = {}  # By the URI of a buffer.
+        self._trees: dict[str, ast.Module] = {}  # Those that this round made.
+        self._checked: dict[str, Checked] = {}  # By the URI of a file.
+        self._snapshot = snapshots.Snapshot()
+
+    def begin_round(self, files: Sequence[OpenFile]) -> Resolver:
+        """Take the buffers' new texts, and look at the disk afresh."""
+        self._trees = {}
+        self._parsed = {buffer.uri: self._parse(buffer) for file in files for buffer in file.buffers}
+        self._checked = {file.uri: self._checked[file.uri] for file in files if file.uri in self._checked}
+        modules = ((file.path, self._parsed[file.uri].good) for file in files if not file.is_notebook)
+        self._snapshot = snapshots.Snapshot({path: buffer.text for path, buffer in modules if path and buffer})
+        return self._new_resolver()
+
+    def _parse(self, buffer: Buffer) -> Parsed:
+        before = self._parsed.get(buffer.uri)
+        good = before.good if before else None
+        if good and good.text == buffer.text:
+            return Parsed(buffer, buffer)
+        if before and before.tried.text == buffer.text:
+            return before
+        try:
+            if buffer.cell is None:
+                self._trees[buffer.uri] = parse_ast(buffer.text.removeprefix(BOM))
+            else:
+                as_python("#", LINE_END.split(buffer.text))
+        except SyntaxError:
+            return Parsed(buffer, good)
+        except LimitExceeded:
+            pass  # The check reports it.
+        return Parsed(buffer, buffer)
+
+    def check(
+        self, file: OpenFile, resolver: Resolver, stop: threading.Event, publish: Callable[[Checked], object]
+    ) -> Checked:
+        """`publish` gets the result as soon as that has its findings. Raises Cancelled."""
+        file = file._replace(buffers=tuple(map(self._last_good, file.buffers)))
+        before = self._checked.get(file.uri)
+        is_same = before is not None and _texts(before.file) == _texts(file)
+        document = before.document if before and is_same else document_of(file, self._root)
+        options = _options(str(document.file.path), resolver)
+        with snapshots.using(self._snapshot), room_to_work(), watching(stop):
+            if before and is_same and before.options == options and snapshots.still_hold(before.asked):
+                publish(before)
+                return before
+            paths = Paths()
+            with snapshots.recording() as asked:
+                findings = _findings(document, document.text, options, self._trees.pop(file.uri, None), paths)
+            checked = Checked(file, document, options, findings, asked)
+            publish(checked)
+            if stop.is_set():
+                raise Cancelled
+            self._checked[file.uri] = checked
+            checked.notes = notes_of(paths, options.settings.device)
+            del paths  # Before the collector is back, which would go through them while they are still alive.
+        return checked
+
+    def _last_good(self, buffer: Buffer) -> Buffer:
+        good = self._parsed[buffer.uri].good
+        return buffer._replace(text=good.text if good else "")
+
+    def fix_all(self, checked: Checked, stop: threading.Event) -> str:
+        """The module with the safe fixes applied, and those of what is then found. Raises Cancelled."""
+        document = checked.document
+
+        def check(text: str) -> list[Finding]:
+            return checked.findings if text == document.text else _findings(document, text, checked.options)
+
+        if checked.fixed is None:
+            with snapshots.using(self._snapshot), watching(stop):
+                checked.fixed = fix_text(document.text, check).text
+        return checked.fixed
+
+
+def _texts(file: OpenFile) -> list[Buffer]:
+    return [buffer._replace(version=None) for buffer in file.buffers]
+
+
+def _options(path: str, resolver: Resolver) -> Options:
+    config = resolver.config_for(os.path.dirname(path))
+    return Options(*resolver.options_for(path), config.problem, config.excludes(path))
+
+
+def _findings(
+    document: Document, text: str, options: Options, tree: ast.Module | None = None, paths: Paths | None = None
+) -> list[Finding]:
+    report = Report() if options.is_excluded else analyse(text, document.file.path, options.settings, tree, paths)
+    if options.is_excluded or silences_file(text):
+        return []
+    if options.problem and report.jax:  # Settings that could not be read may have named another JAX: offer no fix.
+        report.findings = [settings_finding(options.problem), *(replace(each, fix=None) for each in report.findings)]
+    return document.fitted(reported(report, text, options.settings, options.selection, noqa=True).findings, text)
