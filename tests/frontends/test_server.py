@@ -214,6 +214,7 @@ async def test_unsaved_text_of_an_imported_file_is_used_until_it_is_closed(edito
     write("ops.py", HELPER)
     user = editor.open("run.py", USER)
     assert await editor.codes(user) == ["PAL202"]
+    await editor.hinted(user)
     refreshes = len(editor.refreshes)
     helper = editor.open("ops.py", HELPER.replace("x_ref,", "x_ref, y_ref,"))
     assert await editor.codes(user) == []
@@ -225,7 +226,7 @@ async def test_unsaved_text_of_an_imported_file_is_used_until_it_is_closed(edito
     assert await editor.codes(user) == ["PAL202"]
 
 
-async def test_a_change_on_disk_checks_again_only_what_it_bears_on(editor):
+async def test_a_change_on_disk_checks_the_open_files_again(editor):
     assert [each.method for each in editor.registrations] == [types.WORKSPACE_DID_CHANGE_WATCHED_FILES]
     Path("pyproject.toml").unlink()
     lock = '[[package]]\nname = "jax"\nversion = "{}"\n'
@@ -235,8 +236,7 @@ async def test_a_change_on_disk_checks_again_only_what_it_bears_on(editor):
     editor.saved_elsewhere(write("ops.py", HELPER))
     assert await editor.codes(user) == ["PAL202"]
     editor.saved_elsewhere(write("uv.lock", lock.format("0.12.1")))
-    while not await editor.codes(old):
-        pass
+    assert await editor.codes(old) == ["PAL601"]
     editor.saved_elsewhere(write("pyproject.toml", '[tool.pallas-lint]\nexclude = ["old.py"]\n'))
     assert await editor.codes(old) == []
     editor.saved_elsewhere(write("pyproject.toml", "[tool.pallas-lint]\nbackend = 1\n"))
@@ -345,7 +345,7 @@ async def test_it_agrees_with_the_command_as_one_fixture_is_edited_into_another(
 async def test_memory_stays_flat_over_a_thousand_edits():
     """Every text is new, in the checked file and in one that it imports, and some checks are cancelled."""
     async with started(".") as editor:
-        helper = editor.open("ops.py", HELPER + "# padding\n" * 2000 + "N = 0\n")
+        helper = editor.open("ops.py", HELPER + f"# {'padding ' * 3000}\n" + "N = 0\n")
         uri = editor.open("k.py", MATMUL.replace("count", "count0") + CALL + USER)
 
         async def megabytes_after(edits):

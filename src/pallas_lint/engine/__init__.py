@@ -15,14 +15,20 @@ from pallas_lint.syntax.collector import collector_paused
 
 if TYPE_CHECKING:
     from pallas_lint.engine.runner import Observer
+    from pallas_lint.syntax.source import Source
 
 
 def analyse(
-    text: str, path: Path | None, settings: Settings, tree: ast.Module | None = None, observer: Observer | None = None
+    text: str,
+    path: Path | None,
+    settings: Settings,
+    tree: ast.Module | Source | None = None,
+    observer: Observer | None = None,
 ) -> Report:
     """Check one module. `path` locates the project and its other files; the file itself is never read.
 
-    Raises SyntaxError if the text mentions Pallas and this Python cannot parse it.
+    `tree` is the text as the caller has parsed it already. Raises SyntaxError if the text mentions Pallas and this
+    Python cannot parse it.
     """
     with snapshots.using():
         if not may_use_pallas(text, path):

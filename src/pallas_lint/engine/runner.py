@@ -186,10 +186,10 @@ def _check(source: Source, settings: Settings, observer: Observer | None) -> Rep
 
 
 def _parse_and_check(
-    text: str, path: Path | None, settings: Settings, tree: ast.Module | None, observer: Observer | None
+    text: str, path: Path | None, settings: Settings, tree: ast.Module | Source | None, observer: Observer | None
 ) -> Report:
     try:
-        source = Source(text, path, tree)
+        source = tree if isinstance(tree, Source) else Source(text, path, tree)
     except NotAnalysed as failure:
         return Report([_not_analysed(failure)])
     try:
@@ -199,7 +199,7 @@ def _parse_and_check(
 
 
 def run(
-    text: str, path: Path | None, settings: Settings, tree: ast.Module | None, observer: Observer | None = None
+    text: str, path: Path | None, settings: Settings, tree: ast.Module | Source | None, observer: Observer | None = None
 ) -> Report:
     with room_to_work():
         return _parse_and_check(text, path, settings, tree, observer)

@@ -90,6 +90,18 @@ def import_path() -> tuple[Path, ...]:
     return tuple(Path(entry) for entry in sys.path if entry)
 
 
+def remembered(derive: Callable[[str], T]) -> Callable[[Path, str], T]:
+    """Keep what a pure function made of each file's latest text, so that editing a file leaves nothing behind."""
+    latest: dict[Path, tuple[str, T]] = {}
+
+    def recall(file: Path, text: str) -> T:
+        if file not in latest or latest[file][0] != text:
+            latest[file] = text, derive(text)
+        return latest[file][1]
+
+    return recall
+
+
 def parsed(file: Path, parse: Callable[[str], T]) -> T | None:
     """What a pure function makes of a file's text. None if the file cannot be read, or `parse` raises ValueError."""
     result: T | None = None if (data := content(file)) is None else _parsed(data, parse)

@@ -18,9 +18,8 @@ class Neighbour(NamedTuple):
     globals: Globals
 
 
-_kept: dict[
-    Path, tuple[str, Neighbour]
-] = {}  # Each with the text that it was made from. The most recently used come last.
+# Each with the text that it was made from. The most recently used come last.
+_kept: dict[Path, tuple[str, Neighbour]] = {}
 
 
 def load(path: Path) -> Neighbour | None:
@@ -34,6 +33,8 @@ def load(path: Path) -> Neighbour | None:
             source = Source(text, path)
         except (SyntaxError, NotAnalysed):
             return None
+        if found:
+            source.take_trees(found.source)
         found = Neighbour(source, Globals(source))
     _kept[path] = text, found
     return found

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import functools
 import itertools
 import sys
 import warnings
@@ -38,10 +37,9 @@ def _scopes(text: str) -> Scopes:
         return Scopes(ast.Module([], []))
 
 
-@functools.lru_cache(maxsize=512)
-def _exports(text: str) -> _Exports:
+def _exports_in(scopes: Scopes) -> _Exports:
     found = _Exports({}, [])
-    for binding in _scopes(text).top_level:
+    for binding in scopes.top_level:
         path = binding.value if isinstance(binding.value, str) else _dotted(binding.value, found.aliases)
         if path and binding.name == "*":
             found.stars.append(path.removesuffix("*"))
@@ -51,10 +49,16 @@ def _exports(text: str) -> _Exports:
     return found
 
 
-@functools.lru_cache(maxsize=64)
+@disk.remembered
+def _exports(text: str) -> _Exports:
+    return _exports_in(_scopes(text))
+
+
+@disk.remembered
 def _patches(text: str) -> list[str]:
     """The dotted paths that a module assigns to."""
-    uses, aliases = _scopes(text).uses, _exports(text).aliases
+    scopes = _scopes(text)
+    uses, aliases = scopes.uses, _exports_in(scopes).aliases
     found = [path for node, _ in uses.assigned_attributes if (path := _dotted(node, aliases))]
     for call, _ in uses.calls:
         match call:
@@ -99,13 +103,13 @@ class Reexports:
             text = disk.source(module) or ""
             if _defines(text, parts[0]):
                 return None
-            exports = _exports(text)
+            exports = _exports(module, text)
             bound = exports.aliases.get(parts[0])
             ways = [bound] if parts[0] in exports.aliases else [star + parts[0] for star in exports.stars]
             for way in filter(None, ways):
                 found = self._follow(module, ".".join([way, *parts[1:]]), hops - 1 if bound else hops // 2)
                 if found and (bound or not way.startswith("jax.")):  # What JAX's own `*` brings is not known here.
-                    self.patched.update(_patches(text))
+                    self.patched.update(_patches(module, text))
                     return found
             return None
         return None

@@ -22,7 +22,7 @@ from pallas_lint.syntax.limits import (
     check_nesting,
 )
 from pallas_lint.syntax.scopes import Scopes
-from pallas_lint.syntax.walk import children
+from pallas_lint.syntax.trees import MEMBER_PREFIX, Tree
 
 _WORD = re.compile(r"[^\W\d]\w*")
 _PROSE = re.compile(
@@ -33,7 +33,6 @@ _PROSE = re.compile(
     | ' (?: [^'\\\n]++ | \\. )*+ '""",
     re.VERBOSE | re.DOTALL,
 )
-_MEMBER_PREFIX = "if 1:\n"
 
 
 def parse_ast(text: str) -> ast.Module:
@@ -62,6 +61,7 @@ class Chunk:
         self.last_line = statements[-1].end_lineno or first
         self.members: list[Chunk] = []
         self.failure: NotAnalysed | None = None
+        self.tree: Tree | None = None
         head = statements[0]
         if owner is None and isinstance(head, ast.ClassDef):
             start = source.first_line_of(head.body[0])
@@ -100,14 +100,12 @@ class Chunk:
     def nodes(self) -> Sequence[cst.BaseStatement]:
         """The statements as libcst nodes. Empty, with `failure` set, if they cannot be parsed."""
         try:
-            self._module = self._parse()
+            self.tree = self.tree or Tree(self._parse(), is_member=self.owner is not None)
         except NotAnalysed as failure:
             self.failure = failure
             return ()
         self.source.parsed.append(self)
-        if self.owner is None:
-            return self._module.body
-        return cst.ensure_type(cst.ensure_type(self._module.body[0], cst.If).body, cst.IndentedBlock).body
+        return self.tree.nodes
 
     def _parse(self) -> cst.Module:
         text = self.text
@@ -121,7 +119,7 @@ class Chunk:
         else:
             check_nesting(self.statements, self.source.offsets)
         try:
-            return cst.parse_module(_MEMBER_PREFIX + text if self.owner else text)
+            return cst.parse_module(MEMBER_PREFIX + text if self.owner else text)
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # A panic in the native parser is no Exception.
@@ -130,26 +128,12 @@ class Chunk:
 
     @cached_property
     def parents(self) -> dict[cst.CSTNode, cst.CSTNode | None]:
-        parents: dict[cst.CSTNode, cst.CSTNode | None] = dict.fromkeys(self.nodes)
-        stack: list[cst.CSTNode] = list(self.nodes)
-        while stack:
-            node = stack.pop()
-            below = children(node)
-            parents.update(dict.fromkeys(below, node))
-            stack += below
-        return parents
+        return self.tree.parents if self.nodes and self.tree else {}
 
     @cached_property
     def spans(self) -> dict[cst.CSTNode, Span]:
         """Costs a code generation, so it is built only for a chunk with a finding."""
-        from libcst.metadata import MetadataWrapper, PositionProvider
-
-        shift = self.first_line - (2 if self.owner else 1)
-        ranges = MetadataWrapper(self._module, unsafe_skip_copy=True).resolve(PositionProvider)
-        return {
-            node: Span(at.start.line + shift, at.start.column, at.end.line + shift, at.end.column)
-            for node, at in ranges.items()
-        }
+        return self.tree.spans(self.first_line) if self.nodes and self.tree else {}
 
 
 class Source:
@@ -166,6 +150,12 @@ class Source:
         self.tree = tree or parse_ast(self.text)
         self.parsed: list[Chunk] = []
         self.chunks = self.cut(self.tree.body, 1, None)
+
+    def take_trees(self, earlier: Source) -> None:
+        """From an earlier version of the file, which is of no use afterwards, for the statements that are unchanged."""
+        trees = {(chunk.text, chunk.owner is None): chunk.tree for chunk in earlier.all_chunks() if chunk.tree}
+        for chunk in self.all_chunks():
+            chunk.tree = trees.pop((chunk.text, chunk.owner is None), None)
 
     def first_line_of(self, statement: ast.stmt) -> int:
         decorators = getattr(statement, "decorator_list", None)

@@ -27,7 +27,7 @@ from pallas_lint.interpreter.watching import Cancelled, watching
 from pallas_lint.project import snapshots
 from pallas_lint.settings import Settings
 from pallas_lint.syntax.limits import LimitExceeded
-from pallas_lint.syntax.source import parse_ast
+from pallas_lint.syntax.source import Source, parse_ast
 
 
 class Options(NamedTuple):
@@ -61,6 +61,7 @@ class Checker:
         self._root = root
         self._parsed: dict[str, Parsed] = {}  # By the URI of a buffer.
         self._trees: dict[str, ast.Module] = {}  # Those that this round made.
+        self._sources: dict[str, Source] = {}  # By the URI of a file, for their trees.
         self._checked: dict[str, Checked] = {}  # By the URI of a file.
         self._snapshot = snapshots.Snapshot()
 
@@ -69,6 +70,7 @@ class Checker:
         self._trees = {}
         self._parsed = {buffer.uri: self._parse(buffer) for file in files for buffer in file.buffers}
         self._checked = {file.uri: self._checked[file.uri] for file in files if file.uri in self._checked}
+        self._sources = {file.uri: self._sources[file.uri] for file in files if file.uri in self._sources}
         modules = ((file.path, self._parsed[file.uri].good) for file in files if not file.is_notebook)
         self._snapshot = snapshots.Snapshot({path: buffer.text for path, buffer in modules if path and buffer})
         return self._new_resolver()
@@ -106,7 +108,7 @@ class Checker:
                 return before
             paths = Paths()
             with snapshots.recording() as asked:
-                findings = _findings(document, document.text, options, self._trees.pop(file.uri, None), paths)
+                findings = _findings(document, document.text, options, self._source(file, document), paths)
             checked = Checked(file, document, options, findings, asked)
             publish(checked)
             if stop.is_set():
@@ -115,6 +117,17 @@ class Checker:
             checked.notes = notes_of(paths, options.settings.device)
             del paths  # Before the collector is back, which would go through them while they are still alive.
         return checked
+
+    def _source(self, file: OpenFile, document: Document) -> Source | None:
+        """An edit costs parsing only the statements that it changed."""
+        try:
+            source = Source(document.text, document.file.path, self._trees.pop(file.uri, None))
+        except LimitExceeded:
+            return None
+        if file.uri in self._sources:
+            source.take_trees(self._sources[file.uri])
+        self._sources[file.uri] = source
+        return source
 
     def _last_good(self, buffer: Buffer) -> Buffer:
         good = self._parsed[buffer.uri].good
@@ -143,9 +156,9 @@ def _options(path: str, resolver: Resolver) -> Options:
 
 
 def _findings(
-    document: Document, text: str, options: Options, tree: ast.Module | None = None, paths: Paths | None = None
+    document: Document, text: str, options: Options, source: Source | None = None, paths: Paths | None = None
 ) -> list[Finding]:
-    report = Report() if options.is_excluded else analyse(text, document.file.path, options.settings, tree, paths)
+    report = Report() if options.is_excluded else analyse(text, document.file.path, options.settings, source, paths)
     if options.is_excluded or silences_file(text):
         return []
     if options.problem and report.jax:  # Settings that could not be read may have named another JAX: offer no fix.

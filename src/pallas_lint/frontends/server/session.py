@@ -38,7 +38,7 @@ class Session:
         self._stop = threading.Event()  # Of the work that was begun since the last edit.
         self._files: dict[str, OpenFile] = {}  # The one that was edited last comes first.
         self._checked: dict[str, Checked] = {}
-        self._published: dict[str, tuple[int | None, Checked]] = {}  # For each buffer, its version and the result.
+        self._published: dict[str, types.PublishDiagnosticsParams] = {}  # The latest of each buffer.
         self._behind: set[str] = set()  # The files that no round has finished since the last change.
         self._changes = 0
         self._is_due, self._has_progress = asyncio.Event(), asyncio.Event()
@@ -103,13 +103,17 @@ class Session:
     def _round(self, files: Sequence[OpenFile], stop: threading.Event, changes: int) -> None:
         tell = self._loop.call_soon_threadsafe
         resolver = None
+
+        def publish(file: OpenFile, checked: Checked) -> None:
+            tell(self._publish, file, checked)
+
         for file in files:
             checked = None
             try:
                 resolver = resolver or self._checker.begin_round(files)
                 if stop.is_set():
                     return
-                checked = self._checker.check(file, resolver, stop, partial(tell, self._publish, file))
+                checked = self._checker.check(file, resolver, stop, partial(publish, file))
             except Cancelled:
                 return
             except Exception:  # One file must not cost the others their findings, nor end the server.
@@ -122,11 +126,11 @@ class Session:
             return
         view = View(file, checked, self._encoding)
         for buffer in file.buffers:
+            found = [diagnostic for _, diagnostic in diagnostics(view, buffer.uri)]
+            params = types.PublishDiagnosticsParams(buffer.uri, found, buffer.version)
             before = self._published.get(buffer.uri)
-            if before is None or (before != (buffer.version, checked) and view.is_current(buffer.uri)):
-                self._published[buffer.uri] = buffer.version, checked
-                found = [diagnostic for _, diagnostic in diagnostics(view, buffer.uri)]
-                params = types.PublishDiagnosticsParams(buffer.uri, found, buffer.version)
+            if before is None or (params != before and view.is_current(buffer.uri)):
+                self._published[buffer.uri] = params
                 self._server.text_document_publish_diagnostics(params)
 
     def _finish(self, file: OpenFile, checked: Checked | None, changes: int) -> None:
