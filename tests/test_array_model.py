@@ -1,4 +1,4 @@
-"""The model may not know an array's shape or dtype, but what it does say is what real JAX says."""
+"""What real JAX accepts gets JAX's shape and dtype or stays unknown, and what it refuses is invalid."""
 
 import json
 import os
@@ -11,10 +11,13 @@ import pytest
 from case_header import REFERENCE_JAX
 from jax_envs import python_for
 from pallas_lint import Settings
+from pallas_lint.checks.base import Context
+from pallas_lint.checks.registry import rules_in
 from pallas_lint.data import array_functions
 from pallas_lint.engine.runner import open_program, room_to_work, traces
 from pallas_lint.ir import ops
 from pallas_lint.ir.traced import Array
+from pallas_lint.settings import JaxVersion, parse_version
 from pallas_lint.syntax.source import Source
 
 IMPORTS = """\
@@ -36,11 +39,12 @@ CHOICES = {
     "shape": ["(4, 8)", "(2, 4, 8)", "(32,)", "(-1, 4)", "-1", "8", "()", "[8, 4]"],
     "number": ["2", "0", "0.5", "True", "-1"],
     "size": ["0", "1", "2", "5"],
+    "padding": ["'SAME'", "'VALID'"],
     "order": ["(1, 0)", "(0, 2, 1)", "(2, 0, 1)", "None"],
     "op": ["+", "-", "*", "/", "//", "%", "**", "@", "&", "|", "^", "<<", ">>", "<", "=="],
     "index": ["0", "None", "..., None", ":, 0", "1:3", "::2", "::-1", "-3:", "None, :, None", "0, ..., 1", "2:99"],
 }
-# Beyond the plain calls of the tables' functions. {a} is an array, {x} an array or a number.
+# Beyond the plain calls of the tables' functions. {a} is an array, {x} an array or a number, {i} an array of integers.
 FORMS = """
 {a} {op} {x}; {a} {op} {x}; {x} {op} {a}; {x} {op} {a}; -{a}; ~{a}; abs({a}); round({a}); {a}[{index}]; {a}[{a}]
 {a}.T; {a}.mT; {a}.astype({dtype}); {a}.reshape({shape}); {a}.reshape(2, -1); {a}.reshape({shape}, order="F")
@@ -79,6 +83,26 @@ lax.dot_general({a}, {a}, (((2,), (2,)), ((0,), (0,))), None, {dtype}); jnp.eins
 jnp.einsum("bij,jk->kbi", {a}, {a}, preferred_element_type={dtype}); jnp.einsum("ij,ij->", {a}, {a}); pl.cdiv({a}, 2)
 jax.random.normal(jax.random.key(0), {shape}); jax.random.uniform(jax.random.key(0), {shape}, {dtype})
 jax.random.randint(jax.random.key(0), {shape}, 0, 4); jax.random.bits(jax.random.key(0), {shape})
+jax.random.permutation(jax.random.key(0), 5); jax.random.bernoulli(jax.random.key(0), 0.5, {shape})
+jnp.argsort({a}, {axis}); jnp.triu({a}); lax.cummax({a}, {size}); jax.nn.log_softmax({a}, {axis})
+lax.clamp({x}, {a}, {x}); lax.select_n({a} > 0, {a}, {a}); lax.argmax({a}, {size}, jnp.int32)
+lax.top_k({a}, {size})[{at}]; jax.nn.one_hot({i}, 3); jnp.sum({a}, {at}, where={a} > 0)
+lax.broadcasted_iota(jnp.int32, {shape}, {size}); lax.broadcast({a}, {shape}); jnp.moveaxis({a}, {at}, {at})
+lax.broadcast_in_dim({a}, (2, 4, 8), {order}); jnp.hstack([{a}, {a}]); jnp.vstack([{a}, {a}])
+jnp.append({a}, {a}, {axis}); jnp.split({a}, {size}, {at})[0]; jnp.split({a}, [1, 3], {at})[{at}]; jnp.unstack({a})[0]
+jnp.array_split({a}, 3)[0]; lax.split({a}, (1, 3), 0)[1]; lax.pad({a}, {x}, [(1, -2, 1), (0, 0, 0)])
+jnp.concatenate([]); lax.slice({a}, (0, {size}), (2, 5)); lax.slice({a}, (0, 0), (4, 8), (1, 3))
+lax.slice_in_dim({a}, {at}, {size}, axis={at}); lax.index_in_dim({a}, {size}, {at}, {flag})
+lax.dynamic_slice_in_dim({a}, {i}, {size}, {at}); jnp.diff({a}, axis={at})
+lax.dynamic_index_in_dim({a}, 0, {at}, {flag}); lax.dynamic_update_slice_in_dim({a}, {a}, 0, {at}); jnp.diagonal({a})
+lax.dynamic_update_index_in_dim({a}, {a}, 0, 0); jnp.take({a}, {i}, {at}); jnp.take({a}, {i})
+jnp.searchsorted({a}, {a}); {a}[{i}, {i}]; {a}[:, {i}]; {a}[{i}, :, 0]; {a}[0, {i}]; {a}[..., 0, ...]; {a}[0.5]
+{a}.at[{index}].set({x}); jnp.inner({a}, {a}); jnp.outer({a}, {a}); jnp.tensordot({a}, {a}, {size})
+jnp.tensordot({a}, {a}, ([{at}], [{at}])); jnp.einsum("...j,kj", {a}, {a}); jnp.einsum("ii->i", {a})
+jnp.einsum("ij,jk,kl->il", {a}, {a}, {a}); jnp.einsum("i->j", {a}); lax.conv({a}, {a}, (2,), {padding})
+lax.conv_general_dilated({a}, {a}, (1,), [(1, 2)], (2,), (2,), ("NWC", "WIO", "NWC"))
+lax.reduce_window({a}.astype(float), 0.0, lax.add, (2, 3), (1, 2), {padding}); jnp.bincount({i}, length={size})
+jax.vmap(jnp.add, ({at}, 0), {at})({a}, {a}); lax.scan(lambda c, x: (c, x[0]), 0, ({a}, {a}))[1]
 """
 REDUCTION_FORMS = ("({x})", "({a}, {axis})", "({a}, axis={axis}, keepdims={flag})", "({a}, dtype={dtype})")
 ORACLE = f"""{IMPORTS}
@@ -89,11 +113,13 @@ def describe(expression):
     found = []
     def function():
         ref = jax.new_ref(jnp.zeros((8, 8))) if "ref" in expression else None
-        found.append(jax.typeof(eval(expression)))
+        result = eval(expression)
+        found.append(jax.typeof(result))
+        return result if "lower" in sys.argv else None
     try:
-        jax.eval_shape(function)
+        jax.jit(function).lower() if "lower" in sys.argv else jax.eval_shape(function)
     except Exception as error:
-        return type(error).__name__
+        return f"{{type(error).__name__}}: {{error}}"[:400]
     # A bool promotes alike whether it is weak or not.
     return [found[0].shape, found[0].dtype.name, found[0].weak_type and found[0].dtype != bool]
 
@@ -112,6 +138,8 @@ class Operands:
         if field in CHOICES or (field == "x" and rng.random() < 0.3):
             return f"{rng.choice(CHOICES.get(field, ['2', '0.5', 'True']))}"
         shape = self.shape if rng.random() < 0.5 else rng.choice(SHAPES)
+        if field == "i":
+            return f"jnp.zeros({shape}, int)"
         if rng.random() < 0.2:
             return f"jnp.full({shape}, {rng.choice(['1', '1.0'])})"  # Weakly typed.
         return f"jnp.ones({shape}, jnp.{self.dtype if rng.random() < 0.5 else rng.choice(DTYPES * 2 + RARE_DTYPES)})"
@@ -125,13 +153,14 @@ def expressions(seed, each):
     forms = [form.strip() for line in FORMS.strip().splitlines() for form in line.split(";")]
     for name in plain(array_functions.ELEMENTWISE):
         forms.append(f"{name}({', '.join(['{x}'] * array_functions.ELEMENTWISE[name][0])})")
-    forms += [name + form for name in array_functions.REDUCTIONS for form in REDUCTION_FORMS]
+    forms += [name + form for name in array_functions.REDUCTIONS if "lax." not in name for form in REDUCTION_FORMS]
+    forms += [f"{name}({{a}}, ({{size}},))" for name in array_functions.REDUCTIONS if "lax." in name]
     rng = random.Random(seed)
     return list(dict.fromkeys(form.format_map(Operands(rng)) for form in forms for _ in range(each)))
 
 
-def in_jax(sources):
-    command = [python_for(REFERENCE_JAX), "-c", ORACLE]
+def in_jax(sources, *options):
+    command = [python_for(REFERENCE_JAX), "-c", ORACLE, *options]
     environment = {**os.environ, "JAX_PLATFORMS": "cpu"}
     done = subprocess.run(command, input=json.dumps(sources), capture_output=True, text=True, env=environment)
     assert done.returncode == 0, done.stderr
@@ -144,10 +173,12 @@ def in_the_model(sources):
     for start in range(0, len(sources), 200):
         body = textwrap.indent("\n".join(f"[{source}]" for source in sources[start : start + 200]), "    ")
         launch = "pl.pallas_call(kernel, out_shape=jax.ShapeDtypeStruct((8, 8), jnp.float32))()"
-        program, _ = open_program(Source(f"{IMPORTS}def kernel(ref):\n{body}\n{launch}\n"), Settings())
+        program, _ = open_program(
+            Source(f"{IMPORTS}def kernel(ref):\n{body}\n{launch}\n"), Settings(jax_version=REFERENCE_JAX)
+        )
         with room_to_work():
             _, run = next(traces(program))
-        assert run.failure is None
+        assert run.failure is None and not run.raised
         group = []
         for op in run.ops:
             group.append(op)
@@ -173,15 +204,42 @@ def contradicts(model, real):
     return model is not None and model != real
 
 
-@pytest.mark.proof
-def test_shapes_dtypes_and_weakness_are_those_of_jax():
+def refusals(group):
+    """The codes under which the rules on shapes report the operations."""
+    context = Context(None, Settings(), JaxVersion(parse_version(REFERENCE_JAX), "the test"))
+    for rule in (cls(context) for cls in rules_in("shapes")):
+        for op in group:
+            if type(op).__name__ in rule.visits and (type(op) is not ops.Call or rule.wants(op.name)):
+                getattr(rule, f"visit_{type(op).__name__}")(op)
+    return [candidate.rule.code for candidate in context.candidates]
+
+
+@pytest.fixture(scope="module")
+def answers():
     sources = expressions(seed=0, each=12)
-    answers = zip(sources, map(said, in_the_model(sources)), in_jax(sources), strict=True)
-    valid = [(source, model, real) for source, model, real in answers if type(real) is list]
-    wrong = [f"{source}: {model}, not {real}" for source, model, real in valid if contradicts(model, real)]
+    return list(zip(sources, in_the_model(sources), in_jax(sources), strict=True))
+
+
+@pytest.mark.proof
+def test_what_jax_accepts_gets_its_type_or_none(answers):
+    valid = [(source, group, real) for source, group, real in answers if type(real) is list]
+    wrong = [f"{source}: {said(group)}, not {real}" for source, group, real in valid if contradicts(said(group), real)]
+    # Some sizes are checked only when the call is lowered.
+    doubted = [source for source, group, _ in valid if refusals(group)]
+    lowered = zip(doubted, in_jax(doubted, "lower"), strict=True)
+    wrong += [f"{source}: invalid, not {real}" for source, real in lowered if type(real) is list]
     assert not wrong, "\n".join(wrong)
-    assert len(valid) > len(sources) / 2
-    assert sum(None not in model for _, model, _ in valid) > len(valid) * 0.6, "the model knows too little"
+    assert len(valid) > len(answers) / 2
+    assert sum(None not in said(group) for _, group, _ in valid) > len(valid) * 0.8, "the model knows too little"
+
+
+@pytest.mark.proof
+def test_what_jax_refuses_is_invalid(answers):
+    """But for int4, on which several functions fail in ways that JAX does not intend."""
+    refused = [(source, group, real) for source, group, real in answers if type(real) is str and "int4" not in source]
+    missed = [f"{source}: {real}" for source, group, real in refused if not refusals(group)]
+    assert not missed, "\n".join(missed)
+    assert len(refused) > len(answers) / 10
 
 
 @pytest.mark.proof

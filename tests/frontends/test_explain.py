@@ -75,7 +75,7 @@ def test_the_best_match_comes_first_and_a_bare_error_needs_pallas(monkeypatch):
     [
         ("internal-eror", "did you mean 'internal-error'?"),
         ("KeyError: 'no such key'", "no record matches"),
-        ("AttributeError: 'NoneType' object has no attribute 'x'", "no record matches"),
+        ("AttributeError: 'str' object has no attribute 'x'", "no record matches"),
         (" ", "nothing"),
     ],
 )

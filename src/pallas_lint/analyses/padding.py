@@ -9,7 +9,7 @@ from pallas_lint.analyses import steps
 from pallas_lint.analyses.accumulators import writes
 from pallas_lint.analyses.extents import Interval, block_runs, overrun, ragged_axis
 from pallas_lint.analyses.steps import Step
-from pallas_lint.data.array_functions import ELEMENTWISE, REDUCTIONS
+from pallas_lint.data.array_functions import ALONG_AXES, ELEMENTWISE, REDUCTIONS
 from pallas_lint.ir.contractions import PRODUCTS, contraction
 from pallas_lint.ir.kinds import BlockKind, IndexKind, Role
 from pallas_lint.ir.ops import Call, Launched, Load, Op, ValueIndex
@@ -17,6 +17,7 @@ from pallas_lint.ir.traced import Array, Buffer, Indexing, axis_list
 from pallas_lint.ir.values import Value
 from pallas_lint.symbolic.constraints import Constraints
 
+_POINTWISE = {*ELEMENTWISE, *ALONG_AXES, "jnp.tril", "jnp.triu", "lax.clamp"}
 _SOFTMAXES = ("jax.nn.softmax", "jax.nn.log_softmax")
 _CASTS = ("jnp.astype", "lax.convert_element_type", "jnp.asarray")
 # These move the padding, or can replace it.
@@ -114,7 +115,7 @@ def _through_call(call: Call, state: dict[Array, Padded]) -> tuple[Padded, list[
         return {-rank - 1 - dim: each for dim, each in padded.items()}, []
     dtype = call.result.known_dtype if type(call.result) is Array else None
     is_exact_mask = dtype and dtype.kind != "float" and name.endswith(("multiply", "mul", "and", "or"))
-    if name in _CASTS or (name in ELEMENTWISE and name.rpartition(".")[2] not in _MASKING and not is_exact_mask):
+    if name in _CASTS or (name in _POINTWISE and name.rpartition(".")[2] not in _MASKING and not is_exact_mask):
         return {dim: each for operand in operands for dim, each in operand.items()}, []
     return {}, []
 

@@ -9,7 +9,7 @@ import pkgutil
 from pallas_lint.checks.base import Rule
 from pallas_lint.settings import MOSAIC_GPU, TPU
 
-COMMON_AREAS = ("launches", "grids", "control_flow", "values", "results", "sync", "triton", "api")
+COMMON_AREAS = ("launches", "grids", "control_flow", "values", "shapes", "results", "sync", "triton", "api")
 BACKEND_AREAS = {TPU: "tpu", MOSAIC_GPU: "gpu"}  # Large, and of use only once a file shows their backend.
 
 

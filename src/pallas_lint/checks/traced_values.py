@@ -10,15 +10,7 @@ from pallas_lint.ir.dtypes import BOOL
 from pallas_lint.ir.kinds import IndexKind, Spelling
 from pallas_lint.ir.ops import Call, Load, Op, ValueIndex
 from pallas_lint.ir.traced import Array
-from pallas_lint.syntax.walk import code
-
-MAX_QUOTED = 48
-
-
-def quote(node: cst.CSTNode, otherwise: str = "this value") -> str:
-    """The node's text in backticks, if it is short enough for a message."""
-    text = code(node)
-    return f"`{text}`" if len(text) <= MAX_QUOTED and not set(text) & set(";#`") else otherwise
+from pallas_lint.syntax.walk import code, quote
 
 
 def _adds_an_axis(array: Array) -> bool:

@@ -27,6 +27,7 @@ class Releases(NamedTuple):
 
 
 ALL = Releases()
+LAX_NEEDS_A_DTYPE = Releases((0, 12, 1))  # Before, some functions took None.
 TRITON_REMOVED: Version = (0, 12, 2)
 LAST_WITH_TRITON: Version = (0, 12, 1)
 COMPILER_MEASURED_IN: Version = (0, 12, 1)  # The release whose TPU compiler gave the refusals in `devices.py`.

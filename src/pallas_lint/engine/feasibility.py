@@ -138,11 +138,24 @@ def _survivors(
     ]
 
 
+def _certain_failure(runs: list[PathResult], explorer: Explorer) -> PathResult | None:
+    """A path on which Python itself raises on the way to a launch, if each of the others raises there or on purpose."""
+    failing = [run for run in runs if run.cause]
+    if not explorer.entry.proves_errors or explorer.not_explored or any(run.failure or not run.raised for run in runs):
+        return None
+    if len({run.cause.node for run in failing if run.cause}) != 1 or (cause := failing[0].cause) is None:
+        return None
+    wrappers = (frame.function for frame in cause.frames if not frame.function.name.startswith("test"))
+    is_on_the_way = cause.in_kernel or any(explorer.program.is_relevant(each.chunk) for each in wrappers)
+    return failing[0] if is_on_the_way and all(decision.is_own for decision in failing[0].decisions) else None
+
+
 def feasible(
     runs: list[PathResult], explorer: Explorer, dispatcher: Dispatcher, known: set[Hashable]
 ) -> list[Candidate]:
     """The candidates of an entry point's paths that stand, but for those `known` already."""
-    made = [dispatcher.candidates(run.ops) for run in runs]
+    certain = _certain_failure(runs, explorer)
+    made = [dispatcher.candidates([*run.ops, run.cause] if run is certain else run.ops) for run in runs]
     kept: dict[Hashable, Candidate] = {}
     tries: Counter[Hashable] = Counter()
     most = len(runs) if explorer.budget.steps < STEPS_FOR_REPEATS else MAX_TRIES
@@ -151,6 +164,8 @@ def feasible(
         dispatcher.context.paths.append(TracedPath(run.ops, candidates, covers, run.raised))
         fresh = [c for c in candidates if (key := identity(c)) not in known and key not in kept and tries[key] < most]
         fresh = [c for c in fresh if not (c.is_poisoned or dispatcher.is_refuted(c))]
+        kept.update((identity(c), c) for c in fresh if c.op is run.cause)
+        fresh = [c for c in fresh if c.op is not run.cause]
         may_be_impossible = len(run.decisions) > 1 or not all(decision.is_own for decision in run.decisions)
         if fresh and may_be_impossible and not run.failure:
             tries.update(set(map(identity, fresh)))

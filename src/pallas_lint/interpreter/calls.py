@@ -126,8 +126,9 @@ def call_library(t: Tracer, name: str, args: Args, spelling: Spelling = Spelling
             if t.trace.is_kernel and "tpu_" not in name and "_info" not in name:
                 t.trace.shown.setdefault(backend, args.node)
     model = LIBRARY.get(name) or LIBRARY.get(name.partition(".")[0] + ".*")
-    call.result = model(t, call) if model else unknown_call(t, symbol("name", name), args, known=True)
-    return call.result
+    result = model(t, call) if model else unknown_call(t, symbol("name", name), args, known=True)
+    call.result = tuple(result) if type(result) is list else result  # The program may go on to change a list.
+    return result
 
 
 @handles(CALLABLES, Lib)

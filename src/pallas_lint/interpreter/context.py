@@ -11,6 +11,7 @@ from pallas_lint.ir import ops
 from pallas_lint.ir.launches import Launch, Region, Trace
 from pallas_lint.ir.traced import Array
 from pallas_lint.ir.values import Args, Value
+from pallas_lint.symbolic.symbols import Size
 
 
 class Repetition(NamedTuple):
@@ -36,6 +37,7 @@ class Changes(TypedDict, total=False):
     in_loop: bool
     forces_interpreter: bool
     binds_axis_names: bool
+    axis_sizes: Mapping[str, Size]
     shard_maps: tuple[Args, ...]
     repetitions: tuple[Repetition, ...]
     differentiating: tuple[ops.Call, set[Array]] | None
@@ -75,6 +77,7 @@ class TracerState:
         self.forces_interpreter = False
         self.binds_axis_names = False  # Under `shard_map` or the like.
         self.shard_maps: tuple[Args, ...] = ()  # The arguments of each, outermost first.
+        self.axis_sizes: Mapping[str, Size] = {}  # Those of these names that are known.
         self.repetitions: tuple[Repetition, ...] = ()
         self.differentiating: tuple[ops.Call, set[Array]] | None = None  # The `grad`, and its inputs.
         self.starred: tuple[Launch, list[Value]] | None = None  # The arguments that the kernel got.

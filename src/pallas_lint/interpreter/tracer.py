@@ -16,6 +16,7 @@ from pallas_lint.interpreter.reach import buffers_touched, contents
 from pallas_lint.interpreter.watching import new_watch
 from pallas_lint.ir import ops
 from pallas_lint.ir.dtypes import ElementType
+from pallas_lint.ir.invalid import Failure
 from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.launches import Launch, Region, Trace
 from pallas_lint.ir.ops import Reason
@@ -62,6 +63,9 @@ def models(names: str) -> Callable[[F], F]:
 
 class PathEnds(Exception):
     """The program raises here, so nothing after it runs."""
+
+    def __init__(self, failure: Failure | None = None) -> None:
+        self.failure = failure  # None if the user raises on purpose, or the model cannot be sure.
 
 
 class OutOfSteps(Exception):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias, final
@@ -45,21 +46,57 @@ def named(name: str) -> DType | None:
     return DType(name, next(kind for kind in _KINDS if kind == match[1]), int(match[2]))
 
 
+# JAX's promotion lattice: the types that each promotes to in one step. A `~` marks the weak type of a kind.
+_ABOVE = {
+    "bool": "~int",
+    "~int": "uint8 int8 uint4 int4 uint2 int2",
+    **{f"uint{bits}": f"uint{bits * 2} int{bits * 2}" for bits in (8, 16, 32)},
+    **{f"int{bits}": f"int{bits * 2}" for bits in (8, 16, 32)},
+    **dict.fromkeys(("uint64", "int64"), "~float"),
+    "~float": "bfloat16 float16 ~complex narrow",
+    **dict.fromkeys(("bfloat16", "float16"), "float32"),
+    "float32": "float64 complex64",
+    "~complex": "complex64",
+    **dict.fromkeys(("float64", "complex64"), "complex128"),
+}
+
+
+@functools.cache
+def _bounds(node: str) -> frozenset[str]:
+    """The type and all that it promotes to. "narrow" stands for any float of 8 bits or fewer."""
+    return frozenset({node}).union(*map(_bounds, _ABOVE.get(node, "").split()))
+
+
+@functools.cache
+def join(a: DType, a_weak: bool, b: DType, b_weak: bool) -> tuple[DType, bool] | None:
+    """The least type that both promote to, and whether it is weak. None if JAX refuses to promote them."""
+    is_narrow = [each.kind == "float" and each.bits <= 8 for each in (a, b)]
+    nodes = [
+        "bool" if dtype == BOOL else f"~{dtype.kind.lstrip('u')}" if weak else "narrow" if narrow else dtype.name
+        for dtype, weak, narrow in zip((a, b), (a_weak, b_weak), is_narrow, strict=True)
+    ]
+    common = _bounds(nodes[0]) & _bounds(nodes[1])
+    least = next((node for node in common if _bounds(node) >= common), None)
+    if least is None or (all(is_narrow) and a != b):
+        return None
+    if least in nodes:
+        return (a, a_weak) if least == nodes[0] else (b, b_weak)
+    return named(least) or FLOAT32, least[0] == "~"
+
+
+def is_wide(dtype: ElementType) -> bool:
+    """Whether it is a 64-bit type, which stands for a 32-bit one unless a setting of JAX says otherwise."""
+    return isinstance(dtype, DType) and dtype.bits > (64 if dtype.kind == "complex" else 32)
+
+
 def promote(a: ElementType, a_weak: bool, b: ElementType, b_weak: bool) -> tuple[ElementType, bool]:
     """The type of an arithmetic result and whether it is weak; None where JAX's rules need more than is known."""
     if a == b and a is not None:
         return a, a_weak and b_weak
-    if (a, a_weak) == (FLOAT32, False) or (b, b_weak) == (FLOAT32, False):
-        wider = any(isinstance(x, DType) and (x.bits > 32 or x.kind == "complex") for x in (a, b))
-        return None if wider else FLOAT32, False
-    if not isinstance(a, DType) or not isinstance(b, DType):
+    if is_wide(a) or is_wide(b):
         return None, False
-    if a.is_integer and b.is_integer:
-        if a_weak or b_weak:
-            return (b, b_weak) if a_weak else (a, False)
-        return (max(a, b, key=lambda x: x.bits) if a.kind == b.kind else None), False
-    if a.kind != b.kind:
-        return (a, a_weak) if _KINDS.index(a.kind) > _KINDS.index(b.kind) else (b, b_weak)
-    if a_weak != b_weak:
-        return (b if a_weak else a), False
-    return (FLOAT32 if a.bits == b.bits == 16 else None), False
+    if isinstance(a, DType) and isinstance(b, DType):
+        found = join(a, a_weak, b, b_weak)
+        return (None, False) if found is None or is_wide(found[0]) else found
+    is_complex = any(isinstance(each, DType) and each.kind == "complex" for each in (a, b))
+    return FLOAT32 if (FLOAT32, False) in ((a, a_weak), (b, b_weak)) and not is_complex else None, False

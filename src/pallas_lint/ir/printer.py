@@ -10,6 +10,7 @@ import libcst as cst
 from pallas_lint.ir import ops
 from pallas_lint.ir.copies import CopyMade, CopyStart, GroupWait, SignalWait
 from pallas_lint.ir.dtypes import DType
+from pallas_lint.ir.invalid import Branches, Invalid
 from pallas_lint.ir.kinds import IndexKind, RegionKind
 from pallas_lint.ir.launches import Region, Trace
 from pallas_lint.ir.ops import Op
@@ -23,7 +24,7 @@ COMMENT_COLUMN = 80
 
 # These only tell rules how the user's code met JAX's interfaces, or repeat a part of another operation.
 _LEFT_OUT = (ops.Arity, ops.Return, ops.Build, ops.SpecTrees, ops.IndexMap, ops.Construct)
-_LEFT_OUT_TOO = (ops.RefIndex, ops.ProgramId, ops.Effect, ops.Scoped, ops.Launched, ops.Discard)
+_LEFT_OUT_TOO = (ops.RefIndex, ops.ProgramId, ops.Effect, ops.Scoped, ops.Launched, ops.Discard, Branches)
 
 
 def print_kernel(trace: Trace, line_of: Callable[[cst.CSTNode], int | None]) -> list[str]:
@@ -88,6 +89,8 @@ class _Printer:
                 return f"wait {self._value(op.signal.value)}"
             case GroupWait():
                 return f"group_wait {op.keep}"
+            case Invalid():
+                return None if op.is_untied else f"invalid {', '.join(self._value(each.value) for each in op.operands)}"
             case ops.Doubt():
                 return f"doubt [{', '.join(buffer.name for buffer in op.buffers)}]: {op.reason}"
         if isinstance(op, (*_LEFT_OUT, *_LEFT_OUT_TOO, CopyMade, ops.Carry)):

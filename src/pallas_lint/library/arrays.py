@@ -1,32 +1,21 @@
-"""Attributes and methods of arrays and dtypes; NumPy; and the array functions that have no model of their own."""
+"""Attributes and methods of arrays and dtypes, and the array functions that have no shape rule."""
 
 from __future__ import annotations
 
 import libcst as cst
 
-from pallas_lint.data.array_functions import (
-    COMPUTES,
-    ELEMENTWISE,
-    FLATTENS,
-    NOT_ARRAYS,
-    NUMPY_CONVERTS,
-    NUMPY_DEFERS,
-    NUMPY_MAKES,
-    SPLITS,
-)
+from pallas_lint.data.array_functions import COMPUTES, NOT_ARRAYS
 from pallas_lint.interpreter.calls import call_library, unknown_call
 from pallas_lint.interpreter.python.attributes import ARRAY_METHODS
 from pallas_lint.interpreter.python.builtins import coerce
-from pallas_lint.interpreter.tracer import ATTRIBUTES, CALLABLES, LIBRARY, Tracer, handles, models
+from pallas_lint.interpreter.tracer import ATTRIBUTES, CALLABLES, Tracer, handles, models
 from pallas_lint.ir import ops
 from pallas_lint.ir.dtypes import DType
 from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, At, Ref
 from pallas_lint.ir.values import Arg, Args, Lib, Native, Value
-from pallas_lint.library.elementwise import any_function, numpy_result
-from pallas_lint.library.operands import as_dims, as_dtype, broadcast, dims_of
-from pallas_lint.library.shapes import literal_dims
+from pallas_lint.library.operands import any_function, as_dtype, dims_of
 from pallas_lint.symbolic.symbols import SymExpr, attribute, length, product, symbol
 
 _ARRAY_MODULES = ("jnp.", "lax.", "jax.nn.", "jax.scipy.", "jax.random.", "jax.ops.")
@@ -38,8 +27,9 @@ def shape_attribute(t: Tracer, owner: Array | Ref, name: str) -> Value:
     if owner.source is not None and not t.speculative:
         t.constraints.present.add(owner.source)
     if name == "dtype":
-        owner.dtype = t.constraints.resolve(owner.dtype or t.fresh(may_be_traced=False))
-        return owner.dtype
+        dtype: DType | SymExpr = t.constraints.resolve(owner.dtype or t.fresh(may_be_traced=False))
+        owner.dtype = dtype
+        return dtype
     dims = dims_of(t, owner)
     if type(dims) is tuple:
         return dims if name == "shape" else len(dims) if name == "ndim" else product(dims)
@@ -53,7 +43,7 @@ def _attribute(t: Tracer, owner: Array, name: str, node: cst.CSTNode) -> Value:
         if owner.source is not None:
             t.constraints.arrays.add(owner.source)
         return shape_attribute(t, owner, name)
-    receiver = Arg(owner, node.value if isinstance(node, cst.Attribute) else node)
+    receiver = Arg(owner, node.value, is_written=True) if isinstance(node, cst.Attribute) else Arg(owner, node)
     if name in ("T", "mT"):
         return call_library(
             t, "jnp.transpose" if name == "T" else "jnp.matrix_transpose", Args(node, [receiver]), Spelling.METHOD
@@ -75,7 +65,7 @@ def _attribute(t: Tracer, owner: Array, name: str, node: cst.CSTNode) -> Value:
 
 @handles(ATTRIBUTES, DType)
 def _dtype_attribute(t: Tracer, owner: DType, name: str, node: cst.CSTNode) -> Value:
-    known = {"itemsize": max(owner.bits // 8, 1), "name": owner.name, "dtype": owner, "type": owner}
+    known: dict[str, Value] = {"itemsize": max(owner.bits // 8, 1), "name": owner.name, "dtype": owner, "type": owner}
     return known.get(name) or symbol(".", owner.name, name)
 
 
@@ -128,37 +118,12 @@ def _other_function(t: Tracer, call: Call) -> Value:
     ):
         return unknown_call(t, symbol("name", call.name), call.args, known=True)
     result = any_function(t, call)
-    result.is_leaf = call.name in COMPUTES and call.name not in SPLITS  # Any other may give a tuple.
+    result.is_leaf = call.name in COMPUTES  # Any other may give a tuple.
     return result
 
 
-@models("np.*")
-def _numpy(t: Tracer, call: Call) -> Value:
-    name = call.name.removeprefix("np.")
-    values = [part for arg in call.args for part in (arg.value if type(arg.value) in (tuple, list) else [arg.value])]
-    traced = next((value for value in values if type(value) is Array and not value.numpy), None)
-    if traced is not None and name in NUMPY_DEFERS and traced is values[0]:
-        return call_library(t, f"jnp.{name}", call.args, Spelling.METHOD)
-    if traced is not None and name in NUMPY_CONVERTS:
-        t.emit(ops.Coercion(call.node, traced, call.name))
-    if name in NUMPY_CONVERTS and call.args.positional and type(call.args.values[0]) is Ref:
-        t.emit(ops.UsedAsArray(call.args.positional[0].node, call.args.values[0], call.name))
-    if traced is None and f"jnp.{name}" in ELEMENTWISE and f"jnp.{name}" not in FLATTENS and name != "where":
-        operands = call.args.values[: ELEMENTWISE[f"jnp.{name}"][0]]
-        if Array in map(type, operands) and all(type(x) in (Array, int, float) for x in operands):
-            return numpy_result(t, call, broadcast(t, [dims_of(t, x) for x in operands]), operands)
-    if traced is not None or Ref in map(type, values) or not (name in NUMPY_MAKES or name.startswith("random.rand")):
-        return unknown_call(t, symbol("name", call.name), call.args, known=True)
-    if name in ("array", "asarray"):
-        first = call.args.get("object", 0)
-        dims = first.dims if type(first) is Array else literal_dims(first)
-    elif name.startswith("random."):
-        dims = as_dims(t, call.args.get("size", 2) if name.endswith("int") else tuple(call.args.values))
-    else:
-        made = LIBRARY[f"jnp.{name}"](t, Call(call.node, f"jnp.{name}", call.args))
-        dims = made.dims
-    if not dims or type(dims) is not tuple:
-        return t.unknown(values)
-    result = t.array(dims, as_dtype(t, call.args.get("dtype")), call.node)
-    result.numpy, result.op = True, call
-    return result
+@models("jnp.shape jnp.ndim jnp.size np.shape np.ndim np.size")
+def _property(t: Tracer, call: Call) -> Value:
+    x = call.args.get("a", 0)
+    known = type(x) in (Array, Ref, SymExpr) and len(list(call.args)) == 1
+    return t.attribute(x, call.name.partition(".")[2], call.node) if known else t.fresh()

@@ -8,16 +8,19 @@ import libcst as cst
 
 from pallas_lint.interpreter.python.sequences import items
 from pallas_lint.interpreter.reach import buffers_behind
-from pallas_lint.interpreter.tracer import Tracer, models
+from pallas_lint.interpreter.tracer import Returned, Tracer, models
 from pallas_lint.ir import ops
 from pallas_lint.ir.dtypes import ElementType
+from pallas_lint.ir.invalid import Branches, Fault
 from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.launches import Carried, Region
 from pallas_lint.ir.ops import Call
+from pallas_lint.ir.shapes import differ
 from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Native, Value, is_known_sequence
 from pallas_lint.library.bodies import as_function, call_body
 from pallas_lint.library.operands import as_size, consume, dims_of, dtype_of, scalar, scalar_term
+from pallas_lint.library.shapes.site import Operand, note_invalid
 from pallas_lint.library.trees import leaves, map_leaves
 from pallas_lint.symbolic import conditions
 from pallas_lint.symbolic.symbols import Size, SymExpr, cdiv, of
@@ -157,11 +160,21 @@ def _gpu_loop(t: Tracer, call: Call) -> Value:
     return Native(call.name, call.node, decorator)
 
 
+def _result_of(t: Tracer, body: Value, call: Call, *values: Value) -> Arg:
+    """What the body gives, with the expression that it returns if that is in sight."""
+    t.returned = None
+    result = t.apply(body, call.node, *values)
+    returned: Returned | None = t.returned
+    return returned.result if returned and returned.result.value is result else Arg(result, call.node)
+
+
 @models("lax.while_loop")
 def _while_loop(t: Tracer, call: Call) -> Value:
     def turn(carry: Value) -> Value:
         t.escape(t.apply(call.args.get("cond_fun", 0), call.node, carry))
-        return t.apply(call.args.get("body_fun", 1), call.node, carry)
+        result = _result_of(t, call.args.get("body_fun", 1), call, carry)
+        t.emit(ops.Carry(result.node, call.name, carry, result))
+        return result.value
 
     return carry_through(t, call, Region(RegionKind.LOOP, call.name, call.node), call.args.get("init_val", 2), turn)
 
@@ -170,7 +183,12 @@ def _merge(t: Tracer, call: Call, results: list[Value]) -> Value:
     first, *others = results
     if any(type(other) is Ref for other in leaves(t, results)):
         return t.unknown(results)
-    return map_leaves(t, lambda leaf, *more: _traced_like(t, call, leaf, *more), first, *others)
+
+    def either(*options: Value) -> Value:
+        best, *rest = sorted(options, key=lambda option: (type(option) is not Array, _strong_dtype(t, option) is None))
+        return _traced_like(t, call, best, *rest)
+
+    return map_leaves(t, either, first, *others)
 
 
 @models("lax.cond lax.switch")
@@ -189,8 +207,9 @@ def _cond(t: Tracer, call: Call) -> Value:
     for body, holds in zip(bodies, tests, strict=True):
         with t.inside(Region(RegionKind.WHEN, call.name, call.node, condition=selector, test=holds)):
             inner = [map_leaves(t, lambda leaf: _traced_like(t, call, leaf), operand) for operand in operands]
-            results.append(t.apply(t.fresh() if body is UNKNOWN_ITEMS else body, call.node, *inner))
-    return _merge(t, call, results) if results else t.fresh()
+            results.append(_result_of(t, t.fresh() if body is UNKNOWN_ITEMS else body, call, *inner))
+    merged = _merge(t, call, [result.value for result in results]) if results else t.fresh()
+    return t.emit(Branches(call.node, call.name, results, merged)).result
 
 
 @models("lax.platform_dependent")
@@ -210,26 +229,48 @@ def _sliced(t: Tracer, leaf: Value, node: cst.CSTNode) -> Value:
     )
 
 
+def _steps(t: Tracer, call: Call, xs: Arg | None) -> Size:
+    """How often a scan runs its body: the leading size of what it scans, on which all its parts must agree."""
+    parts = [] if xs is None else xs.items() if is_known_sequence(xs.value) else [xs]
+    arrays = [
+        Operand.of(t, part if leaf is part.value else Arg(leaf, call.node))
+        for part in parts
+        for leaf in leaves(t, part.value)
+        if type(leaf) is Array
+    ]
+    if flat := next((each for each in arrays if each.dims == ()), None):
+        note_invalid(t, call.node, Fault.AXIS, "and has no axis to scan", "put it in the carry, or close over it", flat)
+    scanned = [(each.shape[0], each) for each in arrays if each.shape]
+    if odd := next((operand for size, operand in scanned if differ(size, scanned[0][0])), None):
+        reason, advice = "whose leading sizes differ", "put the scanned axis first in each"
+        note_invalid(t, call.node, Fault.AXIS, reason, advice, scanned[0][1], odd)
+    return scanned[0][0] if scanned else as_size(t, call.args.get("length", 3))
+
+
 @models("lax.scan lax.map")
 def _scan(t: Tracer, call: Call) -> Value:
     is_map = call.name == "lax.map"
     body, xs = call.args.get("f", 0), call.args.arg("xs", 1 if is_map else 2)
     op = ops.Scan(call.node, call.name, xs, [], [])
     outputs: list[Value] = []
+    steps = _steps(t, call, xs)
 
     def turn(carry: Value) -> Value:
         sliced = map_leaves(t, lambda leaf: _sliced(t, leaf, call.node), xs.value if xs else None)
         op.slices = [leaf for leaf in leaves(t, sliced) if type(leaf) is Array]
-        result = (None, t.apply(body, call.node, sliced)) if is_map else t.apply(body, call.node, carry, sliced)
-        carry, output = result if is_known_sequence(result) and len(result) == 2 else (t.unknown(result), t.fresh())
+        given = _result_of(t, body, call, *[carry] * (not is_map), sliced)
+        result = (None, given.value) if is_map else given.value
+        is_pair = is_known_sequence(result) and len(result) == 2
+        if is_pair and not is_map:
+            t.emit(ops.Carry(given.node, call.name, carry, given.items()[0]))
+        carry, output = result if is_known_sequence(result) and is_pair else (t.unknown(result), t.fresh())
         outputs.append(output)
         return carry
 
     def stack(leaf: Value) -> Value:
         if type(leaf) not in (Array, int, float, bool):
             return t.unknown(leaf)
-        dims, steps = dims_of(t, leaf), None if is_map else call.args.get("length", 3)
-        dims = (as_size(t, steps), *dims) if type(dims) is tuple else None
+        dims = (steps, *shape) if type(shape := dims_of(t, leaf)) is tuple else None
         op.stacked.append(t.array(dims, _strong_dtype(t, leaf), call.node, [leaf]))
         return op.stacked[-1]
 

@@ -7,8 +7,7 @@ from pallas_lint.ir.kinds import Action
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.ir.values import Value
-from pallas_lint.library.elementwise import result_of
-from pallas_lint.library.operands import dims_of, dtype_of
+from pallas_lint.library.operands import dims_of, dtype_of, result_of
 from pallas_lint.library.refs import act_on
 
 _ATOMICS = [

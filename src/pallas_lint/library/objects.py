@@ -12,6 +12,7 @@ from pallas_lint.ir.objects import BLOCK_SPECS, GRID_SPECS, MEMORY_TYPES, SEMAPH
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Lib, Native, Obj, Partial, Value, function_of
+from pallas_lint.library.meshes import MESH
 from pallas_lint.library.operands import as_dims, as_dtype
 from pallas_lint.symbolic.symbols import attribute, product, symbol
 
@@ -93,6 +94,8 @@ def _other(t: Tracer, call: Call) -> Value:
 
 @handles(ATTRIBUTES, Obj)
 def _attribute(t: Tracer, obj: Obj, name: str, node: cst.CSTNode) -> Value:
+    if name == "shape" and obj.kind == MESH:
+        return obj.get("sizes_by_name")
     if name in ("shape", "ndim", "size") and "shape" in obj.args.keywords:
         dims = as_dims(t, obj.get("shape"))
         if type(dims) is tuple:

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import libcst as cst
 
+from pallas_lint.data.array_functions import COMPUTES
+from pallas_lint.interpreter.calls import unknown_call
 from pallas_lint.interpreter.python.captures import captured
 from pallas_lint.interpreter.tracer import Tracer
 from pallas_lint.ir import dtypes, ops
@@ -20,17 +24,16 @@ def consume(t: Tracer, arg: Arg, by: str) -> Value:
     value = arg.value
     if type(value) is SymExpr:
         value = captured(t, value, arg.node, or_numpy=True) or value
-    kind = type(value)
-    if kind is Array:
+    if type(value) is Array:
         if value.trace is not t.trace or value.numpy:
             if (t.in_launch or t.trace.is_index_map) and not (value.numpy and not value.shape):
                 t.emit(ops.Capture(arg.node, value))
         elif value.region is not None and value.region.closed:
             t.emit(ops.Leak(arg.node, value, value.region))
-    elif kind is Ref or kind is Native:
+    elif type(value) is Ref or type(value) is Native:
         t.emit(ops.UsedAsArray(arg.node, value, by))
         t.escape(value)
-    elif kind not in (int, float, bool, SymExpr):
+    elif type(value) not in (int, float, bool, SymExpr):
         t.escape(value)
     return value
 
@@ -41,35 +44,33 @@ def parts_of(group: Arg, call: cst.CSTNode) -> list[Arg]:
 
 
 def dims_of(t: Tracer, value: Value) -> Dims:
-    kind = type(value)
-    if kind is Array or kind is Ref:
+    if type(value) is Array or type(value) is Ref:
         if type(value.dims) is not tuple:
             value.dims = t.constraints.expand(value.dims or attribute(t.fresh(), "shape"))
         dims: Dims = t.constraints.resolve(value.dims)
         return dims
-    if kind is SymExpr:
+    if type(value) is SymExpr:
         # What a kernel takes from outside is a number: an array would be a mistake of another kind.
         is_number = value.kind in ("int", "size") or t.in_launch
         return () if is_number and not value.may_be_traced else as_dims(t, attribute(value, "shape"))
-    if kind is Obj and (shape := value.arg("shape")):
+    if type(value) is Obj and (shape := value.arg("shape")):
         return as_dims(t, shape.value)
-    return () if kind in SCALAR_TYPES else None
+    return () if type(value) in SCALAR_TYPES else None
 
 
 def dtype_of(t: Tracer, value: Value) -> tuple[ElementType, bool]:
     """The element type, and whether it is weak."""
-    kind = type(value)
-    if kind is Array:
+    if type(value) is Array:
         return t.constraints.resolve(value.dtype), value.weak
-    if kind is Ref:
+    if type(value) is Ref:
         return t.constraints.resolve(value.dtype), False
-    if kind is SymExpr:
+    if type(value) is SymExpr:
         if value.kind in ("int", "size") and not value.may_be_traced:
             return INT32, True
         return (None if value.kind or t.in_launch else as_dtype(t, attribute(value, "dtype"))), False
-    if kind is Obj:
+    if type(value) is Obj:
         return as_dtype(t, value.get("dtype")), False
-    return SCALAR_TYPES.get(kind), kind is not bool
+    return SCALAR_TYPES.get(type(value)), type(value) is not bool
 
 
 def as_size(t: Tracer, value: Value) -> Size:
@@ -114,17 +115,22 @@ def scalar(t: Tracer, term: Size | None, node: cst.CSTNode, *parents: Value) -> 
     return result
 
 
-def broadcast(t: Tracer, shapes: list[Dims]) -> Dims:
-    """The shape of an elementwise result. Of two different sizes, a symbolic one may be 1, and so gives way."""
-    shapes = [dims for dims in shapes if dims != ()]
-    if not shapes or all(dims == shapes[0] for dims in shapes[1:]):
-        return shapes[0] if shapes else ()
-    known = [dims for dims in shapes if type(dims) is tuple]
-    if len(known) < len(shapes):
-        return None
-    result: list[Size] = []
-    for position in range(-max(map(len, known)), 0):
-        sizes = {dims[position] for dims in known if len(dims) >= -position} - {1}
-        numbers = {size for size in sizes if isinstance(size, int)} or sizes
-        result.append(1 if not numbers else numbers.pop() if len(numbers) == 1 else t.fresh("size"))
-    return tuple(result)
+def result_of(t: Tracer, call: ops.Call, dims: Dims, dtype: ElementType, operands: Iterable[Value]) -> Array:
+    result = t.array(dims, dtype, call.node, operands)
+    result.op = call
+    return result
+
+
+def any_function(t: Tracer, call: ops.Call) -> Array:
+    """A function that gives an array, or a tuple of them, of a shape that the model does not follow."""
+    operands: list[Value] = []
+    for position, arg in enumerate(call.args):
+        for part in parts_of(arg, call.node) if type(arg.value) in (tuple, list) else [arg]:
+            if type(part.value) is Array and part.value.numpy and position:
+                continue  # It may be static, as the indices of `jnp.split` are.
+            is_operand = type(part.value) in (Ref, Native) and not position and call.name in COMPUTES
+            if is_operand or type(part.value) is Array:
+                operands.append(consume(t, part, call.name))
+            elif t.escape(part.value):
+                unknown_call(t, t.fresh(), call.args, known=True)
+    return result_of(t, call, None, None, operands)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
+
 import libcst as cst
 
 from pallas_lint.interpreter.calls import call_library
 from pallas_lint.interpreter.python.attributes import ARRAY_METHODS
 from pallas_lint.interpreter.tracer import ATTRIBUTES, ITEM_STORES, SUBSCRIPTS, Tracer, handles, models
 from pallas_lint.ir import ops
-from pallas_lint.ir.dtypes import DType
 from pallas_lint.ir.kinds import Action, IndexKind, Role, Space, Spelling
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, At, Indexing, Ref
@@ -16,7 +17,9 @@ from pallas_lint.ir.values import Arg, Args, Native, Value
 from pallas_lint.library.arrays import shape_attribute
 from pallas_lint.library.indexing import analyse
 from pallas_lint.library.operands import as_dtype, consume, dims_of
-from pallas_lint.library.shapes import reshaped, transposed
+from pallas_lint.library.shapes.conversions import repacked
+from pallas_lint.library.shapes.rearranging import listed_sizes, reshaped, transposed
+from pallas_lint.library.shapes.site import Operand, Refused, Site
 from pallas_lint.symbolic.symbols import SymExpr
 
 _METHODS = ("get", "set", "swap", "addupdate", "reshape", "bitcast", "transpose")
@@ -31,15 +34,16 @@ _STORES = {
 }
 
 
-def _view(t: Tracer, ref: Ref, index: Arg) -> tuple[Ref, Indexing]:
-    indexing, arrays = analyse(t, ref, Arg(..., index.node) if index.value is None else index)  # Unlike an array's.
+def _view(t: Tracer, ref: Ref, index: Arg, node: cst.CSTNode) -> tuple[Ref, Indexing]:
+    index = Arg(..., index.node) if index.value is None else index  # Unlike an array's.
+    indexing, arrays = analyse(t, ref, index, node)
     for array in arrays:
         array.mark_used()
     return Ref(ref.buffer, indexing.dims, ref.dtype, (*ref.steps, indexing)), indexing
 
 
 def load(t: Tracer, ref: Ref, index: Arg, node: cst.CSTNode, via: Call | None = None) -> Array:
-    view, indexing = _view(t, ref, index)
+    view, indexing = _view(t, ref, index, node)
     result = t.array(view.dims, view.dtype, node)
     if view.dims is None and ref.buffer.space is Space.SMEM and all(p.kind is IndexKind.INT for p in indexing.picks):
         result.dims = () if ref.buffer.role is Role.PREFETCH or ref.buffer.window else None
@@ -51,7 +55,7 @@ def load(t: Tracer, ref: Ref, index: Arg, node: cst.CSTNode, via: Call | None = 
 
 
 def store(t: Tracer, ref: Ref, index: Arg, value: Arg, node: cst.CSTNode, via: Call | None = None) -> None:
-    view, indexing = _view(t, ref, index)
+    view, indexing = _view(t, ref, index, node)
     t.escape(consume(t, value, "store"))
     masked = via is not None and via.args.get("mask") is not None
     augmented = type(value.node) is cst.AugAssign
@@ -86,7 +90,7 @@ def _attribute(t: Tracer, ref: Ref, name: str, node: cst.CSTNode) -> Value:
         return shape_attribute(t, ref, name)
     if name == "at":
         return At(ref)
-    first = Args(node, [Arg(ref, node.value if isinstance(node, cst.Attribute) else node)])
+    first = Args(node, [Arg(ref, node.value, is_written=True) if isinstance(node, cst.Attribute) else Arg(ref, node)])
     if name == "T":
         return call_library(t, "ref.transpose", first, Spelling.METHOD)
     if name in _METHODS:
@@ -135,16 +139,16 @@ def _store(t: Tracer, call: Call) -> Value:
 
 @models("ref.reshape ref.bitcast ref.transpose plgpu.transpose_ref")
 def _rearrange(t: Tracer, call: Call) -> Value:
-    ref, *rest = [arg.value for arg in call.args] or [None]
+    first, *rest = list(call.args) or [Arg(None, call.node)]
+    ref, step = first.value, "transpose" if "transpose" in call.name else call.name.removeprefix("ref.")
     if type(ref) is not Ref:
         return t.unknown(ref)
-    dims, dtype, step = dims_of(t, ref), ref.dtype, "transpose" if "transpose" in call.name else call.name[4:]
-    if step == "reshape":
-        dims = reshaped(t, dims, rest)
-    elif step == "transpose":
-        dims = transposed(dims, rest[0] if len(rest) == 1 else rest or None)
-    else:
-        new = as_dtype(t, rest[0]) if rest else None
-        same_width = isinstance(dtype, DType) and isinstance(new, DType) and dtype.bits == new.bits
-        dims, dtype = dims if same_width else None, new
+    site, whole = Site(t, call), Operand.of(t, first)
+    given = rest[0].value if len(rest) == 1 else listed_sizes(site)
+    dims, dtype = None, as_dtype(t, given) if step == "bitcast" else ref.dtype
+    with contextlib.suppress(Refused):
+        if step == "bitcast":
+            dims = repacked(site, whole, dtype, -2 if whole.shape is None or len(whole.shape) > 1 else None)
+        else:
+            dims = (reshaped if step == "reshape" else transposed)(site, whole, given)
     return Ref(ref.buffer, dims, dtype, (*ref.steps, step))

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TypeVar
 
 import libcst as cst
 
-from pallas_lint.interpreter.calls import unknown_call
 from pallas_lint.interpreter.python.functions import required_arguments
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir import ops
+from pallas_lint.ir.dtypes import is_wide
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.parameters import parameters_of
-from pallas_lint.ir.traced import Array, Dims, Ref
-from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Lib, Native, Partial, Value, has_known_length
+from pallas_lint.ir.traced import Array, is_obj
+from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Lib, Native, Partial, Value
 from pallas_lint.library.operands import dims_of, dtype_of
 from pallas_lint.library.trees import map_leaves
 from pallas_lint.settings import TPU
 from pallas_lint.symbolic.symbols import SymExpr, symbol
+
+T = TypeVar("T")
+
+_SHAPE_TYPES = ("jax.ShapeDtypeStruct", "jax.core.ShapedArray")
 
 
 def wrapper_of(call: Call, wrap: Callable[[Value, Args], Value]) -> Value:
@@ -43,17 +48,18 @@ def as_tracer(t: Tracer, leaf: Value, node: cst.CSTNode) -> Value:
         if leaf.kind in ("int", "size"):
             traced.dims, traced.dtype, traced.is_leaf = (), None, True
         return traced
-    if type(leaf) in (int, float, bool) or (type(leaf) is Array and leaf.numpy):
+    if type(leaf) in (int, float, bool) or (type(leaf) is Array and leaf.numpy) or is_obj(leaf, *_SHAPE_TYPES):
         dtype, weak = dtype_of(t, leaf)
-        traced = t.array(dims_of(t, leaf), None if getattr(dtype, "bits", 0) > 32 else dtype, node)
+        traced = t.array(dims_of(t, leaf), None if is_wide(dtype) else dtype, node)
         traced.weak = weak
         return traced
     return leaf
 
 
-def listed_as(value: Value, kind: type) -> list[Value] | None:
-    values = [] if value is None else list(value) if type(value) in (tuple, list, range) else [value]
-    return values if all(type(part) is kind for part in values) else None
+def listed_as(value: Value, kind: type[T]) -> list[T] | None:
+    values = [] if value is None else list(value) if isinstance(value, tuple | list | range) else [value]
+    found = [part for part in values if isinstance(part, kind) and type(part) is kind]
+    return found if len(found) == len(values) else None
 
 
 @models("jax.jit")
@@ -70,7 +76,7 @@ def _jit(t: Tracer, call: Call) -> Value:
         ):
             args = spelt_out(t, function, args)
             order = [p.name.value for p in parameters.positional] if parameters else []
-            static = {*numbers, *names, *(i for i, name in enumerate(order) if name in names)}
+            static: set[object] = {*numbers, *names, *(i for i, name in enumerate(order) if name in names)}
             static |= {name for i, name in enumerate(order) if i in numbers}
 
             def traced(key: object, arg: Arg) -> Arg:
@@ -93,65 +99,6 @@ def _jit(t: Tracer, call: Call) -> Value:
     return wrapped
 
 
-def _reshaped(t: Tracer, tree: Value, node: cst.CSTNode, change: Callable[[Dims], Dims]) -> Value:
-    def leaf(value: Value) -> Value:
-        source = value.source if type(value) is Array else value
-        is_none = t.constraints.is_none(source) if type(source) is SymExpr else None
-        if is_none or type(value) not in (Array, SymExpr, Ref):
-            return None if is_none else value
-        if type(value) is not Array:
-            part = t.unknown(value)
-            if is_none is False or type(value) is Ref:
-                t.constraints.present.add(part)
-            return part
-        result = t.array(change(dims_of(t, value)), value.dtype, node, [value])
-        result.is_leaf, result.weak = value.is_leaf, value.weak
-        return result
-
-    return map_leaves(t, leaf, tree)
-
-
-@models("jax.vmap")
-def _vmap(t: Tracer, call: Call) -> Value:
-    def run(function: Value, args: Args) -> Value:
-        axes = call.args.get("in_axes", 1, 0)
-        per_argument = list(axes) if has_known_length(axes) and len(axes) == len(args.positional) else None
-
-        def mapped(axis: Value, arg: Arg) -> Arg:
-            def drop(dims: Dims) -> Dims:
-                if type(dims) is not tuple or type(axis) is not int or not -len(dims) <= axis < len(dims):
-                    return None
-                return tuple(size for i, size in enumerate(dims) if i != axis % len(dims))
-
-            return arg if axis is None else Arg(_reshaped(t, arg.value, arg.node, drop), arg.node)
-
-        positional = [mapped(per_argument[i] if per_argument else axes, arg) for i, arg in enumerate(args.positional)]
-        inner = Args(args.node, positional, {key: mapped(0, arg) for key, arg in args.keywords.items()}, args.open)
-        result = _with_axis_names(t, function, inner) if call.args.arg("axis_name", 3) else t.call(function, inner)
-        return _reshaped(t, result, args.node, lambda _: None)
-
-    return wrapper_of(call, run)
-
-
-def _with_axis_names(t: Tracer, function: Value, args: Args) -> Value:
-    with t.using(binds_axis_names=True):
-        return t.call(function, args)
-
-
-@models("jax.shard_map jax.pmap")
-def _shard_map(t: Tracer, call: Call) -> Value:
-    def shard(dims: Dims) -> Dims:
-        return tuple(t.fresh("size") for _ in dims) if type(dims) is tuple and call.name != "jax.pmap" else None
-
-    def run(function: Value, args: Args) -> Value:
-        inner = [Arg(_reshaped(t, arg.value, arg.node, shard), arg.node) for arg in args.positional]
-        with t.using(shard_maps=(*t.shard_maps, call.args) if call.name == "jax.shard_map" else ()):
-            result = _with_axis_names(t, function, Args(args.node, inner, args.keywords, args.open))
-        return _reshaped(t, result, args.node, shard)
-
-    return wrapper_of(call, run)
-
-
 @models("jax.checkpoint jax.remat jax.named_call jax.ad_checkpoint.checkpoint")
 def _transparent(t: Tracer, call: Call) -> Value:
     return wrapper_of(call, t.call)
@@ -160,9 +107,21 @@ def _transparent(t: Tracer, call: Call) -> Value:
 @models("jax.eval_shape")
 def _eval_shape(t: Tracer, call: Call) -> Value:
     """What it traces is never lowered, so in a kernel the function is left alone."""
-    if t.trace.is_kernel:
+    if t.trace.is_kernel or not call.args.positional:
         return t.unknown(call.args.values[1:])
-    return unknown_call(t, symbol("name", call.name), call.args, known=True)
+
+    def traced(arg: Arg) -> Arg:
+        return arg.with_value(map_leaves(t, lambda leaf: as_tracer(t, leaf, arg.node), arg.value))
+
+    def described(leaf: Value) -> Value:
+        if type(leaf) is not Array or not leaf.is_leaf:
+            return t.unknown(leaf)
+        parts = [t.attribute(leaf, name, call.node) for name in ("shape", "dtype")]
+        return t.apply(Lib(_SHAPE_TYPES[0]), call.node, *parts)
+
+    keywords = {name: traced(arg) for name, arg in call.args.keywords.items()}
+    args = Args(call.node, list(map(traced, call.args.positional[1:])), keywords, call.args.open)
+    return map_leaves(t, described, t.call(call.args.values[0], args))
 
 
 @models("jax.named_scope")

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 
 import libcst as cst
 
+MAX_QUOTED = 48
+
 _TRIVIA = (
     "whitespace", "lpar", "rpar", "comma", "semicolon", "leading_lines", "lines_after_decorators", "header", "footer",
     "lbracket", "rbracket", "lbrace", "rbrace", "dot", "equal", "colon", "first_colon", "second_colon", "operator",
@@ -80,3 +82,9 @@ def assigned_names(block: cst.CSTNode) -> dict[str, str]:
                 below = getattr(node, field, None) or ()
                 stack += below if isinstance(below, tuple | list) else [below]
     return names
+
+
+def quote(node: cst.CSTNode, otherwise: str = "this value") -> str:
+    """The node's text in backticks, if it is short enough for a message."""
+    text = code(node)
+    return f"`{text}`" if len(text) <= MAX_QUOTED and not set(text) & set(";#`") else otherwise

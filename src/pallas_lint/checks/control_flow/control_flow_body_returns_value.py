@@ -7,9 +7,9 @@ import libcst as cst
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.returned_values import is_something
 from pallas_lint.checks.stages import Spoils
-from pallas_lint.checks.traced_values import quote
 from pallas_lint.ir.ops import Return
 from pallas_lint.ir.traced import Array
+from pallas_lint.syntax.walk import quote
 
 
 class ControlFlowBodyReturnsValue(Rule):

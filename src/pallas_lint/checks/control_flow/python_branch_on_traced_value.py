@@ -6,13 +6,13 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Spoils
-from pallas_lint.checks.traced_values import cause, is_traced, jit_argument, quote
+from pallas_lint.checks.traced_values import cause, is_traced, jit_argument
 from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.launches import PALLAS_CALL
 from pallas_lint.ir.ops import Branch, Load
 from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.syntax.editor import Editor
-from pallas_lint.syntax.walk import last_name
+from pallas_lint.syntax.walk import last_name, quote
 
 _ADVICE: dict[type, str] = {
     cst.If: "put the branch in a function under `@pl.when(...)`, or choose between values with `jnp.where`",

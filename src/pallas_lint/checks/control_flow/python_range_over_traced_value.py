@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Spoils
-from pallas_lint.checks.traced_values import cause, is_traced, jit_argument, quote
+from pallas_lint.checks.traced_values import cause, is_traced, jit_argument
 from pallas_lint.ir.ops import Call, Coercion
 from pallas_lint.ir.traced import Array
 from pallas_lint.ir.values import has_known_length
+from pallas_lint.syntax.walk import quote
 
 _CONVERSION = ("ConcretizationTypeError", "keep it an array, and convert it with `.astype(...)` if need be")
 _OUTCOMES = {

@@ -5,11 +5,10 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.traced_values import quote
 from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.ops import Leak
 from pallas_lint.ir.traced import Array
-from pallas_lint.syntax.walk import walk
+from pallas_lint.syntax.walk import quote, walk
 
 _ADVICE = {
     RegionKind.WHEN: "choose the value with `jnp.where` or `lax.cond`, or store it in a scratch Ref",

@@ -9,11 +9,10 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Spoils
-from pallas_lint.checks.traced_values import quote
 from pallas_lint.ir.ops import Branch, Call, Discard, Enter, Op
 from pallas_lint.ir.values import Function, Native, Value
 from pallas_lint.syntax.editor import Editor
-from pallas_lint.syntax.walk import assigned_names, walk
+from pallas_lint.syntax.walk import assigned_names, quote, walk
 
 # What means something else once the block is a function, or binds a name in a way that `assigned_names` does not see.
 _UNMOVABLE = (cst.Return, cst.Break, cst.Continue, cst.Yield, cst.Nonlocal, cst.Global, cst.NamedExpr, cst.Del)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from pallas_lint.analyses.smem_transforms import Arrangement, arrangement_of
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.gpu.declarations import known_dtype
-from pallas_lint.checks.traced_values import quote
 from pallas_lint.ir.dtypes import DType
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, Ref, Shape
+from pallas_lint.syntax.walk import quote
 
 
 class Operand(NamedTuple):

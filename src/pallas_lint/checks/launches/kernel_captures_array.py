@@ -6,10 +6,11 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
-from pallas_lint.checks.traced_values import is_surely_jax, jit_argument, quote
+from pallas_lint.checks.traced_values import is_surely_jax, jit_argument
 from pallas_lint.ir.launches import GPU_KERNEL, PALLAS_CALL
 from pallas_lint.ir.ops import Capture
 from pallas_lint.symbolic.algebra import show
+from pallas_lint.syntax.walk import quote
 
 
 class KernelCapturesArray(Rule):

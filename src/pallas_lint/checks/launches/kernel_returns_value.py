@@ -7,10 +7,10 @@ from functools import partial
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.returned_values import is_output_itself, is_something, only_output, write_instead
 from pallas_lint.checks.stages import Spoils
-from pallas_lint.checks.traced_values import quote
 from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.launches import GPU_KERNEL
 from pallas_lint.ir.ops import Load, Return
+from pallas_lint.syntax.walk import quote
 
 
 class KernelReturnsValue(Rule):

@@ -6,13 +6,12 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Spoils
-from pallas_lint.checks.traced_values import quote
 from pallas_lint.ir.kinds import Action, Role
 from pallas_lint.ir.launches import GPU_KERNEL, PL_KERNEL
 from pallas_lint.ir.ops import Effect, Store
 from pallas_lint.ir.traced import Array
 from pallas_lint.ir.values import Arg
-from pallas_lint.syntax.walk import last_name
+from pallas_lint.syntax.walk import last_name, quote
 
 
 def _is_array(operand: Arg) -> bool:

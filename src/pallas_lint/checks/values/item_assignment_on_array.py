@@ -7,10 +7,10 @@ import libcst as cst
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.declared_refs import assume_one_ref
 from pallas_lint.checks.stages import Spoils, Stage
-from pallas_lint.checks.traced_values import quote
 from pallas_lint.ir.ops import ItemAssignment, Load
 from pallas_lint.ir.traced import Array, At
 from pallas_lint.syntax.editor import Editor
+from pallas_lint.syntax.walk import quote
 
 
 class ItemAssignmentOnArray(Rule):

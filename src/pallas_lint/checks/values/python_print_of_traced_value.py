@@ -5,9 +5,10 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.traced_values import is_traced, quote
+from pallas_lint.checks.traced_values import is_traced
 from pallas_lint.ir.ops import Call, Formatted
 from pallas_lint.ir.traced import Array
+from pallas_lint.syntax.walk import quote
 
 _ADVICE = 'use `pl.debug_print("{}", value)`'
 _STRING_PARTS = (cst.FormattedStringExpression, cst.FormattedString, cst.ConcatenatedString, cst.Arg)

@@ -6,14 +6,13 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Spoils, Stage
-from pallas_lint.checks.traced_values import quote
 from pallas_lint.ir.kinds import Space
 from pallas_lint.ir.launches import PALLAS_CALL
 from pallas_lint.ir.ops import UsedAsArray
 from pallas_lint.ir.traced import Buffer, Ref
 from pallas_lint.settings import TRITON
 from pallas_lint.syntax.editor import Editor
-from pallas_lint.syntax.walk import last_name
+from pallas_lint.syntax.walk import last_name, quote
 
 _OPERATIONS = (
     cst.BinaryOperation, cst.UnaryOperation, cst.Comparison, cst.ComparisonTarget, cst.AugAssign, cst.Attribute,

@@ -8,7 +8,6 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
-from pallas_lint.checks.traced_values import quote
 from pallas_lint.ir.dtypes import FLOAT32, INT32, DType
 from pallas_lint.ir.kinds import IndexKind
 from pallas_lint.ir.ops import Load, Store
@@ -17,7 +16,7 @@ from pallas_lint.ir.values import Value
 from pallas_lint.symbolic.algebra import atoms, show
 from pallas_lint.symbolic.symbols import SymExpr
 from pallas_lint.syntax.editor import Editor
-from pallas_lint.syntax.walk import code, walk
+from pallas_lint.syntax.walk import code, quote, walk
 
 _LARGEST = {"float16": 65504.0, "bfloat16": 3.38e38, "float32": 3.4e38}
 

@@ -6,13 +6,13 @@ import libcst as cst
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Spoils
-from pallas_lint.checks.traced_values import cause, is_traced, jit_argument, quote
+from pallas_lint.checks.traced_values import cause, is_traced, jit_argument
 from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.ops import Call, Coercion
 from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.symbolic.symbols import SymExpr
 from pallas_lint.syntax.editor import Editor
-from pallas_lint.syntax.walk import code
+from pallas_lint.syntax.walk import code, quote
 
 _ERRORS = {Ref: "TracerBoolConversionError", Array: "IndexError"}
 

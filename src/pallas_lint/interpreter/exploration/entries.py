@@ -25,6 +25,7 @@ class Entry(NamedTuple):
     chunk: Chunk
     start: Callable[[Tracer], object]
     is_repeat: bool = False  # A function that has already run, now with any arguments, its defaults or a real `self`.
+    proves_errors: bool = True  # Its arguments are the project's own, or any. Defaults alone may be meant to fail.
 
 
 def _module(t: Tracer) -> Module:
@@ -158,9 +159,9 @@ def entries(program: Program) -> Iterator[Entry]:
             if may_launch(chunk) and chunk.owner:
                 yield from _heirs(program, chunk.owner, node)
             if may_launch(chunk) and _has_telling_defaults(chunk):
-                repeats.append((node, Entry(chunk, _function(chunk, position, node, defaults=True), True)))
+                repeats.append((node, Entry(chunk, _function(chunk, position, node, defaults=True), True, False)))
             if may_launch(chunk) and chunk.owner and _is_set_up_once(chunk.owner):
-                repeats.append((node, Entry(chunk, _function(chunk, position, node, built=True), True)))
+                repeats.append((node, Entry(chunk, _function(chunk, position, node, built=True), True, False)))
         elif may_launch(chunk) and (not node.name.value.startswith("_") or node.name.value == "__call__"):
             repeats.append((node, entry))
         elif may_launch(chunk):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections import deque
 from collections.abc import Container, Hashable
 from dataclasses import dataclass
@@ -20,6 +19,7 @@ from pallas_lint.interpreter.program import Program
 from pallas_lint.interpreter.reach import buffers_behind, named_in
 from pallas_lint.interpreter.tracer import PathEnds, Tracer
 from pallas_lint.interpreter.watching import Sighting
+from pallas_lint.ir.invalid import Failure
 from pallas_lint.ir.launches import Trace
 from pallas_lint.ir.ops import Op, Reason
 from pallas_lint.syntax.blocks import arm, jumps
@@ -37,6 +37,7 @@ class PathResult:
     implied: list[ImpliedBranch]
     steps: int
     raised: bool
+    cause: Failure | None  # The error that Python raised by itself.
     failure: Exception | None  # OutOfSteps, or a fault of the model. The operations up to it still count.
     sightings: list[Sighting]  # Only if an editor is watching.
 
@@ -75,19 +76,20 @@ class Explorer:
 
     def _run(self, t: Tracer) -> PathResult:
         failure: Exception | None = None
-        raised = True
+        raised, cause = True, None
         try:
-            with contextlib.suppress(PathEnds):
-                self.entry.start(t)
-                t.outside.finished, raised = True, False
-                t.finish()
+            self.entry.start(t)
+            t.outside.finished, raised = True, False
+            t.finish()
+        except PathEnds as end:
+            cause = end.failure
         except Exception as error:
             failure = error
         for trace in t.traces:
             settle(trace, self.program)
         implied = list(t.path.implied.values())
         sightings = t.watch.sightings if t.watch else []
-        return PathResult(t.ops, t.traces, t.path.decisions, implied, t.steps, raised, failure, sightings)
+        return PathResult(t.ops, t.traces, t.path.decisions, implied, t.steps, raised, cause, failure, sightings)
 
     def explore(self) -> list[PathResult]:
         plan: list[Decision] | None = []

@@ -8,7 +8,8 @@ import libcst as cst
 
 from pallas_lint.interpreter.environments import Closure
 from pallas_lint.interpreter.python.captures import captured
-from pallas_lint.interpreter.tracer import ATTRIBUTES, SUBSCRIPTS, PathEnds, Tracer, handles
+from pallas_lint.interpreter.python.errors import fail_on_none
+from pallas_lint.interpreter.tracer import ATTRIBUTES, SUBSCRIPTS, Tracer, handles
 from pallas_lint.ir import ops
 from pallas_lint.ir.traced import Array, is_obj
 from pallas_lint.ir.values import Arg, Args, Lib, Native, Partial, Value
@@ -93,7 +94,7 @@ def _unknown_item(t: Tracer, owner: SymExpr, index: Arg, node: cst.CSTNode) -> V
 @handles(ATTRIBUTES, type(None))
 @handles(SUBSCRIPTS, type(None))
 def _of_none(t: Tracer, owner: None, what: object, node: cst.CSTNode) -> Value:
-    raise PathEnds
+    fail_on_none(t, node)
 
 
 @handles(ATTRIBUTES, Closure, Partial)

@@ -7,6 +7,7 @@ import functools
 
 from pallas_lint.interpreter.calls import call_library
 from pallas_lint.interpreter.python import containers
+from pallas_lint.interpreter.python.errors import fail
 from pallas_lint.interpreter.python.operators import binary
 from pallas_lint.interpreter.python.sequences import items
 from pallas_lint.interpreter.python.starred import note_unpacking
@@ -27,6 +28,7 @@ from pallas_lint.ir.values import (
     has_known_length,
 )
 from pallas_lint.symbolic import conditions, symbols
+from pallas_lint.symbolic.algebra import show
 from pallas_lint.symbolic.symbols import SymExpr, symbol
 
 
@@ -210,6 +212,8 @@ def _rows(t: Tracer, call: Call, sources: list[Value]) -> list[Value]:
             ):
                 columns[place] = [t.resolve(symbols.item(source, index)) for index in range(min(lengths))]
     if not any(UNKNOWN_ITEMS in column for column in columns):
+        if call.args.get("strict") is True and len(set(lengths)) > 1:
+            fail(t, call.node, "ValueError", f"`zip` gets {show(lengths)} items", "give it sequences of one length")
         return list(zip(*columns, strict=False))
     t.escape(*columns)
     return [UNKNOWN_ITEMS]

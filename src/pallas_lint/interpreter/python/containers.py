@@ -8,13 +8,14 @@ from collections.abc import Callable
 import libcst as cst
 
 from pallas_lint.interpreter.calls import forget_contents
+from pallas_lint.interpreter.python.errors import fail
 from pallas_lint.interpreter.python.sequences import items
 from pallas_lint.interpreter.python.starred import note_unpacking
 from pallas_lint.interpreter.python.truth import CONSTANTS, equal
 from pallas_lint.interpreter.tracer import ATTRIBUTES, ITEM_STORES, SUBSCRIPTS, PathEnds, Tracer, handles
 from pallas_lint.ir import dtypes, ops
 from pallas_lint.ir.kinds import ClassKind
-from pallas_lint.ir.traced import Array
+from pallas_lint.ir.traced import Array, is_obj
 from pallas_lint.ir.values import (
     MAX_ITEMS,
     UNKNOWN_ITEMS,
@@ -30,6 +31,7 @@ from pallas_lint.ir.values import (
     is_known_sequence,
 )
 from pallas_lint.symbolic.symbols import SymExpr
+from pallas_lint.syntax.walk import quote
 
 MAX_CHOICES = 8
 
@@ -68,7 +70,10 @@ def _sequence_item(t: Tracer, owner: Items | str | range, index: Arg, node: cst.
         except (IndexError, OverflowError):
             if isinstance(owner, (tuple, list)):
                 note_unpacking(t, node, owner, key + 1 if key >= 0 else -key, None)
-            raise PathEnds from None
+        fail(t, node, "IndexError", f"{quote(node, 'This index')} asks for item {key} of {len(owner)}", "count from 0")
+    if is_obj(key, "pl.ds") and type(owner) in (tuple, list):
+        reason = f"{quote(node, 'This')} indexes a Python {type(owner).__name__} with `pl.ds`"
+        fail(t, node, "TypeError", reason, "index one of its items")
     if type(key) is slice:
         known = [x for x in (key.start, key.stop, key.step) if x is None or type(x) is int]
         if len(known) == 3 and key.step != 0:

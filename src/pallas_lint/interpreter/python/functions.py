@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import NoReturn
 
 import libcst as cst
 
 from pallas_lint.interpreter.calls import unknown_call
 from pallas_lint.interpreter.environments import Closure, Environment
 from pallas_lint.interpreter.exploration.budget import STEPS_FOR_A_RESULT, STEPS_FOR_REPEATS
+from pallas_lint.interpreter.python.errors import fail
 from pallas_lint.interpreter.python.starred import note_unpacking
 from pallas_lint.interpreter.python.statements import Signal
 from pallas_lint.interpreter.reach import buffers_behind, buffers_touched
@@ -115,6 +117,10 @@ def _bind_positional(
     return [given[gap]] if varargs else []
 
 
+def _misfit(t: Tracer, function: Closure, args: Args, what: str) -> NoReturn:
+    fail(t, args.node, "TypeError", f"`{function.name}` gets {what}", "make the call and the definition agree")
+
+
 def _bind(t: Tracer, function: Closure, args: Args) -> Environment:
     """The scope of a call. The path ends if Python would raise TypeError."""
     outer = function.scope
@@ -126,7 +132,7 @@ def _bind(t: Tracer, function: Closure, args: Args) -> Environment:
     if varargs:
         names[varargs.name.value] = Arg(tuple([arg.value for arg in extra]), varargs)
     elif any(arg.value is not UNKNOWN_ITEMS for arg in extra):
-        raise PathEnds
+        _misfit(t, function, args, f"more than {len(positional)} positional arguments")
     keywords = dict(args.keywords)
     for parameter in (*positional, *spec.kwonly_params):
         name = parameter.name.value
@@ -139,7 +145,7 @@ def _bind(t: Tracer, function: Closure, args: Args) -> Environment:
         elif (default := function.defaults.get(name)) is not None:
             names[name] = default
         else:
-            raise PathEnds
+            _misfit(t, function, args, f"no argument for `{name}`")
     if spec.star_kwarg:
         rest: dict[Value, Value] = {name: arg.value for name, arg in keywords.items()}
         if args.open:
@@ -147,7 +153,8 @@ def _bind(t: Tracer, function: Closure, args: Args) -> Environment:
         forwarded = names[spec.star_kwarg.name.value] = Arg(t.made(rest), spec.star_kwarg, is_written=True)
         forwarded.parts = keywords
     elif keywords:
-        raise PathEnds
+        name = next(iter(keywords))
+        _misfit(t, function, args, f"`{name}` twice" if name in names else f"the unknown keyword `{name}`")
     scope.arguments = names.copy()
     if t.watch:
         for parameter in (*positional, *spec.kwonly_params):

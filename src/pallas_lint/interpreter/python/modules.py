@@ -67,7 +67,7 @@ class Module:
                 self.position = saved
         return self._scopes[position]
 
-    def _run_aside(self, position: int) -> Environment:
+    def run_aside(self, position: int) -> Environment:
         """Run a chunk as if at import time, whatever is being traced now."""
         t = self.t
         if position not in self._scopes:
@@ -117,7 +117,7 @@ class Module:
                 return Arg(self.resolve(imported), _NOWHERE)
             if self.is_foreign and _is_large_table(chunk):
                 return None
-            found = self._run_aside(position).names.get(name)
+            found = self.run_aside(position).names.get(name)
             if chunk.failure:
                 return None
             if found is not None:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import libcst as cst
 
-from pallas_lint.interpreter.tracer import PathEnds, Tracer
+from pallas_lint.interpreter.tracer import Tracer
 from pallas_lint.ir import ops
 from pallas_lint.ir.kinds import ClassKind
+from pallas_lint.ir.shapes import differ
 from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.ir.values import MAX_ITEMS, UNKNOWN_ITEMS, Cursor, Instance, Native, Value
 from pallas_lint.symbolic import conditions
@@ -51,11 +52,14 @@ def unpack(t: Tracer, value: Value, count: int, star: int | None, node: cst.CSTN
         middle = item(value, slice(star, -after or None)) if is_shape(value) else t.made([UNKNOWN_ITEMS])
         return [*(item(value, i) for i in range(star)), middle, *(item(value, i) for i in range(-after, 0))]
     if value is None:
-        raise PathEnds
+        return None
     if type(value) is Native:
         t.emit(ops.UsedAsArray(node, value, "unpacking"))
     if type(value) is Array and star is None:
-        return _rows(t, value, count, node)
+        is_refused = value.shape is not None and (
+            not value.shape or differ(t.constraints.resolve(value.shape[0]), count)
+        )
+        return None if is_refused else _rows(t, value, count, node)
     if type(value) is Ref and star is None:
         return [t.unknown(value) for _ in range(count)]
     known = items(t, value, node)

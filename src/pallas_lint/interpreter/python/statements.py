@@ -9,6 +9,7 @@ import libcst as cst
 
 from pallas_lint.interpreter.environments import Environment
 from pallas_lint.interpreter.python import truth
+from pallas_lint.interpreter.python.errors import fail_assertion
 from pallas_lint.interpreter.python.expressions import index_of, test
 from pallas_lint.interpreter.python.operators import SIGNS, binary
 from pallas_lint.interpreter.python.targets import assign, bind
@@ -98,7 +99,10 @@ def _raise(t: Tracer, node: cst.Raise, scope: Environment) -> None:
 
 @handles(STATEMENTS, cst.Assert)
 def _assert(t: Tracer, node: cst.Assert, scope: Environment) -> None:
-    t.require(test(t, node.test, scope))
+    condition = test(t, node.test, scope)
+    if t.constraints.holds(condition) is False:
+        fail_assertion(t, node.test, scope)
+    t.constraints.assume(condition)
 
 
 @handles(STATEMENTS, cst.Nonlocal)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import libcst as cst
 
 from pallas_lint.interpreter.environments import Environment
+from pallas_lint.interpreter.python.errors import fail_unpacking
 from pallas_lint.interpreter.python.expressions import index_of
 from pallas_lint.interpreter.python.sequences import unpack
 from pallas_lint.interpreter.python.starred import note_unpacking
-from pallas_lint.interpreter.tracer import PathEnds, Tracer
+from pallas_lint.interpreter.tracer import Tracer
 from pallas_lint.ir import ops
 from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.traced import Ref
@@ -65,7 +66,7 @@ def _destructure(
         count = len(elements)
         note_unpacking(t, target, list(value.value), count - (star is not None), count if star is None else None)
     if parts is None:
-        raise PathEnds
+        fail_unpacking(t, target, t.expand(value.value), len(elements))
     if star is None and type(value.node) in (cst.Tuple, cst.List) and has_known_length(value.value):
         args = value.items()
     else:

@@ -1,0 +1,1 @@
+"""Operations that do not take the shapes or dtypes of their operands."""

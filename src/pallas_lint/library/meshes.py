@@ -1,0 +1,106 @@
+"""Meshes of devices, the axis names that `shard_map` and `vmap` bind, and collectives over them."""
+
+from __future__ import annotations
+
+from pallas_lint.interpreter.tracer import Tracer, models
+from pallas_lint.ir.ops import Call
+from pallas_lint.ir.traced import Array, Dims, is_obj
+from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Obj, Value, is_known_sequence
+from pallas_lint.library.operands import as_size
+from pallas_lint.library.shapes.site import Site, shape_rule
+from pallas_lint.library.trees import map_leaves
+from pallas_lint.symbolic.symbols import Size, product
+
+MESH, PARTITION_SPEC = "jax.sharding.Mesh", "jax.sharding.PartitionSpec"
+
+
+def _names(value: Value) -> list[str] | None:
+    listed = [] if value is None else value if is_known_sequence(value) else [value]
+    names = [name for name in listed if type(name) is str]
+    return names if len(names) == len(listed) else None
+
+
+@models(f"{MESH} jax.sharding.AbstractMesh jax.make_mesh")
+def _mesh(t: Tracer, call: Call) -> Value:
+    names = _names(call.args.get("axis_names", 1))
+    given = None if call.name == MESH else call.args.get("axis_sizes" if "Abstract" in call.name else "axis_shapes", 0)
+    if not names:
+        return t.fresh()
+    listed = given if is_known_sequence(given) and len(given) == len(names) else [t.fresh("size") for _ in names]
+    sizes = [as_size(t, size) for size in listed]
+    fields: dict[str, Value] = {
+        "axis_names": tuple(names),
+        "axis_sizes": tuple(sizes),
+        "sizes_by_name": dict(zip(names, sizes, strict=True)),
+        "size": product(sizes),
+    }
+    return Obj(MESH, Args(call.node, [], {name: Arg(value, call.node) for name, value in fields.items()}), t.fresh())
+
+
+@models(f"{PARTITION_SPEC} jax.P")
+def _partition_spec(t: Tracer, call: Call) -> Value:
+    return Obj(PARTITION_SPEC, call.args, t.fresh())
+
+
+def axis_sizes(t: Tracer, mesh: Value) -> dict[str, Size] | None:
+    found = mesh.get("sizes_by_name") if is_obj(mesh, MESH) else None
+    return {str(name): as_size(t, size) for name, size in found.items()} if type(found) is dict else None
+
+
+def sharded(t: Tracer, dims: Dims, spec: Value, sizes: dict[str, Size] | None, inwards: bool) -> Dims:
+    """The shape of one shard of an array, or, if not `inwards`, that of the array with such shards."""
+    if type(dims) is not tuple:
+        return None
+    entries = spec.args.values if is_obj(spec, PARTITION_SPEC) else [UNKNOWN_ITEMS]
+    result: list[Size] = []
+    for axis, size in enumerate(dims):
+        names = None if UNKNOWN_ITEMS in entries[: axis + 1] else _names(entries[axis] if axis < len(entries) else None)
+        if names is None or (names and (sizes is None or not sizes.keys() >= set(names))):
+            result.append(t.fresh("size"))
+        else:
+            count = product([sizes[name] for name in names] if sizes else [])
+            result.append(size // count if inwards else size * count)
+    return tuple(result)
+
+
+def _axis_size(t: Tracer, given: Value) -> Size:
+    launch, names = t.trace.launch, _names(given)
+    inner = launch.axis_names if launch else None
+    bound = {**t.axis_sizes, **{str(name): axis.count for name, axis in (inner or {}).items()}}
+    return product([bound[name] for name in names]) if names and bound.keys() >= set(names) else t.fresh("size")
+
+
+@models("lax.axis_size")
+def _size_of_axis(t: Tracer, call: Call) -> Value:
+    return _axis_size(t, call.args.get("axis_name", 0))
+
+
+@shape_rule("lax.psum lax.pmean lax.pmax lax.pmin lax.ppermute lax.pvary lax.pcast lax.with_sharding_constraint")
+def _same_shapes(site: Site) -> Value:
+    tree = site.required(0)
+    if site.name == "lax.psum" and type(tree.value) is int:
+        return tree.value * _axis_size(site.t, site.get("axis_name"))
+
+    def leaf(value: Value) -> Value:
+        if type(value) is not Array or not value.is_leaf:
+            return site.t.unknown(value)
+        x = site.take(Arg(value, tree.node))
+        return site.result(x.dims, None if site.name in ("lax.psum", "lax.pmean") and x.kind != "float" else x.dtype)
+
+    return map_leaves(site.t, leaf, tree.value)
+
+
+@shape_rule("lax.all_gather lax.psum_scatter")
+def _gather_or_scatter(site: Site) -> Value:
+    if type(tree := site.get(0)) is not Array or not tree.is_leaf:
+        return site.t.unknown(tree)
+    x, gathers, tiled = site.operand(), site.name == "lax.all_gather", site.get("tiled", False)
+    axis = site.axis(site.get("axis" if gathers else "scatter_dimension", 0), x, added=gathers and tiled is not True)
+    if axis is None or x.shape is None or type(tiled) is not bool or site.get("axis_index_groups") is not None:
+        return site.like(x, None)
+    count, sizes = _axis_size(site.t, site.get("axis_name")), list(x.shape)
+    if tiled:
+        sizes[axis] = sizes[axis] * count if gathers else sizes[axis] // count
+    else:
+        sizes[axis : axis + (not gathers)] = [count] * gathers
+    return site.like(x, tuple(sizes))
