@@ -49,6 +49,34 @@ def run(x):
     return pl.pallas_call(copy, out_shape=jax.ShapeDtypeStruct(x.shape, x.dtype))(x)
 """
 
+# Correct. The call gives it sizes and dtypes.
+MATMUL = f"""{IMPORTS}import jax.numpy as jnp
+
+ROWS = 256
+
+
+def kernel(x_ref, w_ref, o_ref, acc_ref):
+    x = x_ref[...]
+    product = jnp.dot(x, w_ref[...], preferred_element_type=jnp.float32)
+    acc_ref[...] = product
+    top, count = acc_ref.at[:8], 2
+    o_ref[...] = acc_ref[...].astype(o_ref.dtype)
+
+
+def matmul(x, w, depth):
+    return pl.pallas_call(
+        kernel,
+        out_shape=jax.ShapeDtypeStruct((x.shape[0], 128), x.dtype),
+        grid=(x.shape[0] // ROWS,),
+        in_specs=[pl.BlockSpec((ROWS, depth), lambda i: (i, 0)), pl.BlockSpec((depth, 128), lambda i: (0, 0))],
+        out_specs=pl.BlockSpec((ROWS, 128), lambda i: (i, 0)),
+        scratch_shapes=[pltpu.VMEM((ROWS, 128), jnp.float32)],
+    )(x, w)
+"""
+CALL = (
+    "\n\ndef main():\n    return matmul(jnp.ones((1024, 512), jnp.bfloat16), jnp.ones((512, 128), jnp.bfloat16), 512)\n"
+)
+
 
 def write(name, content):
     path = Path(name)

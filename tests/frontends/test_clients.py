@@ -1,7 +1,9 @@
 """The real programs that users reach the linter through."""
 
+import json
 import os
 import queue
+import re
 import shutil
 import subprocess
 import sys
@@ -10,9 +12,10 @@ from pathlib import Path
 
 import pytest
 from pylsp_jsonrpc.streams import JsonRpcStreamReader, JsonRpcStreamWriter
-from samples import BAD, GOOD, NEW_NAME, OLD_NAME, RETURN, notebook, write
+from samples import BAD, CALL, GOOD, MATMUL, NEW_NAME, OLD_NAME, RETURN, notebook, write
 
 from cases import ROOT
+from jax_envs import cache_folder
 
 pytestmark = pytest.mark.integration
 
@@ -82,6 +85,37 @@ def test_the_plugin_is_an_additional_dependency_of_a_flake8_hook(repository, pre
     run = pre_commit("run")
     assert run.returncode == 1
     assert [line[:9] for line in run.stdout.splitlines() if " PAL" in line] == ["bad.py:8:"], run.stdout
+
+
+@pytest.fixture
+def neovim():
+    """From the PATH, or else from conda-forge into the cache folder."""
+    installed = cache_folder() / "neovim" / "bin" / "nvim"
+    if found := shutil.which("nvim") or shutil.which(installed):
+        return found
+    if not shutil.which("micromamba"):
+        pytest.skip("needs nvim 0.11 or later, or micromamba to install it")
+    subprocess.run(["micromamba", "create", "-qy", "-p", installed.parents[1], "-c", "conda-forge", "nvim"], check=True)
+    return installed
+
+
+def test_neovim_with_the_snippet_in_the_docs(neovim, tmp_path):
+    (snippet,) = re.findall(r"```lua\n(.*?)```", (ROOT / "docs" / "editors.md").read_text("utf-8"), re.DOTALL)
+    write("config/nvim/init.lua", snippet)
+    write("pyproject.toml", '[tool.pallas-lint]\njax-version = "0.12.1"\n')
+    homes = {f"XDG_{name.upper()}_HOME": str(tmp_path / name) for name in ("config", "data", "state", "cache")}
+    environment = {**os.environ, **homes, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    script = f"autocmd VimEnter * ++nested luafile {Path(__file__).with_name('neovim.lua')}"
+    command = [neovim, "--headless", "-n", "-c", script, write("k.py", MATMUL + CALL)]
+    run = subprocess.run(
+        command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=600
+    )
+    assert run.returncode == 0, run.stdout + run.stderr
+    seen = json.loads(run.stdout)
+    assert seen["hints"][:2] == [": bf16[256, 512]", ": bf16[512, 128]"]
+    assert "- shape: `(ROWS, depth)` = `(256, 512)`" in seen["hover"]
+    assert (seen["before"], seen["code"], seen["underlined"]) == (0, "PAL601", ["pltpu.TPUCompilerParams"])
+    assert seen["fixed"] == "size = '😀'; params = pltpu.CompilerParams()"
 
 
 class LanguageServer:

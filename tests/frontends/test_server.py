@@ -13,39 +13,13 @@ from editing import SERVER, WHOLE, capabilities, started
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
-from samples import BAD, GOOD, IMPORTS, KERNEL, LAUNCH, NEW_LINE, OLD_LINE, OLD_NAME, RETURN, write
+from samples import BAD, CALL, GOOD, IMPORTS, KERNEL, LAUNCH, MATMUL, NEW_LINE, OLD_LINE, OLD_NAME, RETURN, write
 
 from cases import FIXTURES, all_cases, bad_cases
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 SETTINGS = '[tool.pallas-lint]\njax-version = "0.12.1"\ndevice = "v5e"\n'
-MATMUL = f"""{IMPORTS}import jax.numpy as jnp
-
-ROWS = 256
-
-
-def kernel(x_ref, w_ref, o_ref, acc_ref):
-    x = x_ref[...]
-    product = jnp.dot(x, w_ref[...], preferred_element_type=jnp.float32)
-    acc_ref[...] = product
-    top, count = acc_ref.at[:8], 2
-    o_ref[...] = acc_ref[...].astype(o_ref.dtype)
-
-
-def matmul(x, w, depth):
-    return pl.pallas_call(
-        kernel,
-        out_shape=jax.ShapeDtypeStruct((x.shape[0], 128), x.dtype),
-        grid=(x.shape[0] // ROWS,),
-        in_specs=[pl.BlockSpec((ROWS, depth), lambda i: (i, 0)), pl.BlockSpec((depth, 128), lambda i: (0, 0))],
-        out_specs=pl.BlockSpec((ROWS, 128), lambda i: (i, 0)),
-        scratch_shapes=[pltpu.VMEM((ROWS, 128), jnp.float32)],
-    )(x, w)
-"""
-CALL = (
-    "\n\ndef main():\n    return matmul(jnp.ones((1024, 512), jnp.bfloat16), jnp.ones((512, 128), jnp.bfloat16), 512)\n"
-)
 HELPER = "def double(x_ref, o_ref):\n    o_ref[...] = x_ref[...] * 2\n"
 USER = f"{IMPORTS}from ops import double\n\ndef run(x, y):\n    return pl.pallas_call(double, out_shape=[x])(x, y)\n"
 
