@@ -1,6 +1,6 @@
 """Measure speed and memory beside flake8's own checks and flake8-bugbear, in CPU time, in one run.
 
-python tools/benchmark.py [--repeat N] [corpus] [other] [editor] [scaling]
+python tools/benchmark.py [--repeat N] [corpus] [other] [editor] [server] [cache] [scaling]
 """
 
 from __future__ import annotations
@@ -17,12 +17,14 @@ import threading
 import tomllib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from corpus_check import ROOT, pallas_files
 from fetch_corpus import fetch_all
 from jax_envs import environment
+from timed_editor import TimedEditor
 
 EDITOR_LINES = 1000
 EDITOR_FILES = 12
@@ -35,7 +37,7 @@ from flake8.main.cli import main
 from flake8.plugins import finder
 keep, find = ("flake8", "pyflakes", "pycodestyle", "mccabe", sys.argv.pop(1)), finder.find_plugins
 finder.find_plugins = lambda *args: [plugin for plugin in find(*args) if plugin.package in keep]
-main(["--isolated", "--jobs=1", *sys.argv[1:]])
+main(["--isolated", "--jobs=1", *["--pallas-no-cache"] * ("pallas-lint" in keep), *sys.argv[1:]])
 """
 
 
@@ -48,7 +50,8 @@ def flake8(plugin: str, *arguments: object) -> list[object]:
     return [sys.executable, "-c", FLAKE8, plugin, *arguments]
 
 
-def command(*arguments: object) -> list[object]:
+def command(*arguments: object, cache: str | None = None) -> list[object]:
+    arguments = (f"--cache-dir={cache}" if cache else "--no-cache", *arguments)
     return [sys.executable, "-m", "pallas_lint", "check", "--jobs=1", "--jax-version=0.12.1", *arguments]
 
 
@@ -124,6 +127,30 @@ def editor(repeat: int) -> None:
         compare(f"{path.name} on stdin, start-up included ({lines_in([path])})", runs, repeat, path)
 
 
+def server(repeat: int) -> None:
+    """As in `compare`, flake8 runs again and again on the same core while the edits are made."""
+    print("\nThe language server's CPU time for an edit in a kernel, against flake8 on that file, start-up included")
+    print(f"  {'':<44}{'flake8':>8}{'diagnostics':>13}{'and hints':>11}{'a hover':>10}")
+    for path in kernel_files()[:EDITOR_FILES]:
+        with closing(TimedEditor(path)) as editing, ThreadPoolExecutor(1) as pool:
+            edits, peers = [], []
+            while len(peers) < repeat:
+                peer = pool.submit(measure, flake8("", f"--stdin-display-name={path}", "-"), path)
+                edits.append(editing.edit())
+                peers.append(peer.result().seconds)
+        base = statistics.mean(peers)
+        found, hinted, hover = (statistics.mean(each) / base for each in zip(*edits, strict=True))
+        print(f"  {path.name:<44}{base:6.2f} s{found:11.2f} x{hinted:9.2f} x{hover:8.3f} x", flush=True)
+
+
+def cache(repeat: int) -> None:
+    files = [path for package in fetch_all() for path in pallas_files(package)]
+    with tempfile.TemporaryDirectory() as folder:
+        measure(command(*files, cache=folder))
+        runs = {"flake8": flake8("", *files), "pallas-lint check, again": command(*files, cache=folder)}
+        compare(f"The corpus's Pallas files, unchanged since the last run ({lines_in(files)})", runs, 1)
+
+
 def scaling(repeat: int) -> None:
     """Each copy redefines the names of the one before, as a notebook's cells do, so all of them are traced."""
     text = kernel_files()[0].read_text("utf-8").replace("from __future__", "# from __future__")
@@ -137,7 +164,9 @@ def scaling(repeat: int) -> None:
 
 
 _PLUGINS = {"flake8": "", "flake8 + bugbear": "flake8-bugbear", "flake8 + pallas-lint": "pallas-lint"}
-BENCHMARKS: dict[str, Callable[[int], None]] = {run.__name__: run for run in (corpus, other, editor, scaling)}
+BENCHMARKS: dict[str, Callable[[int], None]] = {
+    run.__name__: run for run in (corpus, other, editor, server, cache, scaling)
+}
 
 
 def main() -> None:

@@ -238,6 +238,7 @@ async def test_a_notebook_is_one_module(editor):
     fix, _, fix_all = await editor.actions(kernel, RETURN)
     assert await editor.outcome(fix) == {kernel: KERNEL.replace("return", "o_ref[...] =")}
     assert await editor.outcome(fix_all) == {imports: "%pip install x\n" + IMPORTS + NEW_LINE}
+    assert [len(await editor.actions(cell, only=["source.fixAll"])) for cell in (imports, kernel)] == [1, 0]
 
     hinted = await editor.hinted(kernel)
     assert "def body(x_ref{: ?[128, 128]}" in hinted

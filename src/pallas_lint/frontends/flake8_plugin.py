@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import sys
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -34,6 +35,8 @@ class Plugin:
 
     _flags: ClassVar[dict[str, Any]] = {}
     _isolated: ClassVar[bool] = False
+    _uses_cache: ClassVar[bool] = True
+    _cache: ClassVar[str | None] = None
     _named_codes: ClassVar[tuple[str, ...]] = ()
     _resolver: ClassVar[Resolver | None] = None
     _snapshot: ClassVar[Snapshot | None] = None
@@ -47,6 +50,9 @@ class Plugin:
     def add_options(manager: OptionManager) -> None:
         for name, details in _OPTIONS.items():
             manager.add_option(f"--pallas-{name.replace('_', '-')}", default=None, parse_from_config=True, **details)
+        add = functools.partial(manager.add_option, parse_from_config=True)
+        add("--pallas-no-cache", action="store_true", help="neither read nor write pallas-lint's cache")
+        add("--pallas-cache-dir", metavar="PATH", normalize_paths=True, help="where pallas-lint's cache is")
 
     @classmethod
     def parse_options(cls, manager: OptionManager, options: argparse.Namespace, paths: Sequence[str]) -> None:
@@ -55,6 +61,7 @@ class Plugin:
         cls._isolated = "--isolated" in sys.argv
         selected = (*(options.select or ()), *(options.extend_select or ()))
         cls._named_codes = tuple(code for code in selected if code.startswith("PAL") and code != "PAL")
+        cls._uses_cache, cls._cache = not options.pallas_no_cache and "-" not in paths, options.pallas_cache_dir
         cls._resolver = cls._snapshot = None
         shown = [options.stdin_display_name if path == "-" else path for path in paths or ["."]]
         folders = dict.fromkeys(os.path.abspath(p if os.path.isdir(p) else os.path.dirname(p)) for p in shown)
@@ -87,7 +94,7 @@ class Plugin:
     def _findings(self, text: str) -> list[Finding]:
         from pathlib import Path
 
-        from pallas_lint.engine import analyse
+        from pallas_lint.engine.cached import analyse_and_keep, recall
         from pallas_lint.frontends.reporting import reported, settings_finding
         from pallas_lint.project.snapshots import Snapshot, using
 
@@ -99,8 +106,10 @@ class Plugin:
         settings, selection = resolver.options_for(path)
         selection = selection.also_selecting(self._named_codes)
         Plugin._snapshot = Plugin._snapshot or Snapshot()
+        cache = (self._cache or resolver.cache_for(path)) if self._uses_cache else None
         with using(Plugin._snapshot):
-            report = analyse(text, Path(path), settings, self._tree)
+            report = recall(text, Path(path), settings, cache)
+            report = report or analyse_and_keep(text, Path(path), settings, cache, self._tree)
         if config.problem:  # Found only now, in a folder below those on the command line: the run must go on.
             report.findings.insert(0, settings_finding(config.problem))
         return reported(report, text, settings, selection, noqa=False).findings  # flake8 applies the comments.

@@ -11,9 +11,10 @@ from pallas_lint.project import environments
 from pallas_lint.project.allowed import pythons
 from pallas_lint.project.choice import choose
 from pallas_lint.project.environments import Environment
-from pallas_lint.project.layers import Layer, Stated, layers_of
+from pallas_lint.project.layers import Layer, Stated, essentials, layers_of
 from pallas_lint.project.markers import LINUX, THIS_MACHINE, holds, python_variables
 from pallas_lint.project.requirements import PYTHON
+from pallas_lint.project.snapshots import query
 from pallas_lint.settings import JaxVersion, Settings, parse_version
 
 
@@ -21,6 +22,11 @@ def find_jax_version(path: Path | None, settings: Settings, text: str = "") -> J
     """The setting, else what the file's text, its project and the environments say."""
     if settings.jax_version is not None:
         return JaxVersion(parse_version(settings.jax_version), "the jax-version setting")
+    return _found(*essentials(path, text))
+
+
+@query
+def _found(path: Path | None, text: str) -> JaxVersion:
     layers, active = layers_of(path, text), environments.active()
     found, *others = (choose(each, active) for each in _readings(layers, active))
     is_installed = active is not None and found.number in active.jax

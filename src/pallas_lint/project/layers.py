@@ -14,6 +14,7 @@ from pallas_lint.project.formats import REQUIREMENTS_FOLDER, Kind, packaging_fil
 from pallas_lint.project.requirements import Declared, Requirement
 
 MAX_INCLUDES = 100
+_SCRIPT = "# /// script"
 _REPOSITORY_MARKS = frozenset({".git", ".hg", ".jj"})
 
 
@@ -72,13 +73,20 @@ def layers_of(path: Path | None, text: str) -> list[Layer]:
     return layers
 
 
+def essentials(path: Path | None, text: str) -> tuple[Path | None, str]:
+    """What `layers_of` needs of a file: only its folder, unless the file may declare something itself."""
+    if _SCRIPT in text or (path and path.suffix == ".ipynb"):
+        return path and Path(os.path.abspath(path)), text
+    return path and Path(os.path.abspath(path)).with_name("module.py"), ""
+
+
 def _own(path: Path, text: str) -> Layer:
     layer = Layer()
     if path.suffix == ".ipynb":
         from pallas_lint.project.formats import installs
 
         layer.add(path, Kind.MAIN, _read(text, installs.read), "the notebook's install command")
-    elif "# /// script" in text:
+    elif _SCRIPT in text:
         from pallas_lint.project.formats import locks, pyproject
 
         layer.add(path, Kind.MAIN, _read(text, pyproject.read_script), "the script's metadata")

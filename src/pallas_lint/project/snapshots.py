@@ -20,7 +20,8 @@ Arguments = TypeVarTuple("Arguments")
 
 Question = tuple[str, tuple[object, ...]]  # The name of a query, and its arguments.
 
-QUERIES: dict[str, Callable[..., object]] = {}
+PACKAGE = __name__.rpartition(".")[0]
+QUERIES: dict[str, Callable[..., object]] = {}  # By the name of the module in this package, and of the function.
 
 
 class Snapshot:
@@ -72,7 +73,7 @@ def query(function: Callable[[*Arguments], T]) -> Callable[[*Arguments], T]:
     Its arguments are paths, strings, numbers or None. Its answer is shared, so nobody may change it, and is compared
     by `repr`, so it holds no set. Its module must not import libcst, or a run that is all cached would pay for that.
     """
-    name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
+    name = f"{function.__module__.removeprefix(PACKAGE + '.')}.{function.__name__}"
 
     @functools.wraps(function)
     def ask(*arguments: *Arguments) -> T:

@@ -88,6 +88,10 @@ def _add_check(parser: argparse.ArgumentParser) -> None:
     add("--exclude", action="append", metavar="PATTERN", help="skip paths that match this .gitignore pattern")
     add("--disable-noqa", action="store_true", help="also report findings under `# noqa`")
 
+    add = parser.add_argument_group("cache").add_argument
+    add("--no-cache", action="store_true", help="neither read nor write the cache")
+    add("--cache-dir", metavar="PATH", help="where the cache is (default: .pallas_lint_cache in the project)")
+
     add = parser.add_argument_group("fixes").add_argument
     add("--fix", action="store_true", help="apply the safe fixes, then report what is left")
     add("--diff", action="store_true", help="print the fixes as a diff, and change no file")

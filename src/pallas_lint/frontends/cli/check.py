@@ -80,7 +80,7 @@ def _run(inputs: Sequence[Input], resolver: Resolver, arguments: argparse.Namesp
             run.errors.append(str(error))
             continue
         if may_use_pallas(document.text, document.file.path) or document.problems or may_name_codes(document.text):
-            tasks.append(_task(document, resolver, arguments))
+            tasks.append(_task(document, resolver, arguments, is_saved=data is None).recalling())
         else:
             run.files += 1
     save = not arguments.diff and all(data is None for _, data in inputs)
@@ -94,7 +94,7 @@ def _run(inputs: Sequence[Input], resolver: Resolver, arguments: argparse.Namesp
     return run
 
 
-def _task(document: Document, resolver: Resolver, arguments: argparse.Namespace) -> Task:
+def _task(document: Document, resolver: Resolver, arguments: argparse.Namespace, is_saved: bool) -> Task:
     path = document.file.path
     # Settings that could not be read may have excluded this file, or named another JAX: report, but change nothing.
     trusted = not resolver.config_for(str(path.parent)).problem
@@ -105,6 +105,7 @@ def _task(document: Document, resolver: Resolver, arguments: argparse.Namespace)
         fix=(arguments.fix or arguments.diff) and trusted,
         unsafe=arguments.unsafe_fixes,
         add_noqa=arguments.add_noqa and trusted,
+        cache=(arguments.cache_dir or resolver.cache_for(str(path))) if is_saved and not arguments.no_cache else None,
     )
 
 

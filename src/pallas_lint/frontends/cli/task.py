@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from pallas_lint.engine import analyse
+from pallas_lint.engine.cached import analyse_and_keep, recall
 from pallas_lint.findings import Finding, Report
 from pallas_lint.fixes import fix_text
 from pallas_lint.fixes.files import FileError, encode_source
@@ -30,6 +30,14 @@ class Task:
     fix: bool = False
     unsafe: bool = False
     add_noqa: bool = False  # In place of the fixes.
+    cache: str | None = None  # Its folder.
+    recalled: Report | None = None  # What the engine would find in the document.
+
+    def recalling(self) -> Task:
+        """With what the cache knows. A file is never changed on the word of the cache."""
+        report = recall(self.document.text, self.document.file.path, self.settings, self.cache)
+        changes = report and any(self.add_noqa or (self.fix and finding.fix) for finding in report.findings)
+        return self if changes else replace(self, recalled=report)
 
     def run(self) -> Result:
         try:
@@ -60,7 +68,8 @@ class Task:
         return Result(self.document, errors=[f"{self.document.name}: {cause}"], checked=False)
 
     def _check(self, text: str) -> Report:
-        report = analyse(text, self.document.file.path, self.settings)
+        report = self.recalled if text == self.document.text else None
+        report = report or analyse_and_keep(text, self.document.file.path, self.settings, self.cache)
         report = reported(report, text, self.settings, self.selection, self.noqa)
         return replace(report, findings=[self.document.savable(finding, text) for finding in report.findings])
 

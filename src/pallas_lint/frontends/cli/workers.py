@@ -20,6 +20,11 @@ _WORKERS_SNAPSHOT = Snapshot()  # Each worker process fills its own, and ends wi
 
 def run_all(tasks: Sequence[Task], jobs: int | None) -> Iterator[Result]:
     """The results, in no fixed order."""
+    yield from (task.run() for task in tasks if task.recalled)
+    yield from _checked([task for task in tasks if not task.recalled], jobs)
+
+
+def _checked(tasks: Sequence[Task], jobs: int | None) -> Iterator[Result]:
     work = sum(len(task.document.text) for task in tasks)
     processes = min(jobs or _cores(), len(tasks), work // CHARACTERS_PER_PROCESS)
     if processes < 2:

@@ -5,15 +5,18 @@ from __future__ import annotations
 import argparse
 import os
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from pallas_lint.frontends.config.patterns import Patterns
-from pallas_lint.frontends.config.pyprojects import pyprojects_above
+from pallas_lint.frontends.config.pyprojects import folders_above, pyprojects_above
 from pallas_lint.frontends.config.selection import Prefixes, Selection, to_prefixes
 from pallas_lint.frontends.wording import did_you_mean
 from pallas_lint.settings import BACKENDS, Settings, SettingsError, parse_version
 
 _TABLE = "tool.pallas-lint"
+_TOPS = ("pyproject.toml", ".git")
+CACHE_FOLDER = ".pallas_lint_cache"
 _LAYER_KEYS = ("backend", "jax-version", "device", "strict", "select", "ignore")
 
 
@@ -32,6 +35,7 @@ class Config(NamedTuple):
     layers: tuple[Layer, ...] = ()
     exclude: Patterns | None = None
     problem: str | None = None
+    cache: str | None = None  # An absolute folder.
 
     def excludes(self, path: str, is_folder: bool = False) -> bool:
         return bool(self.exclude and self.exclude.covers(path, is_folder))
@@ -63,6 +67,16 @@ class Resolver:
                 values.update(layer.values)
                 selection = selection.updated(layer.select, layer.ignore)
         return Settings(**values), selection
+
+    def cache_for(self, path: str) -> str:
+        """The folder that the file's table gives, else one at the top of the project that we are run in."""
+        return self.config_for(os.path.dirname(path)).cache or self._default_cache
+
+    @cached_property
+    def _default_cache(self) -> str:
+        here = os.getcwd()
+        tops = (top for top in folders_above(here) for name in _TOPS if os.path.exists(os.path.join(top, name)))
+        return self.config_for(here).cache or os.path.join(next(tops, here), CACHE_FOLDER)
 
     def problems(self) -> list[str]:
         """What is wrong with the files that were read so far."""
@@ -103,7 +117,7 @@ def _read(path: str) -> Config | None:
             raise SettingsError(f"unknown table 'tool.pallas_lint' (did you mean {_TABLE!r}?)")
         return None
     table, folder = tools["pallas-lint"], os.path.dirname(path)
-    layers = [_layer(table, _TABLE, ("exclude", "overrides"))]
+    layers = [_layer(table, _TABLE, ("exclude", "overrides", "cache-dir"))]
     overrides = table.get("overrides", [])
     if not isinstance(overrides, list):
         raise SettingsError(f"{_TABLE}.overrides: write each override as a [[{_TABLE}.overrides]] table with `paths`")
@@ -113,7 +127,11 @@ def _read(path: str) -> Config | None:
         if not (paths := _patterns(override, "paths", where, folder)):
             raise SettingsError(f'{where}: `paths` is missing or empty; write it as paths = ["kernels/gpu/"]')
         layers.append(layer._replace(paths=paths))
-    return Config(tuple(layers), _patterns(table, "exclude", _TABLE, folder))
+    cache = table.get("cache-dir", CACHE_FOLDER)
+    if not isinstance(cache, str) or not cache:
+        raise SettingsError(f"{_TABLE}.cache-dir: expected a path in quotes, not {cache!r}")
+    exclude = _patterns(table, "exclude", _TABLE, folder)
+    return Config(tuple(layers), exclude, cache=os.path.join(folder, os.path.expanduser(cache)))
 
 
 def _layer(table: object, where: str, other_keys: tuple[str, ...]) -> Layer:

@@ -48,10 +48,14 @@ def _title(finding: Finding) -> str:
     return f"{'Fix' if finding.fix and finding.fix.safe else 'Unsafe fix for'} {finding.code}: {advice}"
 
 
-def fix_all(view: View, uri: str) -> types.CodeAction | None:
-    """Without its edit, which takes further checks. `data` says which text it is for."""
-    buffer = view.file.buffer(uri)
-    if buffer is None or not any(finding.fix and finding.fix.safe for finding in view.checked.findings):
+def fix_all(view: View, uri: str, context: types.CodeActionContext) -> types.CodeAction | None:
+    """Without its edit, which takes further checks.
+
+    On saving a notebook, an editor asks each cell for this kind and applies all answers. So only one cell gives it.
+    """
+    places = (view.place(finding.span) for finding in view.checked.findings if finding.fix and finding.fix.safe)
+    first = next(filter(None, places), None)
+    if first is None or (context.only and first[0] != uri):
         return None
     return types.CodeAction("pallas-lint: apply all safe fixes", FIX_ALL, data={"uri": uri})
 

@@ -42,8 +42,8 @@ class Server(LanguageServer):
     session: Session  # From `initialize` on.
 
     def __init__(self, version: str, new_resolver: Callable[[], Resolver]) -> None:
-        cells = types.NotebookDocumentFilterWithNotebook("*", [types.NotebookCellLanguage("python")])
-        notebooks = types.NotebookDocumentSyncOptions([cells])
+        # With cells of every language, so that they are numbered as the command numbers them.
+        notebooks = types.NotebookDocumentSyncOptions([types.NotebookDocumentFilterWithNotebook("*")])
         super().__init__("pallas-lint", version, notebook_document_sync=notebooks, protocol_cls=Protocol)
         self.new_resolver = new_resolver
         self.was_shut_down = False
@@ -127,7 +127,7 @@ async def _code_actions(ls: Server, params: types.CodeActionParams) -> list[type
     found: list[types.CodeAction] = []
     if actions.is_wanted(actions.QUICK_FIX, params.context):
         found += actions.quick_fixes(view, uri, params.range, ls.versions_edits)
-    if actions.is_wanted(actions.FIX_ALL, params.context) and (action := actions.fix_all(view, uri)):
+    if actions.is_wanted(actions.FIX_ALL, params.context) and (action := actions.fix_all(view, uri, params.context)):
         later = ls.capability("text_document.code_action.resolve_support.properties")
         can_wait = "edit" in (later or ()) and not params.context.only
         if can_wait or (await _resolve(ls, action)).edit:
