@@ -60,7 +60,7 @@ def test_workers_end_with_the_command_and_write_nothing(name):
 
 def test_a_signal_waits_for_the_file_that_is_being_saved():
     first, second = write("a.py", OLD_NAME), write("b.py", OLD_NAME)
-    done = subprocess.run([sys.executable, "-c", SIGNAL_WHILE_SAVING, "check", "--fix", NEW_JAX])
+    done = subprocess.run([sys.executable, "-c", SIGNAL_WHILE_SAVING, "check", "--fix", "--no-cache", NEW_JAX])
     assert done.returncode == -signal.SIGTERM
     assert (first.read_text(), second.read_text()) == (NEW_NAME, OLD_NAME)
     assert sorted(os.listdir()) == ["a.py", "b.py"]
