@@ -17,7 +17,8 @@ def hints(view: View, uri: str, where: types.Range) -> list[types.InlayHint]:
     for span, note in view.notes(uri):
         if type(note) is ValueNote and note.is_declaration:
             position = view.lines(uri).position(span.end_line, span.end_column)
-            if where.start <= position <= where.end and (text := short_type(note.forms[0], MAX_SHAPE)):
+            text = short_type(note.forms[0], MAX_SHAPE) or ""
+            if where.start <= position <= where.end and text.strip("?[], ."):  # A rank alone is not worth the room.
                 label = f": {printable(text)}{' | ...' * note.varies}"
                 found.append(types.InlayHint(position, label, types.InlayHintKind.Type))
     return sorted(found, key=lambda hint: hint.position)
