@@ -19,12 +19,12 @@ from pallas_lint.engine.poison import launches_of
 from pallas_lint.interpreter.exploration.budget import STEPS_FOR_REPEATS
 from pallas_lint.interpreter.exploration.explorer import Explorer, PathResult
 from pallas_lint.interpreter.exploration.paths import Basis, Decision, flipped
-from pallas_lint.ir.ops import Arity, Launched, Op, ProgramId, Return, Scan
+from pallas_lint.ir.ops import Arity, Launched, Op, ProgramId, Return, Scan, SpecTrees
 
 STEPS_FOR_SUSPECTS = 60_000  # If some path came out right there, or a decision has fixed a size or a dtype.
 STEPS_FOR_OTHERS = 5_000
 MAX_TRIES = 2  # For a large entry point, a candidate that so many paths could not uphold is given up.
-_STRUCTURAL = (Arity, ProgramId, Return, Scan)
+_STRUCTURAL = (Arity, ProgramId, Return, Scan, SpecTrees)
 MAX_MODELS = 2  # Paths that came out right, whose decisions in other files are tried.
 
 
@@ -38,10 +38,17 @@ def _place(op: Op) -> tuple[type, object]:
     return type(op), owner.node if owner else op.node
 
 
+def _is_interpreted(op: Op) -> bool:
+    return op.trace.interpreted and not isinstance(op, Arity | ProgramId | Return | SpecTrees)
+
+
 def _come_out_right(candidates: list[Candidate], run: PathResult, made: list[Candidate]) -> set[Hashable]:
     """Those of the candidates whose place this other path reached, without making them."""
-    reached = {_place(op) for op in run.ops if not (type(op) is Launched and op.body.was_skipped)}
-    met = {identity(candidate) for candidate in candidates if _place(candidate.op) in reached}
+    reached = {
+        (_place(op), _is_interpreted(op)) for op in run.ops if not (type(op) is Launched and op.body.was_skipped)
+    }
+    # That an interpreter accepts it says nothing of the device.
+    met = {identity(c) for c in candidates if {(_place(c.op), False), (_place(c.op), _is_interpreted(c.op))} & reached}
     return met - set(map(identity, made))
 
 
@@ -61,8 +68,15 @@ def _other_plans(
     # then those that turned an unknown size or dtype into a known one.
     other_ways = {(decision.site[0], not decision.outcome) for path in right for decision in path.decisions}
     suspects = [((each.site[0], each.outcome) in other_ways, each.fixes_a_value, each.basis) for each in decisions]
+    tried: set[Decision] = set()
     for position in sorted(range(len(suspects)), key=lambda i: (suspects[i], i), reverse=True):
-        yield flipped(decisions, position), decisions[position]
+        changed = decisions[position]
+        if changed.is_own:
+            yield flipped(decisions, position), changed
+        elif changed not in tried:  # Another file's test may lead to the mistake each time that it is met.
+            alike = {each for each in decisions if (each.site[0], each.outcome) == (changed.site[0], changed.outcome)}
+            tried |= alike
+            yield [each.reversed() if each in alike else each for each in decisions], changed
 
 
 @dataclass(eq=False, repr=False)

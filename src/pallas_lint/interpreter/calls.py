@@ -17,12 +17,14 @@ from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Lib, Value, is_size
 from pallas_lint.settings import MOSAIC_GPU, TPU, TRITON, show_version
 from pallas_lint.symbolic.algebra import atoms
 from pallas_lint.symbolic.symbols import SymExpr, symbol
+from pallas_lint.syntax.blocks import REPORTS
 from pallas_lint.syntax.names import PALLAS_MODULES, shorten
 
 PALLAS = ("pl.", "pltpu.", "plsc.", "plgpu.", "pltriton.")
+UNSEEN_LAUNCHER = "<launcher>"  # Code out of sight that is given `in_specs`, such as another package's wrapper.
 MODELLED_PACKAGES = frozenset(
     "jax numpy math functools dataclasses typing itertools operator collections enum contextlib builtins pytest types "
-    "copy abc".split()
+    "copy abc importlib".split()
 )
 
 # Older and longer spellings, as prefixes.
@@ -159,16 +161,22 @@ def unknown_call(t: Tracer, callee: Value, args: Args, known: bool = False) -> V
         _note_divisors(t, values, "divisible" in name)
     if method == "is_integer":
         t.constraints.vetted.update(atom.args[1] for atom in atoms(callee) if atom.op == "/")
+    if "in_specs" in args.keywords and not known:
+        LIBRARY[UNSEEN_LAUNCHER](t, ops.Call(args.node, UNSEEN_LAUNCHER, args))
     reason = ops.Reason.UNKNOWN_CALL if t.trace.is_kernel and not known else ops.Reason.LOST
     traced = t.escape(callee, *values, reason=reason, node=args.node)
-    if not known:
+    if not known and method not in REPORTS:
         for value in values:
-            forget_contents(value)
+            forget_contents(t, value)
     if traced or type(callee) is not SymExpr or not args.has_known_length or any(type(v) not in _PLAIN for v in values):
         result = t.fresh(may_be_traced=traced or None)
         if Array in map(type, values):
             t.from_tracers.add(result)
-        return result
+        return (
+            t.keep_lost(result, dropped=values)
+            if type(name) is str and name.rpartition(".")[2][:1].isupper()
+            else result
+        )
     return symbol("call", callee, *values, *args.keywords, may_be_traced=t.in_launch)
 
 
@@ -179,9 +187,10 @@ def _note_divisors(t: Tracer, values: list[Value], takes_divisor: bool) -> None:
     t.constraints.vetted.update(sizes[1:] if takes_divisor else ())
 
 
-def forget_contents(container: Value) -> None:
+def forget_contents(t: Tracer, container: Value) -> None:
     """Unknown code may have changed a list or a dict."""
     if type(container) is list:
+        t.keep_lost(container, dropped=container)
         container[:] = [UNKNOWN_ITEMS]
     elif type(container) is dict:
         container.clear()

@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 
 _HOLD_NOTHING = frozenset({SymExpr, Lib, int, float, bool, str, type(None)})
 
+_OPAQUE = ("log", "log2", "sqrt")  # What is known of a size says nothing of these.
+
 E = TypeVar("E", bound=ops.Op)
 V = TypeVar("V", bound=Value)
 F = TypeVar("F", bound=Callable[..., Any])
@@ -106,6 +108,9 @@ class Tracer(TracerState):
         self._identities: dict[object, SymExpr] = {}
         self.from_tracers: set[SymExpr] = set()  # What code out of sight made of arrays.
         self.kernel_branches: dict[tuple[cst.If, bool], tuple[Environment, Trace, ops.Frame | None]] = {}
+        self.annotated: dict[SymExpr, tuple[cst.BaseExpression, Environment]] = {}  # Unknown arguments.
+        self.raised_later = False  # In what `finish` traces, such as a backward pass.
+        self._called_apart: set[cst.CSTNode] = set()
         self._callbacks: set[Closure] = set()
         self.steps = self.serial = 0
         self.kernel_began = 0  # The step at which the latest kernel was entered.
@@ -216,7 +221,7 @@ class Tracer(TracerState):
             # A wrapper may have made the same test on sizes that it knew, and a test of a tracer may ask if it is one.
             for atom in atoms(condition):
                 is_lost_size = atom.kind == "size" and any(part.op == "fresh" for part in atoms(of(atom)))
-                if is_lost_size or of(atom) in self.from_tracers:
+                if is_lost_size or atom.op in _OPAQUE or of(atom) in self.from_tracers:
                     return Basis.GUESS
         is_lost = condition.may_be_traced or (flag is not None and flag.op in ("call", "fresh"))
         return Basis.FOREIGN if is_lost or self.in_foreign_code else Basis.OWN
@@ -277,15 +282,15 @@ class Tracer(TracerState):
         expanded: Dims = self.constraints.expand(dims)
         return expanded
 
-    def lost_from(self, container: Arg) -> list[Arg]:
-        """The library objects that went into a tuple or list, but whose place in it is unknown."""
-        return [Arg(obj, obj.node) for obj in self.lost.get(id(container.value), ((), []))[1]]
+    def lost_in(self, container: Value) -> list[Obj]:
+        """The library objects that went into a container or an unknown value, but whose place in it is unknown."""
+        return self.lost.get(id(container), ((), []))[1]
 
     def keep_lost(self, container: V, *sources: Value, dropped: Iterable[Value] = ()) -> V:
         """Note that the container's unknown stretches hold the `dropped` items, and what those of the sources hold."""
         objects = [obj for obj in dropped if type(obj) is Obj]
         if self.lost:
-            objects += [obj for source in (container, *sources) for obj in self.lost.get(id(source), ((), []))[1]]
+            objects += [obj for source in (container, *sources) for obj in self.lost_in(source)]
         if objects:
             self.lost[id(container)] = container, list(dict.fromkeys(objects))
         return container
@@ -377,7 +382,11 @@ class Tracer(TracerState):
             self.pending.append(lambda: self._call_apart(function, args))
 
     def _call_apart(self, function: Closure, args: Args) -> None:
-        if function.node not in self.program.entered and self.program.is_relevant(function.chunk):
+        """If nothing else has run it. The entry point's other paths then call it too, once each."""
+        is_left = function.node not in self.program.entered or function.node in self.budget.called_apart
+        if is_left and function.node not in self._called_apart and self.program.is_relevant(function.chunk):
+            self._called_apart.add(function.node)
+            self.budget.called_apart.add(function.node)
             with self.tracing(Trace(self.constraints)):
                 self.escape(self.call(function, args))
 
@@ -391,8 +400,10 @@ class Tracer(TracerState):
     def finish(self) -> None:
         """Trace what was built and never called."""
         while self.pending and not self.was_muted:
-            with contextlib.suppress(PathEnds):
+            try:
                 self.pending.pop(0)()
+            except PathEnds:
+                self.raised_later = True
 
     @contextlib.contextmanager
     def inside(self, region: Region) -> Iterator[Region]:

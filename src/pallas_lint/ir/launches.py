@@ -75,6 +75,7 @@ class Launch:
     axes: tuple[Axis, ...] = ()
     axis_names: dict[Value, Axis] | None = None  # For `lax.axis_index`; None if not all are known.
     prefetch: int | None = 0
+    map_arity: int | None = None  # If either of those is unknown: what the launch's other parts give an index map.
     operands: Args | None = None  # None if the file builds the launch and never calls it.
     counts: dict[Role, int | None] = field(default_factory=dict)  # The kernel's arguments.
     operand_leaves: int | None = None

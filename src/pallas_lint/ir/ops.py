@@ -276,8 +276,9 @@ class Enter(Op):
 class Arity(Op):
     """JAX calls one of the user's functions. `node` is its `def` name or its lambda.
 
-    `caller` is "kernel", "pipeline", "index_map", or a control-flow function's name. `least` and `most` count the
-    positional arguments that the function accepts once `partial` has had its share; `most` is None with `*args`.
+    `caller` is "kernel", "pipeline", "index_map", "index_map_helper" (an index map makes the call), or a control-flow
+    function's name. `least` and `most` count the positional arguments that the function accepts once `partial` has had
+    its share; `most` is None with `*args`.
     `unpacked` says that they come from a statement that unpacks `*refs`, which is then the `node`.
     """
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from pallas_lint.ir.values import Function, Partial, Value
+from pallas_lint.ir.values import Function, Native, Partial, Value
 
 
 class Parameters(NamedTuple):
@@ -25,9 +25,10 @@ class Parameters(NamedTuple):
 
 def parameters_of(callee: Value) -> Parameters | None:
     bound = None
-    while type(callee) is Partial:
-        bound = callee.args if bound is None else bound.after(callee.args)
-        callee = callee.function
+    while type(callee) is Partial or (type(callee) is Native and callee.name == "jax.named_call" and callee.holds):
+        if type(callee) is Partial:
+            bound = callee.args if bound is None else bound.after(callee.args)
+        callee = callee.function if type(callee) is Partial else callee.holds[0]
     if not isinstance(callee, Function):
         return None
     spec = callee.node.params

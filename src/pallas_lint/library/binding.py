@@ -50,8 +50,9 @@ class OperandBinder:
         refs = [
             self.one(value, listed[i] if i < known else Arg(t.fresh(), specs.node)) for i, value in enumerate(values)
         ]
-        for spec in listed[known:] + t.lost_from(specs):
+        for spec in listed[known:]:
             self.trace_unmatched(spec)
+        self._trace_lost(specs)
         return refs
 
     def trace_unmatched(self, spec: Arg) -> None:
@@ -61,6 +62,14 @@ class OperandBinder:
             cut(self.t, self.launch, spec, None, self.prefetched)
         for child in (children_of(spec) or {}).values():
             self.trace_unmatched(child)
+        self._trace_lost(spec)
+
+    def _trace_lost(self, tree: Arg) -> None:
+        """The specs that lie somewhere in a tree of them, such as an object that flattens itself."""
+        fields = tree.value.attributes.values() if type(tree.value) is Instance else ()
+        for spec in (*fields, *self.t.lost_in(tree.value)):
+            if is_obj(spec, *BLOCK_SPECS):
+                cut(self.t, self.launch, Arg(spec, spec.node), None, self.prefetched)
 
     def one(self, given: Arg, spec: Arg) -> Value:
         t = self.t
@@ -77,6 +86,8 @@ class OperandBinder:
             children_of(given.with_value(value)),
         )
         is_block = is_obj(wanted, *BLOCK_SPECS)
+        if not is_block:
+            self._trace_lost(spec)
         if self.launch.is_pipeline and wanted is None:
             return None
         if values is not None and (is_block or (specs is not None and not _alike(wanted, value))):

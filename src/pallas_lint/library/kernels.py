@@ -214,6 +214,10 @@ def _settings(t: Tracer, kernel: Value) -> set[tuple[object, object]]:
     return settings
 
 
+def _is_absent(t: Tracer, ref: Value) -> bool:
+    return ref is None or (type(ref) is Ref and ref.source is not None and bool(t.constraints.is_none(ref.source)))
+
+
 def _bound_arguments(callee: Value) -> Iterator[tuple[object, Arg]]:
     while type(callee) is Partial:
         yield from (*enumerate(callee.args.positional), *callee.args.keywords.items())
@@ -229,6 +233,7 @@ def _enter(t: Tracer, launch: Launch, args: Args) -> None:
         t.escape([arg.value for arg in args], node=kernel.node)
         args = Args.unknown(args.node)
     before, settings = len(t.budget.branches), _settings(t, kernel.value)
+    settings.update((position, _is_absent(t, value)) for position, value in enumerate(args.values))
     if t.path.skips(launch, t.budget.can_skip(launch.key, settings)):
         t.escape([arg.value for arg in args], reason=ops.Reason.SKIPPED, node=kernel.node)
         return

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 
+from pallas_lint.interpreter.calls import UNSEEN_LAUNCHER
 from pallas_lint.interpreter.environments import closure_of
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir import ops
@@ -36,6 +37,7 @@ from pallas_lint.library.control_flow import body_of
 from pallas_lint.library.grids import read_grid, read_mesh
 from pallas_lint.library.kernels import any_refs, run_kernel
 from pallas_lint.library.objects import construct
+from pallas_lint.library.unknown_grids import agreed_arity, settle_arity
 
 _KEYWORDS = frozenset(
     "kernel f body out_shape out_type grid_spec grid in_specs out_specs scratch_shapes scratch_types mesh grid_names "
@@ -69,10 +71,22 @@ def _grid_spec(t: Tracer, call: Call) -> Value:
     return spec
 
 
+@models(UNSEEN_LAUNCHER)
+def _unseen_launcher(t: Tracer, call: Call) -> None:
+    """It may add axes or operands, but it cannot make index maps that disagree fit one launch."""
+    launch = Launch(PALLAS_CALL, call.args, Arg(t.fresh(), call.node), prefetch=None)
+    launch.map_arity = agreed_arity(t, launch)
+    if launch.map_arity is not None:
+        binder = OperandBinder(t, launch, Role.UNKNOWN, [])
+        for name in ("in_specs", "out_specs"):
+            binder.trace_unmatched(launch.arg(name) or Arg(None, call.node))
+
+
 def _read_grid_spec(t: Tracer, launch: Launch) -> None:
     read_grid(t, launch, launch.arg("grid"))
     count = t.resolve(launch.get("num_scalar_prefetch", 0) if launch.grid_spec is not None else 0)
     launch.prefetch = int(count) if isinstance(count, int) and 0 <= count < 64 else None
+    settle_arity(t, launch)
 
 
 def _is_all_foreign(t: Tracer, kernel: Value) -> bool:

@@ -43,12 +43,12 @@ _POSITIONAL = {
 
 def construct(t: Tracer, kind: str, args: Args) -> Obj:
     keywords = dict(args.keywords)
-    is_open = args.open
+    is_open = False
     for name, arg in zip(_POSITIONAL.get(kind, "").split(), args.positional, strict=False):
         is_open = is_open or arg.value is UNKNOWN_ITEMS
         if not is_open:
             keywords.setdefault(name, arg)
-    obj = Obj(kind, Args(args.node, args.positional, keywords, is_open), t.fresh(may_be_traced=False))
+    obj = Obj(kind, Args(args.node, args.positional, keywords, is_open or args.open), t.fresh(may_be_traced=False))
     if kind != "pl.ds":
         t.emit(ops.Construct(args.node, obj))
     return obj

@@ -76,6 +76,8 @@ def dtype_of(t: Tracer, value: Value) -> tuple[ElementType, bool]:
 def as_size(t: Tracer, value: Value) -> Size:
     if type(value) is int or type(value) is SymExpr:
         size: Size = t.constraints.resolve(value)
+        if type(size) is SymExpr and size.kind is None:
+            t.constraints.sizes.add(size)
         return size if isinstance(size, int | SymExpr) else t.fresh("int")
     return scalar_term(t, value) if type(value) is Array else t.fresh("int")
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 
 from pallas_lint.data.backends import gpu_pipeline_gives_indices
+from pallas_lint.interpreter.calls import call_library
 from pallas_lint.interpreter.python.sequences import items
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir import ops
@@ -14,7 +15,7 @@ from pallas_lint.ir.objects import BLOCK_SPECS
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.parameters import parameters_of
 from pallas_lint.ir.traced import is_obj
-from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Lib, Native, Partial, Value, has_known_length
+from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Lib, Native, Obj, Partial, Value, has_known_length
 from pallas_lint.library.binding import OperandBinder
 from pallas_lint.library.bodies import call_body
 from pallas_lint.library.control_flow import body_of, carry_through
@@ -22,6 +23,8 @@ from pallas_lint.library.grids import read_grid
 from pallas_lint.library.memory import name_refs
 from pallas_lint.library.operands import scalar
 from pallas_lint.library.refs import act_on
+from pallas_lint.library.trees import leaves
+from pallas_lint.library.unknown_grids import settle_arity
 from pallas_lint.symbolic.symbols import SymExpr, of
 from pallas_lint.versions.config_flags import pipeline_gets_step
 
@@ -32,6 +35,7 @@ def _emit_pipeline(t: Tracer, call: Call) -> Value:
         return Partial(Lib(call.name), call.args)
     launch = Launch(call.name, call.args, body_of(t, call.args, "body"), t.trace.launch)
     read_grid(t, launch, launch.arg("grid"))
+    settle_arity(t, launch)
     t.build(launch)
     calls: list[Args] = []
 
@@ -49,12 +53,25 @@ def _emit_pipeline(t: Tracer, call: Call) -> Value:
     return Native(call.name, call.node, run)
 
 
+@models("pltpu.emit_pipeline_with_allocations")
+def _with_allocations(t: Tracer, call: Call) -> Value:
+    return call_library(t, TPU_PIPELINE, call.args), t.fresh()
+
+
 def _specs(t: Tracer, launch: Launch, name: str) -> Arg:
     given = launch.arg(name) or Arg((), launch.node)
     if isinstance(given.value, (tuple, list)):
         return given
     is_single = is_obj(given.value, *BLOCK_SPECS) or type(given.value) is not SymExpr
     return Arg((given.value,) if is_single else t.fresh(), given.node)
+
+
+def _specs_of_allocations(t: Tracer, *trees: Value) -> list[Obj]:
+    """For specs that come back out of `BufferedRef`s: the kernel's unused ones, if there are just as many."""
+    made = (op.obj for op in t.trace.of_type(ops.Construct))
+    unused = [spec for spec in made if spec.kind in BLOCK_SPECS and spec not in t.mapped]
+    unknown = {id(leaf) for leaf in leaves(t, trees) if type(leaf) is SymExpr}
+    return unused if len(unused) == len(unknown) else []
 
 
 def _refs(t: Tracer, launch: Launch, operands: Args) -> list[Value]:
@@ -66,6 +83,8 @@ def _refs(t: Tracer, launch: Launch, operands: Args) -> list[Value]:
     if operands.arg("allocations") is not None and operands.get("allocations") is not None:
         for specs in (inputs, outputs):  # The allocations are made from the same specs, as a rule.
             OperandBinder(t, launch, Role.UNKNOWN, []).trace_unmatched(specs)
+        for spec in _specs_of_allocations(t, inputs.value, outputs.value):
+            OperandBinder(t, launch, Role.UNKNOWN, []).trace_unmatched(Arg(spec, spec.node))
         inputs, outputs, count = Arg(t.fresh(), inputs.node), Arg(t.fresh(), outputs.node), None
     if count is not None and UNKNOWN_ITEMS not in operands.values[:count]:
         groups = given[:count], given[count:]

@@ -3,12 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.pytrees import branches
 from pallas_lint.ir.traced import Array, Ref
-from pallas_lint.ir.values import UNKNOWN_ITEMS, Args, Class, Instance, Lib, Obj, Partial, Value, is_known_sequence
+from pallas_lint.ir.values import (
+    UNKNOWN_ITEMS,
+    Args,
+    Class,
+    Instance,
+    Lib,
+    Obj,
+    Partial,
+    Transient,
+    Value,
+    is_known_sequence,
+)
 from pallas_lint.symbolic.symbols import SymExpr
 
 
@@ -58,19 +70,45 @@ def _map(t: Tracer, call: Call) -> Value:
         if is_surely_leaf(t, leaf):
             return t.apply(function, call.node, leaf, *others)
         # It may be a tree. The function then gets parts of it and of the others, and shows nothing about the whole.
-        return t.unknown(t.apply(function, call.node, *map(t.unknown, (leaf, *others))))
+        part = t.apply(function, call.node, *map(t.unknown, (leaf, *others)))
+        return t.keep_lost(t.unknown(part), dropped=[part])
 
-    if UNKNOWN_ITEMS in leaves(t, trees):
-        t.escape(function, trees)
-    return map_leaves(t, apply, *trees)
+    if UNKNOWN_ITEMS not in leaves(t, trees):
+        return map_leaves(t, apply, *trees)
+    t.escape(trees)
+    part = apply(*(t.fresh() for _ in trees))
+    return t.keep_lost(map_leaves(t, apply, *trees), part)
 
 
 @models("jax.tree.leaves")
 def _leaves(t: Tracer, call: Call) -> Value:
     found = leaves(t, call.args.get("tree", 0))
     if call.args.keywords or not all(is_surely_leaf(t, leaf) for leaf in found):
-        return t.unknown(found)
+        return t.keep_lost(t.unknown(found), *found, dropped=found)
     return t.made(found)
+
+
+@dataclass(eq=False, slots=True)
+class _Structure(Transient):
+    """A `PyTreeDef`, as a tree that has it."""
+
+    tree: Value
+
+
+@models("jax.tree.flatten")
+def _flatten(t: Tracer, call: Call) -> Value:
+    found = _leaves(t, call)
+    copy = map_leaves(t, lambda _: 0, call.args.get("tree", 0))
+    return found, _Structure(copy) if type(found) is list else t.fresh()
+
+
+@models("jax.tree.unflatten")
+def _unflatten(t: Tracer, call: Call) -> Value:
+    structure, given = call.args.get("treedef", 0), call.args.get("leaves", 1)
+    if type(structure) is _Structure and is_known_sequence(given) and len(given) == len(leaves(t, structure.tree)):
+        left = iter(given)
+        return map_leaves(t, lambda _: next(left), structure.tree)
+    return t.keep_lost(t.unknown(given), given, dropped=leaves(t, given))
 
 
 @models("jax.tree_util.register_dataclass jax.tree_util.register_pytree_node_class jax.tree_util.register_static")

@@ -42,7 +42,7 @@ def _block_dim(t: Tracer, entry: Value) -> BlockDim:
     if type(entry) is int or (
         type(entry) is SymExpr and (entry.kind or not (entry.may_be_traced or entry.op in ("call", "fresh")))
     ):
-        return BlockDim(BlockKind.BLOCKED, entry)
+        return BlockDim(BlockKind.BLOCKED, as_size(t, entry))
     if kind in _SIZED and type(entry) is Obj and entry.get("padding") is None:
         return BlockDim(_SIZED[kind], as_size(t, entry.get("block_size")))
     return BlockDim(BlockKind.OTHER, t.fresh("size")) if type(entry) is Obj else BlockDim(BlockKind.UNKNOWN, None)
@@ -118,7 +118,10 @@ def _trace_index_map(
 ) -> None:
     node = index_map.node
     values: list[Value]
-    if launch is None or launch.grid is None:
+    if launch is not None and launch.map_arity is not None:
+        values = [scalar(t, of(axis), node) for axis in launch.axes]
+        values += [t.fresh(may_be_traced=True) for _ in range(launch.map_arity - len(values))]
+    elif launch is None or launch.grid is None:
         parameters = parameters_of(index_map.value)
         values = [t.fresh(may_be_traced=True) for _ in range(parameters.least if parameters else 0)] + [UNKNOWN_ITEMS]
     else:
@@ -138,8 +141,7 @@ def _trace_index_map(
         known = (int, SymExpr, Array)
         sizes = (as_size(t, a.value) if type(a.value) in known else t.fresh("int", True) for a in window.results)
         window.indices = tuple(sizes)
-        sources = [t.program.source, *([last.function.chunk.source] if last else [])]
-        if (launch is None or launch.is_pipeline) and any(map(_extends_buffered_ref, sources)):
+        if (launch is None or launch.is_pipeline) and any(map(_extends_buffered_ref, t.modules)):
             window.indices = None  # Such a subclass may make what it likes of the result.
         else:
             t.emit(ops.IndexMap(returned.node, window, returned, launch))

@@ -82,6 +82,8 @@ def same(unknown: SymExpr, other: object) -> Condition:
     """`unknown == other` for what is no number: a string, a dtype, an enum member, None."""
     if other is None and (unknown.kind or unknown.op in ("+", "//", "%", "min", "max")):
         return False
+    if type(other) is str and unknown.kind not in (None, "str"):
+        return False
     if isinstance(other, SymExpr) and key_of(other) < unknown.key:
         unknown, other = other, unknown
     return symbol("is", unknown, other, kind="bool")

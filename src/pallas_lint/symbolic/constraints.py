@@ -33,6 +33,7 @@ class Constraints:
         self.present: set[SymExpr] = set()  # Known not to be None.
         self.arrays: set[SymExpr] = set()  # Asked for a shape or dtype, so no tuple or dict.
         self.declared: set[SymExpr] = set()  # Annotated as JAX's arrays.
+        self.sizes: set[Size] = set()  # Put into a shape, so nothing but a number may take their place.
         self.indexed: set[SymExpr] = set()  # Sequences that are not empty.
         self.vetted: set[Size] = set()  # Divisors in checks that the model could not follow.
         self.single_steps: set[Atom] = set()  # Axes that walk through an array which has just one block.
@@ -157,7 +158,7 @@ class Constraints:
         elif op == "is":
             if type(args[1]) is str:
                 self.words[args[1]] = outcome or self.words.get(args[1], False)
-            if outcome and args[0].atom and args[0].atom not in atoms(args[1]):
+            if outcome and args[0].atom and args[0] not in self.sizes and args[0].atom not in atoms(args[1]):
                 self._learn(args[0].atom, args[1])
 
     def define(self, name: SymExpr, size: Size) -> None:

@@ -8,7 +8,7 @@ import libcst as cst
 
 from pallas_lint.syntax.walk import last_name
 
-_REPORTS = frozenset({"warn", "warning", "info", "debug", "error", "print"})
+REPORTS = frozenset({"warn", "warning", "info", "debug", "error", "print"})
 
 
 def arm(node: cst.If, outcome: bool) -> Sequence[cst.CSTNode]:
@@ -66,7 +66,7 @@ def only_validates(node: cst.CSTNode) -> bool:
         elif type(current) is cst.For and current.orelse is None:
             stack += current.body.body
         elif type(current) is cst.Expr:
-            if type(current.value) is not cst.SimpleString and last_name(current.value) not in _REPORTS:
+            if type(current.value) is not cst.SimpleString and last_name(current.value) not in REPORTS:
                 return False
         elif type(current) not in (cst.Assert, cst.Pass):
             return False

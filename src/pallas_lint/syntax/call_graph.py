@@ -40,8 +40,9 @@ class CallGraph:
         """The chunks, and all that lead to them."""
         return _closure(chunks, self.callers)
 
-    def with_callees(self, chunks: Iterable[Chunk]) -> set[Chunk]:
-        return _closure(chunks, self.callees)
+    def with_callees(self, chunks: Iterable[Chunk], only: Callable[[Chunk], bool] | None = None) -> set[Chunk]:
+        """The chunks, and all that they lead to through those that pass the test."""
+        return _closure(chunks, lambda chunk: list(filter(only, self.callees(chunk))))
 
     def callers_first(self, chunks: list[Chunk]) -> list[Chunk]:
         """An order in which a function comes after those that mention it, as far as cycles allow."""

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 
 import libcst as cst
 
+from pallas_lint.syntax.blocks import last_statement
 from pallas_lint.syntax.walk import last_name, walk
 
 ANY_ERROR = frozenset({"Exception", "BaseException"})
@@ -33,6 +34,15 @@ def caught_by(handlers: Iterable[cst.ExceptHandler | cst.ExceptStarHandler]) -> 
         if type(last) is not cst.Raise or any(type(node) is cst.Return for node in walk(handler.body)):
             names |= set(map(last_name, walk(handler.type))) if handler.type else ANY_ERROR
     return frozenset(names - {""})
+
+
+def falls_back(node: cst.Try | cst.TryStar) -> bool:
+    """Whether the body returns what a call gives, and the code goes on to return what another gives if that fails."""
+    last = last_statement(node.body.body)
+    if type(last) is not cst.Return or type(last.value) is not cst.Call or not node.handlers:
+        return False
+    instead = last_statement(node.handlers[-1].body.body)
+    return type(instead) is not cst.Return or type(instead.value) is cst.Call
 
 
 def catches(caught: Collection[str], error: str) -> bool:

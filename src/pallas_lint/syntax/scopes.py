@@ -104,6 +104,10 @@ class Scopes:
         scopes = (body.scope for body in self._whole.bodies.values())
         return (binding for scope in scopes for each in scope.bindings.values() for binding in each)
 
+    def of_module(self, name: str) -> list[Binding]:
+        """Those of a global, also in the functions that declare it."""
+        return self._whole.module.bindings.get(name, [])
+
     def members(self, name: str) -> list[Binding]:
         """What any class binds under this name, or code assigns to such an attribute."""
         return self._whole.members.get(name, [])

@@ -25,7 +25,24 @@ class IndexMapArityMismatch(Rule):
 
     def visit_Arity(self, call: Arity) -> None:
         launch, function = call.owner, call.function
-        if call.caller != "index_map" or launch is None or launch.grid is None or call.fits:
+        if call.caller == "index_map_helper":
+            self.report(
+                call.node,
+                f"{'This lambda' if function.name == '<lambda>' else f'`{function.name}`'} takes "
+                f"{between(call.least, call.most, 'argument')} but the index map that calls it passes {call.given}, "
+                "so tracing raises TypeError; give it one parameter for each",
+            )
+        if call.caller != "index_map" or launch is None or call.fits:
+            return
+        subject = "The index map" if function.name == "<lambda>" else f"Index map `{function.name}`"
+        takes = f"{subject} takes {between(call.least, call.most, 'argument')}"
+        if launch.map_arity is not None:
+            self.report(
+                call.node,
+                f"{takes} but the rest of its launch is written for {launch.map_arity}, so tracing raises TypeError; "
+                "give every index map one parameter for each grid axis and scalar-prefetch operand",
+            )
+        if launch.grid is None or launch.map_arity is not None:
             return
         rank = len(launch.grid)
         passed = counted(rank, "grid index", "grid indices")
@@ -34,12 +51,10 @@ class IndexMapArityMismatch(Rule):
         is_one_for_each_axis = call.least == call.most == rank < call.given and not function.node.params.kwonly_params
         lacks_only_refs = is_one_for_each_axis and not _takes_a_ref(function.node)
 
-        subject = "The index map" if function.name == "<lambda>" else f"Index map `{function.name}`"
         advice = "end its parameters with `*_`" if lacks_only_refs else "give it one parameter for each"
         self.report(
             call.node,
-            f"{subject} takes {between(call.least, call.most, 'argument')} but gets {passed}, so tracing raises "
-            f"TypeError; {advice}",
+            f"{takes} but gets {passed}, so tracing raises TypeError; {advice}",
             fix=partial(_ignore_refs, function.node) if lacks_only_refs else None,
         )
 

@@ -19,6 +19,7 @@ class Budget:
         self.steps = 0  # Of the paths that have ended.
         self.paths = 0
         self.too_long: set[cst.CSTNode] = set()  # Functions that took more than STEPS_FOR_A_RESULT.
+        self.called_apart: set[cst.CSTNode] = set()  # Callbacks that only code out of sight calls.
         self.branches: set[tuple[cst.CSTNode, bool]] = set()  # The arms that some path has run.
         self._is_stale: dict[Hashable, bool] = {}  # For each kernel, whether its last trace found no new branch.
         self._settings: set[tuple[Hashable, Hashable]] = set()  # Each kernel with each setting that it was traced with.

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import libcst as cst
 
 from pallas_lint.interpreter.environments import Environment
+from pallas_lint.interpreter.exploration.inner_entries import call_inner, inner_definitions
 from pallas_lint.interpreter.program import Program
 from pallas_lint.interpreter.python.functions import make_function, required_arguments
 from pallas_lint.interpreter.python.modules import Module
@@ -139,6 +141,19 @@ def _heirs(program: Program, owner: Chunk, node: cst.FunctionDef) -> Iterator[En
             yield Entry(chunk, _inherited(position, cls.name, node))
 
 
+def _is_public(chunk: Chunk) -> bool:
+    return any(not name.startswith("_") or name == "__call__" for name in chunk.names)
+
+
+def _fronts_a_launch(program: Program, chunk: Chunk) -> bool:
+    """Whether it holds a launch, or reaches one through private functions alone."""
+    if may_launch(chunk):
+        return True
+    graph = program.call_graph
+    behind = graph.with_callees([chunk], lambda each: not _is_public(each))
+    return any(map(may_launch, behind))
+
+
 def entries(program: Program) -> Iterator[Entry]:
     """The entry points. Ask for each only after tracing the one before, since that may have covered it."""
     positions = {chunk: position for position, chunk in enumerate(program.source.chunks)}
@@ -149,6 +164,9 @@ def entries(program: Program) -> Iterator[Entry]:
         if not isinstance(chunk.statements[0], _FUNCTIONS):
             if chunk.owner is None:
                 yield Entry(chunk, _statement(program, position))
+            for inner in inner_definitions(chunk):
+                if inner[0] not in program.entered and inner[0] not in program.wrong_on_purpose:
+                    yield Entry(chunk, functools.partial(call_inner, _module, chunk, position, inner))
             continue
         node = chunk.nodes[0] if chunk.nodes else None
         if not isinstance(node, cst.FunctionDef) or node in program.wrong_on_purpose:
@@ -162,7 +180,7 @@ def entries(program: Program) -> Iterator[Entry]:
                 repeats.append((node, Entry(chunk, _function(chunk, position, node, defaults=True), True, False)))
             if may_launch(chunk) and chunk.owner and _is_set_up_once(chunk.owner):
                 repeats.append((node, Entry(chunk, _function(chunk, position, node, built=True), True, False)))
-        elif may_launch(chunk) and (not node.name.value.startswith("_") or node.name.value == "__call__"):
+        elif _is_public(chunk) and _fronts_a_launch(program, chunk):
             repeats.append((node, entry))
         elif may_launch(chunk):
             private.append((node, entry))

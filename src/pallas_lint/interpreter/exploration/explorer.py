@@ -47,7 +47,8 @@ class Fork(NamedTuple):
 
     decisions: list[Decision]
     position: int
-    key: int
+    key: int  # A hash of the other path's beginning.
+    own_key: int
 
     @property
     def decision(self) -> Decision:
@@ -56,6 +57,14 @@ class Fork(NamedTuple):
     @property
     def branch(self) -> tuple[cst.CSTNode, bool]:
         return self.decision.site[0], not self.decision.outcome
+
+
+def _forks(decisions: list[Decision]) -> list[Fork]:
+    forks, key = [], 0
+    for position, decision in enumerate(decisions):
+        other, key = (hash((key, decision.site, outcome)) for outcome in (not decision.outcome, decision.outcome))
+        forks.append(Fork(decisions, position, other, key))
+    return forks
 
 
 class Explorer:
@@ -101,8 +110,10 @@ class Explorer:
             self.budget.paths += not run.raised
             if run.failure:
                 break
-            forks = self._record(run)
+            forks = self._record(run, run.raised or tracers[-1].raised_later)
             plan = (self._way_round(forks) if run.raised else None) or self._uncovered() or self._implied.next_plan()
+            if plan is None and not self.budget.is_half_spent:
+                plan = self._way_through(runs)
             if plan is None and self.budget.steps < STEPS_FOR_COMBINATIONS:
                 plan = self._combination()
         if plan is not None:
@@ -121,14 +132,10 @@ class Explorer:
                     with t.using(trace=trace):
                         t.doubt(Reason.NOT_EXPLORED, buffers, test.test)
 
-    def _record(self, run: PathResult) -> list[Fork]:
-        self.coverage.record(run.decisions, 0 if run.raised else run.steps)
-        forks = []
-        key = 0
-        for position, decision in enumerate(run.decisions):
-            forks.append(Fork(run.decisions, position, hash((key, decision.site, not decision.outcome))))
-            key = hash((key, decision.site, decision.outcome))
-            self._tried.add(key)
+    def _record(self, run: PathResult, is_cut_off: bool) -> list[Fork]:
+        self.coverage.record(run.decisions, 0 if is_cut_off else run.steps)
+        forks = _forks(run.decisions)
+        self._tried.update(fork.own_key for fork in forks)
         self._open += (fork for fork in forks if fork.decision.is_explored)
         if not run.raised:
             self._implied.record(run.decisions, run.implied)
@@ -144,6 +151,20 @@ class Explorer:
             if fork.key not in self._tried and fork.branch not in self.coverage.fatal:
                 self.coverage.fatal.add((fork.decision.site[0], fork.decision.outcome))
                 return self._take(fork)
+        return None
+
+    def _way_through(self, runs: list[PathResult]) -> list[Decision] | None:
+        """If the entry point or a kernel has always raised, vary the path that got furthest, from its end back."""
+        kernels = [(trace.launch.key, trace, run) for run in runs for trace in run.traces if trace.launch]
+        passed = {key for key, trace, _ in kernels if trace.finished}
+        stuck = [(len(trace.ops), run) for key, trace, run in kernels if key not in passed and not trace.was_skipped]
+        if all(run.raised for run in runs):
+            stuck = [(run.steps, run) for run in runs]
+        for _, run in sorted(stuck, key=lambda pair: -pair[0]):
+            for fork in reversed(_forks(run.decisions)):
+                if fork.key not in self._tried:
+                    self._tried.add(fork.key)
+                    return flipped(fork.decisions, fork.position)
         return None
 
     def _uncovered(self) -> list[Decision] | None:

@@ -1,16 +1,19 @@
 """Reaching a branch that an earlier decision has ruled out so far.
 
 A wrapper tests `mode == "batch"`, and so does the kernel. The second test needs no decision, so covering decisions
-alone may never enter one of its branches. The decision to reverse is guessed from the names that the two tests share.
+alone may never enter one of its branches. The decision to reverse is guessed from the names that the two tests share,
+or else is the nearest one in a helper, whose tests get no paths of their own.
 A wrong guess costs a path, and never makes a finding.
 """
 
 from __future__ import annotations
 
+import itertools
+
 import libcst as cst
 
 from pallas_lint.interpreter.exploration.budget import Budget
-from pallas_lint.interpreter.exploration.paths import Coverage, Decision, ImpliedBranch, branch_size, flipped
+from pallas_lint.interpreter.exploration.paths import Coverage, Decision, ImpliedBranch, Site, branch_size, flipped
 
 _COMMON = frozenset({"None", "True", "False", "shape", "ndim", "dtype"})
 
@@ -40,6 +43,7 @@ class ImpliedBranches:
         self._budget = budget
         self._coverage = coverage
         self._taken: set[tuple[cst.CSTNode, bool]] = set()
+        self._reversed: set[Site] = set()
         self._waiting: list[tuple[int, list[Decision], ImpliedBranch]] = []
 
     def record(self, decisions: list[Decision], implied: list[ImpliedBranch]) -> None:
@@ -51,13 +55,18 @@ class ImpliedBranches:
         """A plan for the largest branch that is left."""
         self._waiting.sort(key=lambda waiting: waiting[0])
         while self._waiting:
-            _, decisions, branch = self._waiting.pop()
+            size, decisions, branch = self._waiting.pop()
             other = branch.test, not branch.outcome
             if other in self._taken or other in self._coverage.taken or other in self._budget.branches:
                 continue
-            subjects = _subjects(branch.test)
-            for position in reversed(range(branch.position)):
-                if not subjects.isdisjoint(_subjects(decisions[position].site[0])):
-                    plan = flipped(decisions, position)
-                    return [*plan, plan[position]._replace(kernel=branch.kernel)]
+            subjects, earlier = _subjects(branch.test), range(branch.position)[::-1]
+            namesakes = (i for i in earlier if not subjects.isdisjoint(_subjects(decisions[i].site[0])))
+            helpers = (i for i in earlier if size and self._is_untried(decisions[i]))
+            if (position := next(itertools.chain(namesakes, helpers), None)) is not None:
+                self._reversed.add(decisions[position].site)
+                plan = flipped(decisions, position)
+                return [*plan, plan[position]._replace(kernel=branch.kernel)]
         return None
+
+    def _is_untried(self, decision: Decision) -> bool:
+        return not (decision.is_explored or decision.kernel or decision.site in self._reversed)

@@ -8,12 +8,15 @@ import libcst as cst
 
 from pallas_lint.interpreter.environments import Closure
 from pallas_lint.interpreter.python.captures import captured
+from pallas_lint.interpreter.python.classes import annotated_method
 from pallas_lint.interpreter.python.errors import fail_on_none
 from pallas_lint.interpreter.tracer import ATTRIBUTES, SUBSCRIPTS, Tracer, handles
 from pallas_lint.ir import ops
 from pallas_lint.ir.traced import Array, is_obj
 from pallas_lint.ir.values import Arg, Args, Lib, Native, Partial, Value
-from pallas_lint.symbolic.symbols import SymExpr, attribute, item, product
+from pallas_lint.symbolic.conditions import less
+from pallas_lint.symbolic.constraints import MAX_RANK
+from pallas_lint.symbolic.symbols import SymExpr, attribute, is_shape, item, length, product
 
 _ARRAY_FACTS = ("shape", "dtype", "ndim", "size")
 _STRING_METHODS = ("lower", "upper", "strip", "split", "startswith", "endswith", "removeprefix", "removesuffix")
@@ -37,6 +40,8 @@ def _unknown_attribute(t: Tracer, owner: SymExpr, name: str, node: cst.CSTNode) 
         t.constraints.present.add(owner)
         if name in _ARRAY_FACTS or name in _SURE_METHODS:
             t.constraints.arrays.add(owner)
+    if owner in t.annotated and (method := annotated_method(t, owner, name, node)):
+        return method.value
     if name == "ndim":
         return t.apply(t.builtin("len"), node, attribute(owner, "shape"))
     if name == "size" and type(shape := t.constraints.expand(attribute(owner, "shape"))) is tuple:
@@ -56,6 +61,14 @@ def _widened(t: Tracer, owner: SymExpr, parts: tuple[Value, ...], node: cst.CSTN
     return t.stand_in(owner, node) if has_rank else None
 
 
+def _ends(key: slice[Value, Value, Value]) -> range | None:
+    """The indices of `[:2]` or `[-2:]`. A shape that is cut so is taken to have that many sizes."""
+    if key.step is None and key.start is None and type(key.stop) is int and 0 < key.stop <= MAX_RANK:
+        return range(key.stop)
+    is_tail = key.step is None and key.stop is None
+    return range(key.start, 0) if is_tail and type(key.start) is int and -MAX_RANK <= key.start < 0 else None
+
+
 @handles(SUBSCRIPTS, SymExpr)
 def _unknown_item(t: Tracer, owner: SymExpr, index: Arg, node: cst.CSTNode) -> Value:
     known = t.expand(owner)
@@ -71,6 +84,9 @@ def _unknown_item(t: Tracer, owner: SymExpr, index: Arg, node: cst.CSTNode) -> V
     if type(key) in _PLAIN_INDEX:
         t.constraints.indexed.add(owner)
         return t.resolve(item(owner, key))
+    if type(key) is slice and owner.op == "." and is_shape(owner) and (ends := _ends(key)):
+        t.constraints.assume(less(length(owner), len(ends)), False)
+        return tuple(t.resolve(item(owner, index)) for index in ends)
     if type(key) is slice and all(x is None or type(x) in _PLAIN_INDEX for x in (key.start, key.stop, key.step)):
         return item(owner, key)
     for part in parts:

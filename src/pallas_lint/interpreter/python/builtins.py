@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import builtins
+import contextlib
 import functools
 
 from pallas_lint.interpreter.calls import call_library
+from pallas_lint.interpreter.context import Repetition
+from pallas_lint.interpreter.environments import Closure
 from pallas_lint.interpreter.python import containers
 from pallas_lint.interpreter.python.errors import fail
 from pallas_lint.interpreter.python.operators import binary
@@ -30,6 +33,8 @@ from pallas_lint.ir.values import (
 from pallas_lint.symbolic import conditions, symbols
 from pallas_lint.symbolic.algebra import show
 from pallas_lint.symbolic.symbols import SymExpr, symbol
+
+MAX_FILTERED = 64
 
 
 def first_argument(t: Tracer, call: Call) -> Value:
@@ -228,9 +233,26 @@ def _zip(t: Tracer, call: Call) -> Value:
 def _map(t: Tracer, call: Call) -> Value:
     function = first_argument(t, call)
     rows = _rows(t, call, call.args.values[1:])
-    if UNKNOWN_ITEMS in rows:
+    if UNKNOWN_ITEMS not in rows:
+        return t.made([t.apply(function, call.node, *row) for row in rows if type(row) is tuple])
+    if type(function) is not Closure or t.trace.is_kernel:
         t.escape(function)
-    return t.made([t.apply(function, call.node, *row) if type(row) is tuple else row for row in rows])
+        return t.made([UNKNOWN_ITEMS])
+    results: list[Value] = []
+    with contextlib.suppress(PathEnds), t.using(repetitions=(*t.repetitions, Repetition(call.node, t.serial, {}))):
+        results.append(t.apply(function, call.node, *(t.fresh() for _ in call.args.positional[1:])))
+    t.escape(results)
+    return t.keep_lost(t.made([UNKNOWN_ITEMS]), dropped=results)
+
+
+@models("builtins.filter")
+def _filter(t: Tracer, call: Call) -> Value:
+    function, values = call.args.get("", 0), items(t, call.args.get("", 1), call.node)
+    if UNKNOWN_ITEMS in values or len(values) > MAX_FILTERED:
+        t.escape(function, values)
+        return t.keep_lost(t.made([UNKNOWN_ITEMS]), call.args.get("", 1), dropped=values)
+    tests = (truth(t, each if function is None else t.apply(function, call.node, each), call.node) for each in values)
+    return t.made([value for value, holds in zip(values, tests, strict=True) if t.decide(holds, call.node)])
 
 
 @models("builtins.slice")

@@ -17,7 +17,8 @@ from pallas_lint.ir import ops
 from pallas_lint.ir.kinds import ClassKind
 from pallas_lint.ir.traced import is_obj
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Class, Instance, Lib, Native, Obj, Partial, Value
-from pallas_lint.symbolic.symbols import attribute
+from pallas_lint.symbolic.symbols import SymExpr, attribute
+from pallas_lint.syntax.blocks import always_raises
 from pallas_lint.syntax.source import Chunk
 from pallas_lint.syntax.walk import assigned_names, code
 
@@ -166,6 +167,19 @@ def _attribute(t: Tracer, instance: Instance, name: str, node: cst.CSTNode) -> V
     if instance.unknown is None or (t.trace.is_kernel and name not in cls.all_fields):
         t.escape(instance)
     return t.fresh() if instance.unknown is None else t.resolve(attribute(instance.unknown, name))
+
+
+def annotated_method(t: Tracer, owner: SymExpr, name: str, node: cst.CSTNode) -> Arg | None:
+    """A method or property of an unknown argument, if its annotation names a class that is wholly in sight."""
+    annotation, scope = t.annotated[owner]
+    cls = t.eval(annotation, scope) if type(annotation) in (cst.Name, cst.Attribute) else None
+    if type(cls) is not Class or is_open(cls) or (member := cls.find(name)) is None:
+        return None
+    if type(member.node) is not cst.FunctionDef or _is_stub(member) or always_raises(member.node.body.body):
+        return None
+    if name in t.program.overridden.get(cls.name, ()):
+        return None
+    return Arg(_bound(t, member, Instance(cls, {}, owner, may_be_subclass=True), node), node)
 
 
 @handles(CALLABLES, Instance)

@@ -49,7 +49,7 @@ def _is_key(key: Value) -> bool:
 def _lose(t: Tracer, container: Value, *more: Value) -> Value:
     """An operation on a list or dict that the model does not follow."""
     result = t.unknown(container, *more)
-    forget_contents(container)
+    forget_contents(t, container)
     return result
 
 
@@ -85,7 +85,9 @@ def _sequence_item(t: Tracer, owner: Items | str | range, index: Arg, node: cst.
         if traced := next((bound for bound in (key.start, key.stop) if type(bound) is Array), None):
             t.emit(ops.Coercion(index.node, traced, "index", owner))
         t.escape(owner)
-        return t.fresh() if isinstance(owner, (str, range)) else t.made(type(owner)([UNKNOWN_ITEMS]))
+        if isinstance(owner, (str, range)):
+            return t.fresh()
+        return t.keep_lost(t.made(type(owner)([UNKNOWN_ITEMS])), owner, dropped=owner)
     if type(key) is Array:
         t.emit(ops.Coercion(index.node, key, "index", owner))
     elif type(key) is SymExpr and key.kind == "bool" and is_known_sequence(owner) and len(owner) == 2:
@@ -214,6 +216,8 @@ def _dict_method(t: Tracer, owner: dict[Value, Value], name: str, args: Args) ->
 
 @handles(ATTRIBUTES, tuple, list, dict)
 def _method(t: Tracer, owner: Items | dict[Value, Value], name: str, node: cst.CSTNode) -> Value:
+    if name == "astype":
+        raise PathEnds
     if not hasattr(type(owner), name):
         return t.unknown(owner)
     if isinstance(owner, dict):

@@ -85,16 +85,19 @@ def _formatted(t: Tracer, node: cst.FormattedString, scope: Environment) -> Valu
 @handles(EXPRESSIONS, cst.Tuple, cst.List, cst.Set)
 def _sequence(t: Tracer, node: cst.Tuple | cst.List | cst.Set, scope: Environment) -> Value:
     values: list[Value] = []
+    spread: list[Value] = []
     for element in node.elements:
         value = t.eval(element.value, scope)
         if type(element) is cst.Element:
             values.append(value)
         else:
             values += items(t, value, element)
+            spread.append(value)
     if len(values) > MAX_ITEMS or (type(node) is cst.Set and any(type(value) is SymExpr for value in values)):
         t.escape(values)
         values = [UNKNOWN_ITEMS]
-    return t.made(values) if type(node) is cst.List else tuple(values)
+    result = t.made(values) if type(node) is cst.List else tuple(values)
+    return t.keep_lost(result, *spread) if spread else result
 
 
 @handles(EXPRESSIONS, cst.Dict)

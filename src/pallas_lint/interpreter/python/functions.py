@@ -25,10 +25,11 @@ from pallas_lint.interpreter.tracer import (
     handles,
 )
 from pallas_lint.ir import ops
+from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.parameters import parameters_of
 from pallas_lint.ir.traced import Ref
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Instance, Lib, Native, Obj, Partial, Ran, Value, function_of
-from pallas_lint.symbolic.symbols import Kind, symbol
+from pallas_lint.symbolic.symbols import Kind, SymExpr, symbol
 from pallas_lint.syntax.launch_sites import LAUNCHERS
 from pallas_lint.syntax.walk import code, last_name, walk
 
@@ -155,6 +156,9 @@ def _bind(t: Tracer, function: Closure, args: Args) -> Environment:
     elif keywords:
         name = next(iter(keywords))
         _misfit(t, function, args, f"`{name}` twice" if name in names else f"the unknown keyword `{name}`")
+    for parameter in (*positional, *spec.kwonly_params):
+        if parameter.annotation and type(value := names[parameter.name.value].value) is SymExpr and not value.kind:
+            t.annotated.setdefault(value, (parameter.annotation.annotation, outer))
     scope.arguments = names.copy()
     if t.watch:
         for parameter in (*positional, *spec.kwonly_params):
@@ -208,8 +212,10 @@ def enter(
     try:
         scope = _bind(t, function, args)
     except PathEnds:
-        _blame_the_launch(t, function, args)
-        raise
+        if not _blame_the_index_map(t, function, args):
+            _blame_the_launch(t, function, args)
+            raise
+        scope = _bind(t, function, Args.unknown(args.node))
     if t.trace.is_kernel and not program.is_foreign(function):  # It may be the kernel behind a `*refs` wrapper.
         for parameter, arg in zip(node.params.params, args.positional, strict=False):
             if type(arg.value) is Ref and scope.names[parameter.name.value] is arg and not arg.value.buffer.parameter:
@@ -239,6 +245,20 @@ def enter(
         t.doubt(ops.Reason.OUT_OF_ORDER, touched, args.node)
         t.trace.doubts[-1].position = began
     return scope.yields
+
+
+def _blame_the_index_map(t: Tracer, function: Closure, args: Args) -> bool:
+    """Whether an index map hands on the wrong number of indices, as one that wraps another may."""
+    parameters, region = parameters_of(function), t.region
+    if region is None or region.kind is not RegionKind.INDEX_MAP or args.keywords or not args.has_known_length:
+        return False
+    assert parameters is not None
+    node = function.node.name if isinstance(function.node, cst.FunctionDef) else function.node
+    most, site = None if parameters.has_varargs else len(parameters.positional), Arg(function, args.node)
+    arity = ops.Arity(
+        node, "index_map_helper", function, len(args.positional), parameters.least, most, site, region.launch
+    )
+    return not arity.fits and bool(t.emit(arity))
 
 
 def _blame_the_launch(t: Tracer, function: Closure, args: Args) -> None:

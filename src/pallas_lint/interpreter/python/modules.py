@@ -102,9 +102,9 @@ class Module:
             return None
         found = None if name in self.globals.declared_global else self._bound(name)
         if (found is None or found.value is None or type(found.value) is SymExpr) and (
-            imported := self.globals.imports_for_types.get(name)
+            imported := self.globals.lazy_imports.get(name)
         ):
-            return Arg(self.resolve(imported), _NOWHERE)  # It is bound lazily, to what the type checker is told.
+            return Arg(self.resolve(imported), _NOWHERE)
         return found
 
     def _bound(self, name: str) -> Arg | None:

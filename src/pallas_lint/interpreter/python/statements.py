@@ -21,7 +21,7 @@ from pallas_lint.ir.values import Arg, Value
 from pallas_lint.symbolic import conditions
 from pallas_lint.symbolic.conditions import Condition
 from pallas_lint.symbolic.symbols import SymExpr
-from pallas_lint.syntax.exceptions import ANY_ERROR, caught_by
+from pallas_lint.syntax.exceptions import ANY_ERROR, caught_by, falls_back
 from pallas_lint.syntax.walk import walk
 
 MAX_PROVOCATION = 3  # Statements. A longer `try` that catches any error is a harness.
@@ -122,6 +122,7 @@ def _guarded(t: Tracer, node: cst.Try | cst.TryStar, scope: Environment) -> obje
     """Run the body of a `try`. What a harness calls is not wrong on purpose, and is traced by itself as well."""
     caught = caught_by(node.handlers)
     is_harness = bool(caught & ANY_ERROR) and (t.in_loop or len(node.body.body) > MAX_PROVOCATION)
+    is_harness = is_harness or falls_back(node)
     with t.using(caught=t.caught | caught, in_harness=t.in_harness or is_harness):
         return t.run(node.body.body, scope)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 
+from pallas_lint.interpreter.calls import lib
 from pallas_lint.interpreter.environments import Closure, ContextManager
 from pallas_lint.interpreter.python.builtins import coerce, round_quotient
 from pallas_lint.interpreter.python.operators import binary
@@ -63,6 +64,12 @@ def _context_manager(t: Tracer, call: Call) -> Value:
 @models("contextlib.nullcontext")
 def _null_context(t: Tracer, call: Call) -> Value:
     return t.unknown(call.args.values)
+
+
+@models("importlib.import_module")
+def _import_module(t: Tracer, call: Call) -> Value:
+    name = call.args.get("name", 0)
+    return lib(name) if type(name) is str and name.partition(".")[0] == "jax" else t.fresh()
 
 
 @models("typing.cast")
