@@ -7,6 +7,7 @@ import pytest
 
 from cases import bad_cases
 from pallas_lint import check_source
+from pallas_lint.checks.registry import rules_in
 from pallas_lint.fixes import fix_text
 from pallas_lint.settings import Settings
 
@@ -63,7 +64,7 @@ BODY
 """
 ONE_THREAD = GPU.replace("THREAD", "").replace("MESH", "")
 THREADS = GPU.replace("THREAD", "me = lax.axis_index('t')").replace("MESH", "num_threads=2, thread_name='t'")
-CODES = {"PAL002", "PAL312", "PAL313", "PAL328", "PAL329", "PAL401", "PAL402", "PAL403", "PAL404", "PAL405"}
+CODES = {"PAL002", *(rule.code for rule in rules_in("sync"))}
 
 
 def when(condition, *steps):
@@ -121,7 +122,14 @@ TPU_KERNELS = {
     "wait not called": ("PAL312", "c = load(0)", "c.start()", "c.wait"),
     "start not called": ("PAL313", "c = load(0)", "c.start", "c.wait()"),
     "wait on the wrong element": ("PAL312", "load(0).start()", "load(1).wait()"),
-    "split waits": ("", "remote(0).start()", "read(1)", "remote(0).wait_send()", "write(0)", "remote(2).wait_recv()"),
+    "split waits": ("", "remote(0).start()", "remote(0).wait_send()", "write(0)", "remote(2).wait_recv()", "read(1)"),
+    "read before wait_recv": (
+        "PAL329",
+        "remote(0).start()",
+        "remote(0).wait_send()",
+        "read(1)",
+        "remote(2).wait_recv()",
+    ),
     "no wait_recv": ("PAL312", "remote(0).start()", "remote(0).wait_send()"),
     "remote source refilled": ("PAL328", "remote(0).start()", "write(0)", "remote(0).wait()"),
 }
@@ -138,7 +146,12 @@ GPU_KERNELS = {
     "one group": ("", "store(0, commit_group=False)", "store(1)", "drain(0)", "write(0)"),
     "false predicate": ("", "write(0)", "store(0, predicate=False)"),
     "unseen code may commit and wait": ("", "write(0)", "unseen()", "store(0)", "unseen()"),
-    "a pipeline may wait": ("", "store(0)", "plgpu.emit_pipeline(lambda i: None, grid=(2,))()"),
+    "a pipeline waits for its outputs": (
+        "",
+        "store(0)",
+        "plgpu.emit_pipeline(lambda i, o: o.set(0), grid=(2,), out_specs=[pl.BlockSpec((128,), lambda i: i)])(o_gmem)",
+    ),
+    "one without outputs does not": ("PAL403", "store(0)", "plgpu.emit_pipeline(lambda i: None, grid=(2,))()"),
     "written at the end of a turn": ("PAL401", loop("n", "store(0)", "drain(0)", "write(0)")),
     "another slot is written": ("", "write(0)", "commit()", "write(1)", "store(0)", "drain(0)"),
     "exclusive copies": ("", "c = flags_ref[0] > 0", when("c", "load(0)"), when("~c", "load(1, 0)"), "wait(0)"),

@@ -22,6 +22,8 @@ expect  ok | error REGEX | nan (unwritten memory reached the result)
         | differs-from FUNCTION | same-as FUNCTION (a plain JAX reference in the file)
 device  optional: another device kind, such as "TPU v6 lite" or "NVIDIA B200" (tpu-compile: see TOPOLOGIES)
 flag    optional: a JAX config flag to switch on, such as jax_use_emit_pipeline_primitive
+races   optional: a number of devices. The TPU interpreter then starts each copy at once, and raises for a race, or for
+        a semaphore that is not zero at the end
 jax     optional: the one JAX version that the header speaks of; any other skips the case
 tier    optional: `strict` if the linter finds the mistake only with that setting
 
@@ -35,12 +37,16 @@ import contextlib
 import dataclasses
 import gc
 import importlib.util
+import io
 import json
 import multiprocessing
 import os
 import re
 import runpy
 import sys
+import threading
+import time
+import traceback
 import warnings
 from pathlib import Path
 
@@ -63,6 +69,7 @@ from jax.experimental.pallas import tpu as pltpu
 from case_header import HeaderError, agrees, find_cases, read_header, shorten
 
 SECONDS_PER_CASE = 120
+IDLE_SECONDS = 2  # An interpreter that waits for so long, with nothing running, hangs.
 HAS_TPU_COMPILER = importlib.util.find_spec("libtpu") is not None
 TOPOLOGIES = {
     "TPU v4": "v4:2x2x1",
@@ -116,6 +123,18 @@ def abstract_device(kind: str, platform: str):
     return jax.sharding.use_abstract_mesh(mesh)
 
 
+@contextlib.contextmanager
+def detecting_races(devices: int):
+    """The interpreter only prints what a TPU halts for, so that is raised here."""
+    jax.config.update("jax_num_cpu_devices", devices)
+    params = pltpu.InterpretParams(detect_races=True, dma_execution_mode="eager", vector_clock_size=512)
+    with pltpu.force_tpu_interpret_mode(params), contextlib.redirect_stdout(io.StringIO()) as printed:
+        yield
+        jax.effects_barrier()
+    if "non-zero count" in printed.getvalue():
+        raise RuntimeError(printed.getvalue())
+
+
 def run(path: Path, header: dict[str, str]) -> str:
     target = header["target"]
     platform = "tpu" if target.startswith("tpu") else "cuda"
@@ -124,7 +143,10 @@ def run(path: Path, header: dict[str, str]) -> str:
         jax.config.update(header["flag"], True)
     with contextlib.ExitStack() as stack:
         stack.enter_context(abstract_device(kind, platform))
-        if target == "tpu-interpret":
+        if target == "tpu-interpret" and "races" in header:
+            stack.close()
+            stack.enter_context(detecting_races(int(header["races"])))
+        elif target == "tpu-interpret":
             stack.enter_context(pltpu.force_tpu_interpret_mode(pltpu.InterpretParams()))
         if target == "gpu-interpret":
             from jax.experimental.pallas import mosaic_gpu as plgpu
@@ -168,12 +190,26 @@ def execute(function, arrays, header: dict[str, str], scope: dict) -> str:
     return f"{'same-as' if same else 'differs-from'} {reference}"
 
 
+def report_a_hang(pipe) -> None:
+    """An interpreter's thread sits in a semaphore's or a barrier's wait, and the process has stopped computing."""
+    idle, spent = 0, time.process_time()
+    while idle < 4:
+        time.sleep(IDLE_SECONDS / 4)
+        calls = (call for frame in sys._current_frames().values() for call, _ in traceback.walk_stack(frame))
+        waits = any(call.f_code.co_name == "wait" and "shared_memory" in call.f_code.co_filename for call in calls)
+        before, spent = spent, time.process_time()
+        idle = idle + 1 if waits and spent - before < IDLE_SECONDS / 200 else 0
+    pipe.send("error Hang: a wait never returns")
+    os._exit(0)
+
+
 def child(path: Path, header: dict[str, str], pipe) -> None:
     warnings.simplefilter("ignore")
     for stream in (0, 1, 2):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     with contextlib.suppress(AttributeError, OSError):
         os.unshare(os.CLONE_NEWNET)  # No case needs a network.
+    threading.Thread(target=report_a_hang, args=(pipe,), daemon=True).start()
     try:
         pipe.send(run(path, header))
     except BaseException as error:

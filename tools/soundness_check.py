@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Generate Pallas programs and check that real JAX bears out every default finding in them.
 
-    python tools/soundness_check.py [--count N] [--seed N] [--jobs N] [--keep FOLDER] [--misses] [--quick] [NAME...]
+    python tools/soundness_check.py [--count N] [--seed N] [--jobs N] [--keep FOLDER] [--misses] [--quick]
+        [--pipelines] [NAME...]
 
 Exit status 1 if a finding is not borne out, 2 if JAX could not be run.
 """
@@ -14,7 +15,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 from jax_envs import SetupError
-from soundness.programs import draw_samples, sample_named
+from soundness.programs import PIPELINE, draw_samples, sample_named
 from soundness.survey import describe, figures, survey
 
 
@@ -27,8 +28,9 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the programs here, ready for prove.py")
     parser.add_argument("--misses", action="store_true", help="also show what JAX refuses and the linter passes")
     parser.add_argument("--quick", action="store_true", help="leave out the programs that have no finding")
+    parser.add_argument("--pipelines", action="store_true", help="hand-written pipelines, under race detection")
     args = parser.parse_args()
-    samples = list(map(sample_named, args.names)) or draw_samples(args.count, args.seed)
+    samples = list(map(sample_named, args.names)) or draw_samples(args.count, args.seed, PIPELINE * args.pipelines)
     verdicts = []
     with tempfile.TemporaryDirectory() as scratch:
         folder = args.keep or Path(scratch)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import hypothesis
 from hypothesis import strategies as st
 
-from soundness import blocked, idioms, launches, sliced
+from soundness import blocked, gpu_pipelines, idioms, launches, sliced, tpu_pipelines
 from soundness.choices import Choices, block, lines, tuple_of
 
 _FAMILIES = [
@@ -20,6 +20,13 @@ _FAMILIES = [
     (blocked.elementwise, "mosaic-gpu"),
     (sliced.gpu_copies, "mosaic-gpu"),
 ]
+_PIPELINES = [
+    *[(tpu_pipelines.ring_of_buffers, "tpu")] * 6,
+    (tpu_pipelines.ring_of_devices, "tpu"),
+    *[(gpu_pipelines.ring_of_buffers, "mosaic-gpu")] * 2,
+    *[(gpu_pipelines.producer_and_consumers, "mosaic-gpu")] * 3,
+]
+PIPELINE = "pipeline-"  # The names of hand-written pipelines begin so.
 _IMPORTS = {
     "dataclasses": "import dataclasses",
     "functools": "import functools",
@@ -44,6 +51,7 @@ class Program:
     source: str
     calls: tuple[str, ...]
     resized: tuple[str, ...]
+    devices: int = 0  # For a pipeline: how many it runs on in the interpreter.
 
 
 @dataclass(frozen=True)
@@ -54,6 +62,11 @@ class Sample:
     program: Program
     reference: Program
     plain: Program
+
+
+def _with_imports(source):
+    imports = lines(*(line for name, line in _IMPORTS.items() if re.search(rf"\b{name}\.", source)))
+    return f"{imports}\n\n{source}\n"
 
 
 def _build(c):
@@ -84,7 +97,6 @@ def _build(c):
     )
     if style == "literals":
         source = re.sub(rf"\b({'|'.join(plan.sizes)})\b(?!=)", lambda name: str(plan.sizes[name[0]]), source)
-    imports = lines(*(line for name, line in _IMPORTS.items() if re.search(rf"\b{name}\.", source)))
     flags = c.pick([True, False], [False, True])[: 1 + ("if flag" in inner)]
 
     def call(sizes, flag):
@@ -95,35 +107,42 @@ def _build(c):
     ragged = {name: size + 4 for name, size in divisible.items()}
     calls = tuple(call(plan.sizes, flag) for flag in flags)
     resized = tuple(call(plan.sizes | sizes, flags[0]) for sizes in (divisible, ragged) if sizes)
-    return Program(backend, f"{imports}\n\n{source}\n", calls, resized)
+    return Program(backend, _with_imports(source), calls, resized)
+
+
+def _build_pipeline(c):
+    family, backend = c.pick(*_PIPELINES)
+    source, call, devices = family(c)
+    return Program(backend, _with_imports(source), (call,), (), devices)
 
 
 def sample_named(name):
     """One program in four takes no risk."""
     choices, dice = Choices(name), random.Random(f"{name} place")
-    reference = _build(choices)
+    build = _build_pipeline if name.startswith(PIPELINE) else _build
+    reference = build(choices)
     (taken,) = dice.choices(range(len(choices.weights)), choices.weights)
     taken = taken if dice.random() < 0.75 else None
-    return Sample(name, _build(Choices(name, taken)), reference, _build(Choices(name, taken, is_plain=True)))
+    return Sample(name, build(Choices(name, taken)), reference, build(Choices(name, taken, is_plain=True)))
 
 
-def samples():
-    return st.binary(min_size=6, max_size=6).map(bytes.hex).map(sample_named)
+def samples(prefix):
+    return st.binary(min_size=6, max_size=6).map(lambda seed: sample_named(prefix + seed.hex()))
 
 
-def draw_samples(count, seed):
+def draw_samples(count, seed, prefix=""):
     """Distinct programs. They are drawn first and judged together, since JAX runs in other processes."""
     drawn = {}
 
     @hypothesis.seed(seed)
     @hypothesis.settings(
-        max_examples=count + count // 10 + 5,
+        max_examples=count + count // (3 if prefix else 10) + 5,
         database=None,
         deadline=None,
         phases=[hypothesis.Phase.generate],
         suppress_health_check=list(hypothesis.HealthCheck),
     )
-    @hypothesis.given(samples())
+    @hypothesis.given(samples(prefix))
     def collect(sample):
         drawn.setdefault(sample.program, sample)
 

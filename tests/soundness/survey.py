@@ -43,5 +43,6 @@ def figures(verdicts):
         "findings not borne out": doubted,
         "findings that no interpreter or installed compiler can test": untestable,
         "distinct codes": len({finding.code for finding in findings}),
+        "programs that JAX refuses": sum(verdict.is_caught for verdict in verdicts),
         "programs that JAX refuses and the linter passes": sum(verdict.is_missed for verdict in verdicts),
     }

@@ -16,6 +16,9 @@ _CONDITIONAL = ("grid-overruns-array", "grid-rounds-up", "slice-overruns-ref")
 # The GPU interpreter at the output of any pipeline, and the TPU interpreter at a Triton kernel's array of indices.
 _BEYOND_JAX = "NotImplementedError: predicate not supported|Advanced indexers are not supported on TPU"
 _INTERPRETERS = {"tpu": "tpu-interpret", "triton": "tpu-interpret", "mosaic-gpu": "gpu-interpret"}
+_WITH_RACES = {"tpu": "tpu-interpret with races", "mosaic-gpu": "gpu-interpret"}
+# No interpreter notices a last copy into SMEM that nothing awaits.
+_UNNOTICED = "may still be writing to SMEM when its data is used or the block ends"
 
 
 @dataclass
@@ -30,8 +33,14 @@ class Verdict:
 
     @property
     def is_missed(self):
-        """JAX refuses to trace or lower the program, and the linter passes it."""
-        return not self.findings and any(got.startswith("error ") for got in self.outcomes.values())
+        """JAX refuses the program, and the linter passes it."""
+        return not self.findings and self.is_caught
+
+    @property
+    def is_caught(self):
+        """By tracing or lowering; a pipeline, by an interpreter."""
+        first = next(iter(self.outcomes.values()))
+        return first.startswith("error ") or first == "nan"
 
 
 def lint(program):
@@ -68,10 +77,14 @@ def _may_be_silent(rule):
 def _trials(finding, program):
     """Lowering, then whichever of the compiler and the interpreter the rule's own fixtures need."""
     needed = {case.header["target"] for case in bad_cases(finding.name)}
-    targets = [program.backend]
+    targets = [] if program.devices else [program.backend]
+    if program.devices or (
+        program.backend == "tpu" and any("races" in case.header for case in bad_cases(finding.name))
+    ):
+        targets.append(_WITH_RACES[program.backend])
     if "tpu-compile" in needed and program.backend == "tpu":
         targets.append("tpu-compile")
-    if needed & set(_INTERPRETERS.values()):
+    if needed & set(_INTERPRETERS.values()) and program.devices < 2:
         targets.append(_INTERPRETERS[program.backend])
     calls = program.calls + program.resized if finding.name in _CONDITIONAL else program.calls
     return [(target, call) for target in targets for call in calls]
@@ -84,25 +97,27 @@ def judge(sample, findings, prover, folder):
     def run(target, call):
         if (target, call) not in verdict.outcomes:
             path = folder / f"{sample.name}_{len(verdict.outcomes)}.py"
-            expect, tail = "ok", ""
-            if target.endswith("interpret") and sample.reference != program and call in sample.reference.calls:
+            expect, tail, (mode, with_races, _) = "ok", "", target.partition(" with races")
+            is_compared = target.endswith("interpret") and not (program.devices and program.backend != "tpu")
+            if is_compared and sample.reference != program and call in sample.reference.calls:
                 expect = "same-as reference"
                 tail = f"\n_scope = {{'__name__': __name__}}\nexec({sample.reference.source!r}, _scope)\n"
                 tail += "reference = _scope['run']\n"
-            text = f"# target: {target}\n# call: {call}\n# expect: {expect}\n{program.source}{tail}"
+            races = f"# races: {program.devices or 1}\n" * bool(with_races)
+            text = f"# target: {mode}\n# call: {call}\n# expect: {expect}\n{races}{program.source}{tail}"
             if target == "tpu-interpret":  # It runs a Triton kernel too, but not with Triton's parameters.
                 text = re.sub(r"plt\.CompilerParams\(.*?\)", "None", text)
             path.write_text(text, "utf-8")
             verdict.outcomes[target, call] = prover.submit(path).result().got
         return verdict.outcomes[target, call]
 
-    run(program.backend, program.calls[0])
+    run(_WITH_RACES[program.backend] if program.devices else program.backend, program.calls[0])
     for finding in findings:
         trials = _trials(finding, program)
         if any(is_borne_out(finding, run(*trial)) for trial in trials):
             continue
         lacks_compiler = any(target == "tpu-compile" for target, _ in trials) and not has_tpu_compiler()
-        if lacks_compiler or any(re.search(_BEYOND_JAX, run(*trial)) for trial in trials):
+        if lacks_compiler or _UNNOTICED in finding.text or any(re.search(_BEYOND_JAX, run(*trial)) for trial in trials):
             verdict.untestable.append(finding)
         elif not any(_holds_in(simpler, finding, prover, folder) for simpler in _simpler(sample, finding)):
             verdict.doubted.append(finding)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Iterable
+
 from pallas_lint.ir.kinds import Action, Role
 from pallas_lint.ir.ops import Call, Effect, Load, Op, Store, ValueUpdate
 from pallas_lint.ir.traced import Array, Buffer, Indexing, Ref
@@ -16,13 +18,13 @@ _BRANCHES = ("lax.cond", "lax.switch")
 _MENDING = (
     "select", "piecewise", "choose", "nan_to_num", "fmax", "fmin", "nanmax", "nanmin", "nansum", "isnan", "concatenate",
     "concat", "stack", "dynamic_update_slice", "dynamic_update_slice_in_dim", "dynamic_update_index_in_dim",
-    "bitwise_and", "logical_and",
+    "bitwise_and", "logical_and", "bitwise_or", "logical_or", "isfinite",
 )  # fmt: skip
 _PRODUCTS = ("jnp.multiply", "lax.mul")
 _ATOMIC_UPDATES = ("atomic_add", "atomic_max", "atomic_min", "atomic_or", "atomic_xor")
 
 
-def _inherits(array: Array, spoilt: set[Array]) -> bool:
+def _inherits(array: Array, spoilt: Container[Array]) -> bool:
     """Whether an array with a spoilt parent is spoilt itself."""
     op = array.op
     if isinstance(op, ValueUpdate):
@@ -33,12 +35,45 @@ def _inherits(array: Array, spoilt: set[Array]) -> bool:
         chooser, *others = [type(arg.value) is Array and arg.value in spoilt for arg in op.args]
         return chooser or all(others)
     if op.name in _BRANCHES:
-        return len(array.parents) > 1 and spoilt.issuperset(array.parents)
+        return len(array.parents) > 1 and all(parent in spoilt for parent in array.parents)
     if (loop := array.region) and loop.node is op.node:  # A carry: what counts is the value that it starts with.
         start = array.parents[0]
         return start in spoilt and not (start.region and loop in start.region.chain())
     dtype = array.known_dtype
     return op.name.rpartition(".")[2] not in _MENDING and not (op.name in _PRODUCTS and dtype and dtype.kind != "float")
+
+
+class Flow:
+    """The flow of data into some stores."""
+
+    def __init__(self, stores: Iterable[Store]) -> None:
+        self._stores: dict[Array, list[Store]] = {}
+        self._children: dict[Array, list[Array]] = {}
+        for store in stores:
+            if type(value := store.value.value) is Array:
+                self._stores.setdefault(value, []).append(store)
+        stack, seen = list(self._stores), set(self._stores)
+        while stack:
+            array = stack.pop()
+            for parent in array.parents:
+                self._children.setdefault(parent, []).append(array)
+                if parent not in seen:
+                    seen.add(parent)
+                    stack.append(parent)
+
+    def spoilt_arrays(self, sources: Iterable[Array]) -> dict[Array, None]:
+        """Those that hold garbage if the sources do."""
+        pending = list(sources)
+        spoilt = dict.fromkeys(pending)
+        while pending:
+            for child in self._children.get(pending.pop(), ()):
+                if child not in spoilt and _inherits(child, spoilt):
+                    spoilt[child] = None
+                    pending.append(child)
+        return spoilt
+
+    def spoilt_by(self, load: Load) -> list[Store]:
+        return [store for array in self.spoilt_arrays([load.result]) for store in self._stores.get(array, ())]
 
 
 def _is_load_of(array: Array, buffer: Buffer) -> bool:
@@ -57,27 +92,15 @@ def accumulates(op: Op, buffer: Buffer) -> bool:
         return op.via.endswith(_ATOMIC_UPDATES)
     if not isinstance(op, Store) or type(value := op.value.value) is not Array:
         return False
-    ancestors = list(value.ancestors())
-    pending = [a for a in ancestors if _is_load_of(a, buffer) and not getattr(a.op, "masked", False)]
-    if not pending:
-        return False
-    children: dict[Array, list[Array]] = {}
-    for array in ancestors:
-        for parent in array.parents:
-            children.setdefault(parent, []).append(array)
-    spoilt = set(pending)
-    while pending:
-        for child in children.get(pending.pop(), ()):
-            if child not in spoilt and _inherits(child, spoilt):
-                spoilt.add(child)
-                pending.append(child)
-    return value in spoilt
+    loads = [a for a in value.ancestors() if _is_load_of(a, buffer) and not getattr(a.op, "masked", False)]
+    return bool(loads) and value in Flow([op]).spoilt_arrays(loads)
 
 
 def restarts_when(store: Store, buffer: Buffer) -> tuple[Call, Condition] | None:
     """For a store such as `where(first, 0, ref[...]) + x`: the choice, and when it passes over the old contents."""
     found = []
-    for array in store.value.value.ancestors():
+    value = store.value.value
+    for array in value.ancestors() if type(value) is Array else ():
         call = array.op
         if isinstance(call, Call) and call.name in _CHOICES[:2] and len(call.args.positional) == 3:
             test, *others = call.args.values

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import libcst as cst
 
 from pallas_lint.analyses import steps
-from pallas_lint.analyses.extents import Interval, block_runs, view_of, view_runs, walking_axis
+from pallas_lint.analyses.boxes import Box, Interval, view_runs
+from pallas_lint.analyses.extents import block_runs, view_of, walking_axis
 from pallas_lint.ir.kinds import Action, IndexKind, Role, Space
 from pallas_lint.ir.launches import PIPELINES, Launch, Trace
 from pallas_lint.ir.ops import Call, Effect, Launched, Store, ValueIndex, ValueUpdate, remembered
@@ -47,8 +48,8 @@ class Hole(NamedTuple):
         return f"{f'the range {self.start}:{self.stop}' if known else 'the end'} of dimension {self.dim}"
 
 
-class Box(NamedTuple):
-    runs: list[Interval]
+class Write(NamedTuple):
+    box: Box
     node: cst.CSTNode
 
 
@@ -78,9 +79,9 @@ def is_needed_whole(buffer: Buffer) -> bool:
     return True
 
 
-def _written_boxes(buffer: Buffer, trace: Trace) -> list[Box] | None:
+def _writes_to(buffer: Buffer, trace: Trace) -> list[Write] | None:
     """Each write to the buffer, whatever guards it. None if one of them may be anywhere."""
-    boxes = []
+    writes = []
     for op in buffer.log:
         if not isinstance(op, Store | Effect) or (isinstance(op, Effect) and op.action is Action.READ):
             continue
@@ -89,8 +90,8 @@ def _written_boxes(buffer: Buffer, trace: Trace) -> list[Box] | None:
             runs = _through_pipeline(op, trace)
         if not runs or len(runs) != len(buffer.shape or ()):
             return None
-        boxes.append(Box(runs, op.node))
-    return boxes
+        writes.append(Write(Box(tuple(runs)), op.node))
+    return writes
 
 
 def _through_pipeline(op: Effect, trace: Trace) -> list[Interval] | None:
@@ -186,25 +187,25 @@ def _weight(size: Size) -> int:
     return size if isinstance(size, int) else len(size.terms)
 
 
-def _is_too_small(boxes: list[Box], constraints: Constraints) -> bool:
+def _is_too_small(writes: list[Write], constraints: Constraints) -> bool:
     """Whether all steps together write fewer elements than there are."""
     total = 0
-    for box in boxes:
-        sizes = [run.size for run in box.runs]
-        counts = [constraints.resolve(axis.count) for axis in algebra.axes(*(run.start for run in box.runs))]
+    for box, _ in writes:
+        sizes = [run.size for run in box.intervals]
+        counts = [constraints.resolve(axis.count) for axis in algebra.axes(*(run.start for run in box.intervals))]
         numbers = [number for number in (*sizes, *counts) if isinstance(number, int)]
-        if len(numbers) < len(sizes) + len(counts) or not all(run.is_exact for run in box.runs):
+        if len(numbers) < len(sizes) + len(counts) or not all(run.is_exact for run in box.intervals):
             return False
-        if any(atom.op in ("name", "fresh", "hidden") for atom in algebra.atoms(*(run.start for run in box.runs))):
+        if any(atom.op in ("name", "fresh", "hidden") for atom in algebra.atoms(*(run.start for run in box.intervals))):
             return False
         total += math.prod(numbers)
-    extents = [run.extent for run in boxes[0].runs if isinstance(run.extent, int)]
-    return len(extents) == len(boxes[0].runs) and total < math.prod(extents)
+    extents = [run.extent for run in writes[0].box.intervals if isinstance(run.extent, int)]
+    return len(extents) == len(writes[0].box.intervals) and total < math.prod(extents)
 
 
-def _holes_among(boxes: list[Box], grid: list[Axis], constraints: Constraints) -> Iterator[Hole]:
+def _holes_among(writes: list[Write], grid: list[Axis], constraints: Constraints) -> Iterator[Hole]:
     found = False
-    for dim, runs in enumerate(zip(*(box.runs for box in boxes), strict=True)):
+    for dim, runs in enumerate(zip(*(write.box.intervals for write in writes), strict=True)):
         if not all(run.is_exact and steps.is_natural(run.stride - 1) for run in runs):
             continue
         if any(run.start == 0 and run.size == run.extent for run in runs):
@@ -215,10 +216,10 @@ def _holes_among(boxes: list[Box], grid: list[Axis], constraints: Constraints) -
             axis = walking[0] if walking and stop == runs[0].extent and steps.is_linear(runs[0].first) else None
             found = True
             idle = _idle_axes(runs[0], grid, constraints) if start == runs[0].length and runs[0].first == 0 else []
-            node = runs[-1].node or boxes[-1].node
+            node = runs[-1].node or writes[-1].node
             yield Hole(node, dim, start, stop, runs[-1], axis, certain, steps.proviso(idle[:1], constraints))
-    if not found and _is_too_small(boxes, constraints):
-        yield Hole(next((run.node for run in boxes[0].runs if run.node), boxes[0].node))
+    if not found and _is_too_small(writes, constraints):
+        yield Hole(next((run.node for run in writes[0].box.intervals if run.node), writes[0].node))
 
 
 def grids_of(op: Launched) -> dict[Axis, tuple[Launch, int]]:
@@ -239,11 +240,11 @@ def holes(op: Launched) -> list[tuple[Buffer, Hole]]:
         if window is None or buffer.aliased or not buffer.is_leaf or buffer.space is Space.SEMAPHORE:
             continue
         if runs := block_runs(window, constraints) or []:
-            found += _holes_among([Box(runs, window.site.node)], list(op.owner.axes), constraints)
+            found += _holes_among([Write(Box(tuple(runs)), window.site.node)], list(op.owner.axes), constraints)
         is_padded = any(run.is_exact and constraints.less(run.limit, run.length) for run in runs)
         is_counted = buffer.is_seen_whole and not is_padded
-        if is_counted and (boxes := _written_boxes(buffer, op.body)):
-            found += _holes_among(boxes, list(grids_of(op)), constraints)
+        if is_counted and (writes := _writes_to(buffer, op.body)):
+            found += _holes_among(writes, list(grids_of(op)), constraints)
         if found:
             result.append((buffer, min(found, key=lambda hole: not hole.certain)))
     return result

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import libcst as cst
 
 from pallas_lint.analyses import steps
+from pallas_lint.analyses.boxes import Interval, view_runs
 from pallas_lint.analyses.steps import Excess, Step
 from pallas_lint.ir.kinds import Action, BlockKind, IndexKind
-from pallas_lint.ir.launches import WARP_PIPELINE, BlockMapping
-from pallas_lint.ir.ops import Build, Call, Effect, Launched, Load, Op, Store, ValueIndex, remembered
-from pallas_lint.ir.traced import Array, Buffer, DimIndex, Indexing, Ref
-from pallas_lint.ir.values import Value
+from pallas_lint.ir.launches import BlockMapping
+from pallas_lint.ir.ops import Effect, Launched, Load, Op, Store, remembered
+from pallas_lint.ir.traced import Buffer, Indexing, Ref
 from pallas_lint.settings import TRITON
 from pallas_lint.symbolic import algebra
 from pallas_lint.symbolic.conditions import Condition
@@ -23,48 +23,8 @@ from pallas_lint.symbolic.symbols import Axis, Size, SymExpr, attribute, cdiv, o
 Access = Load | Store | Effect
 
 
-class Interval(NamedTuple):
-    """`size` elements of one dimension of length `extent`, `stride` apart, from `start`. None is unknown."""
-
-    start: Size | None
-    size: Size | None
-    extent: Size | None
-    stride: Size = 1
-    node: cst.CSTNode | None = None  # The last index that moved or narrowed it.
-    clipped: bool = False  # By a Python slice, which stops at the end.
-
-    @property
-    def is_exact(self) -> bool:
-        parts = (self.start, self.size, self.extent, self.stride)
-        is_empty = any(isinstance(part, int) and part < 1 for part in parts[1:3])
-        return None not in parts and not is_empty and algebra.is_exact(*parts)
-
-    @property
-    def first(self) -> Size:
-        return self.start or 0
-
-    @property
-    def length(self) -> Size:
-        """From its first element to its last."""
-        return self.size or 0 if self.stride == 1 else ((self.size or 0) - 1) * self.stride + 1
-
-    @property
-    def limit(self) -> Size:
-        return self.extent or 0
-
-    def narrowed(self, pick: DimIndex) -> Interval:
-        if pick.is_whole or (pick.written is None and pick.kind is IndexKind.SLICE):
-            return self
-        node = pick.written.node if pick.written else None
-        if self.start is None or pick.start is None or pick.step is None:
-            return Interval(None, None, self.extent, node=node)
-        start, stride = self.start + pick.start * self.stride, self.stride * pick.step
-        is_static_slice = pick.kind is IndexKind.SLICE and not (type(pick.extent) is int and type(pick.size) is int)
-        return Interval(start, pick.size, self.extent, stride, node, is_static_slice)
-
-
 def block_runs(window: BlockMapping, constraints: Constraints) -> list[Interval] | None:
-    """Where a BlockSpec's block lies in its array, one Run for each dimension. The path must have ended."""
+    """Where a BlockSpec's block lies in its array, one interval for each dimension. The path must have ended."""
     if window not in constraints.answers:
         constraints.answers[window] = _block_runs(window, constraints)
     runs: list[Interval] | None = constraints.answers[window]
@@ -91,58 +51,9 @@ def _block_runs(window: BlockMapping, constraints: Constraints) -> list[Interval
 
 def _divisor(window: BlockMapping, place: int, constraints: Constraints) -> Size | None:
     """A block's entry that unknown code gave is a plain size after all, if the grid divides by it."""
-    entry = constraints.resolve(constraints.expand(window.spec and window.spec.get("block_shape"))[place])
+    entry: Size = constraints.resolve(constraints.expand(window.spec and window.spec.get("block_shape"))[place])
     counts = [axis.count for axis in algebra.axes(*window.indices or ())]
     return entry if any(q.args[1] == entry for count in counts for q in steps.quotients(count)) else None
-
-
-def _ramp(value: Value) -> tuple[Size, Size] | None:
-    """The start and length of an array of consecutive indices, such as `start + jnp.arange(n)[:, None]`."""
-    op = value.op if type(value) is Array else None
-    if isinstance(op, ValueIndex) and all(p.is_whole or p.kind is IndexKind.NEW for p in op.indexing.picks):
-        return _ramp(op.array)
-    if not isinstance(op, Call):
-        return None
-    if op.name == "jnp.arange" and len(op.args.positional) == 1 and op.args.keywords.keys() <= {"dtype"}:
-        return 0, value.shape[0]
-    if op.name == "jnp.add" and len(operands := op.args.values) == 2:
-        for offset, other in (operands, operands[::-1]):
-            start = offset.term if type(offset) is Array else offset
-            if isinstance(start, int | SymExpr) and (ramp := _ramp(other)):
-                return start + ramp[0], ramp[1]
-    return None
-
-
-def _as_slice(pick: DimIndex) -> DimIndex:
-    ramp = _ramp(pick.written.value) if pick.kind is IndexKind.ARRAY and pick.written else None
-    return pick._replace(kind=IndexKind.DS, start=ramp[0], size=ramp[1], step=1) if ramp else pick
-
-
-def view_runs(ref: Ref, constraints: Constraints) -> list[Interval] | None:
-    """Where a view lies in its buffer. If the buffer's rank is unknown, only the indexed dimensions are listed."""
-    indexings = [step for step in ref.steps if isinstance(step, Indexing)]
-    if len(indexings) < len(ref.steps):  # It is reshaped or transposed.
-        return None
-    indexings = [each for each in indexings if not all(pick.is_whole for pick in each.picks)]
-    if any(not each.aligned or IndexKind.ARRAY in (pick.kind for pick in each.picks) for each in indexings[:-1]):
-        return None
-    extents: tuple[Size | None, ...] | None = ref.buffer.shape
-    if extents is None and indexings:
-        extents = tuple(pick.extent for pick in indexings[0].picks)
-    runs = [Interval(0, size, size) for size in extents or ()]
-    kept = list(range(len(runs)))
-    for indexing in indexings:
-        picks = [_as_slice(pick) for pick in indexing.picks]
-        if len(picks) != len(kept) or any(
-            pick.kind not in (IndexKind.INT, IndexKind.SLICE, IndexKind.DS) for pick in picks
-        ):
-            return None
-        if not indexing.aligned and (ref.buffer.shape is not None or len(indexings) > 1):
-            return None
-        for dim, pick in zip(kept, picks, strict=True):
-            runs[dim] = runs[dim].narrowed(pick)
-        kept = [dim for dim, pick in zip(kept, picks, strict=True) if pick.kind is not IndexKind.INT]
-    return [Interval._make(constraints.resolve(tuple(run))) for run in runs]
 
 
 def view_of(op: Access) -> Ref:
@@ -217,15 +128,6 @@ def underrun(
     return (origin, Excess()) if is_before and steps.holds_at(conditions, origin, constraints) else None
 
 
-def _may_be_memory_thread(op: Op, step: Step) -> bool:
-    """A warp-specialized pipeline keeps one thread for its copies, and runs the user's code on the others."""
-    launch = op.trace.launch
-    names = (launch and launch.axis_names) or {}
-    if launch is None or not any(axis in step and axis not in launch.axes for axis in names.values()):
-        return False
-    return any(build.built.kind == WARP_PIPELINE for build in op.trace.of_type(Build))
-
-
 def _by_total_size(runs: list[Interval], view: Ref) -> list[Interval]:
     """If the steps are counted from `x.size` and one index is given, that size stands for the dimension."""
     dims = view.buffer.dims
@@ -266,7 +168,7 @@ def access_overrun(op: Access) -> Overrun | None:
         past = overrun(run, run.length - 1, conditions, list(steps.grid_axes(op)), constraints)
         is_traced_slice = run.size != 1 and algebra.axes(run.start)  # A negative integer may count from the back.
         if found := past or (is_traced_slice and underrun(run, 0, conditions, constraints)):
-            return None if _may_be_memory_thread(op, found[0]) else Overrun(dim, run, *found, past is None)
+            return Overrun(dim, run, *found, past is None)
     return None
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from pallas_lint.analyses import steps
 from pallas_lint.analyses.accumulators import writes
-from pallas_lint.analyses.extents import Interval, block_runs, overrun, ragged_axis
+from pallas_lint.analyses.boxes import Interval
+from pallas_lint.analyses.extents import block_runs, overrun, ragged_axis
 from pallas_lint.analyses.steps import Step
 from pallas_lint.data.array_functions import ALONG_AXES, ELEMENTWISE, REDUCTIONS
 from pallas_lint.ir.contractions import PRODUCTS, contraction

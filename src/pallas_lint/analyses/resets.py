@@ -9,9 +9,10 @@ import libcst as cst
 
 from pallas_lint.analyses import steps
 from pallas_lint.analyses.accumulators import accumulates, index_terms, reads, restarts_when, varies_with
+from pallas_lint.analyses.boxes import box_of
 from pallas_lint.ir.kinds import RegionKind, Role
-from pallas_lint.ir.ops import Effect, Launched, Store
-from pallas_lint.ir.traced import Buffer
+from pallas_lint.ir.ops import Effect, Launched, Load, Store
+from pallas_lint.ir.traced import Array, Buffer
 from pallas_lint.symbolic import algebra
 from pallas_lint.symbolic.conditions import Condition
 from pallas_lint.symbolic.constraints import Constraints
@@ -66,11 +67,17 @@ def _reaches_output(sinks: list[Store], axis: Axis, grid: tuple[Axis, ...]) -> b
 
 
 def _resets_and_sums(buffer: Buffer) -> tuple[list[Reset], list[Store]]:
-    """The stores that start the whole buffer afresh, then those that add to it. Empty if it is used in another way."""
+    """The stores that start the buffer, or one fixed part of it, afresh, then those that add to it.
+
+    Both are empty if it is used in another way.
+    """
     stores = [store for store in buffer.log if isinstance(store, Store)]
     if not stores or any(isinstance(each, Effect) for each in buffer.log) or len(stores) == len(buffer.log):
         return [], []
-    if any(store.masked or store.ref.steps or not all(p.is_whole for p in store.indexing.picks) for store in stores):
+    boxes = [box_of(store.view, store.constraints) for store in stores]
+    places = {tuple([run[:2] for run in box.intervals if not run.is_whole]) for box in boxes}
+    is_fixed = all(type(number) is int for place in places for span in place for number in span)
+    if len(places) > 1 or not is_fixed or any(box.is_partial for box in boxes) or any(store.masked for store in stores):
         return [], []
     resets: list[Reset] = []
     sums: list[Store] = []
@@ -125,3 +132,23 @@ def bad_resets(op: Launched, buffer: Buffer) -> Iterator[BadReset]:
     for first, step in [(None, origin), *blocks]:
         if adds(step) and all(steps.holds_at(reset.conditions, step, constraints) is False for reset in resets):
             yield BadReset(resets[0].node, first, True, summed)
+
+
+def reset_on_every_turn(buffer: Buffer) -> Reset | None:
+    """A reset inside the loop that adds to the buffer, if the loop does nothing else with the sum."""
+    resets, sums = _resets_and_sums(buffer)
+    loop = sums[0].region if len(resets) == len(sums) == 1 else None
+    if loop is None or loop.kind is not RegionKind.LOOP or loop.is_python or len(loop.axes) != 1:
+        return None
+    (axis,), inside = loop.axes, [op for op in buffer.log if loop in op.regions]
+    loads = [op.result for op in inside if type(op) is Load]
+    if len(inside) != 3 or len(loads) != 1 or any(op.region is not loop for op in inside):
+        return None
+    if buffer.role is not Role.OUTPUT and inside[-1] is buffer.log[-1]:
+        return None
+    stores = (op for op in sums[0].trace.of_type(Store) if op is not sums[0])
+    values = [*(store.value.value for store in stores), *(carried.following for carried in loop.carries)]
+    if any(type(value) is Array and loads[0] in value.ancestors() for value in values):
+        return None
+    is_summed = axis in varies_with(sums[0]) and steps.has_second_step(axis, sums[0].constraints)
+    return Reset(inside[0].node, []) if is_summed else None

@@ -10,6 +10,7 @@ import libcst as cst
 
 from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.data.limits import ALL, RULES
+from pallas_lint.ir.ops import Op
 from pallas_lint.ir.traced import Buffer
 from pallas_lint.settings import JaxVersion, Settings
 from pallas_lint.syntax.source import Source
@@ -77,6 +78,10 @@ class Rule:
     def wants(self, function: str) -> bool:
         return self.calls is None or function in self.calls
 
+    def has_judged(self, op: Op) -> bool:
+        """Whether the rule's silence about an operation that it visits means that the operation is right."""
+        return True
+
     def report(
         self,
         node: cst.CSTNode,
@@ -101,3 +106,6 @@ class Rule:
 
     def refute(self, key: Hashable) -> None:
         self.context.refuted.add((self.name, key))
+
+    def is_refuted(self, key: Hashable) -> bool:
+        return (self.name, key) in self.context.refuted

@@ -16,6 +16,8 @@ _GPU_BACKEND: dict[Version, str] = {(): TRITON, (0, 9, 0): MOSAIC_GPU, (0, 11, 2
 _LOWERING_SEMANTICS: dict[Version, Semantics] = {(): "Lane", (0, 11, 0): "Warpgroup"}
 _DROPS_UNUSED_VALUES: dict[Version, bool] = {(): False, (0, 9, 1): True}
 _GPU_PIPELINE_GIVES_INDICES: dict[Version, bool] = {(): False, (0, 6, 0): True}
+_GPU_PIPELINE_ALWAYS_WAITS: dict[Version, bool] = {(): True, (0, 7, 2): False}
+_GPU_LOOP_GIVES_INFO: dict[Version, bool] = {(): False, (0, 8, 0): True}
 
 
 def _at(history: dict[Version, _Value], version: Version) -> _Value:
@@ -40,3 +42,13 @@ def drops_unused_values(version: Version) -> bool:
 def gpu_pipeline_gives_indices(version: Version) -> bool:
     """Whether the body of a Mosaic GPU pipeline gets the grid indices before its Refs."""
     return _at(_GPU_PIPELINE_GIVES_INDICES, version)
+
+
+def gpu_pipeline_always_waits(version: Version) -> bool:
+    """Whether a Mosaic GPU pipeline without outputs still commits SMEM, and waits for the copies out of it."""
+    return _at(_GPU_PIPELINE_ALWAYS_WAITS, version)
+
+
+def gpu_loop_gives_info(version: Version) -> bool:
+    """Whether the body of `nd_loop` gets an `NDLoopInfo`."""
+    return _at(_GPU_LOOP_GIVES_INFO, version)

@@ -48,7 +48,7 @@ class Dispatcher:
         return [(rule, visit) for rule, visit in self._visitors.get("Call", []) if rule.wants(kind)]
 
     def is_refuted(self, candidate: Candidate) -> bool:
-        return (candidate.rule.name, candidate.on_all_paths) in self.context.refuted
+        return candidate.rule.is_refuted(candidate.on_all_paths)
 
     def candidates(self, ops: Iterable[Any], only: Container[Rule] | None = None) -> list[Candidate]:
         candidates = self.context.candidates = []

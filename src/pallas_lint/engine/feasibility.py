@@ -44,11 +44,15 @@ def _is_interpreted(op: Op) -> bool:
 
 def _come_out_right(candidates: list[Candidate], run: PathResult, made: list[Candidate]) -> set[Hashable]:
     """Those of the candidates whose place this other path reached, without making them."""
-    reached = {
-        (_place(op), _is_interpreted(op)) for op in run.ops if not (type(op) is Launched and op.body.was_skipped)
-    }
-    # That an interpreter accepts it says nothing of the device.
-    met = {identity(c) for c in candidates if {(_place(c.op), False), (_place(c.op), _is_interpreted(c.op))} & reached}
+    ops = (op for op in run.ops if not (type(op) is Launched and op.body.was_skipped))
+    reached = {(_place(op), _is_interpreted(op)): op for op in ops}
+    met = set()
+    for candidate in candidates:
+        # That an interpreter accepts it says nothing of the device.
+        place = _place(candidate.op)
+        op = reached.get((place, False)) or reached.get((place, _is_interpreted(candidate.op)))
+        if op and candidate.rule.has_judged(op):
+            met.add(identity(candidate))
     return met - set(map(identity, made))
 
 

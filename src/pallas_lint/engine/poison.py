@@ -17,7 +17,7 @@ import libcst as cst
 from pallas_lint.checks.base import Candidate
 from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.ir import ops
-from pallas_lint.ir.copies import CopyMade, CopyStart, SignalWait
+from pallas_lint.ir.copies import CopyMade, CopyStart, Signal, SignalWait
 from pallas_lint.ir.launches import Launch
 from pallas_lint.ir.ops import Op
 from pallas_lint.ir.traced import Array, Buffer, Ref
@@ -46,7 +46,7 @@ def _values(op: object) -> list[Value]:
     """What an operation takes and gives."""
     if isinstance(op, CopyMade | CopyStart):
         return list(op.copy.holds)
-    if isinstance(op, SignalWait):
+    if isinstance(op, Signal | SignalWait):
         return [op.signal.value]
     parts = [getattr(op, name, None) for name in ("ref", "array", "target", "value", "result")]
     parts += op.args if isinstance(op, ops.Call) else ()

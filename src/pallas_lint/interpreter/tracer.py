@@ -90,7 +90,7 @@ class Tracer(TracerState):
         self.constraints = Constraints()
         self.resolve: Callable[[Value], Value] = self.constraints.resolve
         self.expand: Callable[[Value], Value] = self.constraints.expand
-        self.outside = Trace(self.constraints)
+        self.outside = Trace(self.constraints, entry=budget.entry)
         super().__init__(self.outside, MAX_STEPS)
         self.program = program
         self.path = path
@@ -418,6 +418,7 @@ class Tracer(TracerState):
     @contextlib.contextmanager
     def tracing(self, trace: Trace) -> Iterator[Trace]:
         self.traces.append(trace)
+        trace.entry = self.budget.entry
         with self.using(trace=trace, region=None, repetitions=(), differentiating=None):
             try:
                 yield trace

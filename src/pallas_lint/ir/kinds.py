@@ -19,6 +19,7 @@ class Role(_Word):
     SCRATCH = "scratch"
     SCOPED = "scoped"  # From `run_scoped`.
     STATE = "state"  # From `run_state` or `jax.new_ref`.
+    BARRIER = "barrier"  # From `pltpu.get_barrier_semaphore`.
     UNKNOWN = "unknown"
 
 

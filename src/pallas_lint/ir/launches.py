@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import libcst as cst
 
 from pallas_lint.ir.kinds import BlockKind, Core, RegionKind, Role
-from pallas_lint.ir.traced import Buffer, Dims, Ref, Shape
+from pallas_lint.ir.traced import Array, Buffer, Dims, Ref, Shape
 from pallas_lint.ir.values import Arg, Args, Obj, Value, function_of
 from pallas_lint.symbolic.constraints import Constraints
 from pallas_lint.symbolic.symbols import Axis, Size, SymExpr, is_shape
@@ -82,6 +82,8 @@ class Launch:
     output_leaves: int | None = None
     buffers: list[Buffer] = field(default_factory=list)
     all_buffers_known: bool = True
+    produced: dict[Buffer, Buffer] = field(default_factory=dict)  # A pipeline's manual barriers, each with its input.
+    consumed: dict[Buffer, Buffer] = field(default_factory=dict)
     in_named_axes: bool = False  # Built under `shard_map` or the like, which binds more axis names.
     shard_maps: tuple[Args, ...] = ()  # The arguments of each `shard_map` that it runs under, outermost first.
     built_in: list[Chunk] = field(default_factory=list)  # The functions that were running when it was built.
@@ -139,11 +141,12 @@ class Launch:
 
 
 class Carried(NamedTuple):
-    """A value that one turn of a loop hands to the next: as the body sees it, before the loop, and after a turn."""
+    """What one turn of a loop hands to the next: as the body sees it, before the loop, after a turn, and in the end."""
 
     current: Value
     initial: Value
     following: Value
+    final: Value
 
 
 @dataclass(eq=False, slots=True)
@@ -177,6 +180,13 @@ class Region:
 
 
 @dataclass(eq=False)
+class EntryPoint:
+    """What the traces on all paths of one entry point share."""
+
+    memo: dict[object, Any] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
 class Trace:
     """One run of a kernel's body, or of the code outside any launch.
 
@@ -192,6 +202,7 @@ class Trace:
     finished: bool = False  # It ran to its end, so JAX would go on to lower it.
     buffers: list[Buffer] = field(default_factory=list)  # All that it allocates, or that its launch gives it.
     doubts: list[Doubt] = field(default_factory=list)
+    scalars: dict[Size, Array] = field(default_factory=dict)  # The array behind each "traced" symbol.
     launches: bool = False  # It builds a launch of its own, so it is no kernel.
     shown: dict[str, cst.CSTNode] = field(default_factory=dict)  # Backends that its own source shows.
     backend: str | None = None  # None if unknown.
@@ -201,6 +212,7 @@ class Trace:
     semantics: str | None = None  # For Mosaic GPU: "Lane" or "Warpgroup".
     semantics_assumed: bool = False  # It follows from a JAX version that is only assumed.
     drops_unused: bool = False
+    entry: EntryPoint = field(default_factory=EntryPoint)
     memo: dict[object, Any] = field(default_factory=dict)  # See `ops.remembered`.
 
     @property

@@ -347,6 +347,13 @@ class Carry(Op):
 
 
 @dataclass(eq=False, repr=False, slots=True)
+class LoopTest(Op):
+    """The `while_loop` whose body holds this operation ends here unless `value` is true."""
+
+    value: Value
+
+
+@dataclass(eq=False, repr=False, slots=True)
 class Build(Op):
     """A launcher is called with its kernel. The grid is known by now, the operands are not."""
 

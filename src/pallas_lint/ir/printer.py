@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 import libcst as cst
 
 from pallas_lint.ir import ops
-from pallas_lint.ir.copies import CopyMade, CopyStart, GroupWait, SignalWait
+from pallas_lint.ir.copies import AsyncStart, CopyMade, CopyStart, GroupWait, Signal, SignalWait
 from pallas_lint.ir.dtypes import DType
 from pallas_lint.ir.invalid import Branches, Invalid
 from pallas_lint.ir.kinds import IndexKind, RegionKind
@@ -88,7 +88,11 @@ class _Printer:
             case SignalWait():
                 return f"wait {self._value(op.signal.value)}"
             case GroupWait():
-                return f"group_wait {op.keep}"
+                return f"wait for {op.queue}, but for the last {self._size(op.keep)}"
+            case Signal():
+                return f"signal {self._value(op.signal.value)}"
+            case AsyncStart():
+                return None  # Its call has a line.
             case Invalid():
                 return None if op.is_untied else f"invalid {', '.join(self._value(each.value) for each in op.operands)}"
             case ops.Doubt():
@@ -109,7 +113,9 @@ class _Printer:
     def _call(self, call: ops.Call) -> str | None:
         following = call.trace.ops[call.position + 1 : call.position + 2]
         acts = any(isinstance(each, ops.Effect) and each.via == call.name for each in following)
-        if type(call.result) is not Array and not (acts and "copy" not in call.name and "wait" not in call.name):
+        if type(call.result) is not Array and not (
+            acts and not re.search("copy(?!.*tmem)|wait|signal|arrive", call.name)
+        ):
             return None
         if type(call.result) is Array and call.result.op is not call:
             return None  # A load, which has a line of its own.

@@ -87,7 +87,7 @@ def _dtype(t: Tracer, call: Call) -> Value:
     return as_dtype(t, call.args.get("dtype", 0)) or t.fresh()
 
 
-@models("jax.dtypes.itemsize_bits jax.dtypes.bit_width")
+@models("jax.dtypes.itemsize_bits jax.dtypes.bit_width jax._src.dtypes.itemsize_bits jax._src.dtypes.bit_width")
 def _bits(t: Tracer, call: Call) -> Value:
     dtype = as_dtype(t, call.args.get("dtype", 0))
     return dtype.bits if isinstance(dtype, DType) else symbol("bits", dtype or t.fresh(), kind="int")

@@ -16,14 +16,14 @@ from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.launches import Carried, Region
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.shapes import differ
-from pallas_lint.ir.traced import Array, Ref
+from pallas_lint.ir.traced import Array, Ref, is_float
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Native, Value, is_known_sequence
 from pallas_lint.library.bodies import as_function, call_body
 from pallas_lint.library.operands import as_size, consume, dims_of, dtype_of, scalar, scalar_term
 from pallas_lint.library.shapes.site import Operand, note_invalid
 from pallas_lint.library.trees import leaves, map_leaves
 from pallas_lint.symbolic import conditions
-from pallas_lint.symbolic.symbols import Size, SymExpr, cdiv, of
+from pallas_lint.symbolic.symbols import Size, SymExpr, cdiv, extreme, of
 
 
 def body_of(t: Tracer, args: Args, name: str = "", position: int = 0) -> Arg:
@@ -51,19 +51,27 @@ def carry_through(t: Tracer, call: Call, region: Region, start: Value, turn: Cal
     for leaf in leaves(t, start):
         if type(leaf) is Array:
             consume(t, Arg(leaf, call.node), call.name)
+    initial: dict[Array, Value] = {}
+
+    def enter(leaf: Value) -> Value:
+        current = _traced_like(t, call, leaf)
+        if type(current) is Array:
+            initial[current] = leaf
+        return current
+
     with t.inside(region):
-        carry = map_leaves(t, lambda leaf: _traced_like(t, call, leaf), start)
+        carry = map_leaves(t, enter, start)
         result = turn(carry)
-    parts = [leaves(t, tree) for tree in (carry, start, result)]
-    if start is not None and len({*map(len, parts)}) == 1:
-        region.carries = list(map(Carried, *parts))
 
     def close(before: Value, after: Value) -> Value:
         if type(before) is Array and type(after) is Array:
             before.parents.append(after)
             if before.used:
                 after.mark_used()
-        return _traced_like(t, call, before, after)
+        final = _traced_like(t, call, before, after)
+        if type(before) is Array:
+            region.carries.append(Carried(before, initial[before], after, final))
+        return final
 
     final = map_leaves(t, close, carry, result) if start is not None else None
     if type(final) is SymExpr:  # The body's result was lost, but the structure is still the first carry's.
@@ -145,21 +153,6 @@ def _fori_loop(t: Tracer, call: Call) -> Value:
     )
 
 
-@models("plgpu.nd_loop plgpu.dynamic_scheduling_loop")
-def _gpu_loop(t: Tracer, call: Call) -> Value:
-    start = call.args.get("init_carry")
-
-    def decorator(args: Args) -> Value:
-        def turn(carry: Value) -> Value:
-            return t.apply(
-                body_of(t, args).value, call.node, t.fresh(may_be_traced=True), *[carry] * (start is not None)
-            )
-
-        return carry_through(t, call, Region(RegionKind.LOOP, call.name, call.node), start, turn)
-
-    return Native(call.name, call.node, decorator)
-
-
 def _result_of(t: Tracer, body: Value, call: Call, *values: Value) -> Arg:
     """What the body gives, with the expression that it returns if that is in sight."""
     t.returned = None
@@ -171,7 +164,7 @@ def _result_of(t: Tracer, body: Value, call: Call, *values: Value) -> Arg:
 @models("lax.while_loop")
 def _while_loop(t: Tracer, call: Call) -> Value:
     def turn(carry: Value) -> Value:
-        t.escape(t.apply(call.args.get("cond_fun", 0), call.node, carry))
+        t.escape(t.emit(ops.LoopTest(call.node, t.apply(call.args.get("cond_fun", 0), call.node, carry))).value)
         result = _result_of(t, call.args.get("body_fun", 1), call, carry)
         t.emit(ops.Carry(result.node, call.name, carry, result))
         return result.value
@@ -179,16 +172,39 @@ def _while_loop(t: Tracer, call: Call) -> Value:
     return carry_through(t, call, Region(RegionKind.LOOP, call.name, call.node), call.args.get("init_val", 2), turn)
 
 
-def _merge(t: Tracer, call: Call, results: list[Value]) -> Value:
+def _scalar_term(t: Tracer, value: Value) -> Size | None:
+    """The term of an integer or a truth value."""
+    if type(value) is Array:
+        return scalar_term(t, value) if value.dims == () and not is_float(value) else None
+    return value if isinstance(value, int) or (type(value) is SymExpr and value.kind in ("int", "size")) else None
+
+
+def _either(t: Tracer, call: Call, tests: list[Size | None], *values: Value) -> Value:
+    """What the branches give, each where its test holds."""
+    best, *rest = sorted(values, key=lambda value: (type(value) is not Array, _strong_dtype(t, value) is None))
+    result = _traced_like(t, call, best, *rest)
+    terms = [term for value in values if (term := _scalar_term(t, value)) is not None]
+    known = [conditions.as_condition(test) for test in tests if test is not None]
+    if type(result) is Array and len(terms) == len(values) == len(known):
+        result.term = terms[-1]
+        for test, term in zip(known[:-1], terms, strict=False):
+            if term != result.term:
+                result.term = conditions.choose(test, term, result.term)
+    return result
+
+
+def _merge(t: Tracer, call: Call, results: list[Value], tests: list[Size | None]) -> Value:
     first, *others = results
     if any(type(other) is Ref for other in leaves(t, results)):
         return t.unknown(results)
+    return map_leaves(t, lambda *values: _either(t, call, tests, *values), first, *others)
 
-    def either(*options: Value) -> Value:
-        best, *rest = sorted(options, key=lambda option: (type(option) is not Array, _strong_dtype(t, option) is None))
-        return _traced_like(t, call, best, *rest)
 
-    return map_leaves(t, either, first, *others)
+def _cases(index: Size | None, count: int) -> list[Size | None]:
+    """When each branch of a `switch` runs. The index is clamped."""
+    if index is None:
+        return [None] * count
+    return [conditions.equal(extreme("min", extreme("max", index, 0), count - 1), case) for case in range(count)]
 
 
 @models("lax.cond lax.switch")
@@ -201,14 +217,14 @@ def _cond(t: Tracer, call: Call) -> Value:
         tests = [test, None if test is None else conditions.negate(conditions.as_condition(test))]
     else:
         bodies, operands = items(t, get("branches", 1), call.node), call.args.values[2:]
-        tests = [None] * len(bodies)
+        tests = _cases(_scalar_term(t, selector), len(bodies)) if UNKNOWN_ITEMS not in bodies else [None] * len(bodies)
     operands += [get("operand")] * ("operand" in call.args.keywords)
     results = []
     for body, holds in zip(bodies, tests, strict=True):
         with t.inside(Region(RegionKind.WHEN, call.name, call.node, condition=selector, test=holds)):
-            inner = [map_leaves(t, lambda leaf: _traced_like(t, call, leaf), operand) for operand in operands]
+            inner = [map_leaves(t, lambda leaf: _either(t, call, [True], leaf), operand) for operand in operands]
             results.append(_result_of(t, t.fresh() if body is UNKNOWN_ITEMS else body, call, *inner))
-    merged = _merge(t, call, [result.value for result in results]) if results else t.fresh()
+    merged = _merge(t, call, [result.value for result in results], tests) if results else t.fresh()
     return t.emit(Branches(call.node, call.name, results, merged)).result
 
 

@@ -1,23 +1,15 @@
-"""Asynchronous copies, and the functions that wait for them."""
+"""Asynchronous copies, and the descriptors that wait for them."""
 
 from __future__ import annotations
 
 import libcst as cst
 
 from pallas_lint.interpreter.tracer import ATTRIBUTES, Tracer, handles, models
-from pallas_lint.ir.copies import (
-    Copy,
-    CopyMade,
-    CopyStart,
-    GroupCommit,
-    GroupWait,
-    SignalWait,
-    SmemCommit,
-)
+from pallas_lint.ir.copies import Copy, CopyKind, CopyMade, CopyStart, GroupCommit, SignalWait, SmemCommit
 from pallas_lint.ir.kinds import Action, Role, Spelling
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, Buffer, Ref
-from pallas_lint.ir.values import Arg, Args, Native, Value, has_known_length
+from pallas_lint.ir.values import Arg, Args, Native, Value, is_known_sequence
 from pallas_lint.library.operands import scalar_term
 from pallas_lint.library.refs import act_on
 from pallas_lint.symbolic.conditions import Condition, as_condition
@@ -33,7 +25,7 @@ _WAITS = {
 }
 
 
-def _operands(call: Call, *names: str) -> list[Arg]:
+def operands_of(call: Call, *names: str) -> list[Arg]:
     """The leading arguments; one that is not given is None."""
     return [call.args.arg(name, position) or Arg(None, call.node) for position, name in enumerate(names)]
 
@@ -46,22 +38,17 @@ def _start(t: Tracer, copy: Copy, node: cst.CSTNode, predicate: Condition = True
     t.emit(CopyStart(node, copy, predicate))
 
 
-def _wait(t: Tracer, signal: Arg, via: str, node: cst.CSTNode, copy: Copy | None = None) -> None:
-    act_on(t, signal.value, Action.SYNC, via, node)
-    t.emit(SignalWait(node, signal, copy))
-
-
 @models("pltpu.make_async_copy pltpu.async_copy pltpu.make_async_remote_copy pltpu.async_remote_copy")
 def _describe(t: Tracer, call: Call) -> Value:
     is_remote = "remote" in call.name
-    operands = _operands(call, "src_ref", "dst_ref", *(("send_sem", "recv_sem") if is_remote else ("sem",)))
+    operands = operands_of(call, "src_ref", "dst_ref", *(("send_sem", "recv_sem") if is_remote else ("sem",)))
     t.escape([arg.value for arg in call.args if arg not in operands])
     source, destination, *signals = operands
-    if "src_sem" in call.args.keywords:
-        signals.insert(0, call.args.keywords["src_sem"])
+    if (sending := call.args.keywords.get("src_sem")) and sending.value is not None:
+        signals.insert(0, sending)
     handle = Ref.whole(Buffer(Role.UNKNOWN, Arg(None, call.node)))
     t.trace.buffers.append(handle.buffer)
-    copy = Copy(call, "remote" if is_remote else "local", source, destination, tuple(signals), handle)
+    copy = Copy(call, CopyKind.REMOTE if is_remote else CopyKind.LOCAL, source, destination, tuple(signals), handle)
     t.emit(CopyMade(call.node, copy))
     if "make_" not in call.name:
         _start(t, copy, call.node)
@@ -70,13 +57,16 @@ def _describe(t: Tracer, call: Call) -> Value:
 
 @models("pltpu.sync_copy")
 def _sync_copy(t: Tracer, call: Call) -> None:
-    source, destination = _operands(call, "src_ref", "dst_ref")
+    source, destination = operands_of(call, "src_ref", "dst_ref")
     pairs = [(source, destination)]
-    are_lists = all(type(arg.value) in (tuple, list) and has_known_length(arg.value) for arg in pairs[0])
-    if are_lists and len(source.value) == len(destination.value):
+    if (
+        is_known_sequence(sources := source.value)
+        and is_known_sequence(targets := destination.value)
+        and len(sources) == len(targets)
+    ):
         pairs = list(zip(source.items(), destination.items(), strict=True))
     for pair in pairs:
-        _start(t, t.emit(CopyMade(call.node, Copy(call, "sync", *pair))).copy, call.node)
+        _start(t, t.emit(CopyMade(call.node, Copy(call, CopyKind.SYNC, *pair))).copy, call.node)
 
 
 @handles(ATTRIBUTES, Copy)
@@ -87,35 +77,39 @@ def _method(t: Tracer, copy: Copy, name: str, node: cst.CSTNode) -> Value:
             return _start(t, copy, args.node)
         copy.awaited = True
         for signal in copy.signals[_WAITS[name]]:
-            _wait(t, signal, name, args.node, copy)
+            act_on(t, signal.value, Action.SYNC, name, args.node)
+            t.emit(SignalWait(args.node, signal, copy))
 
     if name in ("src_ref", "dst_ref"):
         return (copy.source if name == "src_ref" else copy.destination).value
     return Native("method", node, call, (copy,)) if name == "start" or name in _WAITS else t.unknown(copy)
 
 
-def _condition(t: Tracer, predicate: Value) -> Condition:
+def condition_of(t: Tracer, predicate: Value) -> Condition:
+    """When an operation with this `predicate` argument happens."""
     t.escape(predicate)
     if type(predicate) is Array:
         return as_condition(scalar_term(t, predicate))
-    if type(predicate) in (bool, int, SymExpr):
+    if isinstance(predicate, int | SymExpr):
         return as_condition(predicate)
     return predicate is None or t.fresh("bool", may_be_traced=True)
 
 
 @models("plgpu.copy_gmem_to_smem")
 def _load(t: Tracer, call: Call) -> None:
-    source, destination, barrier = _operands(call, "src", "dst", "barrier")
-    copy = t.emit(CopyMade(call.node, Copy(call, "load", source, destination, (barrier,)))).copy
-    _start(t, copy, call.node, _condition(t, call.args.get("predicate")))
+    source, destination, barrier = operands_of(call, "src", "dst", "barrier")
+    signals = () if barrier.value is None else (barrier,)
+    copy = t.emit(CopyMade(call.node, Copy(call, CopyKind.LOAD, source, destination, signals))).copy
+    _start(t, copy, call.node, condition_of(t, call.args.get("predicate")))
 
 
 @models("plgpu.copy_smem_to_gmem")
 def _store(t: Tracer, call: Call) -> None:
-    source, destination = _operands(call, "src", "dst")
-    copy = t.emit(CopyMade(call.node, Copy(call, "store", source, destination))).copy
-    t.emit(GroupCommit(call.node))
-    _start(t, copy, call.node, _condition(t, call.args.get("predicate", 2)))
+    source, destination = operands_of(call, "src", "dst")
+    copy = t.emit(CopyMade(call.node, Copy(call, CopyKind.STORE, source, destination))).copy
+    _start(t, copy, call.node, condition_of(t, call.args.get("predicate", 2)))
+    if call.args.get("commit_group", None, True) is not False:
+        t.emit(GroupCommit(call.node))
 
 
 @models("plgpu.commit_smem_to_gmem_group")
@@ -123,23 +117,6 @@ def _commit_group(t: Tracer, call: Call) -> None:
     t.emit(GroupCommit(call.node))
 
 
-@models("plgpu.wait_smem_to_gmem")
-def _wait_for_groups(t: Tracer, call: Call) -> None:
-    keep = t.constraints.resolve(call.args.get("n", 0))
-    t.emit(GroupWait(call.node, keep if type(keep) is int else 0))
-
-
 @models("plgpu.commit_smem")
 def _commit_smem(t: Tracer, call: Call) -> None:
     t.emit(SmemCommit(call.node))
-
-
-@models("plgpu.barrier_wait plgpu.barrier_arrive_and_wait")
-def _barrier_wait(t: Tracer, call: Call) -> None:
-    _wait(t, _operands(call, "barrier")[0], call.name, call.node)
-
-
-@models("plgpu.barrier_arrive")
-def _barrier_arrive(t: Tracer, call: Call) -> None:
-    act_on(t, call.args.get("barrier", 0), Action.SYNC, call.name, call.node)
-    t.escape(call.args.get("predicate"))

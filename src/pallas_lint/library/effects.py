@@ -5,9 +5,8 @@ from __future__ import annotations
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir.kinds import Action
 from pallas_lint.ir.ops import Call
-from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.ir.values import Value
-from pallas_lint.library.operands import dims_of, dtype_of, result_of
+from pallas_lint.library.operands import result_of
 from pallas_lint.library.refs import act_on
 
 _ATOMICS = [
@@ -19,23 +18,13 @@ _ATOMICS = [
 # The leading parameters of each function, as `name:action`. A Ref anywhere else is out of sight from then on.
 EFFECTS = {
     **dict.fromkeys(_ATOMICS, "ref:update"),
-    "pl.semaphore_signal": "sem_or_view:sync",
-    "pl.semaphore_wait": "sem_or_view:sync",
     "pl.semaphore_read": "sem_or_view:sync",
     "pl.debug_print": "",
     "pltpu.touch": "ref:read",
-    "plgpu.wgmma": "acc:update a:read b:read",
-    "plgpu.wgmma_wait": "",
-    "plgpu.wgmma_accumulator_load": "acc:read",
-    "plgpu.tcgen05_mma": "acc:write a:read b:read barrier:sync",
-    "plgpu.tcgen05_commit_arrive": "barrier:sync",
-    "plgpu.async_load_tmem": "src:read",
-    "plgpu.async_store_tmem": "ref:write",
     "plgpu.async_prefetch": "ref:sync",
     "plsc.load_gather": "ref:read",
     "plsc.store_scatter": "ref:write",
 }
-_GIVE_THE_CONTENTS = ("plgpu.wgmma_accumulator_load", "plgpu.async_load_tmem")
 _GIVE_AN_ARRAY = ("pl.semaphore_read", "plsc.load_gather", *(name for name in _ATOMICS if "plgpu" not in name))
 
 
@@ -48,10 +37,4 @@ def _act(t: Tracer, call: Call) -> Value:
             handled.append(arg)
             act_on(t, arg.value, Action(action), call.name, call.node)
     t.escape([arg.value for arg in call.args if arg not in handled])
-    first = handled[0].value if handled else None
-    if call.name in _GIVE_THE_CONTENTS and not call.args.arg("reduce"):
-        known = type(first) in (Ref, Array)
-        return result_of(t, call, dims_of(t, first) if known else None, dtype_of(t, first)[0] if known else None, [])
-    if call.name in _GIVE_THE_CONTENTS:
-        return t.fresh(may_be_traced=True)
     return result_of(t, call, None, None, []) if call.name in _GIVE_AN_ARRAY else None

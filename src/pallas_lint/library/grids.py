@@ -126,6 +126,8 @@ def _program_id(t: Tracer, call: Call) -> Value:
 def _axis_index(t: Tracer, call: Call) -> Value:
     name, launch = call.args.get("axis_name", 0), t.trace.launch
     axis = launch.axis_names.get(name) if launch and launch.axis_names and type(name) is str else None
+    for region in t.region.chain() if t.region else ():
+        axis = region.axes[0] if region.kind is RegionKind.WARPS and region.axes[0].label == name else axis
     result = scalar(t, of(axis) if axis else None, call.node)
     result.op = call
     return result

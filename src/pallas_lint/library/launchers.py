@@ -37,7 +37,9 @@ from pallas_lint.library.control_flow import body_of
 from pallas_lint.library.grids import read_grid, read_mesh
 from pallas_lint.library.kernels import any_refs, run_kernel
 from pallas_lint.library.objects import construct
+from pallas_lint.library.operands import scalar
 from pallas_lint.library.unknown_grids import agreed_arity, settle_arity
+from pallas_lint.symbolic.symbols import of
 
 _KEYWORDS = frozenset(
     "kernel f body out_shape out_type grid_spec grid in_specs out_specs scratch_shapes scratch_types mesh grid_names "
@@ -142,8 +144,11 @@ def _core_map(t: Tracer, call: Call) -> Value:
         body = body_of(t, args)
         if t.trace.is_kernel or is_obj(call.args.get("mesh", 0), "plgpu.WarpMesh"):  # Warps inside a GPU kernel.
             t.program.built.add(call.node)
-            with t.inside(Region(RegionKind.WARPS, call.name, call.node)):
-                t.call(body.value, Args.of(args.node, *[t.fresh()] * (call.name != CORE_MAP)))
+            mesh = call.args.get("mesh", 0)
+            name = mesh.get("axis_name", mesh.args.get("", 0)) if is_obj(mesh, "plgpu.WarpMesh") else None
+            warp = t.axis(4, name if type(name) is str else "the warp's index")
+            with t.inside(Region(RegionKind.WARPS, call.name, call.node, axes=(warp,))):
+                t.call(body.value, Args.of(args.node, *[scalar(t, of(warp), call.node)] * (call.name != CORE_MAP)))
             return
         t.trace.launches = True
         launch = Launch(CORE_MAP, call.args, body, in_named_axes=t.binds_axis_names)

@@ -6,6 +6,7 @@ import libcst as cst
 
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir import ops
+from pallas_lint.ir.copies import GroupWait, Queue
 from pallas_lint.ir.dtypes import FLOAT32
 from pallas_lint.ir.kinds import RegionKind, Role, Space
 from pallas_lint.ir.launches import Launch, Region
@@ -17,8 +18,8 @@ from pallas_lint.ir.traced import Array, Buffer, Ref, is_obj
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Instance, Native, Obj, Partial, Value
 from pallas_lint.library.bodies import call_body
 from pallas_lint.library.control_flow import body_of
-from pallas_lint.library.operands import dims_of, dtype_of
-from pallas_lint.library.trees import is_surely_leaf, map_leaves, rebuild
+from pallas_lint.library.operands import dims_of, dtype_of, scalar_term
+from pallas_lint.library.trees import is_surely_leaf, leaves, map_leaves, rebuild
 from pallas_lint.symbolic.symbols import SymExpr
 
 
@@ -98,7 +99,7 @@ def _brought_out(t: Tracer, tree: Value, node: cst.CSTNode) -> Value:
         if type(value) is not Array:
             return value
         result = t.array(value.dims, None if value.weak else value.dtype, node, [value])
-        result.is_leaf = value.is_leaf
+        result.is_leaf, result.term = value.is_leaf, scalar_term(t, value) if value.dims == () else None
         return result
 
     return map_leaves(t, leaf, tree)
@@ -152,6 +153,8 @@ def _run_state(t: Tracer, call: Call) -> Value:
         inner = Args.of(args.node, refs)
         name_refs(body.value, inner)
         t.escape(t.call(body.value, inner))
+        if any(type(ref) is Ref and ref.buffer.space is Space.ACC for ref in leaves(t, refs)):
+            t.emit(GroupWait(args.node, Queue.WGMMA))  # The accumulator is read.
         return _contents(t, refs, args.node)
 
     return Native(call.name, call.node, run, (body.value,))

@@ -107,6 +107,7 @@ def scalar_term(t: Tracer, array: Array) -> Size:
     if array.term is None:
         t.serial += 1
         array.term = symbol("traced", t.serial, kind="bool" if array.dtype == BOOL else "int", may_be_traced=True)
+        array.trace.scalars[array.term] = array
     return array.term
 
 

@@ -2,29 +2,34 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 
-from pallas_lint.data.backends import gpu_pipeline_gives_indices
+from pallas_lint.data.backends import gpu_pipeline_always_waits, gpu_pipeline_gives_indices
 from pallas_lint.interpreter.calls import call_library
 from pallas_lint.interpreter.python.sequences import items
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir import ops
-from pallas_lint.ir.kinds import Action, RegionKind, Role
+from pallas_lint.ir.copies import GroupCommit, GroupWait, Queue, SmemCommit
+from pallas_lint.ir.kinds import Action, RegionKind, Role, Space
 from pallas_lint.ir.launches import GPU_PIPELINE, PIPELINES, TPU_PIPELINE, WARP_PIPELINE, Launch, Region
 from pallas_lint.ir.objects import BLOCK_SPECS
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.parameters import parameters_of
-from pallas_lint.ir.traced import is_obj
+from pallas_lint.ir.traced import Buffer, Ref, is_obj
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Lib, Native, Obj, Partial, Value, has_known_length
 from pallas_lint.library.binding import OperandBinder
 from pallas_lint.library.bodies import call_body
 from pallas_lint.library.control_flow import body_of, carry_through
 from pallas_lint.library.grids import read_grid
 from pallas_lint.library.memory import name_refs
-from pallas_lint.library.operands import scalar
+from pallas_lint.library.operands import as_size, scalar
+from pallas_lint.library.persistent_loops import record
 from pallas_lint.library.refs import act_on
 from pallas_lint.library.trees import leaves
 from pallas_lint.library.unknown_grids import settle_arity
+from pallas_lint.symbolic.algebra import flat_index
+from pallas_lint.symbolic.conditions import less
 from pallas_lint.symbolic.symbols import SymExpr, of
 from pallas_lint.versions.config_flags import pipeline_gets_step
 
@@ -41,16 +46,24 @@ def _emit_pipeline(t: Tracer, call: Call) -> Value:
 
     def run(operands: Args) -> Value:
         calls.append(operands)
-        return _run(t, call, dataclasses.replace(launch, buffers=[], counts={}), operands)
+        return _run(t, call, dataclasses.replace(launch, buffers=[], counts={}, produced={}, consumed={}), operands)
 
     def run_unseen() -> None:
         if not calls:
             with t.doubting(ops.Reason.CALLBACK, call.node):
                 _run(t, call, launch, Args.unknown(call.node))
 
+    def get_allocations(operands: Args) -> Value:
+        """The pipeline's own buffers and barriers, which the kernel only hands back to it."""
+        calls.append(operands)
+        return {}
+
     if not t.muted:
         t.pending.insert(0, run_unseen)
-    return Native(call.name, call.node, run)
+    pipeline = Native(call.name, call.node, run)
+    if call.name == WARP_PIPELINE:
+        pipeline.attributes["get_allocations"] = Native("method", call.node, get_allocations)
+    return pipeline
 
 
 @models("pltpu.emit_pipeline_with_allocations")
@@ -80,7 +93,7 @@ def _refs(t: Tracer, launch: Launch, operands: Args) -> list[Value]:
     inputs, outputs = _specs(t, launch, "in_specs"), _specs(t, launch, "out_specs")
     count = len(inputs.value) if has_known_length(inputs.value) else None
     anything = [Arg(UNKNOWN_ITEMS, operands.node)]
-    if operands.arg("allocations") is not None and operands.get("allocations") is not None:
+    if operands.get("allocations") not in (None, {}):
         for specs in (inputs, outputs):  # The allocations are made from the same specs, as a rule.
             OperandBinder(t, launch, Role.UNKNOWN, []).trace_unmatched(specs)
         for spec in _specs_of_allocations(t, inputs.value, outputs.value):
@@ -105,18 +118,44 @@ def _refs(t: Tracer, launch: Launch, operands: Args) -> list[Value]:
     return refs
 
 
-def _extras(t: Tracer, launch: Launch, operands: Args) -> tuple[list[Value], list[Value]]:
+def _step(t: Tracer, launch: Launch, indices: Value) -> Value:
+    """A TPU pipeline's `PipelineStep`. Where cores share the grid, each has only a part of it."""
+    if launch.grid is None or launch.arg("core_axis") or launch.arg("core_axis_name"):
+        return t.fresh()
+    return record("PipelineStep", index=indices, local_index=scalar(t, flat_index(launch.axes), launch.node))
+
+
+def _barrier(t: Tracer, launch: Launch, block: Value, barriers: dict[Buffer, Buffer]) -> Value:
+    """The manual barrier of one of a warp-specialized pipeline's inputs."""
+    if type(block) is not Ref or not block.is_leaf:
+        return t.fresh()
+    buffer = Buffer(Role.UNKNOWN, Arg(None, launch.node), None, Space.BARRIER, dims=())
+    t.trace.buffers.append(buffer)
+    barriers[buffer] = block.buffer
+    return Ref.whole(buffer)
+
+
+def _extras(t: Tracer, launch: Launch, operands: Args, refs: list[Value]) -> tuple[list[Value], list[Value]]:
     """What the body gets before and after the Refs, but for a carry."""
     indices = tuple(scalar(t, of(axis), launch.node) for axis in launch.axes) if launch.grid is not None else t.fresh()
     if launch.kind == TPU_PIPELINE:
         explicit = pipeline_gets_step(launch.args, t.program.source)
-        before: list[Value] = [] if explicit is False else [t.fresh() if explicit is True else UNKNOWN_ITEMS]
+        before: list[Value] = (
+            [] if explicit is False else [_step(t, launch, indices) if explicit is True else UNKNOWN_ITEMS]
+        )
         return before, items(t, operands.get("scratches") or (), operands.node)
     after: list[Value] = []
-    for flag in ("manual_produced_barriers", "manual_consumed_barriers"):
+    for flag, barriers in (
+        ("manual_produced_barriers", launch.produced),
+        ("manual_consumed_barriers", launch.consumed),
+    ):
         wanted, count = launch.get(flag, False), launch.counts[Role.INPUT]
         if launch.kind == WARP_PIPELINE and wanted is not False:
-            after += [t.fresh() for _ in range(count)] if wanted is True and count is not None else [UNKNOWN_ITEMS]
+            after += (
+                [_barrier(t, launch, block, barriers) for block in refs[:count]]
+                if wanted is True and count is not None
+                else [UNKNOWN_ITEMS]
+            )
     return [indices] if gpu_pipeline_gives_indices(t.program.jax.number) else [], after
 
 
@@ -124,6 +163,26 @@ def _is_full_without_carry(launch: Launch, args: Args) -> bool:
     """Then either there is no carry, or the body lacks a parameter and nobody can tell which."""
     parameters = parameters_of(launch.kernel.value)
     return parameters is not None and not parameters.has_varargs and len(parameters.positional) == len(args.values) - 1
+
+
+def _on_compute_threads(t: Tracer, launch: Launch) -> contextlib.AbstractContextManager[object]:
+    """A warp-specialized pipeline keeps the last thread for its copies, and runs the user's code on the others."""
+    if launch.kind != WARP_PIPELINE:
+        return contextlib.nullcontext()
+    name, kernel = launch.get("wg_axis"), t.trace.launch
+    axis = kernel.axis_names.get(name) if kernel and kernel.axis_names and type(name) is str else None
+    test = axis and less(of(axis), as_size(t, launch.get("num_compute_wgs")))
+    return t.inside(Region(RegionKind.WHEN, launch.kind, launch.node, test=test))
+
+
+def _await_outputs(t: Tracer, launch: Launch, refs: list[Value]) -> None:
+    """A GPU pipeline commits SMEM and waits for the copies out of it, which takes in the kernel's own."""
+    has_outputs = launch.counts[Role.OUTPUT] != 0 or UNKNOWN_ITEMS in refs
+    if launch.kind != TPU_PIPELINE and (has_outputs or gpu_pipeline_always_waits(t.program.jax.number)):
+        t.emit(SmemCommit(launch.node))
+        t.emit(GroupWait(launch.node, Queue.STORES))
+    elif launch.kind == WARP_PIPELINE:
+        t.emit(GroupCommit(launch.node))
 
 
 def _run(t: Tracer, call: Call, launch: Launch, operands: Args) -> Value:
@@ -138,7 +197,8 @@ def _run(t: Tracer, call: Call, launch: Launch, operands: Args) -> Value:
         def turn(carry: Value) -> Value:
             for buffer in launch.buffers:
                 t.allocate(buffer)
-            before, after = _extras(t, launch, operands)
+            _await_outputs(t, launch, refs)
+            before, after = _extras(t, launch, operands, refs)
             args = Args.of(
                 operands.node, *before, *refs, *after, *([UNKNOWN_ITEMS] if carries is None else [carry] * carries)
             )
@@ -147,21 +207,25 @@ def _run(t: Tracer, call: Call, launch: Launch, operands: Args) -> Value:
                 args = Args.unknown(args.node)
             name_refs(launch.kernel.value, args)
             with t.using(starred=(launch, args.values)):
-                return call_body(t, "pipeline", launch.kernel, args, launch, carries)
+                result = call_body(t, "pipeline", launch.kernel, args, launch, carries)
+            _await_outputs(t, launch, refs)
+            return result
 
         region = Region(RegionKind.PIPELINE, launch.kind, launch.node, axes=launch.axes, launch=launch)
         return carry_through(t, call, region, start, turn)
 
     context = launch.get("compute_context") if launch.kind == WARP_PIPELINE else None
     start = launch.get("init_carry") if launch.kind == GPU_PIPELINE else None
-    if context is None:
-        may_be_none = type(start) is SymExpr and t.constraints.is_none(start) is not False
-        result = steps(start, None if may_be_none else start is not None)
-    elif type(context) is SymExpr:
-        result = steps(t.fresh(), None)
-    else:
-        t.apply(context, operands.node, Native("pipeline", call.node, lambda args: steps(args.get("", 0), True)))
-        result = None
+    with _on_compute_threads(t, launch):
+        if context is None:
+            may_be_none = type(start) is SymExpr and t.constraints.is_none(start) is not False
+            result = steps(start, None if may_be_none else start is not None)
+        elif type(context) is SymExpr:
+            result = steps(t.fresh(), None)
+        else:
+            t.apply(context, operands.node, Native("pipeline", call.node, lambda args: steps(args.get("", 0), True)))
+            result = None
+        _await_outputs(t, launch, refs)
     for buffer in launch.buffers:
         if buffer.role is Role.OUTPUT and buffer.window:
             act_on(t, buffer.window.backing, Action.WRITE, launch.kind, operands.node)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from pallas_lint.interpreter.tracer import Tracer, models
+from pallas_lint.ir.copies import Copy
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.pytrees import branches
 from pallas_lint.ir.traced import Array, Ref
@@ -57,7 +58,7 @@ def is_surely_leaf(t: Tracer, value: Value) -> bool:
         return value in t.constraints.arrays or value.kind is not None
     if type(value) is Array or type(value) is Ref:
         return bool(value.is_leaf or value.shape is not None or value.source in t.constraints.arrays)
-    return type(value) in (int, float, bool, str, Obj, Lib)
+    return type(value) in (int, float, bool, str, Obj, Lib, Copy)
 
 
 @models("jax.tree.map jax.tree_map")

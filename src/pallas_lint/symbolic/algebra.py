@@ -145,6 +145,14 @@ def is_exact(*values: object) -> bool:
     return not [value for value in values if type(value) is SymExpr and value.may_be_traced]
 
 
+def flat_index(over: Iterable[Axis]) -> Size:
+    """How many steps come before the current one, when the last axis moves fastest."""
+    index: Size = 0
+    for axis in over:
+        index = index * axis.count + of(axis)
+    return index
+
+
 def corners(over: Iterable[Axis]) -> Iterator[dict[Axis, Size]]:
     """The points at which each axis is at its first or its last step (at most 256)."""
     chosen = list(over)

@@ -60,6 +60,15 @@ def any_of(conditions: Iterable[Condition]) -> Condition:
     return negate(all_of(map(negate, conditions)))
 
 
+def choose(condition: Condition, a: Size, b: Size) -> Size:
+    """`a` where the condition holds, else `b`."""
+    if isinstance(condition, bool):
+        return a if condition else b
+    if all(type(each) is bool or (type(each) is SymExpr and each.kind == "bool") for each in (a, b)):
+        return any_of([all_of([condition, as_condition(a)]), all_of([negate(condition), as_condition(b)])])
+    return symbol("where", condition, a, b, kind="int")
+
+
 def equal(a: Size, b: Size) -> Condition:
     """`a == b` for numbers: an atom "==0" over their difference."""
     difference = a - b

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import libcst as cst
 
-from pallas_lint.analyses.extents import Interval, block_runs, walking_axis
+from pallas_lint.analyses.boxes import Interval
+from pallas_lint.analyses.extents import block_runs, walking_axis
 from pallas_lint.checks.base import Fixer
 from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.launches import Launch

@@ -1,44 +1,66 @@
-"""A DMA is started, and nothing waits for it."""
+"""A DMA is started or a semaphore signalled, and nothing waits for it."""
 
 from __future__ import annotations
 
-from pallas_lint.analyses.sync.replay import hazards
-from pallas_lint.analyses.sync.signals import has_counterpart, is_private, is_steered, slot_of
-from pallas_lint.checks.base import Rule
+from pallas_lint.analyses.sync.events import Kind
+from pallas_lint.analyses.sync.hazards import Hazard
 from pallas_lint.checks.copy_wording import named, written
-from pallas_lint.checks.stages import Spoils, Stage
-from pallas_lint.ir.copies import CopyStart
+from pallas_lint.checks.stages import Spoils
+from pallas_lint.checks.sync import story
+from pallas_lint.checks.sync.base import HazardRule
+from pallas_lint.ir.copies import Signal
 from pallas_lint.settings import TPU
 
 
-class AsyncCopyNeverAwaited(Rule):
-    code, name = "PAL312", "async-copy-never-awaited"
-    stage = Stage.ACCESSING
-    spoils = Spoils.WRITES
+def _is_partly_awaited(hazard: Hazard) -> bool:
+    return bool(hazard.numbers and hazard.numbers[0])
 
-    def visit_CopyStart(self, start: CopyStart) -> None:
-        copy = start.copy
-        if not copy.on_tpu or start.trace.backend != TPU:
+
+class AsyncCopyNeverAwaited(HazardRule):
+    code, name = "PAL312", "async-copy-never-awaited"
+    spoils = Spoils.WRITES
+    backends, kinds = (TPU,), (Kind.LEFT_OVER,)
+
+    def tell(self, hazard: Hazard) -> None:
+        start, use = story.copy_of(hazard.at), story.use_at(hazard.at)
+        if start is None or use is None or _is_partly_awaited(hazard):
             return
-        for position, signal in enumerate(copy.signals):
-            key = start.node, position, named(signal), slot_of(signal.value)
-            if not is_private(signal.value) or is_steered(start):
-                self.refute(key)
-            elif not has_counterpart(start, signal.value):
-                method = "wait" if copy.kind == "local" else ("wait_send", "wait_recv")[position > 0]
-                self.report(
-                    start.node,
-                    f"Nothing waits on {written(signal)}, so the copy into {named(copy.destination)} may still be "
-                    f"running when its data is used or the kernel ends; call `.{method}()` on the copy before that",
-                    dedupe_key=signal.value.buffer,
-                    on_all_paths=key,
-                )
-            elif copy.kind == "local" and hazards(start, "unfinished"):
-                self.report(
-                    start.node,
-                    f"No wait on {written(signal)} follows the last copy into {named(copy.destination)} that starts "
-                    "here, so it may still be running when the kernel ends; wait for it too, or do not start it",
-                    dedupe_key=signal.value.buffer,
-                )
-            else:
-                self.refute(key)
+        copy = start.copy
+        if hazard.is_unmatched:
+            method = "wait" if len(copy.signals) == 1 else "wait_send" if use.signal is copy.signals[0] else "wait_recv"
+            self.say(
+                hazard,
+                f"Nothing waits on {written(use.signal)}, so the copy into {named(copy.destination)} may still be "
+                f"running when its data is used or the kernel ends; call `.{method}()` on the copy before that",
+            )
+        else:
+            self.say(
+                hazard,
+                f"No wait on {story.counter_of(hazard.at)} is left for the copy into {named(copy.destination)} that "
+                f"starts here{story.at(hazard.at)}, so it may still be running when the kernel ends; wait for it too, "
+                "or do not start it",
+                story.waits_for(hazard.at),
+            )
+
+
+class SemaphoreLeftSignalled(HazardRule):
+    code, name = "PAL381", "semaphore-left-signalled"
+    backends, kinds = (TPU,), (Kind.LEFT_OVER,)
+
+    def tell(self, hazard: Hazard) -> None:
+        semaphore, start = story.counter_of(hazard.at), story.copy_of(hazard.at)
+        if type(hazard.at.item) is Signal:
+            problem = f"No wait takes all that {semaphore} gets here{story.at(hazard.at)}"
+            advice = "make the waits add up to the signals"
+        elif start and _is_partly_awaited(hazard):
+            taken, moved = (bits // 8 for bits in hazard.numbers)
+            problem = f"The waits on {semaphore} take only {taken} of the {moved} bytes that this copy moves"
+            problem += story.at(hazard.at)
+            advice = f"wait with a descriptor of the same size as {named(start.copy.destination)} has here"
+        else:
+            return
+        self.say(
+            hazard,
+            f"{problem}, so the semaphore is not zero when the kernel ends, which halts a TPU; {advice}",
+            story.waits_for(hazard.at),
+        )

@@ -2,42 +2,58 @@
 
 from __future__ import annotations
 
-from pallas_lint.analyses.sync.replay import hazards
-from pallas_lint.checks.base import Rule
+from pallas_lint.analyses.sync.events import Kind
+from pallas_lint.analyses.sync.hazards import Hazard, Moment
 from pallas_lint.checks.copy_wording import named
-from pallas_lint.checks.stages import Stage
-from pallas_lint.ir.copies import CopyStart
+from pallas_lint.checks.sync import story
+from pallas_lint.checks.sync.base import HazardRule
+from pallas_lint.settings import TPU
 
 
-class BufferOverwrittenDuringCopy(Rule):
+def _places(start: Moment) -> list[story.Place]:
+    return [(start.item.node, "the copy starts here"), *story.waits_for(start)]
+
+
+class BufferOverwrittenDuringCopy(HazardRule):
     code, name = "PAL328", "buffer-overwritten-during-copy"
-    stage = Stage.ACCESSING
+    backends, kinds = (TPU,), (Kind.OVERWRITTEN,)
 
-    def visit_CopyStart(self, start: CopyStart) -> None:
-        copy = start.copy
-        for hazard in hazards(start, "overwritten") if copy.on_tpu else ():
-            which = "an earlier step's copy" if hazard.later_turn else "a copy"
-            self.report(
-                hazard.other.node,
-                f"{named(copy.source)} is written while {which} out of it "
-                f"may still be running, so {named(copy.destination)} may get the new data; wait on "
-                f"{named(copy.signals[0])} for that copy before this write",
-                related=[(start.node, "the copy starts here")],
-                dedupe_key=copy.source.value.buffer,
+    def tell(self, hazard: Hazard) -> None:
+        if (first := hazard.other) and (start := story.copy_of(first)):
+            self.say(
+                hazard,
+                f"{named(start.copy.source)} is written{story.at(hazard.at)} while the copy out of it"
+                f"{story.since(first, hazard.at)} may still be running, so {named(start.copy.destination)} may get the "
+                f"new data; wait on {story.counter_of(first)} for that copy before this write",
+                _places(first),
             )
 
 
-class BufferReadDuringCopy(Rule):
+class BufferReadDuringCopy(HazardRule):
     code, name = "PAL329", "buffer-read-during-copy"
-    stage = Stage.ACCESSING
+    backends, kinds = (TPU,), (Kind.READ_EARLY,)
 
-    def visit_CopyStart(self, start: CopyStart) -> None:
-        copy = start.copy
-        for hazard in hazards(start, "read") if copy.on_tpu else ():
-            self.report(
-                hazard.other.node,
-                f"{named(copy.destination)} is read while the copy into it may still be running, so the read may see "
-                f"old data; wait on {named(copy.signals[-1])} for that copy before this read",
-                related=[(start.node, "the copy starts here")],
-                dedupe_key=copy.destination.value.buffer,
+    def tell(self, hazard: Hazard) -> None:
+        if (first := hazard.other) and (start := story.copy_of(first)):
+            self.say(
+                hazard,
+                f"{named(start.copy.destination)} is read{story.at(hazard.at)} while the copy into it"
+                f"{story.since(first, hazard.at)} may still be running, so the read may see old data; wait on "
+                f"{story.counter_of(first)} for that copy before this read",
+                _places(first),
+            )
+
+
+class CopyDestinationWritten(HazardRule):
+    code, name = "PAL382", "copy-destination-written"
+    backends, kinds = (TPU,), (Kind.CLOBBERED,)
+
+    def tell(self, hazard: Hazard) -> None:
+        if (first := hazard.other) and (start := story.copy_of(first)):
+            self.say(
+                hazard,
+                f"{named(start.copy.destination)} is written{story.at(hazard.at)} while the copy into it"
+                f"{story.since(first, hazard.at)} may still be running, so either may overwrite the other; store "
+                f"before the copy starts, or wait on {story.counter_of(first)} first",
+                _places(first),
             )

@@ -1,30 +1,38 @@
-"""SMEM is written and then copied out with no `commit_smem` between."""
+"""SMEM is written and then read asynchronously with no `commit_smem` between."""
 
 from __future__ import annotations
 
-from pallas_lint.analyses.sync.replay import hazards
-from pallas_lint.checks.base import Rule
+import libcst as cst
+
+from pallas_lint.analyses.sync.events import Kind
+from pallas_lint.analyses.sync.hazards import Hazard
 from pallas_lint.checks.copy_wording import named
-from pallas_lint.checks.stages import Stage
+from pallas_lint.checks.sync import story
+from pallas_lint.checks.sync.base import HazardRule
 from pallas_lint.checks.sync.gpu_only import assume_mosaic_gpu
-from pallas_lint.ir.copies import CopyStart
+from pallas_lint.ir.copies import AsyncStart
 from pallas_lint.ir.kinds import RegionKind
-from pallas_lint.ir.ops import Op
+from pallas_lint.ir.ops import Op, Store
+from pallas_lint.settings import MOSAIC_GPU
 from pallas_lint.syntax.editor import Editor
 
 
-class MissingCommitSmem(Rule):
+class MissingCommitSmem(HazardRule):
     code, name = "PAL401", "missing-commit-smem"
-    stage = Stage.ACCESSING
+    backends, kinds = (MOSAIC_GPU,), (Kind.UNFENCED,)
 
-    def visit_CopyStart(self, start: CopyStart) -> None:
-        found = hazards(start, "uncommitted") if start.copy.kind == "store" else []
-        if not found:
+    def tell(self, hazard: Hazard) -> None:
+        if start := story.copy_of(hazard.at):
+            self._tell(hazard, start, f"{named(start.copy.source)} is copied out", "the copy")
+
+    def _tell(self, hazard: Hazard, start: Op, use: str, reader: str) -> None:
+        write = hazard.other.item if hazard.other else None
+        if type(write) is not Store:
             return
-        writes = {hazard.other.node: hazard.other for hazard in found}
 
         def fix(edit: Editor) -> None:
-            if all(_runs_with(write, start) for write in writes.values()):
+            writes = _writes_beside(write)
+            if _runs_with(write, start):
                 edit.insert_before(start.node, f"{edit.name('plgpu.commit_smem')}()")
                 assume_mosaic_gpu(edit, start.node)
             elif all(map(self.context.source.span, writes)):  # Each thread commits its own writes.
@@ -32,14 +40,28 @@ class MissingCommitSmem(Rule):
                     edit.insert_after(node, f"{edit.name('plgpu.commit_smem', node)}()")
                     assume_mosaic_gpu(edit, node)
 
-        self.report(
-            start.node,
-            f"{named(start.copy.source)} is copied out with no commit since it was written, so the copy may read stale "
-            "data; call `plgpu.commit_smem()` between the write and the copy",
-            related=[(found[0].other.node, "written here")],
-            fix=fix,
-            dedupe_key=found[0].other.node,
+        self.say(
+            hazard,
+            f"{use} with no commit since it was written, so {reader} may read stale data; call `plgpu.commit_smem()` "
+            f"between the write and {reader}",
+            [(write.node, "written here")],
+            fix,
+            write.node,
         )
+
+
+class MissingCommitBeforeProduct(MissingCommitSmem):
+    code, name = "PAL484", "missing-commit-before-product"
+
+    def tell(self, hazard: Hazard) -> None:
+        if type(start := hazard.at.item) is AsyncStart:
+            self._tell(hazard, start, f"{story.name_of(hazard.buffer)} goes into `{start.via}`", "the tensor core")
+
+
+def _writes_beside(write: Store) -> list[cst.CSTNode]:
+    """The stores to the same buffer in the same body."""
+    stores = (op for op in write.ref.buffer.log if type(op) is Store and op.region is write.region)
+    return list(dict.fromkeys(store.node for store in stores))
 
 
 def _runs_with(write: Op, start: Op) -> bool:

@@ -6,31 +6,33 @@ from functools import partial
 
 import libcst as cst
 
-from pallas_lint.analyses.sync.replay import hazards
-from pallas_lint.checks.base import Rule
+from pallas_lint.analyses.sync.events import Kind
+from pallas_lint.analyses.sync.hazards import Hazard
 from pallas_lint.checks.copy_wording import named
-from pallas_lint.checks.stages import Stage
-from pallas_lint.ir.copies import CopyStart
+from pallas_lint.checks.sync import story
+from pallas_lint.checks.sync.base import HazardRule
+from pallas_lint.ir.ops import Op
+from pallas_lint.settings import MOSAIC_GPU
 from pallas_lint.syntax.editor import Editor
 
 
-class SmemOverwrittenDuringCopy(Rule):
+class SmemOverwrittenDuringCopy(HazardRule):
     code, name = "PAL404", "smem-overwritten-during-copy"
-    stage = Stage.ACCESSING
+    backends, kinds = (MOSAIC_GPU,), (Kind.OVERWRITTEN,)
 
-    def visit_CopyStart(self, start: CopyStart) -> None:
-        copy = start.copy
-        for hazard in hazards(start, "overwritten") if copy.kind == "store" else ():
-            which = "an earlier turn's copy" if hazard.later_turn else "a copy"
-            self.report(
-                hazard.other.node,
-                f"{named(copy.source)} is written while {which} out of it may still be running, so "
-                f"{named(copy.destination)} may get the new data; call "
-                "`plgpu.wait_smem_to_gmem(0, wait_read_only=True)` before this write, or use another slot",
-                related=[(start.node, "the copy starts here")],
-                fix=partial(_wait_before, hazard.other.node),
-                dedupe_key=copy.source.value.buffer,
-            )
+    def tell(self, hazard: Hazard) -> None:
+        if (first := hazard.other) is None or (start := story.copy_of(first)) is None:
+            return
+        is_own = story.thread_of(first) == story.thread_of(hazard.at) and isinstance(hazard.at.item, Op)
+        place = "before this write" if is_own else "before the buffer is released"
+        self.say(
+            hazard,
+            f"{named(start.copy.source)} is written{story.by(hazard.at, first)}{story.at(hazard.at)} while the copy "
+            f"out of it{story.since(first, hazard.at)} may still be running, so {named(start.copy.destination)} may "
+            f"get the new data; call `plgpu.wait_smem_to_gmem(0, wait_read_only=True)` {place}, or use another slot",
+            [(start.node, "the copy starts here")],
+            partial(_wait_before, hazard.at.item.node) if is_own else None,
+        )
 
 
 def _wait_before(node: cst.CSTNode, edit: Editor) -> None:

@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
-from pallas_lint.analyses.sync.replay import hazards
-from pallas_lint.checks.base import Rule
-from pallas_lint.checks.copy_wording import named
-from pallas_lint.checks.stages import Stage
-from pallas_lint.ir.copies import CopyStart
-from pallas_lint.syntax.walk import code
+from pallas_lint.analyses.sync.events import Kind
+from pallas_lint.analyses.sync.hazards import Hazard
+from pallas_lint.checks.sync import story
+from pallas_lint.checks.sync.base import HazardRule
+from pallas_lint.checks.sync.unordered_access import is_plain_copy_race
+from pallas_lint.settings import MOSAIC_GPU
 
 
-class SmemReadBeforeBarrierWait(Rule):
+class SmemReadBeforeBarrierWait(HazardRule):
     code, name = "PAL402", "smem-read-before-barrier-wait"
-    stage = Stage.ACCESSING
+    backends, kinds = (MOSAIC_GPU,), (Kind.READ_EARLY,)
+    visit_Launched = HazardRule.visit_CopyStart
 
-    def visit_CopyStart(self, start: CopyStart) -> None:
-        copy = start.copy
-        for hazard in hazards(start, "read") if copy.kind == "load" else ():
-            self.report(
-                hazard.other.node,
-                f"{named(copy.destination)} is read while the copy into it may still be running, so the read may see "
-                f"old data; call `plgpu.barrier_wait` on that copy's barrier, `{code(copy.signals[0].node)}`, first",
-                related=[(start.node, "the copy starts here")],
-                dedupe_key=copy.signals[0].value.buffer,
-            )
+    def tell(self, hazard: Hazard) -> None:
+        if (first := hazard.other) is None or not is_plain_copy_race(hazard):
+            return
+        if first.counter is None:
+            advice = "call `plgpu.wait_gmem_to_smem` for that copy first"
+        else:
+            advice = f"call `plgpu.barrier_wait` on that copy's barrier, {story.counter_of(first)}, first"
+        self.say(
+            hazard,
+            f"{story.name_of(hazard.buffer)} is read{story.by(hazard.at, first)}{story.at(hazard.at)} while the copy "
+            f"into it{story.since(first, hazard.at)} may still be running, so the read may see old data; {advice}",
+            [(first.item.node, "the copy starts here"), *story.waits_for(first)],
+            dedupe_key=first.counter and first.counter.key,
+        )

@@ -2,32 +2,36 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import libcst as cst
 
-from pallas_lint.analyses.sync.replay import hazards
-from pallas_lint.checks.base import Rule
+from pallas_lint.analyses.sync.events import Kind
+from pallas_lint.analyses.sync.hazards import Hazard
 from pallas_lint.checks.copy_wording import named
-from pallas_lint.checks.stages import Stage
+from pallas_lint.checks.sync import story
+from pallas_lint.checks.sync.base import HazardRule
 from pallas_lint.checks.sync.gpu_only import assume_mosaic_gpu
-from pallas_lint.ir.copies import CopyStart
+from pallas_lint.ir.copies import CopyKind, CopyStart
 from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.traced import Ref
+from pallas_lint.settings import MOSAIC_GPU
 from pallas_lint.syntax.editor import Editor
 from pallas_lint.syntax.walk import walk
 
 
-class SmemToGmemCopyNotAwaited(Rule):
+class SmemToGmemCopyNotAwaited(HazardRule):
     code, name = "PAL403", "smem-to-gmem-copy-not-awaited"
-    stage = Stage.ACCESSING
+    backends, kinds = (MOSAIC_GPU,), (Kind.LEFT_OVER,)
 
-    def visit_CopyStart(self, start: CopyStart) -> None:
-        if start.copy.kind == "store" and hazards(start, "unfinished"):
-            self.report(
-                start.node,
+    def tell(self, hazard: Hazard) -> None:
+        if (start := story.copy_of(hazard.at)) and start.copy.kind is CopyKind.STORE:
+            self.say(
+                hazard,
                 f"The kernel can end while the copy out of {named(start.copy.source)} is still running, so "
                 f"{named(start.copy.destination)} may get wrong data; call `plgpu.wait_smem_to_gmem(0)` after "
                 "the last copy",
-                fix=lambda edit: self._fix(edit, start),
+                fix=partial(self._fix, start=start),
                 dedupe_key=start.trace.launch and start.trace.launch.node,
             )
 

@@ -6,6 +6,8 @@ from collections.abc import Collection, Hashable
 
 import libcst as cst
 
+from pallas_lint.ir.launches import EntryPoint
+
 MAX_STEPS = 100_000  # On one path. A step is about one statement or call.
 MAX_PATHS = 64  # That run to their end.
 STEPS_FOR_PATHS = 50_000  # Past this, no further path is begun.
@@ -16,6 +18,7 @@ STEPS_FOR_A_RESULT = 600  # For a call of code without Pallas, outside a kernel.
 
 class Budget:
     def __init__(self) -> None:
+        self.entry = EntryPoint()
         self.steps = 0  # Of the paths that have ended.
         self.paths = 0
         self.too_long: set[cst.CSTNode] = set()  # Functions that took more than STEPS_FOR_A_RESULT.

@@ -147,6 +147,13 @@ def _string_method(t: Tracer, owner: str, name: str, node: cst.CSTNode) -> Value
     return Native(f"str.{name}", node, call)
 
 
+@handles(ATTRIBUTES, int)
+def _integer_method(t: Tracer, owner: int, name: str, node: cst.CSTNode) -> Value:
+    if name not in ("bit_length", "bit_count"):
+        return t.fresh()
+    return Native(f"int.{name}", node, lambda args: owner.bit_length() if name == "bit_length" else owner.bit_count())
+
+
 @handles(ATTRIBUTES, slice, range)
 def _bound(t: Tracer, owner: slice | range, name: str, node: cst.CSTNode) -> Value:
     return getattr(owner, name) if name in ("start", "stop", "step") else t.unknown(owner)

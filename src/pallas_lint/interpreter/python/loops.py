@@ -65,11 +65,12 @@ def _summarise(
     began = {name: scope.names[name].value for name in before}
     with _repeatedly(t, axis, node) as region:
         signal = turn()
-    region.carries = [Carried(began[name], before[name], scope.names[name].value) for name in before]
+    ended = {name: scope.names[name].value for name in before}
     for name in names:
         if name in scope.names and scope.names[name].value is not before.get(name):
             value = scope.names[name].value
             scope.names[name] = on_any_turn(value, before.get(name, value))
+    region.carries = [Carried(began[name], before[name], ended[name], scope.names[name].value) for name in before]
     return signal if isinstance(signal, Signal) and signal.reason == "return" else None
 
 
