@@ -4,8 +4,9 @@
     python tools/add_release.py X.Y.Z [--keep-tables] [--changed]
 
 It adds the release to the tables of names and of operations, and prints the cells of operations, the TPUs and the
-warnings in Pallas's source that differ. Then it runs every fixture in both releases, and lists each one whose verdict
-changed, and each one on which the linter does not follow the new release. Exit status 1 if there is one of the latter.
+warnings in Pallas's source that differ, and its new errors that no record lists. Then it runs every fixture in both
+releases, and lists each one whose verdict changed, and each one on which the linter does not follow the new release.
+Exit status 1 if there is one of the latter.
 """
 
 from __future__ import annotations
@@ -86,6 +87,8 @@ def take_in(new: str, keep_tables: bool, reuse: bool) -> int:
         table = generate_operations.update(set(), [new])
     warnings = _run(python, TOOLS / "generate_api_table.py", "--warnings", old, new).splitlines()
     _section(f"Warnings that differ from {old}, for tools/api_table/notes.tsv", warnings)
+    errors = _run(Path(sys.executable), TOOLS / "unmatched_raises.py", new, "--since", old).splitlines()
+    _section("New errors that no record lists, for data/requirements/", errors[:-1])
     _section("Operations that differ", changed_operations(table, old, new))
     _section("TPUs that differ, for data/devices.py", changed_devices(python))
     results = outcomes(all_cases(), old, new, reuse)

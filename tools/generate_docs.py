@@ -10,11 +10,13 @@ are written, and the index is left alone. Exit status 1 if a record is malformed
 from __future__ import annotations
 
 import argparse
+import json
 import re
 import sys
 from pathlib import Path
 
 from case_header import HEADER_LINE, read_header
+from pallas_lint.data.requirements import all_requirements
 from pallas_lint.records import Record, RecordError, read_record
 from pallas_lint.settings import BACKENDS
 
@@ -28,6 +30,7 @@ AREAS = {
     "4": ("Mosaic GPU", "gpu"),
     "5": ("Triton", "triton"),
     "6": ("Names and arguments across JAX versions", "api"),
+    "7": ("SparseCore", "sparsecore"),
 }
 INDEX_HEAD = """\
 <!-- Written by tools/generate_docs.py from the records in rules/. -->
@@ -61,11 +64,16 @@ def area_of(record: Record) -> tuple[str, str | None]:
 
 
 def filled(path: Path, root: Path = ROOT) -> str:
-    """A record's text with its examples up to date."""
+    """A record's text with its examples up to date, and with the errors of its rows in `data/requirements/`."""
     record, text = read_record(path), path.read_text("utf-8")
     _, area = area_of(record)
     if area is None:
         return text
+    listed = [(error.exception, error.pattern) for error in record.errors]
+    listed += [error for row in all_requirements() if row.rule == record.name for error in row.errors]
+    errors = json.dumps([{"class": name, "pattern": pattern} for name, pattern in dict.fromkeys(listed)])
+    if len(set(listed)) > len(record.errors):
+        text = re.sub(r"(?m)^errors: .*", lambda _: f"errors: {errors}", text, count=1)
     for title, name in EXAMPLES.items():
         # A line of a code block is no heading, whatever it starts with.
         section = re.search(rf"^## {title}\n((?:```.*?^```\n|[^\n]*\n)*?)(?=## )", text, re.MULTILINE | re.DOTALL)

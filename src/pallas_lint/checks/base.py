@@ -48,6 +48,7 @@ class Context:
     jax: JaxVersion
     candidates: list[Candidate] = field(default_factory=list)
     paths: list[TracedPath] = field(default_factory=list)
+    targets: set[str] = field(default_factory=set)  # The backends that the file has shown, and SparseCore.
     refuted: set[Hashable] = field(default_factory=set)
 
 

@@ -7,10 +7,12 @@ import importlib
 import pkgutil
 
 from pallas_lint.checks.base import Rule
+from pallas_lint.data.backends import SPARSECORE
 from pallas_lint.settings import MOSAIC_GPU, TPU
 
 COMMON_AREAS = ("launches", "grids", "control_flow", "values", "shapes", "results", "sync", "triton", "api")
-BACKEND_AREAS = {TPU: "tpu", MOSAIC_GPU: "gpu"}  # Large, and of use only once a file shows their backend.
+# Large, and of use only once a file shows their backend.
+BACKEND_AREAS = {TPU: "tpu", MOSAIC_GPU: "gpu", SPARSECORE: "sparsecore"}
 
 
 @functools.cache

@@ -1,7 +1,8 @@
 """The JAX releases in which each limit of a backend holds.
 
 A limit is something that tracing, lowering or the TPU compiler refuses, and that another release may allow. A release
-that is not shown to refuse it lies outside its range. Which functions lower is in `operations.tsv`.
+that is not shown to refuse it lies outside its range. Which functions lower is in `operations.tsv`, and each
+row in `requirements/` has releases of its own, within those of its rule.
 """
 
 from __future__ import annotations
@@ -38,6 +39,7 @@ _OF_TRITON = {
     "op-unsupported-on-triton": Releases(until=TRITON_REMOVED),
     "dot-operand-not-2d": Releases(until=TRITON_REMOVED),
     "scratch-on-triton": Releases(until=TRITON_REMOVED),
+    "concatenate-on-triton": Releases((0, 6, 2), TRITON_REMOVED),
     "dot-operand-too-small": Releases((0, 5, 1), (0, 9, 2)),
 }
 OF_THE_COMPILER = {
@@ -52,6 +54,17 @@ RULES: dict[str, Releases] = {
     "scan-extensive-output": ALL,
     "scan-extensive-input": ALL,
     "kernel-writes-to-operand": Releases((0, 12, 1)),
+    "scratch-without-memory-space": Releases((0, 6, 2)),
+    "shard-map-checks-varying-axes": Releases((0, 7, 2)),
+    "debug-print-format": Releases((0, 6, 2)),
+    "size-not-an-integer": Releases((0, 6, 2)),
+    "invalid-argument": Releases((0, 6, 2)),
+    "invalid-operand": Releases((0, 6, 2)),
+    "argument-not-lowered": Releases((0, 6, 2)),
+    "dtype-not-lowered": Releases((0, 6, 2)),
+    "operand-in-wrong-memory-space": Releases((0, 6, 2)),
+    "block-spec-unsupported": Releases((0, 6, 2)),
+    "device-id-does-not-fit-mesh": Releases((0, 7, 2)),
     # TPU
     **OF_THE_COMPILER,
     "operation-not-lowered-on-tpu": ALL,
@@ -73,6 +86,12 @@ RULES: dict[str, Releases] = {
     "unknown-dimension-semantics": ALL,
     "dtype-wider-than-32-bits": Releases((0, 4, 35)),
     "zero-dimensional-block": Releases((0, 4, 33)),
+    "prng-misuse": Releases((0, 6, 2)),
+    # SparseCore
+    "sparsecore-access-unsupported": Releases((0, 10, 2)),
+    "sparsecore-vector-shape": Releases((0, 10, 2)),
+    "sparsecore-indirect-copy": Releases((0, 10, 2)),
+    "sparsecore-mesh": Releases((0, 8, 2)),
     # Mosaic GPU
     "op-unsupported-on-mosaic-gpu": ALL,
     "size-not-multiple-of-128": ALL,
@@ -93,6 +112,16 @@ RULES: dict[str, Releases] = {
     "delay-release-too-large": ALL,
     "allocation-collective-mismatch": Releases((0, 6, 1)),
     "tmem-indexed-directly": Releases((0, 7, 0)),
+    "slice-splits-tile": Releases((0, 6, 2)),
+    "array-in-warp-code": Releases((0, 10, 2)),
+    "warp-specialized-pipeline-misuse": Releases((0, 6, 2)),
+    "layout-conflict": Releases((0, 7, 2)),
+    "tcgen05-mma-bad-shape": Releases((0, 7, 2)),
+    "tcgen05-mma-bad-dtype": Releases((0, 10, 2)),
+    "tcgen05-operand-transforms": Releases((0, 10, 2)),
+    "barrier-does-not-order-tensor-core": Releases((0, 7, 2)),
+    "tmem-allocation-invalid": Releases((0, 10, 2)),
+    "tcgen05-collective-mismatch": Releases((0, 7, 2)),
     # Triton
     **_OF_TRITON,
     "compiler-params-of-other-backend": ALL,
@@ -112,6 +141,7 @@ TPU_COPY_MISMATCH = Releases((0, 7, 0))  # Earlier, lowering does not compare th
 TPU_PARAMS_ON_A_GPU = Releases((0, 8, 2))  # Earlier, Triton ignores them.
 WEAK_VALUE_OF_OTHER_KIND = Releases((0, 6, 0))  # Earlier, a Ref takes a weakly typed value of any dtype.
 AWAITED_COPY_MISMATCH = Releases((0, 12, 1))  # Earlier, only a copy that is started must fit.
+SCATTER_ADD_INTO_HBM = Releases((0, 12, 1))  # Earlier, a SparseCore's lowering takes it.
 GRID_QUERY_ON_A_MESH = {"pl.program_id": Releases((0, 9, 1)), "pl.num_programs": Releases((0, 12, 1))}
 
 

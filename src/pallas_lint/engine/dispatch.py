@@ -28,7 +28,10 @@ class Dispatcher:
 
     def include(self, backends: Iterable[str]) -> None:
         """Bring in the rules of these backends for the operations to come."""
-        self._enlist(BACKEND_AREAS[backend] for backend in backends if backend in BACKEND_AREAS)
+        if fresh := set(backends) - self.context.targets:
+            self.context.targets |= fresh
+            self._by_kind.clear()
+            self._enlist(BACKEND_AREAS[backend] for backend in fresh if backend in BACKEND_AREAS)
 
     def _enlist(self, areas: Iterable[str]) -> None:
         for area in set(areas) - self._areas:

@@ -8,6 +8,7 @@ import math
 
 import libcst as cst
 
+from pallas_lint.data.backends import SPARSECORE
 from pallas_lint.interpreter.environments import Closure
 from pallas_lint.interpreter.tracer import ATTRIBUTES, CALLABLES, LIBRARY, SUBSCRIPTS, Tracer, handles
 from pallas_lint.ir import dtypes, ops
@@ -124,7 +125,7 @@ def call_library(t: Tracer, name: str, args: Args, spelling: Spelling = Spelling
         if name in KERNEL_ONLY and not t.trace.launches:
             t.trace.is_kernel = True
         if backend := backend_of(name):
-            t.program.backends_met.add(backend)
+            t.program.backends_met.update([backend, SPARSECORE] if name.startswith("plsc.") else [backend])
             if t.trace.is_kernel and "tpu_" not in name and "_info" not in name:
                 t.trace.shown.setdefault(backend, args.node)
     model = LIBRARY.get(name) or LIBRARY.get(name.partition(".")[0] + ".*")

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Environment:
     """The variables of one call of a function, or of one top-level statement."""
 
-    __slots__ = ("arguments", "chunk", "module", "names", "on_yield", "outer", "owner", "parent", "yields")
+    __slots__ = ("arguments", "borrowed", "chunk", "module", "names", "on_yield", "outer", "owner", "parent", "yields")
 
     def __init__(self, parent: Environment | None, module: Module, chunk: Chunk) -> None:
         self.parent = parent
@@ -26,6 +26,7 @@ class Environment:
         self.chunk = chunk
         self.names: dict[str, Arg] = {}
         self.arguments: dict[str, Arg] = {}  # The names as the call bound them.
+        self.borrowed: dict[str, cst.Name] = {}  # Where it first read each name of a function around it.
         self.outer: frozenset[str] = frozenset()  # Declared nonlocal.
         self.yields: list[Value] | None = None
         self.on_yield: Callable[[Value], None] | None = None  # The body of the `with` that this generator manages.

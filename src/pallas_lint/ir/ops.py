@@ -259,6 +259,15 @@ class Rebind(Op):
 
 
 @dataclass(eq=False, repr=False, slots=True)
+class Shadowed(Op):
+    """`statement` assigns to a name that its function has read, at `node`, from a function around it."""
+
+    name: str
+    outer: Value
+    statement: cst.CSTNode
+
+
+@dataclass(eq=False, repr=False, slots=True)
 class BadCall(Op):
     """Something is called that cannot be: the `Ran` that a control-flow decorator left."""
 

@@ -22,10 +22,9 @@ EFFECTS = {
     "pl.debug_print": "",
     "pltpu.touch": "ref:read",
     "plgpu.async_prefetch": "ref:sync",
-    "plsc.load_gather": "ref:read",
     "plsc.store_scatter": "ref:write",
 }
-_GIVE_AN_ARRAY = ("pl.semaphore_read", "plsc.load_gather", *(name for name in _ATOMICS if "plgpu" not in name))
+_GIVE_AN_ARRAY = ("pl.semaphore_read", *(name for name in _ATOMICS if "plgpu" not in name))
 
 
 @models(" ".join(EFFECTS))

@@ -117,7 +117,8 @@ def _shard_map(t: Tracer, call: Call) -> Value:
 
         in_specs, out_specs = (call.args.get(name, at) or t.fresh() for at, name in ((2, "in_specs"), (3, "out_specs")))
         inner = Args(args.node, _arguments(t, args, in_specs, change(True)), args.keywords, args.open)
-        with t.using(binds_axis_names=True, axis_sizes={**t.axis_sizes, **(sizes or {})}):
+        around = (*t.shard_maps, call.args) if call.name == "jax.shard_map" else ()
+        with t.using(binds_axis_names=True, shard_maps=around, axis_sizes={**t.axis_sizes, **(sizes or {})}):
             return _mapped(t, t.call(function, inner), out_specs, args.node, change(False))
 
     return wrapper_of(call, run)

@@ -30,9 +30,6 @@ _POSITIONAL = {
     "pl.Buffered": "buffer_count use_lookahead revisit",
     "pltpu.CompilerParams": "dimension_semantics allow_input_fusion vmem_limit_bytes collective_id",
     "pltpu.TensorCoreMesh": "axis_name devices num_cores",
-    "jax.sharding.Mesh": "devices axis_names",
-    "jax.sharding.AbstractMesh": "axis_sizes axis_names",
-    "jax.make_mesh": "axis_shapes axis_names",
     "pl.CostEstimate": "flops transcendentals bytes_accessed remote_bytes_transferred",
     "plgpu.Barrier": "num_arrivals num_barriers",
     "plgpu.TilingTransform": "tiling",
@@ -73,7 +70,9 @@ def _ds(t: Tracer, call: Call) -> Value:
 def _like(t: Tracer, call: Call) -> Value:
     model = call.args.get("x", 0)
     parts = [t.attribute(model, name, call.node) for name in ("shape", "dtype")]
-    return construct(t, call.name.removesuffix(".like"), Args.of(call.node, *parts))
+    args = Args.of(call.node, *parts)
+    args.keywords["manual_axis_type"] = Arg(t.fresh(), call.node)
+    return construct(t, call.name.removesuffix(".like"), args)
 
 
 def is_malformed(spec: Obj) -> bool:

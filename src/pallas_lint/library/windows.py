@@ -131,7 +131,7 @@ def _trace_index_map(
     returned = last.result if last and last.result.value is result else Arg(result, node)
     if isinstance(result, (tuple, list)):
         window.results = returned.items()
-    elif type(result) in (int, float) or (type(result) is Array and result.shape == ()):
+    elif type(result) in (int, float) or (type(result) is Array and result.is_leaf and result.shape is not None):
         window.results = [returned]
     else:
         t.escape(result)

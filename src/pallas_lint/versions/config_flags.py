@@ -33,6 +33,11 @@ def enables_x64(source: Source) -> bool:
     return _flag(source, "jax_enable_x64", "(?:en|dis)able_x64") is True
 
 
+def pipeline_is_primitive(source: Source) -> bool:
+    """Whether TPU pipelines surely become a primitive of their own, which checks more."""
+    return _flag(source, "jax_use_emit_pipeline_primitive", "use_emit_pipeline_primitive") is True
+
+
 def pipeline_gets_step(args: Args, source: Source) -> bool | None:
     """Whether the TPU pipeline with these arguments gives its body a `PipelineStep` first. None if not known."""
     given = args.get("_explicit_indices")

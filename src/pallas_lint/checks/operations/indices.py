@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pallas_lint.ir.dtypes import BOOL
 from pallas_lint.ir.kinds import IndexKind, Space
 from pallas_lint.ir.launches import Trace
-from pallas_lint.ir.ops import Call, Load, Op, Store, remembered
+from pallas_lint.ir.ops import Call, Load, Op, Store, ValueIndex, remembered
 from pallas_lint.ir.traced import Array, DimIndex, Indexing, Ref, Shape
 from pallas_lint.symbolic.constraints import Constraints
 from pallas_lint.symbolic.symbols import SymExpr
@@ -62,6 +62,27 @@ def stored_shapes(trace: Trace) -> dict[Array, Shape]:
             shapes[value] = shape
             value = value.parents[0] if len(value.parents) == 1 and _keeps_shape(value.op) else None
     return shapes
+
+
+def takes_one_element(op: ValueIndex) -> bool:
+    """Whether an integer for each dimension makes a scalar of the array."""
+    picks = op.indexing.picks
+    if not picks or any(pick.kind is not IndexKind.INT for pick in picks):
+        return False
+    return op.result.dims == () or (op.array.shape is None and _highest_ranks(op.trace).get(op.array) == len(picks))
+
+
+@remembered
+def _highest_ranks(trace: Trace) -> dict[Array, int]:
+    """An operand of an elementwise operation has no more dimensions than the place that the result is stored to."""
+    ranks: dict[Array, int] = {}
+    for store in trace.of_type(Store):
+        stack = [store.value.value]
+        while stack and store.view.shape is not None:
+            if type(array := stack.pop()) is Array and array not in ranks:
+                ranks[array] = len(store.view.shape)
+                stack += array.parents if type(array.op) is Call and array.op.name in _SHAPE_KEEPING else ()
+    return ranks
 
 
 def _keeps_shape(op: Op | None) -> bool:

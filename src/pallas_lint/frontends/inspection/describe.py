@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from pallas_lint.analyses.shared_memory import shared_memory
+from pallas_lint.analyses.tensor_memory import COLUMN_BYTES, COLUMNS, tensor_memory
 from pallas_lint.analyses.vector_memory import vmem_footprint, vmem_limits
 from pallas_lint.data.devices import devices_of, roomiest_gpu
 from pallas_lint.frontends.inspection.gaps import gaps_of
@@ -29,11 +30,14 @@ Sizes = dict[Buffer, int]
 def describe(op: Launched, source: Source, line: int, device: str | None) -> LaunchSummary:
     launch, trace = op.owner, op.body
     memory: Memory | None = None
+    tmem: Memory | None = None
     sizes: Sizes = {}
     if trace.tensorcore and trace.launch:
         memory, sizes = _vmem(op, trace.launch, device)
     elif trace.backend == MOSAIC_GPU:
         memory, sizes = _smem(op, device)
+        tmem, columns = _tmem(op)
+        sizes |= columns
     scoped = [e.buffer for e in trace.of_type(Allocation) if e.buffer.role is Role.SCOPED and e.launch is launch]
     # An allocation in a loop or a helper is listed once.
     once = {(buffer.origin.node, buffer.parameter): buffer for buffer in scoped}
@@ -51,6 +55,7 @@ def describe(op: Launched, source: Source, line: int, device: str | None) -> Lau
         grid=() if launch.mesh and trace.sparsecore else _sizes(launch.grid, trace.constraints, launch.grid_items),
         refs=refs,
         memory=None if launch.is_pipeline else memory,
+        tmem=None if launch.is_pipeline else tmem,
         gaps=gaps_of(op, dict(zip(buffers, refs, strict=True)), source),
     )
 
@@ -124,3 +129,11 @@ def _smem(op: Launched, device: str | None) -> tuple[Memory, Sizes]:
     roomiest = roomiest_gpu(device)
     memory = Memory("smem", usage.total, len(usage.uncounted), roomiest.smem, f"a thread block on {roomiest.kind}")
     return memory, {share.buffer: share.total for share in usage.shares}
+
+
+def _tmem(op: Launched) -> tuple[Memory | None, Sizes]:
+    usage = tensor_memory(op.body)
+    reason = f"{COLUMNS} columns, of which it takes {usage.total}"
+    memory = Memory("tmem", usage.total * COLUMN_BYTES, len(usage.uncounted), COLUMNS * COLUMN_BYTES, reason)
+    sizes = {buffer: columns * COLUMN_BYTES for buffer, columns in usage.shares.items()}
+    return memory if usage.shares or usage.uncounted else None, sizes

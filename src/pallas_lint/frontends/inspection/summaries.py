@@ -80,6 +80,7 @@ class LaunchSummary:
     refs: tuple[RefSummary, ...]
     memory: Memory | None
     gaps: tuple[Gap, ...]
+    tmem: Memory | None = None  # For a Blackwell kernel that allocates any.
     variants: int = 1  # How many different forms of it the file's callers and flags give.
     ir: list[str] | None = None  # With `--ir`. A pipeline's is a part of its kernel's.
 

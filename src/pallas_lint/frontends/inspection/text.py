@@ -34,8 +34,7 @@ def launch_rows(launch: LaunchSummary) -> list[tuple[str, str]]:
     """A title and a text for each fact. An editor's hover shows the same."""
     backend = " ".join(filter(None, [launch.backend or "unknown", launch.mode and f"({launch.mode})"]))
     rows = [("backend", f"{backend}: {launch.backend_reason}"), ("grid", shape_text(launch.grid, WIDTH))]
-    if launch.memory:
-        rows.append((launch.memory.space.upper(), _memory(launch.memory)))
+    rows += [(memory.space.upper(), _memory(memory)) for memory in (launch.memory, launch.tmem) if memory]
     if launch.variants > 1:
         rows.append(("forms", f"{launch.variants}, by caller and flags; this is the best known"))
     return rows

@@ -28,7 +28,9 @@ _KEYWORDS = {"None": None, "True": True, "False": False}
 @handles(EXPRESSIONS, cst.Name)
 def _name(t: Tracer, node: cst.Name, scope: Environment) -> Value:
     name = node.value
-    found = scope.names.get(name) or scope.find(name)
+    found = scope.names.get(name)
+    if found is None and (found := scope.find(name)) and not (t.speculative or t.repetitions):
+        scope.borrowed.setdefault(name, node)
     value = found.value if found else _KEYWORDS[name] if name in _KEYWORDS else scope.module.lookup(name)
     return t.resolve(value) if type(value) is SymExpr else value
 

@@ -12,15 +12,18 @@ from pallas_lint.interpreter.python.starred import note_unpacking
 from pallas_lint.interpreter.tracer import Tracer
 from pallas_lint.ir import ops
 from pallas_lint.ir.kinds import RegionKind
-from pallas_lint.ir.traced import Ref
+from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.ir.values import Arg, Instance, has_known_length
 
 
 def bind(t: Tracer, name: str, value: Arg, scope: Environment, statement: cst.CSTNode | None = None) -> None:
     """Bind a name. With a `statement`, it is a plain assignment, which may be meant as a store."""
-    if statement is not None and t.trace.is_kernel and type(value.value) is not Ref:
-        before = scope.find(name)
-        if before is not None and type(before.value) is Ref:
+    if statement is not None and t.trace.is_kernel and (before := scope.find(name)):
+        is_rebound = type(before.value) is Ref and type(value.value) is not Ref
+        is_loaded = type(value.value) is Array and type(value.value.op) is ops.Load
+        if name in scope.borrowed and name not in scope.outer and (is_loaded or not is_rebound):
+            t.emit(ops.Shadowed(scope.borrowed.pop(name), name, before.value, statement))
+        elif is_rebound and type(before.value) is Ref:
             t.emit(ops.Rebind(statement, name, before.value, value, name in scope.outer))
     if name in scope.outer:
         owner = scope.parent

@@ -119,7 +119,7 @@ def _result_type(site: Site, rule: str, operands: Sequence[Operand]) -> tuple[El
 
 def _with_term(site: Site, result: Value, count: int) -> Value:
     if type(result) is Array and not (result.known_dtype and result.known_dtype.kind == "float"):
-        terms = [x.term for x in site.taken if type(x) is Array]
+        terms = [x.term is not None or x.dims == () for x in site.taken if type(x) is Array]
         is_scalar = result.dims == () or (result.shape is None and bool(terms) and all(terms))
         if is_scalar and len(site.taken) == count:
             result.term = term_of(site.t, site.name, site.taken)

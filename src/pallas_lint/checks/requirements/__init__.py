@@ -1,0 +1,1 @@
+"""Checking operations against the tables in `data/requirements/`."""

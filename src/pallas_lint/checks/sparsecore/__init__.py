@@ -1,0 +1,1 @@
+"""Rules for kernels that run on a SparseCore."""
