@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from typing import NamedTuple
 
 from pallas_lint.settings import JaxVersion
@@ -44,6 +45,14 @@ class Related:
     label: str
 
 
+class Place(NamedTuple):
+    """A range of text in another file."""
+
+    path: Path
+    span: Span
+    label: str = ""
+
+
 class Severity(StrEnum):
     """An error fails or corrupts. A warning is deprecated, only likely, or about the check itself."""
 
@@ -60,6 +69,8 @@ class Finding:
     related: tuple[Related, ...] = ()
     fix: Fix | None = None
     severity: Severity = Severity.ERROR
+    elsewhere: tuple[Place, ...] = ()  # Related places in other files.
+    origin: Place | None = None  # Where it must be mended, if the finding only stands at a call that leads there.
 
     @property
     def line(self) -> int:

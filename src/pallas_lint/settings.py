@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 TPU, MOSAIC_GPU, TRITON = BACKENDS = ("tpu", "mosaic-gpu", "triton")
@@ -47,6 +47,8 @@ class Settings:
     jax_version: str | None = None
     device: str | None = None
     strict: bool = False
+    # Where no callers are looked for: folders, each with patterns in the syntax of .gitignore.
+    exclude: tuple[tuple[str, tuple[str, ...]], ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         if self.backend is not None and self.backend not in BACKENDS:

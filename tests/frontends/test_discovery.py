@@ -9,7 +9,7 @@ from pallas_lint.frontends.config.resolver import Layer, Resolver
 
 
 def files(*paths):
-    return Discovery(Resolver(Layer({})), None).files(paths)
+    return Discovery(Resolver(Layer({}))).files(paths)
 
 
 def touch(names):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import libcst as cst
 
@@ -22,6 +22,12 @@ if TYPE_CHECKING:
 Fixer = Callable[["Editor"], object]
 
 
+class Caller(NamedTuple):
+    source: Source
+    line: int
+    is_comment: bool = False
+
+
 @dataclass(eq=False)
 class Candidate:
     """A finding before it has been confirmed and given a position."""
@@ -36,6 +42,7 @@ class Candidate:
     about: Buffer | None = None
     only_warns: bool = False
     is_poisoned: bool = False  # It follows from another mistake on its path.
+    caller: Caller | None = None  # The call that gave the sizes.
     op: Any = None  # What the rule was visiting.
 
 
@@ -60,6 +67,7 @@ class Rule:
     stage: ClassVar[Stage] = Stage.TRACING
     spoils: ClassVar[Spoils] = Spoils.OPERATION
     needs_hardware: ClassVar[bool] = False  # It does no harm in an interpreter, though it is no limit of lowering.
+    rests_on_sizes: ClassVar[bool] = False  # It needs no more than that two sizes or ranks do not fit.
     calls: ClassVar[Collection[str] | None] = None  # The library functions that `visit_Call` is for; None for all.
     visits: ClassVar[list[str]]  # The names of the operation classes that it has a method for.
 

@@ -12,19 +12,24 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
+import libcst as cst
+
 from pallas_lint.checks.base import Candidate
 from pallas_lint.checks.uses import TracedPath
 from pallas_lint.engine.dispatch import Dispatcher
 from pallas_lint.engine.poison import launches_of
+from pallas_lint.interpreter.callers.tests import is_test
 from pallas_lint.interpreter.exploration.budget import STEPS_FOR_REPEATS
 from pallas_lint.interpreter.exploration.explorer import Explorer, PathResult
 from pallas_lint.interpreter.exploration.paths import Basis, Decision, flipped
+from pallas_lint.ir.invalid import Invalid
 from pallas_lint.ir.ops import Arity, Launched, Op, ProgramId, Return, Scan, SpecTrees
 
 STEPS_FOR_SUSPECTS = 60_000  # If some path came out right there, or a decision has fixed a size or a dtype.
 STEPS_FOR_OTHERS = 5_000
 MAX_TRIES = 2  # For a large entry point, a candidate that so many paths could not uphold is given up.
 _STRUCTURAL = (Arity, ProgramId, Return, Scan, SpecTrees)
+MAX_DOUBTFUL = 12  # Decisions that are each reversed before an error of Python's is called certain.
 MAX_MODELS = 2  # Paths that came out right, whose decisions in other files are tried.
 
 
@@ -42,6 +47,12 @@ def _is_interpreted(op: Op) -> bool:
     return op.trace.interpreted and not isinstance(op, Arity | ProgramId | Return | SpecTrees)
 
 
+def _was_typed(op: Op, run: PathResult) -> bool:
+    """A shape rule that accepts its operands leaves no operation behind."""
+    node = op.node.value if isinstance(op.node, cst.Subscript | cst.AugAssign | cst.Assign) else op.node
+    return type(op) is Invalid and node in run.evaluated
+
+
 def _come_out_right(candidates: list[Candidate], run: PathResult, made: list[Candidate]) -> set[Hashable]:
     """Those of the candidates whose place this other path reached, without making them."""
     ops = (op for op in run.ops if not (type(op) is Launched and op.body.was_skipped))
@@ -51,7 +62,7 @@ def _come_out_right(candidates: list[Candidate], run: PathResult, made: list[Can
         # That an interpreter accepts it says nothing of the device.
         place = _place(candidate.op)
         op = reached.get((place, False)) or reached.get((place, _is_interpreted(candidate.op)))
-        if op and candidate.rule.has_judged(op):
+        if _was_typed(candidate.op, run) or (op and candidate.rule.has_judged(op)):
             met.add(identity(candidate))
     return met - set(map(identity, made))
 
@@ -90,6 +101,7 @@ class _Evidence:
     is_contested: bool  # Some explored path came out right there.
     is_elsewhere: bool  # It lies in another file, in a branch that this file's arguments may never enter.
     rests_on_types: bool  # It is no mistake in a branch that values of this type never enter.
+    rests_on_sizes: bool  # It is no mistake if it takes a size that a test elsewhere only allows for.
     mended: int = 0  # By so many of the file's own decisions, each reversed alone.
     is_foreign: bool = False  # It rests on decisions that are not the file's own.
     mended_by_wrapper: bool = False
@@ -103,6 +115,7 @@ class _Evidence:
             )
         elif is_right:
             self.mended += 1
+            self.is_foreign |= self.rests_on_sizes and changed.fixes_a_value
             self.mended_by_wrapper |= not changed.kernel
         else:
             self.avoided_by_kernel |= is_gone and not raised and bool(changed.kernel)
@@ -130,15 +143,20 @@ def _survivors(
     contested, source = {key for _, keys in right for key in keys}, explorer.program.source
     evidence = {
         identity(c): _Evidence(
-            identity(c) in contested, source.chunk_of(c.node) is None, not isinstance(c.op, _STRUCTURAL)
+            identity(c) in contested,
+            source.chunk_of(c.node) is None,
+            not isinstance(c.op, _STRUCTURAL),
+            c.rule.rests_on_sizes,
         )
         for c in candidates
     }
     steps, rest_on_types = 0, any(each.rests_on_types for each in evidence.values())
     kernels = {launch.key for candidate in candidates for launch in launches_of(candidate)}
     decisions = [decision for decision in run.decisions if decision.kernel is None or decision.kernel in kernels]
+    has_guesses = any(trace.is_called for trace in run.traces) or explorer.entry.is_sized
+    has_guesses |= any(each.rests_on_sizes for each in evidence.values())
     for plan, changed in _other_plans(decisions, [path for path, _ in right]):
-        is_suspect = right or (rest_on_types and changed is not None and changed.fixes_a_value)
+        is_suspect = right or has_guesses or (rest_on_types and changed is not None and changed.fixes_a_value)
         if steps > (STEPS_FOR_SUSPECTS if is_suspect else STEPS_FOR_OTHERS) or all(
             each.is_refuted for each in evidence.values()
         ):
@@ -163,9 +181,17 @@ def _certain_failure(runs: list[PathResult], explorer: Explorer) -> PathResult |
         return None
     if len({run.cause.node for run in failing if run.cause}) != 1 or (cause := failing[0].cause) is None:
         return None
-    wrappers = (frame.function for frame in cause.frames if not frame.function.name.startswith("test"))
-    is_on_the_way = cause.in_kernel or any(explorer.program.is_relevant(each.chunk) for each in wrappers)
-    return failing[0] if is_on_the_way and all(decision.is_own for decision in failing[0].decisions) else None
+    routes, run = explorer.program.routes, failing[0]
+    wrappers = (
+        frame.function.chunk for frame in cause.frames[:-1] or cause.frames if not is_test(frame.function.chunk)
+    )
+    if not cause.in_kernel and not any(each in routes.to_launches(each.source) for each in wrappers):
+        return None
+    doubtful = [at for at, decision in enumerate(run.decisions) if not (decision.is_own and decision.is_explored)]
+    if len(doubtful) > MAX_DOUBTFUL:
+        return None
+    kernels = {trace.launch.key for trace in run.traces if trace.launch and not trace.was_skipped}
+    return run if all(explorer.run(flipped(run.decisions, at), kernels).raised for at in doubtful) else None
 
 
 def feasible(
@@ -177,7 +203,11 @@ def feasible(
     kept: dict[Hashable, Candidate] = {}
     tries: Counter[Hashable] = Counter()
     most = len(runs) if explorer.budget.steps < STEPS_FOR_REPEATS else MAX_TRIES
-    covers = None if explorer.not_explored or runs[-1].failure else explorer.entry.chunk.first_line
+    covers = (
+        None
+        if explorer.not_explored or runs[-1].failure or explorer.entry.is_sized
+        else explorer.entry.chunk.first_line
+    )
     for run, candidates in zip(runs, made, strict=True):
         dispatcher.context.paths.append(TracedPath(run.ops, candidates, covers, run.raised))
         fresh = [c for c in candidates if (key := identity(c)) not in known and key not in kept and tries[key] < most]

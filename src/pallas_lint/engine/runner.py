@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 import contextlib
 import functools
-import re
+import itertools
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import pallas_lint.library  # noqa: F401  # Registers what JAX's functions do.
@@ -17,8 +17,10 @@ from pallas_lint.engine import placing, releases, repeats
 from pallas_lint.engine.dispatch import Dispatcher
 from pallas_lint.engine.feasibility import feasible, identity
 from pallas_lint.findings import Finding, Report, Severity, Span, Unchecked
+from pallas_lint.interpreter.callers.entries import sized_entries, written_call
+from pallas_lint.interpreter.callers.written_calls import EXAMPLE, WrongCall, parse_call
 from pallas_lint.interpreter.exploration.budget import MAX_STEPS
-from pallas_lint.interpreter.exploration.entries import entries
+from pallas_lint.interpreter.exploration.entries import Entry, entries
 from pallas_lint.interpreter.exploration.explorer import Explorer, PathResult
 from pallas_lint.interpreter.program import Program
 from pallas_lint.interpreter.tracer import OutOfSteps
@@ -36,7 +38,6 @@ RECURSION_LIMIT = 6000
 MAX_RUNAWAYS = 3  # Entry points that may run out of steps before the rest of the file is given up.
 
 _ONE_AT_A_TIME = threading.RLock()  # Checks share parsed files, and change settings of the whole process.
-_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*pallas-lint:[ \t]*(.*?)[ \t]*$", re.MULTILINE)
 _OWN = {
     "PAL001": "file-not-analysed",
     "PAL002": "internal-error",
@@ -62,36 +63,46 @@ def _fault(what: str, error: Exception, line: int) -> Finding:
 
 
 def open_program(source: Source, settings: Settings) -> tuple[Program, list[Finding]]:
-    """The file under its settings and its own `# pallas-lint:` comment, and what is wrong with that comment."""
-    backend, reason = settings.backend, "the backend setting"
-    problems = []
-    for match in _DIRECTIVE.finditer(source.text) if "pallas-lint:" in source.text else ():
-        key, _, value = (part.strip() for part in match[1].partition("#")[0].partition("="))
-        if key == "backend" and value in BACKENDS:
-            backend, reason = value, "the file's `# pallas-lint: backend=` comment"
+    """The file under its settings and its own `# pallas-lint:` comments, and those of them that mean nothing."""
+    program = Program(source, checked_as(source, find_jax_version(source.path, settings, source.text)), settings)
+    valid = ", ".join([*(f"backend={name}" for name in BACKENDS), f"or `call` and one such as {EXAMPLE}"])
+    message = f"This comment is ignored; write one of {valid}"
+    return program, [_about_the_linter("PAL004", line, message) for line in program.directives.invalid]
+
+
+def _wrong_call(line: int, cause: object) -> Finding:
+    what = "This comment is ignored" if line else "The call that was given is ignored"
+    return _about_the_linter("PAL004", line or 1, f"{what}, because {cause}; write a call such as {EXAMPLE}")
+
+
+def _written_calls(program: Program, calls: Iterable[tuple[int, str]], problems: list[Finding]) -> Iterator[Entry]:
+    for line, text in calls:
+        try:
+            node = parse_call(text, program.globals)
+        except (WrongCall, NotAnalysed) as error:
+            problems.append(_wrong_call(line, error))
         else:
-            valid = ", ".join(f"backend={name}" for name in BACKENDS)
-            line = source.text.count("\n", 0, match.start()) + 1
-            problems.append(_about_the_linter("PAL004", line, f"This comment is ignored; write one of {valid}"))
-    jax = checked_as(source, find_jax_version(source.path, settings, source.text))
-    return Program(source, jax, backend, reason), problems
+            yield written_call(program.source.chunks[-1], node, line)
 
 
-def explorations(program: Program) -> Iterator[tuple[Explorer, list[PathResult]]]:
-    """The paths of each entry point."""
-    runaways = 0
-    for entry in entries(program):
+def explorations(
+    program: Program, problems: list[Finding], calls: Sequence[str] = ()
+) -> Iterator[tuple[Explorer, list[PathResult]]]:
+    """The paths of each entry point, or with `calls`, of just those."""
+    runaways, written = 0, _written_calls(program, [(0, call) for call in calls] or program.directives.calls, problems)
+    for entry in written if calls else itertools.chain(entries(program), written, sized_entries(program)):
         if runaways >= MAX_RUNAWAYS:
             break
         explorer = Explorer(program, entry)
         runs = explorer.explore()
         yield explorer, runs
         runaways += isinstance(runs[-1].failure, OutOfSteps)
+        program.routes.steps += explorer.budget.steps * entry.is_sized
 
 
 def traces(program: Program) -> Iterator[tuple[Explorer, PathResult]]:
     """Every path through the file."""
-    return ((explorer, run) for explorer, runs in explorations(program) for run in runs)
+    return ((explorer, run) for explorer, runs in explorations(program, []) for run in runs)
 
 
 @contextlib.contextmanager
@@ -106,8 +117,14 @@ def room_to_work() -> Iterator[None]:
             sys.setrecursionlimit(limit)
 
 
-def _failure(run: PathResult, line: int) -> Iterator[Finding]:
-    if isinstance(run.failure, OutOfSteps | RecursionError):
+def _failure(run: PathResult, entry: Entry, program: Program) -> Iterator[Finding]:
+    line = entry.written_at or entry.chunk.first_line
+    is_misfit = run.cause is not None and run.cause.frame is None
+    if entry.written_at is not None and (is_misfit or isinstance(run.failure, WrongCall)):
+        yield _wrong_call(entry.written_at, run.cause.reason if run.cause else run.failure)
+    elif run.failure and entry.chunk.source is not program.source:
+        program.routes.left_out = f"a call in {getattr(entry.chunk.source.path, 'name', '')} could not be followed"
+    elif isinstance(run.failure, OutOfSteps | RecursionError):
         cause = f"takes more than {MAX_STEPS:,} steps" if isinstance(run.failure, OutOfSteps) else "nests too deeply"
         yield _not_analysed(LimitExceeded(f"tracing this code {cause}", line))
     elif run.failure:
@@ -122,26 +139,29 @@ def unchecked(program: Program, explorers: list[Explorer]) -> list[Unchecked]:
     for chunk in program.call_graph.chunks if explorers else ():
         sites = (site for site in program.launch_sites(chunk) if site not in program.built)
         places += [(site, "no path reaches this launch with a launcher that is known") for site in sites]
-    return sorted({Unchecked(span.line, reason) for node, reason in places if (span := program.source.span(node))})
+    found = {Unchecked(span.line, reason) for node, reason in places if (span := program.source.span(node))}
+    return sorted(found | {Unchecked(1, reason) for reason in [program.routes.left_out] if reason})
 
 
 def _traced_claims(
-    program: Program, dispatcher: Dispatcher, report: Report, observer: Observer | None
+    program: Program, dispatcher: Dispatcher, report: Report, observer: Observer | None, calls: Sequence[str]
 ) -> list[Candidate]:
     explorers = []
     candidates: list[Candidate] = []
     has_backend: dict[object, bool] = {}
-    for explorer, runs in explorations(program):
+    for explorer, runs in explorations(program, report.findings, calls):
         explorers.append(explorer)
         if observer:
             observer(explorer, runs)
         for run in runs:
-            report.findings += _failure(run, explorer.entry.chunk.first_line)
-            for trace in (trace for trace in run.traces if trace.launch):
+            report.findings += _failure(run, explorer.entry, program)
+            for trace in (trace for trace in run.traces if trace.launch and not trace.is_called):
                 key = trace.launch and trace.launch.key
                 has_backend[key] = has_backend.get(key, False) or trace.backend is not None
         dispatcher.include(program.backends_met)
-        candidates += feasible(runs, explorer, dispatcher, set(map(identity, candidates)))
+        for candidate in feasible(runs, explorer, dispatcher, set(map(identity, candidates))):
+            candidate.caller = placing.caller(candidate, explorer.entry, program)
+            candidates.append(candidate)
     report.unchecked = unchecked(program, explorers)
     report.launches, report.launches_without_backend = len(has_backend), list(has_backend.values()).count(False)
     return [
@@ -157,7 +177,7 @@ def _name_claims(program: Program, dispatcher: Dispatcher, report: Report) -> li
     )
 
 
-def _check(source: Source, settings: Settings, observer: Observer | None) -> Report:
+def _check(source: Source, settings: Settings, observer: Observer | None, calls: Sequence[str]) -> Report:
     program, problems = open_program(source, settings)
     report = Report(problems, jax=program.jax if program.imports_pallas else None)
     context = Context(source, settings, program.jax)
@@ -165,7 +185,7 @@ def _check(source: Source, settings: Settings, observer: Observer | None) -> Rep
     candidates: list[Candidate] = []
     for what, collect in (
         ("Checking names", _name_claims),
-        ("Tracing", functools.partial(_traced_claims, observer=observer)),
+        ("Tracing", functools.partial(_traced_claims, observer=observer, calls=calls)),
     ):
         try:
             candidates += collect(program, dispatcher, report)
@@ -186,20 +206,30 @@ def _check(source: Source, settings: Settings, observer: Observer | None) -> Rep
 
 
 def _parse_and_check(
-    text: str, path: Path | None, settings: Settings, tree: ast.Module | Source | None, observer: Observer | None
+    text: str,
+    path: Path | None,
+    settings: Settings,
+    tree: ast.Module | Source | None,
+    observer: Observer | None,
+    calls: Sequence[str],
 ) -> Report:
     try:
         source = tree if isinstance(tree, Source) else Source(text, path, tree)
     except NotAnalysed as failure:
         return Report([_not_analysed(failure)])
     try:
-        return _check(source, settings, observer)
+        return _check(source, settings, observer, calls)
     except Exception as error:
         return Report([_fault("Checking this file", error, 1)])
 
 
 def run(
-    text: str, path: Path | None, settings: Settings, tree: ast.Module | Source | None, observer: Observer | None = None
+    text: str,
+    path: Path | None,
+    settings: Settings,
+    tree: ast.Module | Source | None,
+    observer: Observer | None = None,
+    calls: Sequence[str] = (),
 ) -> Report:
     with room_to_work():
-        return _parse_and_check(text, path, settings, tree, observer)
+        return _parse_and_check(text, path, settings, tree, observer, calls)

@@ -14,6 +14,11 @@ from pallas_lint.fixes.files import SourceFile
 LINE_END = re.compile(r"\r\n?|\n")
 
 
+def shown_path(path: str | os.PathLike[str]) -> str:
+    """With `/`, and relative to the working folder if the file is inside it."""
+    return os.path.abspath(path).removeprefix(os.path.join(os.getcwd(), "")).replace(os.sep, "/")
+
+
 class Document:
     """A Python file. `name` is spelt as the user gave it, `text` is the module.
 
@@ -34,8 +39,7 @@ class Document:
 
     @property
     def portable_name(self) -> str:
-        """With `/`, and relative to the working folder if the file is inside it."""
-        return os.path.abspath(self.name).removeprefix(os.path.join(os.getcwd(), "")).replace(os.sep, "/")
+        return shown_path(self.name)
 
     @cached_property
     def _lines(self) -> list[str]:

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pallas_lint.frontends.config.pyprojects import pyprojects_above
 from pallas_lint.frontends.noqa import may_name_codes
-from pallas_lint.project.gate import may_use_pallas
+from pallas_lint.project.folders import folders_above
+from pallas_lint.project.gate import may_call_kernels, may_use_pallas, uses_arrays
 
 if TYPE_CHECKING:
     import argparse
     import ast
     from collections.abc import Iterator, Sequence
+    from contextlib import AbstractContextManager
 
     from flake8.options.manager import OptionManager
 
@@ -38,6 +40,8 @@ class Plugin:
     _uses_cache: ClassVar[bool] = True
     _cache: ClassVar[str | None] = None
     _named_codes: ClassVar[tuple[str, ...]] = ()
+    _places: ClassVar[frozenset[str]] = frozenset()  # The real paths on the command line.
+    _ignores_noqa: ClassVar[bool] = False
     _resolver: ClassVar[Resolver | None] = None
     _snapshot: ClassVar[Snapshot | None] = None
 
@@ -64,6 +68,7 @@ class Plugin:
         cls._uses_cache, cls._cache = not options.pallas_no_cache and "-" not in paths, options.pallas_cache_dir
         cls._resolver = cls._snapshot = None
         shown = [options.stdin_display_name if path == "-" else path for path in paths or ["."]]
+        cls._places, cls._ignores_noqa = frozenset(map(os.path.realpath, shown)), options.disable_noqa
         folders = dict.fromkeys(os.path.abspath(p if os.path.isdir(p) else os.path.dirname(p)) for p in shown)
         configured = [] if cls._isolated else [folder for folder in folders if _may_have_settings(folder)]
         if cls._flags or configured:
@@ -87,16 +92,34 @@ class Plugin:
 
     def run(self) -> Iterator[tuple[int, int, str, type[Plugin]]]:
         text = "".join(self._lines)
-        if may_use_pallas(text, self._filename) or may_name_codes(text):
+        if may_use_pallas(text, self._filename) or may_name_codes(text) or self._calls_kernels(text):
             for finding in self._findings(text):
                 yield finding.line, finding.column, finding.text, type(self)
+
+    @classmethod
+    def _is_checked(cls, path: str) -> bool:
+        return not cls._places.isdisjoint(folders_above(path)) and not cls._get_resolver().config_for(
+            os.path.dirname(path)
+        ).excludes(path)
+
+    @classmethod
+    def _using_snapshot(cls) -> AbstractContextManager[None]:
+        from pallas_lint.project.snapshots import Snapshot, using
+
+        cls._snapshot = cls._snapshot or Snapshot()
+        return using(cls._snapshot)
+
+    def _calls_kernels(self, text: str) -> bool:
+        if not uses_arrays(text):
+            return False
+        with self._using_snapshot():
+            return may_call_kernels(text, self._filename, self._is_checked)
 
     def _findings(self, text: str) -> list[Finding]:
         from pathlib import Path
 
         from pallas_lint.engine.cached import analyse_and_keep, recall
-        from pallas_lint.frontends.reporting import reported, settings_finding
-        from pallas_lint.project.snapshots import Snapshot, using
+        from pallas_lint.frontends.reporting import at_home, reported, settings_finding
 
         path = os.path.abspath(self._filename)
         resolver = self._get_resolver()
@@ -105,11 +128,11 @@ class Plugin:
             return []
         settings, selection = resolver.options_for(path)
         selection = selection.also_selecting(self._named_codes)
-        Plugin._snapshot = Plugin._snapshot or Snapshot()
         cache = (self._cache or resolver.cache_for(path)) if self._uses_cache else None
-        with using(Plugin._snapshot):
+        with self._using_snapshot():
             report = recall(text, Path(path), settings, cache)
             report = report or analyse_and_keep(text, Path(path), settings, cache, self._tree)
+            report = at_home(report, settings, not self._ignores_noqa, self._is_checked)
         if config.problem:  # Found only now, in a folder below those on the command line: the run must go on.
             report.findings.insert(0, settings_finding(config.problem))
         return reported(report, text, settings, selection, noqa=False).findings  # flake8 applies the comments.

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
+from pallas_lint.engine import analyse
 from pallas_lint.findings import Finding, Report, Severity, Span
 from pallas_lint.frontends.config.selection import UNUSED_NOQA, Selection
 from pallas_lint.frontends.noqa import may_name_codes
-from pallas_lint.frontends.noqa.comments import without_silenced
+from pallas_lint.frontends.noqa.comments import silences_file, without_silenced
+from pallas_lint.project import disk, snapshots
 from pallas_lint.settings import Settings
 
 
@@ -15,6 +20,30 @@ def settings_finding(problem: str) -> Finding:
     """For a front end that must go on, and has no other way to say it."""
     message = f"The settings were not applied: {problem}"
     return Finding("PAL004", "invalid-directive", Span(1, 0, 1, 0), message, severity=Severity.WARNING)
+
+
+@functools.lru_cache(maxsize=8)
+def _found_in(text: str, path: Path, settings: Settings, snapshot: object) -> set[tuple[str, int]]:
+    return {(finding.code, finding.line) for finding in analyse(text, path, settings).findings}
+
+
+def _is_dealt_with(finding: Finding, settings: Settings, noqa: bool, is_checked: Callable[[str], bool]) -> bool:
+    """Whether the file where it must be mended silences it, or reports it in this run."""
+    origin = finding.origin
+    if origin is None or (text := disk.source(origin.path)) is None:
+        return False
+    if noqa and (silences_file(text) or not without_silenced([replace(finding, span=origin.span)], text)):
+        return True
+    return is_checked(str(origin.path)) and (finding.code, origin.span.line) in _found_in(
+        text, origin.path, settings, snapshots.current()
+    )
+
+
+def at_home(report: Report, settings: Settings, noqa: bool, is_checked: Callable[[str], bool]) -> Report:
+    """Without the findings that stand in for one in another file, where that file has its say."""
+    return replace(
+        report, findings=[each for each in report.findings if not _is_dealt_with(each, settings, noqa, is_checked)]
+    )
 
 
 def reported(report: Report, text: str, settings: Settings, selection: Selection, noqa: bool) -> Report:

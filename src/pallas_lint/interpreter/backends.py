@@ -52,9 +52,12 @@ def _is_ruled_out(trace: Trace, backend: str) -> bool:
 
 
 def _is_interpreted(trace: Trace) -> bool:
-    """Whether the kernel certainly runs in an interpreter on this path."""
+    """Whether the kernel certainly runs in an interpreter on this path. For a project's call, whether it may."""
     interpret = trace.constraints.resolve(trace.launch.get("interpret")) if trace.launch else None
-    if type(interpret) is SymExpr and trace.constraints.holds(as_condition(interpret)):
+    if type(interpret) is SymExpr and trace.constraints.holds(as_condition(interpret)) in (
+        True,
+        None if trace.is_called else True,
+    ):
         return True
     return trace.interpreted or interpret is True or "Interpret" in kind_of(interpret)
 
@@ -110,7 +113,7 @@ def settle(trace: Trace, program: Program) -> None:
     launch = trace.launch
     trace.interpreted = _is_interpreted(trace)
     if trace.is_kernel and not trace.is_index_map and not (trace.was_skipped and not _shown_by(launch)):
-        trace.backend, trace.backend_reason = _choose(trace, program)
+        trace.backend, trace.backend_reason = _choose(trace, program.home_of(launch))
         program.backends_met.update(filter(None, [trace.backend]))
     if trace.backend == TPU:
         trace.core = _core(trace, program)

@@ -10,7 +10,7 @@ import libcst as cst
 
 from pallas_lint.data.backends import SPARSECORE
 from pallas_lint.interpreter.environments import Closure
-from pallas_lint.interpreter.tracer import ATTRIBUTES, CALLABLES, LIBRARY, SUBSCRIPTS, Tracer, handles
+from pallas_lint.interpreter.tracer import ATTRIBUTES, CALLABLES, LIBRARY, SUBSCRIPTS, PathEnds, Tracer, handles
 from pallas_lint.ir import dtypes, ops
 from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.traced import Array
@@ -25,7 +25,7 @@ PALLAS = ("pl.", "pltpu.", "plsc.", "plgpu.", "pltriton.")
 UNSEEN_LAUNCHER = "<launcher>"  # Code out of sight that is given `in_specs`, such as another package's wrapper.
 MODELLED_PACKAGES = frozenset(
     "jax numpy math functools dataclasses typing itertools operator collections enum contextlib builtins pytest types "
-    "copy abc importlib".split()
+    "copy abc importlib chex re".split()
 )
 
 # Older and longer spellings, as prefixes.
@@ -37,6 +37,7 @@ _SPELLINGS = {
     "plgpu.MemorySpace.": "plgpu.",
     "pl.MemorySpace.": "pl.",
     "jax.tree_util.tree_": "jax.tree.",
+    "jax._src.dtypes.": "jax.dtypes.",
     "pl.gpu.": "pltriton.",
 }
 _SYNONYMS = {
@@ -158,6 +159,8 @@ def unknown_call(t: Tracer, callee: Value, args: Args, known: bool = False) -> V
             start = next((i for i, value in enumerate(args.values) if type(value) is Closure), len(values))
             t.escape(*values[start:])
     name = callee.atom.args[0] if type(callee) is SymExpr and callee.atom and callee.op == "name" else method
+    if t.is_sized and type(name) is str and _may_skip(name, values):
+        raise PathEnds
     if type(name) is str and "assert" in name:
         _note_divisors(t, values, "divisible" in name)
     if method == "is_integer":
@@ -179,6 +182,11 @@ def unknown_call(t: Tracer, callee: Value, args: Args, known: bool = False) -> V
             else result
         )
     return symbol("call", callee, *values, *args.keywords, may_be_traced=t.in_launch)
+
+
+def _may_skip(name: str, values: list[Value]) -> bool:
+    """Whether a test ends here, or may for just these values."""
+    return name == "skipTest" or ("skip" in name.rpartition(".")[2].lower() and any(type(v) is not str for v in values))
 
 
 def _note_divisors(t: Tracer, values: list[Value], takes_divisor: bool) -> None:

@@ -29,6 +29,7 @@ class Changes(TypedDict, total=False):
     depth: int
     last_step: int
     explores_branches: bool
+    is_sized: bool
     speculative: bool
     muted: bool
     eager: bool
@@ -68,6 +69,7 @@ class TracerState:
         self.depth = 0  # Of calls.
         self.last_step = last_step  # Lower inside a call that is followed only if it is quick.
         self.explores_branches = True  # Whether the other outcome of a test here is worth a path.
+        self.is_sized = False  # In one call that the project makes, so whatever is not known is lost, not open.
         self.speculative = False  # In the right side of an `and` whose left side may be false.
         self.muted = False  # Under `pytest.raises`.
         self.eager = False  # Under `jax.ensure_compile_time_eval`.

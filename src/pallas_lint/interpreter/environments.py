@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import libcst as cst
 
-from pallas_lint.ir.values import Arg, Args, Class, Function, Transient, Value, function_of
+from pallas_lint.ir.values import Arg, Args, Class, Function, Instance, Transient, Value, function_of
 
 if TYPE_CHECKING:
     from pallas_lint.interpreter.python.modules import Module
@@ -52,6 +52,9 @@ class Environment:
                 scope = scope.parent
             arg.binding = scope.names[name] if scope else self.module.evaluated(name)
             arg.is_parameter = scope is not None and scope.arguments.get(name) is arg.binding
+        elif type(node) is cst.Attribute and type(node.value) is cst.Name and type(value) is int:
+            owner = self.find(node.value.value)
+            arg.default = owner.value.defaults.get(node.attr.value) if owner and type(owner.value) is Instance else None
         elif (type(node) is cst.Tuple or type(node) is cst.List) and isinstance(value, tuple | list):
             if len(node.elements) == len(value) and all(type(element) is cst.Element for element in node.elements):
                 arg.parts = {i: self.operand(value[i], element.value) for i, element in enumerate(node.elements)}

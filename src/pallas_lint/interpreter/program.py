@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import json
 import re
 from collections.abc import Callable, Collection, Hashable
 from functools import cached_property
@@ -13,14 +14,17 @@ import libcst as cst
 
 from pallas_lint.interpreter.calls import backend_of
 from pallas_lint.interpreter.environments import Closure
-from pallas_lint.ir.values import Function
+from pallas_lint.interpreter.routes import Routes
+from pallas_lint.ir.launches import Launch
+from pallas_lint.ir.values import Function, function_of
 from pallas_lint.project.backend import project_backend
 from pallas_lint.project.reexports import Reexports
-from pallas_lint.settings import TPU, JaxVersion
+from pallas_lint.settings import TPU, JaxVersion, Settings
 from pallas_lint.syntax.call_graph import CallGraph
+from pallas_lint.syntax.directives import read_directives
 from pallas_lint.syntax.globals import Globals
-from pallas_lint.syntax.launch_sites import LAUNCHERS, launch_sites, may_launch
-from pallas_lint.syntax.names import PALLAS_MODULES, shorten
+from pallas_lint.syntax.launch_sites import launch_sites, may_launch
+from pallas_lint.syntax.names import LAUNCHERS, PALLAS_MODULES, shorten
 from pallas_lint.syntax.source import Chunk, Source
 
 SMALL_FUNCTION = 400  # Words and commas. A larger one in another file is not parsed for its result alone.
@@ -33,11 +37,15 @@ _SHORT_NAMES = frozenset(PALLAS_MODULES.values())
 
 
 class Program:
-    def __init__(self, source: Source, jax: JaxVersion, backend: str | None, backend_reason: str) -> None:
+    def __init__(self, source: Source, jax: JaxVersion, settings: Settings) -> None:
         self.source = source
         self.jax = jax
-        self.backend_setting = backend
-        self._backend_reason = backend_reason
+        self.device = settings.device
+        self.directives = read_directives(source.text)
+        self.backend_setting = self.directives.backend or settings.backend
+        self.routes = Routes(source, json.dumps(settings.exclude))
+        self._settings = settings
+        self._homes: dict[Source, Program] = {}
         self.globals = Globals(source)
         self.resolved_path = source.path.resolve() if source.path else None
         self.others: dict[Path, tuple[Source, Globals]] = {}
@@ -85,10 +93,24 @@ class Program:
         """Whether a name in the file holds this text."""
         return part in self._names
 
+    def home_of(self, launch: Launch | None) -> Program:
+        """The file whose imports and comments speak for a launch: another, if both it and its kernel are there."""
+        kernel = function_of(launch.kernel.value) if launch else None
+        if not launch or not launch.built_in or not self.is_foreign(kernel) or launch.built_in[0].source is self.source:
+            return self
+        source = launch.built_in[0].source
+        if source not in self._homes:
+            self._homes[source] = Program(source, self.jax, self._settings)
+        return self._homes[source]
+
     def default_backend(self, involved: Collection[Chunk] | None) -> tuple[str | None, str]:
         """The backend of a launch that shows none, and why. `involved` is the code that builds it and that it runs."""
         if self.backend_setting:
-            return self.backend_setting, self._backend_reason
+            by_comment = self.directives.backend is not None
+            return (
+                self.backend_setting,
+                "the file's `# pallas-lint: backend=` comment" if by_comment else "the backend setting",
+            )
         users = self._backend_launches
         is_for_others = involved is not None and users and users.isdisjoint(involved)
         if len(self._imported_backends) == 1 and not is_for_others:
@@ -123,9 +145,9 @@ class Program:
     def imports_pallas(self) -> bool:
         return bool(self.aliases) or _IMPORTS_PALLAS.search(self.source.text) is not None
 
-    @cached_property
+    @property
     def call_graph(self) -> CallGraph:
-        return CallGraph(self.source)
+        return self.routes.graph(self.source)
 
     @cached_property
     def _relevant(self) -> set[Chunk]:

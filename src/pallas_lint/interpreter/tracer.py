@@ -115,7 +115,9 @@ class Tracer(TracerState):
         self.steps = self.serial = 0
         self.kernel_began = 0  # The step at which the latest kernel was entered.
         self.was_muted = False
+        self.is_called_from_elsewhere = False  # The entry point lies in another file.
         self.watch = new_watch()
+        self.evaluated: set[cst.CSTNode] = set()
 
     def tick(self) -> None:
         self.steps += 1
@@ -125,6 +127,7 @@ class Tracer(TracerState):
     def eval(self, node: cst.CSTNode, scope: Environment) -> Value:
         handler = EXPRESSIONS.get(type(node))
         value = handler(self, node, scope) if handler else self.unknown()
+        self.evaluated.add(node)
         if self.watch:
             self.watch.note(node, value, self.trace)
         return value
@@ -132,6 +135,7 @@ class Tracer(TracerState):
     def arg(self, node: cst.CSTNode, scope: Environment) -> Arg:
         handler = EXPRESSIONS.get(type(node))
         value = handler(self, node, scope) if handler else self.unknown()
+        self.evaluated.add(node)
         if self.watch:
             self.watch.note(node, value, self.trace)
         return scope.operand(value, node)
@@ -216,6 +220,8 @@ class Tracer(TracerState):
         return outcome != negated
 
     def basis(self, condition: SymExpr) -> Basis:
+        if self.is_sized:
+            return Basis.GUESS
         flag = flag_owner(condition)
         if flag is None and self.trace.is_kernel:
             # A wrapper may have made the same test on sizes that it knew, and a test of a tracer may ask if it is one.

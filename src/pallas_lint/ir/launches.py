@@ -207,6 +207,7 @@ class Trace:
     shown: dict[str, cst.CSTNode] = field(default_factory=dict)  # Backends that its own source shows.
     backend: str | None = None  # None if unknown.
     interpreted: bool = False  # It certainly runs in an interpreter.
+    is_called: bool = False  # It has the sizes of one call that the project makes.
     backend_reason: str = ""
     core: Core | None = None  # For a TPU kernel; None if unknown.
     semantics: str | None = None  # For Mosaic GPU: "Lane" or "Warpgroup".

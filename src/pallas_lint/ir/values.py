@@ -91,7 +91,7 @@ class Lib:
 class Arg:
     """A value and the expression that gave it."""
 
-    __slots__ = ("binding", "is_parameter", "is_written", "node", "parts", "value")
+    __slots__ = ("binding", "default", "is_parameter", "is_written", "node", "parts", "value")
 
     def __init__(self, value: Value, node: cst.CSTNode, is_written: bool = False) -> None:
         self.value = value
@@ -99,12 +99,14 @@ class Arg:
         self.is_written = is_written  # The node is this very value's expression, and not just the nearest one.
         self.binding: Arg | None = None  # For a name: what it was bound to.
         self.is_parameter = False  # For a name: it was bound by the call.
+        self.default: cst.CSTNode | None = None  # For a field that was left at its default: that default.
         self.parts: Mapping[int, Arg] | Mapping[str, Arg] | None = None  # For a literal container: its items.
 
     def with_value(self, value: Value) -> Arg:
         """The same expression, for what has become of its value."""
         arg = Arg(value, self.node, self.is_written)
         arg.binding, arg.is_parameter, arg.parts = self.binding, self.is_parameter, self.parts
+        arg.default = self.default
         return arg
 
     def origin(self) -> Arg:
@@ -261,6 +263,7 @@ class Instance:
     cls: Class
     attributes: dict[str, Value]
     unknown: SymExpr | None = None
+    defaults: dict[str, cst.CSTNode] = field(default_factory=dict)  # Of the fields that were left at theirs.
     may_be_subclass: bool = False  # It is the `self` of an entry point.
 
 

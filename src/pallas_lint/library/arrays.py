@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+
 import libcst as cst
 
 from pallas_lint.data.array_functions import COMPUTES, NOT_ARRAYS
@@ -10,16 +12,23 @@ from pallas_lint.interpreter.python.attributes import ARRAY_METHODS
 from pallas_lint.interpreter.python.builtins import coerce
 from pallas_lint.interpreter.tracer import ATTRIBUTES, CALLABLES, Tracer, handles, models
 from pallas_lint.ir import ops
-from pallas_lint.ir.dtypes import DType
+from pallas_lint.ir.dtypes import DType, promote
 from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, At, Ref
 from pallas_lint.ir.values import Arg, Args, Lib, Native, Value
-from pallas_lint.library.operands import any_function, as_dtype, dims_of
+from pallas_lint.library.operands import any_function, as_dtype, dims_of, dtype_of
 from pallas_lint.symbolic.symbols import SymExpr, attribute, length, product, symbol
 
 _ARRAY_MODULES = ("jnp.", "lax.", "jax.nn.", "jax.scipy.", "jax.random.", "jax.ops.")
-_KINDS = {"floating": ("float",), "integer": ("int", "uint"), "signedinteger": ("int",), "unsignedinteger": ("uint",)}
+_KINDS = {
+    "floating": ("float",),
+    "inexact": ("float", "complex"),
+    "complexfloating": ("complex",),
+    "integer": ("int", "uint"),
+    "signedinteger": ("int",),
+    "unsignedinteger": ("uint",),
+}
 
 
 def shape_attribute(t: Tracer, owner: Array | Ref, name: str) -> Value:
@@ -43,6 +52,9 @@ def _attribute(t: Tracer, owner: Array, name: str, node: cst.CSTNode) -> Value:
         if owner.source is not None:
             t.constraints.arrays.add(owner.source)
         return shape_attribute(t, owner, name)
+    if name in ("itemsize", "nbytes") and isinstance(dtype := t.resolve(owner.dtype), DType) and dtype.bits >= 8:
+        count = 1 if name == "itemsize" else shape_attribute(t, owner, "size")
+        return count * (dtype.bits // 8) if isinstance(count, int | SymExpr) else t.fresh("int")
     receiver = Arg(owner, node.value, is_written=True) if isinstance(node, cst.Attribute) else Arg(owner, node)
     if name in ("T", "mT"):
         return call_library(
@@ -127,3 +139,21 @@ def _property(t: Tracer, call: Call) -> Value:
     x = call.args.get("a", 0)
     known = type(x) in (Array, Ref, SymExpr) and len(list(call.args)) == 1
     return t.attribute(x, call.name.partition(".")[2], call.node) if known else t.fresh()
+
+
+@models("jax.typeof")
+def _typeof(t: Tracer, call: Call) -> Value:
+    x = call.args.get("x", 0)
+    if type(x) is not Array or not x.is_leaf:
+        return t.unknown(x)
+    return t.apply(
+        Lib("jax.core.ShapedArray"), call.node, *(shape_attribute(t, x, name) for name in ("shape", "dtype"))
+    )
+
+
+@models("jnp.result_type jnp.promote_types")
+def _result_type(t: Tracer, call: Call) -> Value:
+    types = [dtype_of(t, x) if type(x) in (Array, Ref) else (as_dtype(t, x), False) for x in call.args.values]
+    dtype = functools.reduce(lambda a, b: promote(*a, *b), types)[0] if types else None
+    is_known = len(set(types)) == 1 or all(isinstance(each, DType) for each, _ in types)
+    return dtype if dtype and is_known else t.fresh()

@@ -10,7 +10,7 @@ from pallas_lint.interpreter.python.sequences import items
 from pallas_lint.interpreter.reach import buffers_behind
 from pallas_lint.interpreter.tracer import Returned, Tracer, models
 from pallas_lint.ir import ops
-from pallas_lint.ir.dtypes import ElementType
+from pallas_lint.ir.dtypes import ElementType, promote
 from pallas_lint.ir.invalid import Branches, Fault
 from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.launches import Carried, Region
@@ -38,9 +38,13 @@ def _strong_dtype(t: Tracer, value: Value) -> ElementType:
 
 def _traced_like(t: Tracer, call: Call, value: Value, *more: Value) -> Value:
     """A leaf as it is after passing through traced control flow: of the same type, with any value."""
-    if type(value) not in (Array, int, float, bool):
+    if type(value) not in (Array, int, float, bool) and not (type(value) is SymExpr and value.kind in ("int", "size")):
         return value if type(value) is Ref else t.unknown(value, more)
-    result = t.array(dims_of(t, value), _strong_dtype(t, value), call.node, (value, *more))
+    dtype, weak = dtype_of(t, value)
+    for other, is_weak in (dtype_of(t, each) for each in more if weak):  # A weak type gives way to what it meets.
+        dtype, weak = promote(dtype, weak, other, is_weak)
+    result = t.array(dims_of(t, value), dtype, call.node, (value, *more))
+    result.weak = weak
     result.op, result.is_leaf = call, getattr(value, "is_leaf", True)
     t.escape([other for other in more if type(other) is not Array])
     return result

@@ -10,6 +10,7 @@ from pallas_lint.interpreter.environments import closure_of
 from pallas_lint.interpreter.python.sequences import items
 from pallas_lint.interpreter.tracer import Tracer
 from pallas_lint.ir import ops
+from pallas_lint.ir.dtypes import DType
 from pallas_lint.ir.kinds import ClassKind, Role
 from pallas_lint.ir.launches import (
     CORE_MAP,
@@ -31,6 +32,7 @@ from pallas_lint.ir.values import (
     Obj,
     Partial,
     Value,
+    function_of,
     has_known_length,
     integers,
 )
@@ -168,12 +170,12 @@ def run_kernel(t: Tracer, launch: Launch, operands: Args | None) -> Value:
     if operands:
         launch.shard_maps, launch.in_named_axes = t.shard_maps, launch.in_named_axes or t.binds_axis_names
         note_differentiation(t, launch, operands)
-    trace = Trace(t.constraints, launch, is_kernel=True, interpreted=t.forces_interpreter)
+    trace = Trace(t.constraints, launch, is_kernel=True, interpreted=t.forces_interpreter, is_called=t.is_sized)
     prefetched, inputs = _inputs(t, launch, operands)
     outputs = _outputs(t, launch, prefetched)
     t.kernel_began = t.steps
     try:
-        with t.using(pending=[], starred=None, explores_branches=True), t.tracing(trace):
+        with t.using(pending=[], starred=None, explores_branches=not t.is_sized), t.tracing(trace):
             for buffer in launch.buffers:
                 t.allocate(buffer)
             scratch, keywords, is_open = _scratch(t, launch)
@@ -224,6 +226,31 @@ def _bound_arguments(callee: Value) -> Iterator[tuple[object, Arg]]:
         callee = callee.function
 
 
+def _captured(kernel: Value) -> list[Value]:
+    """What is bound to a kernel, or what it closes over, with the fields of each object among that."""
+    function = closure_of(kernel)
+    args = [arg for _, arg in _bound_arguments(kernel)]
+    args += function.scope.names.values() if function and function.scope.parent else ()
+    return [
+        each for arg in args for each in (arg.value.attributes.values() if type(arg.value) is Instance else [arg.value])
+    ]
+
+
+def _adds_sizes(t: Tracer, launch: Launch) -> bool:
+    """Whether tracing the kernel for this call may show the checked file something new."""
+    routes, captured = t.program.routes, _captured(launch.kernel.value)
+    functions = [each for value in (launch.kernel.value, *captured) if (each := function_of(value))]
+    is_own = bool(launch.built_in) and launch.built_in[0].source is t.program.source
+    if t.is_called_from_elsewhere and not (is_own or any(routes.leads_here(each.chunk) for each in functions)):
+        return False
+    if is_own and all(buffer.shape is None for buffer in launch.buffers):
+        return False
+    types = [part for buffer in launch.buffers for part in (*(buffer.shape or ()), buffer.dtype)]
+    known = [each for each in (*(launch.grid or ()), *types, *captured) if isinstance(each, int | str | DType | None)]
+    signature = (*known, frozenset(_settings(t, launch.kernel.value)), t.forces_interpreter)
+    return routes.is_new((launch.key, *(each.node for each in functions)), signature)
+
+
 def _enter(t: Tracer, launch: Launch, args: Args) -> None:
     kernel = launch.kernel
     if isinstance(kernel.value, (tuple, list)):  # One body for each of several meshes.
@@ -234,7 +261,7 @@ def _enter(t: Tracer, launch: Launch, args: Args) -> None:
         args = Args.unknown(args.node)
     before, settings = len(t.budget.branches), _settings(t, kernel.value)
     settings.update((position, _is_absent(t, value)) for position, value in enumerate(args.values))
-    if t.path.skips(launch, t.budget.can_skip(launch.key, settings)):
+    if t.path.skips(launch, not _adds_sizes(t, launch) if t.is_sized else t.budget.can_skip(launch.key, settings)):
         t.escape([arg.value for arg in args], reason=ops.Reason.SKIPPED, node=kernel.node)
         return
     t.starred = launch, args.values

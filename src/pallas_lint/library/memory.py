@@ -17,6 +17,7 @@ from pallas_lint.ir.pytrees import branches
 from pallas_lint.ir.traced import Array, Buffer, Ref, is_obj
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Instance, Native, Obj, Partial, Value
 from pallas_lint.library.bodies import call_body
+from pallas_lint.library.buffered_refs import is_allocation
 from pallas_lint.library.control_flow import body_of
 from pallas_lint.library.operands import dims_of, dtype_of, scalar_term
 from pallas_lint.library.trees import is_surely_leaf, leaves, map_leaves, rebuild
@@ -35,7 +36,7 @@ def allocate(t: Tracer, declared: Arg, role: Role, launch: Launch | None, made: 
     """Refs for a tree of types such as `pltpu.VMEM(shape, dtype)`."""
     t.tick()
     value = declared.value
-    if value is UNKNOWN_ITEMS:
+    if value is UNKNOWN_ITEMS or is_allocation(value):
         return value
     if (children := children_of(declared)) is not None:
         return rebuild(t, value, {key: allocate(t, child, role, launch, made) for key, child in children.items()})

@@ -58,6 +58,15 @@ def dims_of(t: Tracer, value: Value) -> Dims:
     return () if type(value) in SCALAR_TYPES else None
 
 
+def _is_python_float(value: SymExpr) -> bool:
+    """Whether it is no float of NumPy's, which is not weak: it comes from `float()`, and from arithmetic on that."""
+    args = value.atom.args if value.atom and value.kind == "float" and not value.may_be_traced else ()
+    if not args or value.op == "float":
+        return bool(args)
+    parts = [each for each in args if type(each) is SymExpr and each.kind not in ("int", "size")]
+    return (value.op == "/" or value.op.startswith("float")) and all(map(_is_python_float, parts))
+
+
 def dtype_of(t: Tracer, value: Value) -> tuple[ElementType, bool]:
     """The element type, and whether it is weak."""
     if type(value) is Array:
@@ -67,6 +76,8 @@ def dtype_of(t: Tracer, value: Value) -> tuple[ElementType, bool]:
     if type(value) is SymExpr:
         if value.kind in ("int", "size") and not value.may_be_traced:
             return INT32, True
+        if _is_python_float(value):
+            return FLOAT32, True
         return (None if value.kind or t.in_launch else as_dtype(t, attribute(value, "dtype"))), False
     if type(value) is Obj:
         return as_dtype(t, value.get("dtype")), False

@@ -7,16 +7,12 @@ from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.launches import Region
 from pallas_lint.ir.ops import Call
-from pallas_lint.ir.values import Arg, Args, Class, Instance, Native, Value, is_known_sequence
+from pallas_lint.ir.values import Arg, Args, Native, Value, is_known_sequence
 from pallas_lint.library.control_flow import body_of, carry_through
 from pallas_lint.library.operands import as_size, scalar
+from pallas_lint.library.records import record
 from pallas_lint.symbolic.algebra import flat_index
 from pallas_lint.symbolic.symbols import Size, cdiv, of, product
-
-
-def record(name: str, **fields: Value) -> Instance:
-    """An object of one of JAX's dataclasses."""
-    return Instance(Class(name, [], list(fields), is_tree=True), fields)
 
 
 def _share(t: Tracer, call: Call) -> Size | None:
@@ -56,3 +52,9 @@ def _persistent_loop(t: Tracer, call: Call) -> Value:
         return carry_through(t, call, Region(RegionKind.LOOP, call.name, call.node, axes=(axis,)), start, turn)
 
     return Native(call.name, call.node, decorator)
+
+
+@models("plgpu.planar_snake")
+def _planar_snake(t: Tracer, call: Call) -> Value:
+    t.escape(call.args.values)
+    return scalar(t, None, call.node), scalar(t, None, call.node)

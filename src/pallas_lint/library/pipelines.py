@@ -17,14 +17,26 @@ from pallas_lint.ir.objects import BLOCK_SPECS
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.parameters import parameters_of
 from pallas_lint.ir.traced import Buffer, Ref, is_obj
-from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Lib, Native, Obj, Partial, Value, has_known_length
+from pallas_lint.ir.values import (
+    UNKNOWN_ITEMS,
+    Arg,
+    Args,
+    Lib,
+    Native,
+    Obj,
+    Partial,
+    Value,
+    has_known_length,
+    is_known_sequence,
+)
 from pallas_lint.library.binding import OperandBinder
 from pallas_lint.library.bodies import call_body
+from pallas_lint.library.buffered_refs import block_of
 from pallas_lint.library.control_flow import body_of, carry_through
 from pallas_lint.library.grids import read_grid
 from pallas_lint.library.memory import name_refs
 from pallas_lint.library.operands import as_size, scalar
-from pallas_lint.library.persistent_loops import record
+from pallas_lint.library.records import record
 from pallas_lint.library.refs import act_on
 from pallas_lint.library.trees import leaves
 from pallas_lint.library.unknown_grids import settle_arity
@@ -113,6 +125,8 @@ def _refs(t: Tracer, launch: Launch, operands: Args) -> list[Value]:
         refs += made
         if UNKNOWN_ITEMS in made or binder.mismatch:
             t.escape([arg.value for arg in group])
+    if is_known_sequence(allocations := operands.get("allocations")) and len(allocations) == len(given):
+        return [block_of(t, launch, *pair) for pair in zip(allocations, given, strict=True)]
     if UNKNOWN_ITEMS in refs and operands.has_known_length:
         return [t.fresh() for _ in given]
     return refs

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
 
 # What a file that gets Pallas through a module of its project can hardly do without, whatever it calls that module.
 _TELLTALE = re.compile(r"pl(?:tpu|gpu|sc|triton|t)?\.[A-Za-z]|BlockSpec|program_id|out_shape|out_type|CompilerParams")
+_USES_ARRAYS = re.compile(r"(?:import|from) +(?:jax|numpy)\b")
 
 
 def may_use_pallas(text: str, path: str | os.PathLike[str] | None = None) -> bool:
@@ -26,3 +28,21 @@ def may_use_pallas(text: str, path: str | os.PathLike[str] | None = None) -> boo
             return bool(Reexports(Path(path)).pallas_names(Scopes(ast.parse(text.removeprefix("\ufeff")))))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
+
+
+def uses_arrays(text: str) -> bool:
+    return ("jax" in text or "numpy" in text) and _USES_ARRAYS.search(text) is not None
+
+
+def may_call_kernels(
+    text: str, path: str | os.PathLike[str] | None, is_checked: Callable[[str], bool] = lambda path: False
+) -> bool:
+    """Whether a file without Pallas leads to another file's launch. A test is left to that file, if it `is_checked`."""
+    if path is None or not uses_arrays(text):
+        return False
+    from pathlib import Path
+
+    from pallas_lint.project import ways
+
+    homes = ways.to_launches(text, Path(path)).homes
+    return bool(homes) and not (ways.is_test(Path(path)) and all(is_checked(str(home)) for home in homes))

@@ -20,12 +20,17 @@ def locate(base: Path) -> Path | None:
 
 
 @query
+def project_root(folder: Path) -> Path | None:
+    return next((each for each in (folder, *folder.parents) if not _ROOT_MARKERS.isdisjoint(disk.names(each))), None)
+
+
+@query
 def _roots(folder: Path, top: str) -> tuple[Path, ...]:
     """The folders from which a module in `folder` could import the package `top`."""
     chain = [folder, *folder.parents]
     roots = [parent.parent for parent in chain if parent.name == top]
     roots.append(next((parent for parent in chain if not disk.is_file(parent / "__init__.py")), folder))
-    project = next((parent for parent in chain if not _ROOT_MARKERS.isdisjoint(disk.names(parent))), None)
+    project = project_root(folder)
     return (*roots, project, project / "src") if project else tuple(roots)
 
 

@@ -36,6 +36,10 @@ _snapshot: ContextVar[Snapshot | None] = ContextVar("snapshot", default=None)
 _asked: ContextVar[dict[Question, object] | None] = ContextVar("asked", default=None)
 
 
+def current() -> Snapshot:
+    return _snapshot.get() or Snapshot()
+
+
 def unsaved() -> Mapping[str, str]:
     """The texts that stand in for files, by real path."""
     snapshot = _snapshot.get()

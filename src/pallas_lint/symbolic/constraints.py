@@ -153,6 +153,9 @@ class Constraints:
             self._bounds[core] = (low, min(high, edge - 1)) if outcome else (max(low, edge), high)
         elif op == "==0" and outcome:
             self._solve(args[0])
+            if self.resolve(args[0]) != 0:  # As for `a * b == 1`.
+                for side in (args[0] - 1, -args[0] - 1):
+                    self._assume(less(side, 0), True)
         elif op == "truth" and outcome:
             self.present.add(args[0])
         elif op == "is":

@@ -6,12 +6,9 @@ from collections.abc import Collection
 
 import libcst as cst
 
+from pallas_lint.syntax.names import LAUNCHERS
 from pallas_lint.syntax.source import Chunk
 from pallas_lint.syntax.walk import last_name, walk
-
-LAUNCHERS = frozenset(
-    {"pallas_call", "core_map", "emit_pipeline", "emit_pipeline_warp_specialized", "emit_pipeline_with_allocations"}
-)
 
 
 def may_launch(chunk: Chunk) -> bool:

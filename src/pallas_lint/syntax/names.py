@@ -22,6 +22,9 @@ SHORT_NAMES = {
     "jax.lax": "lax",
     "numpy": "np",
 }
+LAUNCHERS = frozenset(
+    {"pallas_call", "core_map", "emit_pipeline", "emit_pipeline_warp_specialized", "emit_pipeline_with_allocations"}
+)
 LIBRARIES = frozenset({*SHORT_NAMES.values(), "jax", "math", "functools"})
 
 

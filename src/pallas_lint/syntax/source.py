@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import bisect
 import itertools
-import re
 import warnings
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -21,18 +20,9 @@ from pallas_lint.syntax.limits import (
     NotAnalysed,
     check_nesting,
 )
+from pallas_lint.syntax.prose import PROSE, WORD
 from pallas_lint.syntax.scopes import Scopes
 from pallas_lint.syntax.trees import MEMBER_PREFIX, Tree
-
-_WORD = re.compile(r"[^\W\d]\w*")
-_PROSE = re.compile(
-    r"""\#[^\n]*+
-    | \"{3} (?: [^"\\]++ | \\. | "(?!"") )*+ \"{3}
-    | '{3} (?: [^'\\]++ | \\. | '(?!'') )*+ '{3}
-    | " (?: [^"\\\n]++ | \\. )*+ "
-    | ' (?: [^'\\\n]++ | \\. )*+ '""",
-    re.VERBOSE | re.DOTALL,
-)
 
 
 def parse_ast(text: str) -> ast.Module:
@@ -77,7 +67,7 @@ class Chunk:
     @cached_property
     def words(self) -> frozenset[str]:
         """Every identifier and keyword."""
-        return frozenset(_WORD.findall(self.code))
+        return frozenset(WORD.findall(self.code))
 
     @cached_property
     def names(self) -> list[str]:
@@ -89,12 +79,12 @@ class Chunk:
     @cached_property
     def code(self) -> str:
         """The text without its comments and strings."""
-        return _PROSE.sub("", self.text)
+        return PROSE.sub("", self.text)
 
     @cached_property
     def size(self) -> int:
         """In words and commas, so that neither comments nor layout count."""
-        return len(_WORD.findall(self.code)) + self.code.count(",")
+        return len(WORD.findall(self.code)) + self.code.count(",")
 
     @cached_property
     def nodes(self) -> Sequence[cst.BaseStatement]:

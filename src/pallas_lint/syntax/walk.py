@@ -88,3 +88,11 @@ def quote(node: cst.CSTNode, otherwise: str = "this value") -> str:
     """The node's text in backticks, if it is short enough for a message."""
     text = code(node)
     return f"`{text}`" if len(text) <= MAX_QUOTED and not set(text) & set(";#`") else otherwise
+
+
+def grown_lists(node: cst.CSTNode) -> set[str]:
+    """The names on which the code calls `append`, `extend` or `insert`."""
+    methods = (
+        each for each in walk(node) if type(each) is cst.Attribute and each.attr.value in ("append", "extend", "insert")
+    )
+    return {method.value.value for method in methods if type(method.value) is cst.Name}

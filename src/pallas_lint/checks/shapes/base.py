@@ -42,6 +42,7 @@ def shows_all_ties(op: ops.Op) -> bool:
 
 class ShapeRule(Rule):
     stage = Stage.TYPING
+    rests_on_sizes = True
 
     def refuse(
         self,

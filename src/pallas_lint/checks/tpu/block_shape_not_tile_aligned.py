@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import libcst as cst
+
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_tensorcore_call, label, spec_part, windows
@@ -12,6 +14,7 @@ from pallas_lint.ir.kinds import BlockKind, Role, Space
 from pallas_lint.ir.launches import BlockMapping
 from pallas_lint.ir.ops import Launched
 from pallas_lint.ir.traced import Buffer
+from pallas_lint.ir.values import is_known_sequence
 from pallas_lint.settings import TPU
 from pallas_lint.symbolic.algebra import axes, show
 from pallas_lint.symbolic.constraints import Constraints
@@ -56,10 +59,13 @@ class BlockShapeNotTileAligned(Rule):
         whole = f" ({show(extent)})" if extent and "?" not in show(extent) else ""
         condition = f" unless the array's is {size} too" if spans is None else ""
         advice = "move that axis to the front, or use" if size == 1 and len(block) > 1 else "use"
+        node, default = spec_part(window, "block_shape"), _default_behind(window, position)
+        is_default = default is not None and self.context.source.span(default) is not None
         self.report(
-            spec_part(window, "block_shape"),
+            default if default and is_default else node,
             f"The {which} dimension of the block for {label(buffer)} is {written}, so TPU lowering fails{condition}; "
             f"{advice} {wanted} or the array's full size{whole}",
+            related=[(node, "it is the size of this block")] * is_default,
             about=buffer,
         )
 
@@ -77,6 +83,12 @@ class BlockShapeNotTileAligned(Rule):
         is_retiled = buffer.space is Space.VMEM and not BLOCK_OF_FEW_ROWS.include(self.jax.number)
         few = [rows for rows in (1, 2, 4) if is_retiled and rows >= _packing(buffer)]
         return size % SUBLANES == 0 or size in few, ", ".join([*map(str, few), f"a multiple of {SUBLANES}"])
+
+
+def _default_behind(window: BlockMapping, position: int) -> cst.CSTNode | None:
+    """The default of a config's field, if that is the size. It is then the default that every caller must override."""
+    shape = window.spec and window.spec.arg("block_shape")
+    return shape.items()[position].default if shape and is_known_sequence(shape.value) else None
 
 
 def _packing(buffer: Buffer) -> int:

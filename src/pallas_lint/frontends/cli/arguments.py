@@ -53,6 +53,12 @@ def build_parser() -> argparse.ArgumentParser:
     inspect = commands.add_parser("inspect", help="show what is understood of each launch")
     inspect.add_argument("paths", nargs="+", metavar="PATH", help="files and folders; - for standard input")
     inspect.add_argument("--ir", action="store_true", help="also print each kernel as the rules see it")
+    inspect.add_argument(
+        "--call",
+        action="append",
+        default=[],
+        help="trace just this call, such as 'attention(bf16[8, 1024, 128], block=256)'",
+    )
     _add_text_or_json(inspect)
     _add_settings(inspect)
 

@@ -12,18 +12,18 @@ from typing import TextIO
 
 from pallas_lint.frontends.cli.console import CLEAN, COULD_NOT_RUN, FINDINGS, Progress, print_error
 from pallas_lint.frontends.cli.discovery import Discovery
-from pallas_lint.frontends.cli.results import Run
+from pallas_lint.frontends.cli.results import Run, without_repeats
 from pallas_lint.frontends.cli.saving import saved
 from pallas_lint.frontends.cli.streams import STDIN, printing, read_stdin
 from pallas_lint.frontends.cli.summary import summary
 from pallas_lint.frontends.cli.task import Task
 from pallas_lint.frontends.cli.workers import run_all
-from pallas_lint.frontends.config.patterns import Patterns
 from pallas_lint.frontends.config.resolver import Resolver, resolver_for
 from pallas_lint.frontends.documents import Document
 from pallas_lint.frontends.noqa import may_name_codes
 from pallas_lint.frontends.reading import InputError, read_document
-from pallas_lint.project.gate import may_use_pallas
+from pallas_lint.project.gate import may_call_kernels, may_use_pallas, uses_arrays
+from pallas_lint.project.patterns import Patterns
 
 # A file's name, and its content if that came from standard input.
 Input = tuple[str, bytes | None]
@@ -38,7 +38,8 @@ def check(arguments: argparse.Namespace) -> int:
         exclude = Patterns.from_settings(os.getcwd(), arguments.exclude) if arguments.exclude else None
     except ValueError as error:
         raise InputError(f"--exclude: {error}") from error
-    discovery = Discovery(resolver, exclude)
+    resolver.exclude = exclude
+    discovery = Discovery(resolver)
     paths = arguments.paths or [STDIN if arguments.stdin_filename else os.curdir]
     piped = None
     if STDIN in paths:
@@ -71,7 +72,23 @@ def _refuse_conflicts(arguments: argparse.Namespace) -> None:
 
 def _run(inputs: Sequence[Input], resolver: Resolver, arguments: argparse.Namespace, progress: Progress) -> Run:
     run = Run()
-    tasks = []
+    tasks = _tasks(inputs, resolver, arguments, progress, run)
+    save = not arguments.diff and all(data is None for _, data in inputs)
+    results = {}
+    for result in run_all(tasks, arguments.jobs):
+        results[result.document.name] = saved(result) if save else result
+        progress.show("Checking files that use Pallas", len(results), len(tasks))
+    run.results = without_repeats([results[task.document.name] for task in tasks])
+    run.files += sum(result.checked for result in run.results)
+    run.errors += [error for result in run.results for error in result.errors]
+    return run
+
+
+def _tasks(
+    inputs: Sequence[Input], resolver: Resolver, arguments: argparse.Namespace, progress: Progress, run: Run
+) -> list[Task]:
+    """One for each file that uses Pallas or leads to it. The others are only counted."""
+    documents: dict[Document, bool] = {}
     for done, (name, data) in enumerate(inputs):
         progress.show("Reading files", done, len(inputs))
         try:
@@ -79,22 +96,25 @@ def _run(inputs: Sequence[Input], resolver: Resolver, arguments: argparse.Namesp
         except InputError as error:
             run.errors.append(str(error))
             continue
-        if may_use_pallas(document.text, document.file.path) or document.problems or may_name_codes(document.text):
-            tasks.append(_task(document, resolver, arguments, is_saved=data is None).recalling())
+        text = document.text
+        is_needed = may_use_pallas(text, document.file.path) or bool(document.problems) or may_name_codes(text)
+        if is_needed or uses_arrays(text):
+            documents[document] = is_needed
         else:
             run.files += 1
-    save = not arguments.diff and all(data is None for _, data in inputs)
-    results = {}
-    for result in run_all(tasks, arguments.jobs):
-        results[result.document.name] = saved(result) if save else result
-        progress.show("Checking files that use Pallas", len(results), len(tasks))
-    run.results = [results[task.document.name] for task in tasks]
-    run.files += sum(result.checked for result in run.results)
-    run.errors += [error for result in run.results for error in result.errors]
-    return run
+    others = frozenset(os.path.realpath(each.file.path) for each, is_needed in documents.items() if is_needed)
+    tasks = [
+        _task(each, resolver, arguments, others, is_saved=all(data is None for _, data in inputs[:1])).recalling()
+        for each, is_needed in documents.items()
+        if is_needed or may_call_kernels(each.text, each.file.path, others.__contains__)
+    ]
+    run.files += len(documents) - len(tasks)
+    return tasks
 
 
-def _task(document: Document, resolver: Resolver, arguments: argparse.Namespace, is_saved: bool) -> Task:
+def _task(
+    document: Document, resolver: Resolver, arguments: argparse.Namespace, others: frozenset[str], is_saved: bool
+) -> Task:
     path = document.file.path
     # Settings that could not be read may have excluded this file, or named another JAX: report, but change nothing.
     trusted = not resolver.config_for(str(path.parent)).problem
@@ -106,6 +126,7 @@ def _task(document: Document, resolver: Resolver, arguments: argparse.Namespace,
         unsafe=arguments.unsafe_fixes,
         add_noqa=arguments.add_noqa and trusted,
         cache=(arguments.cache_dir or resolver.cache_for(str(path))) if is_saved and not arguments.no_cache else None,
+        others=others,
     )
 
 

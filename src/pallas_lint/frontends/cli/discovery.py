@@ -3,25 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from pallas_lint.frontends.cli.gitignore import Ignores
-from pallas_lint.frontends.config.patterns import Patterns
 from pallas_lint.frontends.config.resolver import Resolver
+from pallas_lint.project.walking import walk
 
 _SUFFIXES = (".py", ".ipynb")
-_NEVER_ENTERED = frozenset(
-    {".bzr", ".eggs", ".git", ".hg", ".ipynb_checkpoints", ".nox", ".svn", ".tox", "__pycache__", "node_modules"}
-)
-_ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
 
 
 class Discovery:
     """Collects in `errors` what could not be read, and in `excluded` the named paths that the settings exclude."""
 
-    def __init__(self, resolver: Resolver, exclude: Patterns | None) -> None:
+    def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
-        self._exclude = exclude
         self.errors: list[str] = []
         self.excluded: list[str] = []
 
@@ -45,43 +39,12 @@ class Discovery:
         return True
 
     def _is_excluded(self, path: str, is_folder: bool) -> bool:
-        if self._exclude and self._exclude.covers(path, is_folder):
+        if self._resolver.exclude and self._resolver.exclude.covers(path, is_folder):
             return True
         return self._resolver.config_for(os.path.dirname(path)).excludes(path, is_folder)
 
     def _walk(self, root: str) -> Iterator[str]:
-        stack = [(root, Ignores.above(os.path.abspath(root)))]
-        while stack:
-            name, ignores = stack.pop()
-            entries = self._entries(name)
-            names = {entry.name for entry in entries}
-            if name != root and names & _ENVIRONMENT_MARKS:
-                continue
-            folder = os.path.abspath(name)
-            ignores = ignores.inside(folder, names)
-            for entry in entries:
-                is_folder = entry.is_dir(follow_symlinks=False)
-                if not (entry.name not in _NEVER_ENTERED if is_folder else _is_source(entry)):
-                    continue
-                path = os.path.join(folder, entry.name)
-                if ignores.covers(path, is_folder) or self._is_excluded(path, is_folder):
-                    continue
-                if is_folder:
-                    stack.append((entry.path, ignores))
-                else:
-                    yield entry.path
-
-    def _entries(self, folder: str) -> Sequence[os.DirEntry[str]]:
-        try:
-            with os.scandir(folder) as entries:
-                return list(entries)
-        except OSError as error:
+        def note(folder: str, error: OSError) -> None:
             self.errors.append(f"{folder}: cannot read it: {error.strerror}")
-            return ()
 
-
-def _is_source(entry: os.DirEntry[str]) -> bool:
-    """Emacs leaves `.#name.py` and macOS `._name.py` beside a file. A broken link is kept, to be reported."""
-    if not entry.name.endswith(_SUFFIXES) or entry.name.startswith((".#", "._")):
-        return False
-    return entry.is_file(follow_symlinks=False) or os.path.isfile(entry.path) or not os.path.exists(entry.path)
+        return (entry.path for entry in walk(root, _SUFFIXES, self._is_excluded, note))

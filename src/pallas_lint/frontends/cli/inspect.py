@@ -41,7 +41,9 @@ def inspect(arguments: argparse.Namespace) -> int:
         settings, _ = resolver.options_for(str(document.file.path))
         problems += document.problems
         try:
-            found.append((document, gather.inspect(document.text, document.file.path, settings, arguments.ir)))
+            found.append(
+                (document, gather.inspect(document.text, document.file.path, settings, arguments.ir, arguments.call))
+            )
         except SyntaxError as error:
             problems.append(syntax_problem(document, error))
     problems[:0] = resolver.problems()
@@ -55,7 +57,7 @@ def inspect(arguments: argparse.Namespace) -> int:
 
 def _documents(paths: list[str], resolver: Resolver, problems: list[str]) -> Iterator[Document]:
     """The files that `check` would check."""
-    discovery = Discovery(resolver, None)
+    discovery = Discovery(resolver)
     names = discovery.files(paths)
     problems += discovery.errors
     with closing(Progress(True)) as progress:

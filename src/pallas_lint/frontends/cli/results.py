@@ -49,3 +49,14 @@ class Run:
     @property
     def silenced(self) -> int:
         return sum(result.silenced for result in self.results)
+
+
+def without_repeats(results: list[Result]) -> list[Result]:
+    """Of the findings that stand in for one mistake in another file, only the first stays."""
+    seen = set()
+    for result in results:
+        for finding in [each for each in result.report.findings if each.origin]:
+            if (finding.code, finding.origin) in seen:
+                result.report.findings.remove(finding)
+            seen.add((finding.code, finding.origin))
+    return results

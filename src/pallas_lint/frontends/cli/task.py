@@ -14,7 +14,7 @@ from pallas_lint.frontends.documents import Document
 from pallas_lint.frontends.noqa.adding import silencers
 from pallas_lint.frontends.noqa.comments import silences_file, stretches
 from pallas_lint.frontends.reading import read_document
-from pallas_lint.frontends.reporting import reported
+from pallas_lint.frontends.reporting import at_home, reported
 from pallas_lint.frontends.syntax_errors import syntax_problem
 from pallas_lint.settings import Settings
 
@@ -30,6 +30,7 @@ class Task:
     fix: bool = False
     unsafe: bool = False
     add_noqa: bool = False  # In place of the fixes.
+    others: frozenset[str] = frozenset()  # The real paths of the files with Pallas in this run.
     cache: str | None = None  # Its folder.
     recalled: Report | None = None  # What the engine would find in the document.
 
@@ -70,6 +71,7 @@ class Task:
     def _check(self, text: str) -> Report:
         report = self.recalled if text == self.document.text else None
         report = report or analyse_and_keep(text, self.document.file.path, self.settings, self.cache)
+        report = at_home(report, self.settings, self.noqa, self.others.__contains__)
         report = reported(report, text, self.settings, self.selection, self.noqa)
         return replace(report, findings=[self.document.savable(finding, text) for finding in report.findings])
 

@@ -5,12 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-
-def folders_above(folder: str) -> Iterator[str]:
-    """An absolute folder, then each of its parents."""
-    yield folder
-    while (parent := os.path.dirname(folder)) != folder:
-        yield (folder := parent)
+from pallas_lint.project.folders import folders_above
 
 
 def pyprojects_above(folder: str) -> Iterator[str]:

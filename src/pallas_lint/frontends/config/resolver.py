@@ -8,10 +8,11 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from pallas_lint.frontends.config.patterns import Patterns
-from pallas_lint.frontends.config.pyprojects import folders_above, pyprojects_above
+from pallas_lint.frontends.config.pyprojects import pyprojects_above
 from pallas_lint.frontends.config.selection import Prefixes, Selection, to_prefixes
 from pallas_lint.frontends.wording import did_you_mean
+from pallas_lint.project.folders import folders_above
+from pallas_lint.project.patterns import Patterns
 from pallas_lint.settings import BACKENDS, Settings, SettingsError, parse_version
 
 _TABLE = "tool.pallas-lint"
@@ -49,6 +50,7 @@ class Resolver:
             _check_value(name, value)
         self._flags = flags
         self._isolated = isolated
+        self.exclude: Patterns | None = None  # From the command line.
         self._by_folder: dict[str, Config] = {}
         self._by_file: dict[str, Config | None] = {}
 
@@ -62,11 +64,14 @@ class Resolver:
     def options_for(self, path: str) -> tuple[Settings, Selection]:
         values: dict[str, Any] = {}
         selection = Selection()
-        for layer in (*self.config_for(os.path.dirname(path)).layers, self._flags):
+        config = self.config_for(os.path.dirname(path))
+        for layer in (*config.layers, self._flags):
             if layer.paths is None or layer.paths.covers(path):
                 values.update(layer.values)
                 selection = selection.updated(layer.select, layer.ignore)
-        return Settings(**values), selection
+        return Settings(
+            **values, exclude=tuple(each.written for each in (config.exclude, self.exclude) if each)
+        ), selection
 
     def cache_for(self, path: str) -> str:
         """The folder that the file's table gives, else one at the top of the project that we are run in."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,10 +45,12 @@ class Form(NamedTuple):
     launched: Launched
 
 
-def inspect(text: str, path: Path | None, settings: Settings, with_ir: bool = False) -> Inspection:
+def inspect(
+    text: str, path: Path | None, settings: Settings, with_ir: bool = False, calls: Sequence[str] = ()
+) -> Inspection:
     """Raises SyntaxError if the text mentions Pallas and this Python cannot parse it."""
     paths = Paths()
-    report = analyse(text, path, settings, observer=paths)
+    report = analyse(text, path, settings, observer=paths, calls=calls)
     jax = report.jax or find_jax_version(path, settings, text)
     inspection = Inspection(show_version(jax.number), jax.origin, jax.assumed, settings.device)
     with room_to_work():

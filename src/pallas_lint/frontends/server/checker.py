@@ -20,7 +20,7 @@ from pallas_lint.frontends.inspection.gather import Paths
 from pallas_lint.frontends.inspection.notes import Note, notes_of
 from pallas_lint.frontends.noqa.comments import silences_file
 from pallas_lint.frontends.notebooks.magics import as_python
-from pallas_lint.frontends.reporting import reported, settings_finding
+from pallas_lint.frontends.reporting import at_home, reported, settings_finding
 from pallas_lint.frontends.server.open_files import Buffer, OpenFile, document_of
 from pallas_lint.frontends.server.positions import BOM
 from pallas_lint.interpreter.watching import Cancelled, watching
@@ -159,6 +159,7 @@ def _findings(
     document: Document, text: str, options: Options, source: Source | None = None, paths: Paths | None = None
 ) -> list[Finding]:
     report = Report() if options.is_excluded else analyse(text, document.file.path, options.settings, source, paths)
+    report = at_home(report, options.settings, noqa=True, is_checked=lambda path: False)
     if options.is_excluded or silences_file(text):
         return []
     if options.problem and report.jax:  # Settings that could not be read may have named another JAX: offer no fix.

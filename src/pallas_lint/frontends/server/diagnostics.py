@@ -29,6 +29,13 @@ def diagnostics(view: View, uri: str) -> Iterator[tuple[Finding, types.Diagnosti
             for each in finding.related
             if (location := view.location(each.span))
         ]
+        for path, (line, *_), label in finding.elsewhere:
+            start = types.Position(line - 1, 0)
+            related.append(
+                types.DiagnosticRelatedInformation(
+                    types.Location(path.as_uri(), types.Range(start, start)), printable(label)
+                )
+            )
         diagnostic = types.Diagnostic(
             range=lines.range(span),
             message=printable(finding.message),

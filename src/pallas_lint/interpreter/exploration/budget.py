@@ -14,6 +14,7 @@ STEPS_FOR_PATHS = 50_000  # Past this, no further path is begun.
 STEPS_FOR_COMBINATIONS = 600  # Up to this, there are also paths that only combine branches in new ways.
 STEPS_FOR_REPEATS = 3_000  # Past this, a kernel is skipped once tracing it has stopped reaching new branches.
 STEPS_FOR_A_RESULT = 600  # For a call of code without Pallas, outside a kernel.
+STEPS_FOR_A_SIZE = 6000  # The same, for a wrapper that has real sizes.
 
 
 class Budget:

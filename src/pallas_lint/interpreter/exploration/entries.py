@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -15,11 +16,13 @@ from pallas_lint.interpreter.program import Program
 from pallas_lint.interpreter.python.functions import make_function, required_arguments
 from pallas_lint.interpreter.python.modules import Module
 from pallas_lint.interpreter.tracer import Tracer
+from pallas_lint.ir.kinds import ClassKind
 from pallas_lint.ir.values import Args, Class, Instance
 from pallas_lint.syntax.call_graph import names_of
 from pallas_lint.syntax.launch_sites import may_launch
 from pallas_lint.syntax.source import Chunk
 
+_CONFIG = re.compile(r"(?:Config|Cfg|Options|Params|Sizes|Tiling|Settings)$")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
@@ -28,9 +31,11 @@ class Entry(NamedTuple):
     start: Callable[[Tracer], object]
     is_repeat: bool = False  # A function that has already run, now with any arguments, its defaults or a real `self`.
     proves_errors: bool = True  # Its arguments are the project's own, or any. Defaults alone may be meant to fail.
+    is_sized: bool = False  # It is one call that the project makes, and may lie in another file.
+    written_at: int | None = None  # The line of the comment that gives that call, or 0 for the command line.
 
 
-def _module(t: Tracer) -> Module:
+def own_module(t: Tracer) -> Module:
     program = t.program
     module = t.modules[program.source] = Module(t, program.source, program.globals)
     return module
@@ -48,7 +53,7 @@ def _statement(program: Program, position: int) -> Callable[[Tracer], object]:
 
     def start(t: Tracer) -> None:
         t.trace.launches = True  # Top-level code is no kernel.
-        module = _module(t)
+        module = own_module(t)
         module.position = min(rebound, default=module.position)
         t.escape([arg.value for arg in module.run(position).names.values()])
 
@@ -62,6 +67,34 @@ def _has_telling_defaults(chunk: Chunk) -> bool:
         return False
     defaults = filter(None, (*function.args.defaults, *function.args.kw_defaults))
     return any(not isinstance(d, ast.Constant) or type(d.value) is int for d in defaults)
+
+
+def _config_parameters(chunk: Chunk) -> list[ast.arg]:
+    """Those whose annotation may name a class of settings."""
+    function = chunk.statements[0]
+    every = [*function.args.args, *function.args.kwonlyargs] if isinstance(function, _FUNCTIONS) else []
+    return [each for each in every if each.annotation and _CONFIG.search(ast.unparse(each.annotation))]
+
+
+def _use_default_configs(t: Tracer, args: Args, scope: Environment) -> None:
+    """An argument that is annotated with a dataclass gets its defaults, and unknown values for its other fields."""
+    for arg in args:
+        annotation = arg.node.annotation if type(arg.node) is cst.Param else None
+        if annotation and type(annotation.annotation) in (cst.Name, cst.Attribute):
+            cls = t.eval(annotation.annotation, scope)
+            if type(cls) is Class and cls.kind in (ClassKind.DATACLASS, ClassKind.NAMEDTUPLE):
+                arg.value = t.call(cls, Args(annotation, []))
+
+
+def _has_sizes_by_default(chunk: Chunk) -> bool:
+    function = chunk.statements[0]
+    defaults = [*function.args.defaults, *function.args.kw_defaults] if isinstance(function, _FUNCTIONS) else []
+    is_size = (isinstance(d, ast.Constant) and type(d.value) is int and d.value > 1 for d in defaults)
+    return any(is_size) or any(isinstance(default, ast.Call | ast.Tuple) for default in defaults)
+
+
+def _wraps_a_launch(program: Program, chunk: Chunk) -> bool:
+    return _has_sizes_by_default(chunk) and chunk in program.routes.to_launches(program.source)
 
 
 def _is_set_up_once(owner: Chunk) -> bool:
@@ -96,7 +129,7 @@ def _function(
     chunk: Chunk, position: int, node: cst.FunctionDef, defaults: bool = False, built: bool = False
 ) -> Callable[[Tracer], object]:
     def start(t: Tracer) -> None:
-        module, name = _module(t), node.name.value
+        module, name = own_module(t), node.name.value
         top = names_of(chunk.owner or chunk)[0]
         module.position = _last_chance(t.program, chunk, position) or module.position
         t.program.entered.discard(node)
@@ -105,6 +138,7 @@ def _function(
         if defaults:
             positional = (*node.params.posonly_params, *node.params.params)[chunk.owner is not None :]
             args = required_arguments(t, node.name, positional, node.params.kwonly_params)
+            _use_default_configs(t, args, Environment(None, module, chunk))
         if owner and chunk.owner is None:
             t.escape(t.call(owner.value, args))
         elif owner and type(owner.value) is Class:
@@ -123,7 +157,7 @@ def _function(
 
 def _inherited(position: int, name: str, node: cst.FunctionDef) -> Callable[[Tracer], object]:
     def start(t: Tracer) -> None:
-        cls = _module(t).run(position).names.get(name)
+        cls = own_module(t).run(position).names.get(name)
         if cls and type(cls.value) is Class:
             instance = Instance(cls.value, {}, t.named("self"), may_be_subclass=True)
             t.escape(t.call(t.attribute(instance, node.name.value, node.name), Args.unknown(node.name)))
@@ -176,7 +210,8 @@ def entries(program: Program) -> Iterator[Entry]:
             yield entry
             if may_launch(chunk) and chunk.owner:
                 yield from _heirs(program, chunk.owner, node)
-            if may_launch(chunk) and _has_telling_defaults(chunk):
+            has_defaults = _has_telling_defaults(chunk) and (may_launch(chunk) or _wraps_a_launch(program, chunk))
+            if has_defaults or (_config_parameters(chunk) and chunk in program.routes.to_launches(program.source)):
                 repeats.append((node, Entry(chunk, _function(chunk, position, node, defaults=True), True, False)))
             if may_launch(chunk) and chunk.owner and _is_set_up_once(chunk.owner):
                 repeats.append((node, Entry(chunk, _function(chunk, position, node, built=True), True, False)))

@@ -39,6 +39,7 @@ class PathResult:
     raised: bool
     cause: Failure | None  # The error that Python raised by itself.
     failure: Exception | None  # OutOfSteps, or a fault of the model. The operations up to it still count.
+    evaluated: set[cst.CSTNode]
     sightings: list[Sighting]  # Only if an editor is watching.
 
 
@@ -87,9 +88,12 @@ class Explorer:
         failure: Exception | None = None
         raised, cause = True, None
         try:
+            t.is_sized, t.explores_branches = self.entry.is_sized, not self.entry.is_sized
+            t.is_called_from_elsewhere = self.entry.chunk.source is not self.program.source
             self.entry.start(t)
             t.outside.finished, raised = True, False
-            t.finish()
+            if not self.entry.is_sized:  # What it leaves uncalled has no sizes.
+                t.finish()
         except PathEnds as end:
             cause = end.failure
         except Exception as error:
@@ -98,7 +102,9 @@ class Explorer:
             settle(trace, self.program)
         implied = list(t.path.implied.values())
         sightings = t.watch.sightings if t.watch else []
-        return PathResult(t.ops, t.traces, t.path.decisions, implied, t.steps, raised, cause, failure, sightings)
+        return PathResult(
+            t.ops, t.traces, t.path.decisions, implied, t.steps, raised, cause, failure, t.evaluated, sightings
+        )
 
     def explore(self) -> list[PathResult]:
         plan: list[Decision] | None = []

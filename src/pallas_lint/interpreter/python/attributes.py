@@ -157,3 +157,9 @@ def _integer_method(t: Tracer, owner: int, name: str, node: cst.CSTNode) -> Valu
 @handles(ATTRIBUTES, slice, range)
 def _bound(t: Tracer, owner: slice | range, name: str, node: cst.CSTNode) -> Value:
     return getattr(owner, name) if name in ("start", "stop", "step") else t.unknown(owner)
+
+
+@handles(ATTRIBUTES, int, float)
+def _number_method(t: Tracer, owner: float, name: str, node: cst.CSTNode) -> Value:
+    is_known = name in ("bit_length", "bit_count", "is_integer") and hasattr(owner, name)
+    return Native(f"number.{name}", node, lambda _: getattr(owner, name)()) if is_known else t.fresh()

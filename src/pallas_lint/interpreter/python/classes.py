@@ -100,6 +100,10 @@ def _construct(t: Tracer, cls: Class, args: Args) -> Value:
         for position, name in enumerate(cls.all_fields):
             given = args.arg(name, position)
             instance.attributes[name] = given.value if given else _default(t, cls.find(name), args.node)
+            if not given and (declared := cls.find(name)):
+                instance.defaults[name] = declared.node
+        if instance.unknown:  # The fields of a base that is out of sight.
+            instance.attributes = {name: arg.value for name, arg in args.keywords.items()} | instance.attributes
         if not args.has_known_length:
             t.escape(args.values)
         if checks := cls.find("__post_init__"):

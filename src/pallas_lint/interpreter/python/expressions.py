@@ -149,6 +149,12 @@ def _subscript(t: Tracer, node: cst.Subscript, scope: Environment) -> Value:
 def _call(t: Tracer, node: cst.Call, scope: Environment) -> Value:
     t.callee = node.func
     callee = t.eval(node.func, scope)
+    args = arguments(t, node, scope)
+    t.here = node
+    return t.call(callee, args)
+
+
+def arguments(t: Tracer, node: cst.Call, scope: Environment) -> Args:
     args = Args(node, [])
     for argument in node.args:
         value = t.eval(argument.value, scope)
@@ -164,8 +170,7 @@ def _call(t: Tracer, node: cst.Call, scope: Environment) -> Value:
         else:
             t.escape(value)
             args.open = True
-    t.here = node
-    return t.call(callee, args)
+    return args
 
 
 def _keywords(entries: dict[Value, Value], mapping: Arg) -> dict[str, Arg]:

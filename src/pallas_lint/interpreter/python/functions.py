@@ -9,7 +9,8 @@ import libcst as cst
 
 from pallas_lint.interpreter.calls import unknown_call
 from pallas_lint.interpreter.environments import Closure, Environment
-from pallas_lint.interpreter.exploration.budget import STEPS_FOR_A_RESULT, STEPS_FOR_REPEATS
+from pallas_lint.interpreter.exploration.budget import STEPS_FOR_A_RESULT, STEPS_FOR_A_SIZE, STEPS_FOR_REPEATS
+from pallas_lint.interpreter.python.annotations import believe_jaxtyping
 from pallas_lint.interpreter.python.errors import fail
 from pallas_lint.interpreter.python.starred import note_unpacking
 from pallas_lint.interpreter.python.statements import Signal
@@ -27,10 +28,10 @@ from pallas_lint.interpreter.tracer import (
 from pallas_lint.ir import ops
 from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.parameters import parameters_of
-from pallas_lint.ir.traced import Ref
+from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Instance, Lib, Native, Obj, Partial, Ran, Value, function_of
 from pallas_lint.symbolic.symbols import Kind, SymExpr, symbol
-from pallas_lint.syntax.launch_sites import LAUNCHERS
+from pallas_lint.syntax.names import LAUNCHERS
 from pallas_lint.syntax.walk import code, last_name, walk
 
 MAX_CALL_DEPTH = 40
@@ -78,7 +79,10 @@ def unknown_argument(t: Tracer, parameter: cst.Param) -> Arg:
     kind = _KINDS.get(annotation.value) if type(annotation) is cst.Name else None
     may_be_none = type(parameter.default) is cst.Name and parameter.default.value == "None"
     value = t.named(parameter.name.value, None if may_be_none else kind)
-    if annotation and not may_be_none and last_name(annotation) in ("Array", "ndarray"):
+    if annotation and believe_jaxtyping(t, value, annotation) and not may_be_none:
+        t.constraints.present.add(value)
+        t.constraints.arrays.add(value)
+    elif annotation and not may_be_none and last_name(annotation) in ("Array", "ndarray"):
         t.constraints.present.add(value)
         t.constraints.arrays.add(value)
         if last_name(annotation) == "Array" or code(annotation).startswith("jnp."):
@@ -188,12 +192,18 @@ def _call(t: Tracer, function: Closure, args: Args) -> Value:
     if t.trace.is_kernel or program.is_relevant(function.chunk):
         is_worth_paths = t.budget.steps < STEPS_FOR_REPEATS or not program.is_foreign(function)
         return enter(t, function, args, is_worth_paths)
+    has_sizes = t.is_sized or _has_real_sizes(args)
+    if has_sizes and function.chunk in program.routes.to_launches(function.chunk.source):
+        with t.using(is_sized=t.is_sized or program.is_foreign(function)):
+            return enter(t, function, args, t.explores_branches)
     if _carries_kernel_parts(t, args) or (function.name in LAUNCHERS and args.positional):
         return enter(t, function, args, t.explores_branches)
     # Other code is followed for its result alone: a size, a config, a padded array, a spec.
-    if function.node not in t.budget.too_long and program.is_worth_entering(function):
+    is_for_a_kernel = t.is_sized and t.frame is not None and t.frame.caller is not None
+    if function.node not in t.budget.too_long and (is_for_a_kernel or program.is_worth_entering(function)):
         try:
-            with t.using(last_step=min(t.last_step, t.steps + STEPS_FOR_A_RESULT)):
+            steps = STEPS_FOR_A_SIZE if is_for_a_kernel else STEPS_FOR_A_RESULT
+            with t.using(last_step=min(t.last_step, t.steps + steps)):
                 return enter(t, function, args, False)
         except CallTooLong:
             if t.steps > t.last_step:
@@ -227,7 +237,7 @@ def enter(
     frame = ops.Frame(args.node, function, t.frame, args.positional[0].value if args.positional else None)
     began = len(t.trace.ops)
     at: cst.CSTNode
-    with t.using(frame=frame, explores_branches=explores_branches, depth=t.depth + 1):
+    with t.using(frame=frame, explores_branches=explores_branches and not t.is_sized, depth=t.depth + 1):
         if type(node) is cst.Lambda:
             result, at = t.arg(node.body, scope), node.body
         else:
@@ -278,6 +288,10 @@ def _passes_on(t: Tracer, node: cst.CSTNode, result: Arg) -> bool:
     if type(result.node) is not cst.Call or t.returned is None or t.returned.result.value is not result.value:
         return False
     return result.value is not None and (isinstance(node, cst.Lambda) or any(arg.star for arg in result.node.args))
+
+
+def _has_real_sizes(args: Args) -> bool:
+    return any(type(arg.value) is Array and arg.value.shape and arg.value.size for arg in args)
 
 
 def _carries_kernel_parts(t: Tracer, args: Args) -> bool:

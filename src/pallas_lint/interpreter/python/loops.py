@@ -22,7 +22,7 @@ from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Count, Value
 from pallas_lint.symbolic.symbols import Axis, Size, SymExpr, of, symbol
 from pallas_lint.syntax.blocks import arm, jumps, last_statement
-from pallas_lint.syntax.walk import assigned_names
+from pallas_lint.syntax.walk import assigned_names, grown_lists
 
 MAX_TURNS = 64
 STEPS_PER_LOOP = 600  # Past this, the turns that are left run as one.
@@ -62,6 +62,9 @@ def _summarise(
             scope.names[name] = on_any_turn(value, value)
         if t.trace.is_kernel and type(number := scope.names[name].value) is SymExpr and number.kind == "int":
             scope.names[name] = Arg(symbol("carried", number, of(axis), kind="int"), node)
+    for name in grown_lists(node.body):  # Earlier turns have added to them.
+        if (found := scope.find(name)) and type(grown := found.value) is list and grown[-1:] != [UNKNOWN_ITEMS]:
+            grown.append(UNKNOWN_ITEMS)
     began = {name: scope.names[name].value for name in before}
     with _repeatedly(t, axis, node) as region:
         signal = turn()
@@ -92,7 +95,7 @@ def _turns(t: Tracer, iterable: Value, node: cst.CSTNode) -> Iterator[Iteration]
     began = t.steps
     for position, value in enumerate(values):
         # Turns over Refs, specs and the like differ in kind, so they get more room than turns over numbers.
-        room = STEPS_PER_LOOP * (1 if type(value) is int else 8)
+        room = STEPS_PER_LOOP * (1 if type(value) is int and not t.is_sized else 8)
         is_dear = position > 1 and (position >= MAX_TURNS or t.steps - began > room)
         if position < len(values) - 1 and (is_dear or t.steps - t.kernel_began > STEPS_FOR_UNROLLING):
             rest = values[position:]

@@ -51,6 +51,7 @@ class Module:
         self.globals = names
         self.position = len(source.chunks)
         self.is_foreign = source is not t.program.source
+        self.is_main = not self.is_foreign
         self._scopes: dict[int, Environment] = {}
         self._found: dict[tuple[str, int], Arg] = {}
         self._resolving: set[str] = set()
@@ -128,13 +129,13 @@ class Module:
 
     def _unbound(self, name: str) -> Arg | None:
         if name == "__name__":
-            return Arg("__imported__" if self.is_foreign else "__main__", _NOWHERE)
+            return Arg("__main__" if self.is_main else "__imported__", _NOWHERE)
         if hasattr(builtins, name) and not name.startswith("_"):
             return Arg(Lib(f"builtins.{name}"), _NOWHERE)
         for bound, imported in self.globals.imports:
             if bound == "*":
                 owner = self.resolve(imported._replace(name=None))
-                if type(owner) is ProjectModule and (other := _open(self.t, owner)):
+                if type(owner) is ProjectModule and (other := open_module(self.t, owner.path)):
                     if name in other.globals.positions:
                         return Arg(other.export(name), _NOWHERE)
                 elif type(owner) is Lib:
@@ -173,13 +174,13 @@ class Module:
         return module if imported.name is None else _member(self.t, module, imported.name, _NOWHERE)
 
 
-def _open(t: Tracer, module: ProjectModule) -> Module | None:
-    if module.path == t.program.resolved_path:
+def open_module(t: Tracer, path: Path) -> Module | None:
+    if path == t.program.resolved_path:
         return t.modules[t.program.source]
-    read = t.program.on_disk(neighbours.load, module.path)
+    read = t.program.others.get(path) or t.program.on_disk(neighbours.load, path)
     if read is None:
         return None
-    t.program.others[module.path] = read
+    t.program.others[path] = read
     if read[0] not in t.modules:
         t.modules[read[0]] = Module(t, *read)
     return t.modules[read[0]]
@@ -189,7 +190,7 @@ def _open(t: Tracer, module: ProjectModule) -> Module | None:
 def _member(t: Tracer, owner: ProjectModule, name: str, node: cst.CSTNode) -> Value:
     folder = owner.path.parent if owner.path.name == "__init__.py" else owner.path
     below = None if folder.suffix == ".py" else t.program.on_disk(locate, folder / name)
-    module = _open(t, owner)
+    module = open_module(t, owner.path)
     bound = module.globals.positions if module else {}
     # What a package binds hides its submodule of that name, unless it is just now importing that submodule.
     if module and (name in bound and not module.is_resolving(name) if below else name in bound or "*" in bound):

@@ -9,7 +9,7 @@ from pallas_lint.findings import Finding, Fix
 from pallas_lint.frontends.cli.console import Painter
 from pallas_lint.frontends.cli.formats.excerpts import Excerpts
 from pallas_lint.frontends.cli.results import Run
-from pallas_lint.frontends.documents import Document
+from pallas_lint.frontends.documents import Document, shown_path
 from pallas_lint.frontends.wording import printable, split_advice
 
 
@@ -32,6 +32,8 @@ def _lines(document: Document, finding: Finding, paint: Painter) -> Iterator[str
         yield excerpts.gap(related.span, finding.span)
         yield from excerpts.underlined(related.span, "-", "blue", printable(related.label))
     yield excerpts.row()
+    for other in finding.elsewhere:
+        yield excerpts.note("see", printable(f"{shown_path(other.path)}:{other.span.line}: {other.label}"))
     if advice:
         yield excerpts.note("help", advice)
     if finding.fix:

@@ -7,7 +7,7 @@ from typing import Any, TextIO
 
 from pallas_lint.findings import Finding, Span
 from pallas_lint.frontends.cli.results import Run
-from pallas_lint.frontends.documents import Document
+from pallas_lint.frontends.documents import Document, shown_path
 
 
 def write(run: Run, stream: TextIO) -> None:
@@ -39,6 +39,10 @@ def _finding(document: Document, finding: Finding) -> dict[str, Any]:
         "severity": finding.severity,
         "message": finding.message,
         "related": [{**_place(document, related.span), "label": related.label} for related in finding.related],
+        "elsewhere": [
+            {"path": shown_path(each.path), "line": each.span.line, "column": each.span.column + 1, "label": each.label}
+            for each in finding.elsewhere
+        ],
         "fix": fix,
     }
 

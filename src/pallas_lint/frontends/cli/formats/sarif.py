@@ -12,7 +12,7 @@ from urllib.parse import quote
 from pallas_lint.findings import Finding, Severity, Span
 from pallas_lint.frontends.cli.arguments import tool_version
 from pallas_lint.frontends.cli.results import Run
-from pallas_lint.frontends.documents import Document
+from pallas_lint.frontends.documents import Document, shown_path
 from pallas_lint.records import find_record
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -54,26 +54,31 @@ def _result(document: Document, finding: Finding, rule_index: int) -> dict[str, 
         **_placed(document, finding.span, finding.message),
     }
     result["locations"] = [{"physicalLocation": result.pop("physicalLocation")}]
-    if finding.related:
-        related = enumerate(finding.related, 1)
-        result["relatedLocations"] = [{"id": n, **_placed(document, each.span, each.label)} for n, each in related]
+    related = [_placed(document, each.span, each.label) for each in finding.related]
+    related += [_location(shown_path(each.path), each.span, each.label) for each in finding.elsewhere]
+    if related:
+        result["relatedLocations"] = [{"id": number, **each} for number, each in enumerate(related, 1)]
     if finding.fix and finding.fix.safe and not document.is_notebook:
         replacements = [
             {"deletedRegion": _region(edit.span), "insertedContent": {"text": edit.text}} for edit in finding.fix.edits
         ]
         result["fixes"] = [
-            {"artifactChanges": [{"artifactLocation": _artifact(document), "replacements": replacements}]}
+            {"artifactChanges": [{"artifactLocation": _artifact(document.portable_name), "replacements": replacements}]}
         ]
     return result
 
 
 def _placed(document: Document, span: Span, text: str) -> dict[str, Any]:
     """In a notebook the region lies in the JSON, and the text names the cell."""
-    region = _region(document.file_span(span))
     if document.is_notebook:
         cell, line = document.locate(span.line)
         text = f"Cell {cell}, line {line}: {text}"
-    return {"message": _message(text), "physicalLocation": {"artifactLocation": _artifact(document), "region": region}}
+    return _location(document.portable_name, document.file_span(span), text)
+
+
+def _location(name: str, span: Span, text: str) -> dict[str, Any]:
+    place = {"artifactLocation": _artifact(name), "region": _region(span)}
+    return {"message": _message(text), "physicalLocation": place}
 
 
 def _region(span: Span) -> dict[str, int]:
@@ -85,8 +90,7 @@ def _region(span: Span) -> dict[str, int]:
     }
 
 
-def _artifact(document: Document) -> dict[str, str]:
-    name = document.portable_name
+def _artifact(name: str) -> dict[str, str]:
     return {"uri": Path(name).as_uri() if os.path.isabs(name) else quote(os.fsencode(name))}
 
 

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterable
 
-from pallas_lint.frontends.config.pyprojects import folders_above
+from pallas_lint.project.folders import folders_above
 
 
 class Patterns:
@@ -15,11 +15,12 @@ class Patterns:
     def __init__(self, folder: str, lines: Iterable[str]) -> None:
         from pathspec import GitIgnoreSpec
 
+        self.written = folder, tuple(lines)
         self._prefix = os.path.join(folder, "")
         try:
             self._rules = [
                 (pattern, line.rstrip().endswith("/"))
-                for line in reversed(list(lines))
+                for line in reversed(self.written[1])
                 for pattern in GitIgnoreSpec.from_lines([re.sub(r"(?<=.)/ *$", "", line)]).patterns
             ]
         except re.error as error:

@@ -6,8 +6,8 @@ import os
 from collections.abc import Container
 from typing import NamedTuple
 
-from pallas_lint.frontends.config.patterns import Patterns
-from pallas_lint.frontends.config.pyprojects import folders_above
+from pallas_lint.project.folders import folders_above
+from pallas_lint.project.patterns import Patterns
 
 
 class Ignores(NamedTuple):

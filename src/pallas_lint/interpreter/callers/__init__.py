@@ -1,0 +1,1 @@
+"""The calls that the project itself makes, which give a kernel real sizes."""
