@@ -200,7 +200,7 @@ def entries(program: Program) -> Iterator[Entry]:
                 yield Entry(chunk, _statement(program, position))
             for inner in inner_definitions(chunk):
                 if inner[0] not in program.entered and inner[0] not in program.wrong_on_purpose:
-                    yield Entry(chunk, functools.partial(call_inner, _module, chunk, position, inner))
+                    yield Entry(chunk, functools.partial(call_inner, own_module, chunk, position, inner))
             continue
         node = chunk.nodes[0] if chunk.nodes else None
         if not isinstance(node, cst.FunctionDef) or node in program.wrong_on_purpose:
