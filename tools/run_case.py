@@ -24,6 +24,7 @@ device  optional: another device kind, such as "TPU v6 lite" or "NVIDIA B200" (t
 flag    optional: a JAX config flag to switch on, such as jax_use_emit_pipeline_primitive
 races   optional: a number of devices. The TPU interpreter then starts each copy at once, and raises for a race, or for
         a semaphore that is not zero at the end
+revisits optional: `allowed` switches off the TPU interpreter's check that no output block is visited twice
 jax     optional: the one JAX version that the header speaks of; any other skips the case
 tier    optional: `strict` if the linter finds the mistake only with that setting
 
@@ -142,6 +143,10 @@ def run(path: Path, header: dict[str, str]) -> str:
     if "flag" in header:
         jax.config.update(header["flag"], True)
     with contextlib.ExitStack() as stack:
+        if header.get("revisits") == "allowed":
+            from jax._src.pallas.mosaic.interpret import interpret_pallas_call
+
+            interpret_pallas_call._check_for_revisiting = lambda token, *_: token
         stack.enter_context(abstract_device(kind, platform))
         if target == "tpu-interpret" and "races" in header:
             stack.close()

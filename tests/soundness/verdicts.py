@@ -17,6 +17,8 @@ _CONDITIONAL = ("grid-overruns-array", "grid-rounds-up", "slice-overruns-ref")
 _BEYOND_JAX = "NotImplementedError: predicate not supported|Advanced indexers are not supported on TPU"
 _INTERPRETERS = {"tpu": "tpu-interpret", "triton": "tpu-interpret", "mosaic-gpu": "gpu-interpret"}
 _WITH_RACES = {"tpu": "tpu-interpret with races", "mosaic-gpu": "gpu-interpret"}
+_PAST_REVISITS = "tpu-interpret with revisits"
+_UNWRITTEN = ("output-never-written", "output-partly-written")
 # No interpreter notices a last copy into SMEM that nothing awaits.
 _UNNOTICED = "may still be writing to SMEM when its data is used or the block ends"
 
@@ -97,15 +99,16 @@ def judge(sample, findings, prover, folder):
     def run(target, call):
         if (target, call) not in verdict.outcomes:
             path = folder / f"{sample.name}_{len(verdict.outcomes)}.py"
-            expect, tail, (mode, with_races, _) = "ok", "", target.partition(" with races")
-            is_compared = target.endswith("interpret") and not (program.devices and program.backend != "tpu")
+            expect, tail, (mode, _, extra) = "ok", "", target.partition(" with ")
+            is_compared = mode.endswith("interpret") and extra != "races"
+            is_compared &= not (program.devices and program.backend != "tpu")
             if is_compared and sample.reference != program and call in sample.reference.calls:
                 expect = "same-as reference"
                 tail = f"\n_scope = {{'__name__': __name__}}\nexec({sample.reference.source!r}, _scope)\n"
                 tail += "reference = _scope['run']\n"
-            races = f"# races: {program.devices or 1}\n" * bool(with_races)
-            text = f"# target: {mode}\n# call: {call}\n# expect: {expect}\n{races}{program.source}{tail}"
-            if target == "tpu-interpret":  # It runs a Triton kernel too, but not with Triton's parameters.
+            option = {"races": f"# races: {program.devices or 1}\n", "revisits": "# revisits: allowed\n", "": ""}[extra]
+            text = f"# target: {mode}\n# call: {call}\n# expect: {expect}\n{option}{program.source}{tail}"
+            if mode == "tpu-interpret":  # It runs a Triton kernel too, but not with Triton's parameters.
                 text = re.sub(r"plt\.CompilerParams\(.*?\)", "None", text)
             path.write_text(text, "utf-8")
             verdict.outcomes[target, call] = prover.submit(path).result().got
@@ -115,6 +118,11 @@ def judge(sample, findings, prover, folder):
     for finding in findings:
         trials = _trials(finding, program)
         if any(is_borne_out(finding, run(*trial)) for trial in trials):
+            continue
+        # The interpreter stops at a second visit to an output block. Without that check the visit itself gives stale
+        # data, so only NaN will do, and only for a finding about memory that is never written.
+        stopped = [call for target, call in trials if re.search("Revisited block", run(target, call))]
+        if finding.name in _UNWRITTEN and any(run(_PAST_REVISITS, call) == "nan" for call in stopped):
             continue
         lacks_compiler = any(target == "tpu-compile" for target, _ in trials) and not has_tpu_compiler()
         if lacks_compiler or _UNNOTICED in finding.text or any(re.search(_BEYOND_JAX, run(*trial)) for trial in trials):

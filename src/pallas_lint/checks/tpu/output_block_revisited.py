@@ -51,6 +51,13 @@ class OutputBlockRevisited(Rule):
             )
 
 
+def is_left_along(axis: Axis, op: Launched, buffer: Buffer, window: BlockMapping) -> bool:
+    """Whether this rule reports that the block is left between two steps of the axis."""
+    stepping = [each for each in op.owner.axes if has_second_step(each, op.constraints)]
+    pair = _ignored_then_used(stepping, op.constraints.resolve(window.indices) or (), op.constraints)
+    return pair is not None and pair[0] is axis and _must_not_revisit(op.owner, buffer, window)
+
+
 def _must_not_revisit(launch: Launch, buffer: Buffer, window: BlockMapping) -> bool:
     mode = window.spec.get("pipeline_mode") if window.spec else None
     if buffer.space not in (Space.VMEM, Space.SMEM) or not (mode is None or is_obj(mode, "pl.Buffered")):

@@ -10,6 +10,7 @@ from pallas_lint.analyses.steps import has_second_step, proviso
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import block_indices, is_tensorcore_call, label, params_call, tpu_param, windows
+from pallas_lint.checks.tpu.output_block_revisited import is_left_along
 from pallas_lint.ir.kinds import IndexKind, Role, Space
 from pallas_lint.ir.launches import Launch
 from pallas_lint.ir.ops import Launched, Load, Store
@@ -39,7 +40,7 @@ class ReductionAxisMarkedParallel(Rule):
         items = given.items()
         parallel = [i for i, item in enumerate(items) if item.value in ("parallel", Lib("pltpu.PARALLEL"))]
         stepping = (i for i in parallel if has_second_step(launch.axes[i], op.constraints))
-        wrong = {i: state for i in stepping if (state := _state_along(launch.axes[i], launch))}
+        wrong = {i: state for i in stepping if (state := _state_along(launch.axes[i], op))}
         if wrong:
             first = min(wrong)
             # The interpreter wants the parallel axes first.
@@ -53,13 +54,14 @@ class ReductionAxisMarkedParallel(Rule):
             )
 
 
-def _state_along(axis: Axis, launch: Launch) -> Buffer | None:
+def _state_along(axis: Axis, op: Launched) -> Buffer | None:
     """The output or scratch that accumulates along the axis into an output block that stays in place."""
+    launch = op.owner
     still = [
         buffer
         for buffer, window in windows(launch, Role.OUTPUT)
         if (indices := block_indices(window)) is not None and is_exact(*indices) and axis not in axes(*indices)
-        if buffer.space in (Space.VMEM, Space.SMEM)
+        if buffer.space in (Space.VMEM, Space.SMEM) and not is_left_along(axis, op, buffer, window)
     ]
     candidates = [*still, *launch.with_role(Role.SCRATCH)] if still else []
     return next((buffer for buffer in candidates if _carries(buffer, axis)), None)
