@@ -56,6 +56,7 @@ _SYNONYMS = {
     "pltpu.semaphore_wait": "pl.semaphore_wait",
     "pltpu.semaphore_read": "pl.semaphore_read",
     "jax.experimental.shard_map.shard_map": "jax.shard_map",
+    "jax._src.shard_map.shard_map": "jax.shard_map",
     "jax.experimental.pjit.pjit": "jax.jit",
     "jax.ref.new_ref": "jax.new_ref",
     "jax.tree_util.Partial": "functools.partial",
