@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 
+from pallas_lint.analyses.sync.hazards import findings_of
 from pallas_lint.ir.copies import CopyStart
 from pallas_lint.ir.ops import Call, Load, ValueIndex
 from pallas_lint.ir.traced import Array, Ref
@@ -56,7 +57,9 @@ class Understanding:
         signals = [arg.value for arg in start.copy.signals]
         if trace.finished and trace.backend and all(type(s) is Ref and s.buffer.is_followed_to(start) for s in signals):
             self._places["copies_followed"].add(start.node)
-            self._places["kernels_analysed_for_races"].add(trace.launch.key)
+            found = findings_of(trace)
+            if not found.failure and not any(signal.buffer in found.unfollowed for signal in signals):
+                self._places["kernels_analysed_for_races"].add(trace.launch.key)
 
     def counts(self) -> Counter[str]:
         counts = Counter({name: len(places) for name, places in self._places.items()})

@@ -176,7 +176,7 @@ class Explorer(Generic[M]):
             low, high = state.facts.bounds(value)
             low, high = max(low, 0), min(high, extent - 1)
             if high - low >= MAX_SLOTS:
-                self.lost[slot.counter] = "which one of the array is meant is not known"
+                self.lost[slot.counter] = "it is not known which of them is meant"
                 state.machine.apply(Event(Action(Verb.LOSE, action.site, buffers=(slot.counter,)), self.point), state)
                 break
             self.has_guessed = True

@@ -72,7 +72,7 @@ def _leaves_last_copy_on_purpose(kernel: Kernel) -> bool:
     copies = [op for op in trace.of_type(CopyStart) if op.copy.kind is not CopyKind.LOAD]
     if not (waits and copies) or waits[0].keep != 0 or waits[-1].position < copies[-1].position:
         return False
-    loops = [region for region in waits[0].regions if region.kind is RegionKind.LOOP]
+    loops = [region for region in waits[0].regions if region.kind is RegionKind.LOOP and region in waits[-1].regions]
     return waits[0].position < copies[0].position and any(loop in copies[-1].regions for loop in loops)
 
 

@@ -108,7 +108,7 @@ class _Slicer:
         lowering, semaphore = self.lowering, self.semaphore
         for use in self.uses:
             if (slot := lowering.slot(use.ref, use.op.region)) is None:
-                raise GivesUp("which one of the array is meant is not known")
+                raise GivesUp("it is not known which of them is meant")
             self._add_use(use, slot)
         self._add_others()
         for buffer in self.buffers:

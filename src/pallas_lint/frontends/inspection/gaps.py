@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
+from pallas_lint.analyses.sync.hazards import findings_of
+from pallas_lint.analyses.sync.unset import unset_reads
 from pallas_lint.frontends.inspection.summaries import Gap, RefSummary
 from pallas_lint.ir.dtypes import named
 from pallas_lint.ir.kinds import Role
@@ -31,6 +33,9 @@ NEEDED_BY = {
     "space": "direct-access-to-hbm-ref vector-access-to-smem scalar-store-to-vmem vmem-exceeded smem-budget-exceeded",
     "effects": f"{_ABSENCE} smem-to-gmem-copy-not-awaited",
     "calls": "collective-id-without-barrier missing-commit-smem smem-to-gmem-copy-not-awaited",
+    "order": "wait-never-satisfied buffer-read-during-copy buffer-overwritten-during-copy async-copy-never-awaited "
+    "barrier-wait-never-returns smem-read-before-barrier-wait smem-overwritten-during-copy unordered-buffer-access",
+    "contents": "read-before-set",
     "params": "dimension-semantics-length reduction-axis-marked-parallel barrier-without-collective-id",
     "core": "operation-not-lowered-on-tpu block-shape-not-tile-aligned scalar-store-to-vmem vmem-exceeded",
 }
@@ -63,6 +68,21 @@ def _doubts(refs: dict[Buffer, RefSummary], source: Source) -> Iterator[str]:
         yield f"what happens to {', '.join(dict.fromkeys(lost))} {place}, where {doubt.reason}"
 
 
+def _unordered(op: Launched, refs: dict[Buffer, RefSummary]) -> Iterator[tuple[str, str]]:
+    """Where the analysis of synchronisation gave up, and why. A doubt has a gap of its own."""
+    found = findings_of(op.body)
+    if found.failure and op.body.backend:
+        yield "order", f"the order of the kernel's copies and waits, as {found.failure}"
+    names: dict[str, list[str]] = {}
+    for buffer, reason in found.unfollowed.items():
+        if not (buffer.doubts and buffer in refs):
+            names.setdefault(reason, []).append(refs[buffer].name if buffer in refs else buffer.name)
+    for reason, lost in names.items():
+        yield "order", f"the signals and waits on {', '.join(dict.fromkeys(lost))}, as {reason}"
+    if failure := unset_reads(op.body).failure:
+        yield "contents", f"which memory is set before it is read, as {failure}"
+
+
 def _unknowns(op: Launched, refs: dict[Buffer, RefSummary], source: Source) -> Iterator[tuple[str, str]]:
     launch, trace = op.owner, op.body
     if function_of(launch.kernel.value) is None:
@@ -71,6 +91,8 @@ def _unknowns(op: Launched, refs: dict[Buffer, RefSummary], source: Source) -> I
         yield from (("effects", what) for what in _doubts(refs, source))
     if any(doubt.reason is Reason.UNKNOWN_CALL for doubt in trace.doubts) and not launch.is_pipeline:
         yield "calls", "what some functions that the kernel calls do"
+    if not launch.is_pipeline:
+        yield from _unordered(op, refs)
     if launch.operands is None:
         yield "operands", "the operands, as the file never calls the launch"
     elif not launch.all_buffers_known or None in (launch.counts.get(Role.INPUT), launch.counts.get(Role.OUTPUT)):
