@@ -55,6 +55,7 @@ class Policy(NamedTuple):
     paths: int
     slots: int = 2  # For an unknown number of slots.
     spare: int = 0
+    may_skip: bool = True  # The steady turns of a long loop.
 
 
 class Explorer(Generic[M]):
@@ -262,7 +263,7 @@ class Explorer(Generic[M]):
         for state in states:
             self._carry(loop, state, is_first=True)
             is_long |= self._enter(loop, state, wanted)
-        history = History() if is_long else None
+        history = History() if is_long and self.policy.may_skip else None
         if history and outer_margins is None:
             self._margins = []
         since = len(self._margins or ())

@@ -18,6 +18,10 @@ from pallas_lint.analyses.sync.program import WARPS, Action, Verb
 Traffic: TypeAlias = "Tally[tuple[Counter, int | None]]"  # For each barrier: its arrivals, and each thread's waits.
 
 
+class OutOfStep(GivesUp):
+    """The threads left out turns that do not go together."""
+
+
 class Skip(NamedTuple):
     """Turns of a loop were left out here."""
 
@@ -100,7 +104,7 @@ def play(log: Log, setting: Setting, threads: int, path: Path) -> Fault | None:
     if fault := _interleave(list(queues.values()), machine, path):
         return fault
     if any(isinstance(queue[0], Skip) for queue in queues.values() if queue):
-        raise GivesUp("its threads' loops are long, and not in step")
+        raise OutOfStep("its threads' loops are long, and not in step")
     if stuck := [[entry for entry in queue if isinstance(entry, Event)] for queue in queues.values() if queue]:
         return _standstill(stuck, machine)
     private = tuple([counter for counter in setting.arrivals if setting.memories[counter].is_private])

@@ -17,7 +17,7 @@ from pallas_lint.analyses.sync.machine import Synchroniser
 from pallas_lint.analyses.sync.plans import Plan
 from pallas_lint.analyses.sync.program import Program, Warps, When, actions_in
 from pallas_lint.analyses.sync.states import M, State
-from pallas_lint.analyses.sync.threads import Log, play
+from pallas_lint.analyses.sync.threads import Log, OutOfStep, play
 
 PROBE = Policy(is_probe=True, steps=12_000, paths=4)
 WIDE_PROBE = Policy(is_probe=True, steps=40_000, paths=24)
@@ -85,6 +85,13 @@ def run_alone(plan: Plan, policy: Policy) -> Verdict:
 def run_together(plan: Plan, policy: Policy) -> Verdict:
     if plan.program.threads == 1 and Warps not in map(type, plan.statements):
         return run_alone(plan, policy)
+    try:
+        return _run_logged(plan, policy)
+    except OutOfStep:
+        return _run_logged(plan, policy._replace(may_skip=False))
+
+
+def _run_logged(plan: Plan, policy: Policy) -> Verdict:
     explorer: Explorer[Log] = Explorer(plan, policy, is_logging=True)
     states, setting = [explorer.start(Log([]))], plan.setting()
     for thread in range(plan.program.threads):

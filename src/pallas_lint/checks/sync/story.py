@@ -41,7 +41,8 @@ def at(moment: Moment) -> str:
 def since(first: Moment, then: Moment) -> str:
     """When the earlier of two things began, unless that is the same step. Only the loops around both count."""
     shared = {level for level, _ in then.turns}
-    first = first._replace(turns=tuple([each for each in first.turns if each[0] in shared or not shared]))
+    if shared and thread_of(first) == thread_of(then):
+        first = first._replace(turns=tuple([each for each in first.turns if each[0] in shared]))
     return f" from {step}" if (step := step_of(first)) and first.turns != then.turns[: len(first.turns)] else ""
 
 
