@@ -16,6 +16,7 @@ from pallas_lint.checks.base import Candidate, Context
 from pallas_lint.engine import placing, releases, repeats
 from pallas_lint.engine.dispatch import Dispatcher
 from pallas_lint.engine.feasibility import feasible, identity
+from pallas_lint.engine.stack import on_a_large_stack
 from pallas_lint.findings import Finding, Report, Severity, Span, Unchecked
 from pallas_lint.interpreter.callers.entries import sized_entries, written_call
 from pallas_lint.interpreter.callers.written_calls import EXAMPLE, WrongCall, parse_call
@@ -232,4 +233,4 @@ def run(
     calls: Sequence[str] = (),
 ) -> Report:
     with room_to_work():
-        return _parse_and_check(text, path, settings, tree, observer, calls)
+        return on_a_large_stack(lambda: _parse_and_check(text, path, settings, tree, observer, calls))
