@@ -1,5 +1,6 @@
 import ast
 import json
+import tracemalloc
 
 import nbformat
 import pytest
@@ -143,3 +144,23 @@ def test_an_edit_lands_in_its_cell_or_is_refused(span, text, cells):
 def test_a_line_that_a_message_names_is_counted_in_its_cell():
     document = read_document("n.ipynb", notebook("import pallas", "x = 1\ny = 2").encode())
     assert document.reworded("started on line 5") == "started on line 2 of cell 3"
+
+
+def test_outputs_are_neither_widened_by_an_emoji_nor_kept(check):
+    content = json.loads(notebook(f"{IMPORTS}# 😀", OLD_LINE))
+    content["cells"][0]["outputs"] = [{"data": {"image/png": "A" * 10**7}}]
+    for name in "abcd":
+        write(f"{name}.ipynb", json.dumps(content, ensure_ascii=False))
+    expected = check(NEW_JAX, "a.ipynb").codes
+    tracemalloc.start()
+    try:
+        assert check(NEW_JAX).codes == expected * 4 != []
+        assert tracemalloc.get_traced_memory()[1] < 5 * 10**7
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize(("source", "is_valid"), [("\\\\é", True), ("\\é", False)])
+def test_a_backslash_before_a_letter_with_an_accent_is_judged_as_json_does(check, source, is_valid):
+    write("n.ipynb", f'\ufeff{{"cells": [{{"cell_type": "code", "source": "# {source}"}}]}}')
+    assert check().status == (0 if is_valid else 2)

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import codecs
 import contextlib
 import os
+import re
 import shutil
 import stat
 import tempfile
 import tokenize
 from dataclasses import dataclass
 from pathlib import Path
+
+_LINE = re.compile(rb"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
+_PIECE = 2**20
 
 
 class FileError(Exception):
@@ -18,19 +23,27 @@ class FileError(Exception):
 
 @dataclass(frozen=True)
 class SourceFile:
-    """A file as it was read. `text` has the file's own line ends and no byte order mark."""
+    """A file as it was read."""
 
     path: Path
-    text: str
     encoding: str
     data: bytes
 
+    @property
+    def text(self) -> str:
+        """With the file's own line ends and no byte order mark. It is not kept: a notebook's may be huge."""
+        return self.data.decode(self.encoding, "surrogatepass")
 
-def decode_source(data: bytes) -> tuple[str, str]:
-    """The text and the encoding of Python source, by its byte order mark or coding line. Raises FileError."""
+
+def encoding_of(data: bytes) -> str:
+    """That of Python source, by its byte order mark or coding line. Raises FileError if the data is not in it."""
     try:
-        encoding, _ = tokenize.detect_encoding(iter(data.splitlines(keepends=True)).__next__)
-        return data.decode(encoding), encoding
+        lines = (line[0] for line in _LINE.finditer(data, 0, _PIECE) if line.end() < _PIECE)
+        encoding = tokenize.detect_encoding(lines.__next__)[0]
+        b"?".decode(encoding, "ignore")  # Refuses a codec that gives no text.
+        for _ in codecs.iterdecode((data[at : at + _PIECE] for at in range(0, len(data), _PIECE)), encoding):
+            pass
+        return encoding
     except SyntaxError as error:
         raise FileError(f"cannot decode: {error.msg}") from error
     except (UnicodeError, LookupError) as error:
@@ -43,7 +56,7 @@ def read_source(path: Path) -> SourceFile:
         data = path.read_bytes()
     except OSError as error:
         raise FileError(f"cannot read: {error.strerror or error}") from error
-    return SourceFile(path, *decode_source(data), data)
+    return SourceFile(path, encoding_of(data), data)
 
 
 def encode_source(file: SourceFile, text: str) -> bytes:

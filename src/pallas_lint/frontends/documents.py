@@ -27,10 +27,10 @@ class Document:
 
     is_notebook = False
 
-    def __init__(self, name: str, file: SourceFile) -> None:
+    def __init__(self, name: str, file: SourceFile, text: str | None = None) -> None:
         self.name = name
         self.file = file
-        self.text = file.text
+        self.text = file.text if text is None else text
         self.problems: list[str] = []
 
     @property
@@ -40,6 +40,10 @@ class Document:
     @property
     def portable_name(self) -> str:
         return shown_path(self.name)
+
+    def drop_content(self) -> None:
+        """Keep the module only, for a run that needs neither `file_span` nor `content_for`."""
+        self.file = replace(self.file, data=b"")
 
     @cached_property
     def _lines(self) -> list[str]:

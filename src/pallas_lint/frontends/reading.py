@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from pallas_lint.fixes.files import FileError, SourceFile, decode_source, read_source
+from pallas_lint.fixes.files import FileError, SourceFile, encoding_of, read_source
 from pallas_lint.frontends.documents import Document
 
 
@@ -17,7 +17,7 @@ def read_document(name: str, data: bytes | None = None) -> Document:
     """The file of this name, or the given content under this name. Raises InputError."""
     path = Path(os.path.abspath(name))
     try:
-        file = read_source(path) if data is None else SourceFile(path, *decode_source(data), data)
+        file = read_source(path) if data is None else SourceFile(path, encoding_of(data), data)
     except FileError as error:
         raise InputError(f"{name}: {error}") from error
     if not name.endswith(".ipynb"):

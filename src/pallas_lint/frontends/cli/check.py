@@ -28,6 +28,7 @@ from pallas_lint.project.patterns import Patterns
 # A file's name, and its content if that came from standard input.
 Input = tuple[str, bytes | None]
 
+_BY_FILE_LINE = ("sarif", "github")  # The formats that place a notebook's finding in its JSON.
 _CONFLICTS = (("add-noqa", "fix"), ("add-noqa", "disable-noqa"), ("statistics", "diff"))
 
 
@@ -89,6 +90,7 @@ def _tasks(
 ) -> list[Task]:
     """One for each file that uses Pallas or leads to it. The others are only counted."""
     documents: dict[Document, bool] = {}
+    needs_content = arguments.fix or arguments.diff or arguments.add_noqa or arguments.output_format in _BY_FILE_LINE
     for done, (name, data) in enumerate(inputs):
         progress.show("Reading files", done, len(inputs))
         try:
@@ -96,6 +98,8 @@ def _tasks(
         except InputError as error:
             run.errors.append(str(error))
             continue
+        if not needs_content:
+            document.drop_content()
         text = document.text
         is_needed = may_use_pallas(text, document.file.path) or bool(document.problems) or may_name_codes(text)
         if is_needed or uses_arrays(text):

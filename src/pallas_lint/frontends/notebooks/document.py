@@ -26,9 +26,8 @@ class Notebook(Document):
     is_notebook = True
 
     def __init__(self, name: str, file: SourceFile) -> None:
-        super().__init__(name, file)
-        self.text = ""
-        self._sources = code_cells(file.text)
+        super().__init__(name, file, "")
+        self._sources = code_cells(file.data)
         self._origins: list[tuple[int, int, str]] = []  # For each line of the module: cell, line (0: header), text.
         self._stand_ins: dict[str, int] = {}
         if self._may_use_pallas():
@@ -68,7 +67,7 @@ class Notebook(Document):
 
     @cached_property
     def _ranges(self) -> dict[int, tuple[int, int]]:
-        return source_ranges(self.file.text)
+        return source_ranges(self.file.data.decode("latin-1"))  # In bytes.
 
     def file_span(self, span: Span) -> Span:
         start = self._in_file(span.line, span.column, is_end=False)
@@ -78,9 +77,11 @@ class Notebook(Document):
         cell, index = self.locate(line)
         starts = [0, *(end.end() for end in LINE_END.finditer(self._sources[cell]))]
         in_source = starts[index - 1] + min(column, len(self.line(line)))
-        offset = offset_in_json(self.file.text, self._ranges[cell], in_source, is_end)
-        *above, last = LINE_END.split(self.file.text[:offset])
-        return len(above) + 1, len(last)
+        data = self.file.data
+        offset = offset_in_json(data, self._ranges[cell], in_source, is_end)
+        above = data.count(b"\n", 0, offset) + data.count(b"\r", 0, offset) - data.count(b"\r\n", 0, offset)
+        start = max(data.rfind(b"\n", 0, offset), data.rfind(b"\r", 0, offset)) + 1
+        return above + 1, len(data[start:offset].decode(self.file.encoding))
 
     def reworded(self, message: str) -> str:
         return _OWN_LINE.sub(lambda at: "line {1} of cell {0}".format(*self.locate(int(at[1]))), message)

@@ -5,19 +5,35 @@ from __future__ import annotations
 import io
 import json
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 _SEPARATORS = re.compile(r"[\s,:]*")
-_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"')
-_CHARACTER = re.compile(r"\\ud[89ab]..\\ud[c-f]..|\\u....|\\.|.", re.IGNORECASE)
+_STRING = re.compile(rb'"((?:[^"\\]|\\.)*+)"')
+_CHARACTER = re.compile(rb"\\ud[89ab]..\\ud[c-f]..|\\u....|\\.|.[\x80-\xbf]*", re.IGNORECASE)
+_NOT_ASCII = re.compile(rb"[\x80-\xff][\x80-\xff]*")
 _DECODER = json.JSONDecoder()
 
 
-def code_cells(text: str) -> dict[int, str]:
+def _as_ascii(data: bytes) -> str:
+    """The same JSON. One emoji would make Python take four bytes for each character of the images too."""
+    if not data.isascii():
+        data = _NOT_ASCII.sub(_escaped, data.removeprefix(BOM_UTF8))
+    return data.decode("ascii")
+
+
+def _escaped(run: re.Match[bytes]) -> bytes:
+    start = run.start()
+    while run.string[start - 1 : start] == b"\\":
+        start -= 1
+    return b"?" if (run.start() - start) % 2 else json.dumps(run[0].decode())[1:-1].encode()  # A bad escape stays bad.
+
+
+def code_cells(data: bytes) -> dict[int, str]:
     """The source of each Python cell, by its number among all cells from 1. Raises ValueError."""
     try:
-        notebook = json.loads(text)
+        notebook = json.loads(_as_ascii(data), object_hook=lambda each: each | {"outputs": None, "attachments": None})
     except (ValueError, RecursionError) as error:
         raise ValueError(f"it is not JSON ({error})") from error
     cells = _get(notebook, "cells")
@@ -53,10 +69,10 @@ def source_ranges(text: str) -> dict[int, tuple[int, int]]:
     return {number: each["source"] for number, each in enumerate(members, 1) if "source" in each}
 
 
-def offset_in_json(text: str, source_range: tuple[int, int], offset: int, is_end: bool) -> int:
-    """Where an offset into a cell's source lies in the notebook's text. An end stays with the character before it."""
-    strings = _STRING.finditer(text, *source_range)
-    characters = (each for string in strings for each in _CHARACTER.finditer(text, *string.span(1)))
+def offset_in_json(data: bytes, source_range: tuple[int, int], offset: int, is_end: bool) -> int:
+    """Where an offset into a cell's source lies in the notebook's bytes. An end stays with the character before it."""
+    strings = _STRING.finditer(data, *source_range)
+    characters = (each for string in strings for each in _CHARACTER.finditer(data, *string.span(1)))
     end = source_range[0]
     for index, character in enumerate(characters):
         if index == offset:

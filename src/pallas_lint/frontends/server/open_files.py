@@ -63,13 +63,13 @@ def document_of(file: OpenFile, root: str) -> Document:
     """A file without a path is taken to lie in the folder `root`."""
     path = Path(file.path or os.path.join(root, "untitled.ipynb" if file.is_notebook else "untitled.py"))
     if not file.is_notebook:
-        return Document(path.name, SourceFile(path, file.buffers[0].text.removeprefix(BOM), "utf-8", b""))
+        return Document(path.name, SourceFile(path, "utf-8", b""), file.buffers[0].text.removeprefix(BOM))
     sources = {buffer.cell or 0: buffer.text for buffer in file.buffers}
     cells = [
         {"cell_type": "code", "source": sources[number]} if number in sources else {"cell_type": "markdown"}
         for number in range(1, max(sources, default=0) + 1)
     ]
-    return Notebook(path.name, SourceFile(path, json.dumps({"cells": cells}), "utf-8", b""))
+    return Notebook(path.name, SourceFile(path, "utf-8", json.dumps({"cells": cells}).encode()))
 
 
 def place_of(span: Span, file: OpenFile, document: Document) -> tuple[Buffer, Span]:
@@ -83,5 +83,5 @@ def texts_for(module: str, file: OpenFile, document: Document) -> Mapping[Buffer
     """The text of each buffer once the module has been changed to this. Raises ValueError if there is none."""
     if not file.is_notebook:
         return {file.buffers[0]: module}
-    cells = code_cells(document.content_for(module))
+    cells = code_cells(document.content_for(module).encode())
     return {buffer: cells[buffer.cell or 0] for buffer in file.buffers}
