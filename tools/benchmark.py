@@ -1,6 +1,6 @@
 """Measure speed and memory beside flake8's own checks and flake8-bugbear, in CPU time, in one run.
 
-python tools/benchmark.py [--repeat N] [corpus] [other] [editor] [server] [cache] [scaling]
+python tools/benchmark.py [--repeat N] [--sample N] [--seed N] [NAME...]
 """
 
 from __future__ import annotations
@@ -8,6 +8,7 @@ from __future__ import annotations
 import argparse
 import os
 import platform
+import random
 import statistics
 import subprocess
 import sys
@@ -21,12 +22,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from corpus_check import ROOT, pallas_files
-from fetch_corpus import fetch_all
+import benchmark_inputs as inputs
+from corpus_check import ROOT
 from jax_envs import environment
 from timed_editor import TimedEditor
 
-EDITOR_LINES = 1000
 EDITOR_FILES = 12
 PLAIN_PACKAGES = ("asyncio", "email", "json", "logging", "concurrent", "http")
 
@@ -44,6 +44,15 @@ main(["--isolated", "--jobs=1", *["--pallas-no-cache"] * ("pallas-lint" in keep)
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+
+
+class Options(NamedTuple):
+    repeat: int
+    sample: int | None
+    seed: int
+
+    def some(self, files: list[Path]) -> list[Path]:
+        return sorted(random.Random(self.seed).sample(files, min(self.sample or len(files), len(files))))
 
 
 def flake8(plugin: str, *arguments: object) -> list[object]:
@@ -97,44 +106,45 @@ def lines_in(files: list[Path]) -> str:
     return f"{len(files)} files, {sum(path.read_bytes().count(bytes([10])) for path in files):,} lines"
 
 
-def corpus(repeat: int) -> None:
-    files = [path for package in fetch_all() for path in pallas_files(package)]
+def launches(options: Options) -> None:
+    files = options.some(inputs.launch_files())
+    runs = {"flake8": flake8("", *files), "pallas-lint check": command(*files)}
+    compare(f"The corpus's files that launch a kernel ({lines_in(files)}). Target: 2 x, 300 MB", runs, 1)
+
+
+def corpus(options: Options) -> None:
+    files = options.some(inputs.all_files())
     runs = {
         "flake8": flake8("", *files),
         "flake8 + bugbear": flake8("flake8-bugbear", *files),
         "pallas-lint check": command(*files),
     }
-    compare(f"The corpus's Pallas files ({lines_in(files)})", runs, 1)
+    compare(f"The corpus's Pallas files ({lines_in(files)}). Target: 1 x, 300 MB", runs, 1)
 
 
-def other(repeat: int) -> None:
+def other(options: Options) -> None:
     library = Path(sysconfig.get_path("stdlib"))
     files = [path for package in PLAIN_PACKAGES for path in sorted((library / package).rglob("*.py"))]
     runs = {"flake8": flake8("", *files), "flake8 + pallas-lint": flake8("pallas-lint", *files)}
-    compare(f"A project without Pallas: part of the standard library ({lines_in(files)})", runs, repeat)
+    compare(f"No Pallas: part of the standard library ({lines_in(files)}). Target: 1.03 x", runs, options.repeat)
 
 
-def kernel_files() -> list[Path]:
-    """The corpus's files with a launch, those nearest to EDITOR_LINES long first."""
-    paths = (path for package in fetch_all() for path in pallas_files(package) if "test" not in path.name)
-    texts = {path: text for path in paths if "pallas_call(" in (text := path.read_text("utf-8"))}
-    return sorted(texts, key=lambda path: abs(texts[path].count("\n") - EDITOR_LINES))
-
-
-def editor(repeat: int) -> None:
-    for path in kernel_files()[:EDITOR_FILES]:
+def editor(options: Options) -> None:
+    for path in options.some(inputs.editor_files()[:EDITOR_FILES]):
         runs = {name: flake8(plugin, f"--stdin-display-name={path}", "-") for name, plugin in _PLUGINS.items()}
-        compare(f"{path.name} on stdin, start-up included ({lines_in([path])})", runs, repeat, path)
+        title = f"{path.name} on stdin, start-up included ({lines_in([path])}). Target: 3 x"
+        compare(title, runs, options.repeat, path)
 
 
-def server(repeat: int) -> None:
+def server(options: Options) -> None:
     """As in `compare`, flake8 runs again and again on the same core while the edits are made."""
     print("\nThe language server's CPU time for an edit in a kernel, against flake8 on that file, start-up included")
     print(f"  {'':<44}{'flake8':>8}{'diagnostics':>13}{'and hints':>11}{'a hover':>10}")
-    for path in kernel_files()[:EDITOR_FILES]:
+    print(f"  {'Target':<52}{'1 x':>13}{'0.1 x':>21}")
+    for path in options.some(inputs.editor_files()[:EDITOR_FILES]):
         with closing(TimedEditor(path)) as editing, ThreadPoolExecutor(1) as pool:
             edits, peers = [], []
-            while len(peers) < repeat:
+            while len(peers) < options.repeat:
                 peer = pool.submit(measure, flake8("", f"--stdin-display-name={path}", "-"), path)
                 edits.append(editing.edit())
                 peers.append(peer.result().seconds)
@@ -143,36 +153,55 @@ def server(repeat: int) -> None:
         print(f"  {path.name:<44}{base:6.2f} s{found:11.2f} x{hinted:9.2f} x{hover:8.3f} x", flush=True)
 
 
-def cache(repeat: int) -> None:
-    files = [path for package in fetch_all() for path in pallas_files(package)]
+def cache(options: Options) -> None:
+    files = options.some(inputs.all_files())
     with tempfile.TemporaryDirectory() as folder:
         measure(command(*files, cache=folder))
         runs = {"flake8": flake8("", *files), "pallas-lint check, again": command(*files, cache=folder)}
-        compare(f"The corpus's Pallas files, unchanged since the last run ({lines_in(files)})", runs, 1)
+        compare(f"The corpus's Pallas files, unchanged since the last run ({lines_in(files)}). Target: 0.1 x", runs, 1)
 
 
-def scaling(repeat: int) -> None:
-    """Each copy redefines the names of the one before, as a notebook's cells do, so all of them are traced."""
-    text = kernel_files()[0].read_text("utf-8").replace("from __future__", "# from __future__")
+def notebook(options: Options) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        runs = {}
-        for copies in (3, 30):
-            path = Path(folder, f"kernel_{copies}.py")
-            path.write_text(text * copies, "utf-8")
-            runs[f"{text.count(chr(10)) * copies:,} lines"] = command(path)
-        compare("Ten times the file size", runs, repeat)
+        path = Path(folder, "plots.ipynb")
+        inputs.write_notebook(path, (ROOT / "examples" / "four_mistakes.py").read_text("utf-8"))
+        runs = {"pallas-lint check": command(path), "as SARIF": command("--output-format=sarif", path)}
+        compare(f"A notebook with {inputs.IMAGE_MEGABYTES} MB of images. Target: 300 MB", runs, 1)
+
+
+def scaling(options: Options) -> None:
+    """In a long file each copy redefines the names of the one before, as a notebook's cells do, so all are traced."""
+    text = inputs.editor_files()[0].read_text("utf-8").replace("from __future__", "# from __future__")
+    lines = text.count("\n")
+    kinds = {
+        "the file": {f"{lines * n:,} lines": {"kernels.py": text * n} for n in (3, 30)},
+        "the files": {f"{n} files": {f"kernels_{i}.py": text for i in range(n)} for n in (3, 30)},
+        "the callers": {f"{n} callers": inputs.with_callers(n) for n in (200, 2000)},
+    }
+    for kind, projects in kinds.items():
+        with tempfile.TemporaryDirectory() as folder:
+            runs = {name: command(inputs.project(Path(folder, name), files)) for name, files in projects.items()}
+            compare(f"Ten times {kind}. Target: 12 x, 300 MB", runs, 1)
+
+
+def profile(options: Options) -> None:
+    files = options.some(inputs.launch_files())
+    print(f"\nWhere the time goes in the corpus's files that launch a kernel ({lines_in(files)})", flush=True)
+    subprocess.run([sys.executable, Path(__file__).with_name("cpu_profile.py"), *files], check=True)
 
 
 _PLUGINS = {"flake8": "", "flake8 + bugbear": "flake8-bugbear", "flake8 + pallas-lint": "pallas-lint"}
-BENCHMARKS: dict[str, Callable[[int], None]] = {
-    run.__name__: run for run in (corpus, other, editor, server, cache, scaling)
+BENCHMARKS: dict[str, Callable[[Options], None]] = {
+    run.__name__: run for run in (launches, corpus, other, editor, server, cache, notebook, scaling, profile)
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}; default: all")
-    parser.add_argument("--repeat", type=int, default=5, help="the fewest runs of each command, but for the corpus")
+    parser.add_argument("--repeat", type=int, default=5, help="the fewest runs of each short command")
+    parser.add_argument("--sample", type=int, metavar="N", help="take only N of the corpus's files, at random")
+    parser.add_argument("--seed", type=int, default=0, help="of that sample")
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"unknown benchmark {min(unknown)!r}; choose from {', '.join(BENCHMARKS)}")
@@ -185,7 +214,7 @@ def main() -> None:
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     print(f"Python {platform.python_version()} on {platform.machine()}; CPU time")
     for name in options.names or BENCHMARKS:
-        BENCHMARKS[name](options.repeat)
+        BENCHMARKS[name](Options(options.repeat, options.sample, options.seed))
 
 
 if __name__ == "__main__":

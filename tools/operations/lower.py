@@ -21,6 +21,7 @@ import jax.scipy.stats
 from jax import lax
 from jax.experimental import pallas as pl
 from jax.experimental.pallas import mosaic_gpu as plgpu
+
 from probes import Probe
 
 HAS_TRITON = importlib.util.find_spec("jax.experimental.pallas.triton") is not None
