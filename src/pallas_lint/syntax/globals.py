@@ -43,6 +43,8 @@ class Globals:
                     self.plain_imports[places[binding.node], binding.name] = imported
                 elif binding.region.is_for_types:
                     self.lazy_imports[binding.name] = imported
+            elif binding.region.is_for_types and (imported := _import_behind(binding)):
+                self.lazy_imports[binding.name] = imported
         self.rebound = {name for name, positions in self.positions.items() if len(positions) > 1}
         has_keyword = "global " in source.text and re.search(r"\bglobal ", source.code)
         self.declared_global = source.scopes.declared(ast.Global) if has_keyword else set()

@@ -23,6 +23,7 @@ from pallas_lint.syntax.source import Chunk
 from pallas_lint.syntax.walk import assigned_names, code
 
 _HARMLESS_BASES = ("typing.", "abc.", "builtins.object")
+_JAX_TEST_CASE = "jax._src.pallas.pallas_test_util.Pallas"  # Its `pallas_call` only adds `interpret=self.INTERPRET`.
 
 
 class _Member(NamedTuple):
@@ -80,10 +81,17 @@ def _define(t: Tracer, node: cst.ClassDef, scope: Environment) -> None:
     scope.names[cls.name] = Arg(decorate(t, cls, node.decorators, node.name, scope), node, is_written=True)
 
 
+def _unseen_bases(cls: Class) -> Iterator[Value]:
+    return (base for ancestor in cls.lineage() for base in ancestor.bases if type(base) is not Class)
+
+
 def is_open(cls: Class) -> bool:
     """Whether it inherits from something out of sight."""
-    bases = (base for ancestor in cls.lineage() for base in ancestor.bases if type(base) is not Class)
-    return any(type(base) is not Lib or not base.name.startswith(_HARMLESS_BASES) for base in bases)
+    return any(type(base) is not Lib or not base.name.startswith(_HARMLESS_BASES) for base in _unseen_bases(cls))
+
+
+def _is_jax_test_case(cls: Class) -> bool:
+    return any(type(base) is Lib and base.name.startswith(_JAX_TEST_CASE) for base in _unseen_bases(cls))
 
 
 @handles(CALLABLES, Class)
@@ -168,6 +176,9 @@ def _attribute(t: Tracer, instance: Instance, name: str, node: cst.CSTNode) -> V
         return _bound(t, member, instance, node)
     if cls.kind is ClassKind.NAMEDTUPLE and name == "_replace":
         return Partial(Lib("dataclasses.replace"), Args.of(node, instance))
+    if name == "pallas_call" and cls.find(name) is None and _is_jax_test_case(cls):
+        interpret = Arg(_attribute(t, instance, "INTERPRET", node), node)
+        return Partial(Lib("pl.pallas_call"), Args(node, [], {"interpret": interpret}))
     if instance.unknown is None or (t.trace.is_kernel and name not in cls.all_fields):
         t.escape(instance)
     return t.fresh() if instance.unknown is None else t.resolve(attribute(instance.unknown, name))
