@@ -21,6 +21,7 @@ pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 SETTINGS = '[tool.pallas-lint]\njax-version = "0.12.1"\ndevice = "v5e"\n'
 HELPER = "def double(x_ref, o_ref):\n    o_ref[...] = x_ref[...] * 2\n"
+CALLER = f"import jax.numpy as jnp\nfrom matmul import matmul\n{CALL[1:]}"
 USER = f"{IMPORTS}from ops import double\n\ndef run(x, y):\n    return pl.pallas_call(double, out_shape=[x])(x, y)\n"
 
 
@@ -129,6 +130,39 @@ async def test_hover_on_a_ref_a_value_and_a_launch(editor):
     assert launch == await editor.hover(uri, "kernel(x_ref")
     assert re.search(r"- grid: `\(4,\)`\n- VMEM: at least [\d.]+ [KM]iB; the limit is 16 MiB", launch)
     assert await editor.hover(uri, "ROWS") is None
+
+
+async def test_hover_names_the_call_that_gave_the_sizes(editor):
+    async def sizes_from(words):
+        return re.findall("- sizes from: (.*)", await editor.hover(uri, words))
+
+    uri = editor.open("matmul.py", MATMUL)
+    assert await sizes_from("x_ref") == []
+    call = CALL.partition("return ")[2].strip()
+    editor.replace(uri, ")(x, w)\n", f")(x, w)\n{CALL}")
+    assert await sizes_from("x_ref") == await sizes_from("product") == await sizes_from("x, w)")
+    assert await sizes_from("x_ref") == [f"`{call}`, line 29"]
+    editor.replace(uri, CALL, "# pallas-lint: call matmul(f32[512, 256], f32[256, 128], 256)\n")
+    assert await sizes_from("x_ref") == ["`matmul(f32[512, 256], f32[256, 128], 256)`, line 26"]
+    editor.replace(uri, "pallas-lint:", "")
+    editor.saved_elsewhere(write("train.py", CALLER))
+    assert await sizes_from("x_ref") == [f"`{call}`, train.py, line 5"]
+
+
+async def test_a_caller_that_comes_changes_and_goes_checks_the_kernel_again(editor):
+    uri, wrong = editor.open("matmul.py", MATMUL), CALLER.replace("(512, 128)", "(512,)")
+    write("matmul.py", MATMUL)
+    assert await editor.codes(uri) == []
+    editor.saved_elsewhere(path := write("tests/test_matmul.py", wrong.replace("main", "test_it")))
+    (found,) = await editor.diagnostics(uri)
+    assert "called from tests/test_matmul.py, line 5" in found.message
+    caller = editor.open(str(path), CALLER)
+    assert await editor.codes(uri) == []
+    editor.close(caller)
+    assert await editor.codes(uri) == [found.code]
+    path.unlink()
+    editor.saved_elsewhere(path)
+    assert await editor.codes(uri) == []
 
 
 async def test_hover_on_a_gpu_launch(editor):

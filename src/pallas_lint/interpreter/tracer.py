@@ -129,7 +129,7 @@ class Tracer(TracerState):
         value = handler(self, node, scope) if handler else self.unknown()
         self.evaluated.add(node)
         if self.watch:
-            self.watch.note(node, value, self.trace)
+            self.watch.note(node, value, self)
         return value
 
     def arg(self, node: cst.CSTNode, scope: Environment) -> Arg:
@@ -137,7 +137,7 @@ class Tracer(TracerState):
         value = handler(self, node, scope) if handler else self.unknown()
         self.evaluated.add(node)
         if self.watch:
-            self.watch.note(node, value, self.trace)
+            self.watch.note(node, value, self)
         return scope.operand(value, node)
 
     def run(self, statements: Iterable[cst.CSTNode], scope: Environment) -> Any:

@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 import libcst as cst
 
+from pallas_lint.interpreter.context import TracerState
 from pallas_lint.ir.launches import Trace
+from pallas_lint.ir.ops import Frame
 from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.ir.values import Value
 
@@ -25,6 +27,7 @@ class Sighting(NamedTuple):
     node: cst.CSTNode
     value: Array | Ref
     trace: Trace
+    frame: Frame | None
     is_binding: bool
 
 
@@ -35,11 +38,11 @@ class Watch:
         self._stop = stop
         self.sightings: list[Sighting] = []
 
-    def note(self, node: cst.CSTNode, value: Value, trace: Trace, is_binding: bool = False) -> None:
+    def note(self, node: cst.CSTNode, value: Value, state: TracerState, is_binding: bool = False) -> None:
         if self._stop.is_set():
             raise Cancelled
         if type(value) is Array or type(value) is Ref:
-            self.sightings.append(Sighting(node, value, trace, is_binding))
+            self.sightings.append(Sighting(node, value, state.trace, state.frame, is_binding))
 
 
 _stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)

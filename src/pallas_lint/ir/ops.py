@@ -25,6 +25,11 @@ class Frame(NamedTuple):
     caller: Frame | None
     first: Value  # Its first argument.
 
+    @property
+    def is_written(self) -> bool:
+        """Whether the source has this call, as it has not for an entry point."""
+        return type(self.call) is cst.Call
+
     def chain(self) -> Iterator[Frame]:
         """This call and those that led to it, innermost first."""
         frame: Frame | None = self

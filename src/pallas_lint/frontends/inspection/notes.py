@@ -6,9 +6,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pallas_lint.findings import Span
+from pallas_lint.frontends.inspection.callers import SizingCall, sizing_call
 from pallas_lint.frontends.inspection.gather import Form, Paths, best_forms
 from pallas_lint.frontends.inspection.summaries import LaunchSummary, ValueSummary
 from pallas_lint.frontends.inspection.values import Describer
+from pallas_lint.interpreter.exploration.explorer import Explorer
+from pallas_lint.interpreter.watching import Sighting
 from pallas_lint.ir.launches import Trace
 from pallas_lint.ir.values import function_of
 
@@ -18,6 +21,7 @@ class ValueNote(NamedTuple):
     forms: tuple[ValueSummary, ...]  # The best known of those that callers and flags give. The first is the main one.
     varies: bool  # One run of the kernel gives it several types, as in a helper or an unrolled loop.
     is_declaration: bool  # A parameter or a target of an assignment, in a kernel.
+    call: SizingCall | None  # That of the main form.
 
 
 class LaunchNote(NamedTuple):
@@ -47,23 +51,25 @@ def _launch_notes(paths: Paths, forms: list[Form]) -> list[LaunchNote]:
 
 def _value_notes(paths: Paths, shown: set[Trace]) -> list[ValueNote]:
     """Among equals, the main form is from the run that the launch's note shows, so that the two agree."""
-    sightings = [each for _, run in paths for each in run.sightings]
-    sightings.sort(key=lambda each: each.trace not in shown)
-    spans = {node: paths.source.span(node) for node in {each.node for each in sightings}}
+    sightings = [(each, explorer) for explorer, run in paths for each in run.sightings]
+    sightings.sort(key=lambda pair: pair[0].trace not in shown)
+    spans = {node: paths.source.span(node) for node in {each.node for each, _ in sightings}}
     describers: dict[Trace, Describer] = {}
-    seen: dict[Span, dict[ValueSummary, Trace]] = {}
+    seen: dict[Span, dict[ValueSummary, tuple[Sighting, Explorer]]] = {}
     declarations = set()
-    for node, value, trace, is_binding in sightings:
+    for pair in sightings:
+        node, value, trace, _, is_binding = pair[0]
         if span := spans[node]:
             if trace not in describers:
                 describers[trace] = Describer(trace, paths.source)
-            seen.setdefault(span, {}).setdefault(describers[trace].describe(value), trace)
+            seen.setdefault(span, {}).setdefault(describers[trace].describe(value), pair)
             if is_binding and trace.is_kernel and not trace.is_index_map:
                 declarations.add(span)
     return [note for span, forms in seen.items() if (note := _note(span, forms, span in declarations))]
 
 
-def _note(span: Span, traces: dict[ValueSummary, Trace], is_declaration: bool) -> ValueNote | None:
+def _note(span: Span, firsts: dict[ValueSummary, tuple[Sighting, Explorer]], is_declaration: bool) -> ValueNote | None:
+    traces = {form: sighting.trace for form, (sighting, _) in firsts.items()}
     least = min(form.unknowns for form in traces)
     best = [form for form in traces if form.unknowns == least]
     main = best[0]
@@ -77,7 +83,9 @@ def _note(span: Span, traces: dict[ValueSummary, Trace], is_declaration: bool) -
     distinct: dict[object, ValueSummary] = {}
     for form in best:
         distinct.setdefault((form.dtype, form.shape, form.ref and (form.ref.name, form.ref.space)), form)
-    return ValueNote(span, tuple(distinct.values()), varies, is_declaration)
+    has_numbers = any(type(size) is int for size in main.shape or ())
+    call = sizing_call(*firsts[main]) if has_numbers else None
+    return ValueNote(span, tuple(distinct.values()), varies, is_declaration, call)
 
 
 def _generalises(named: tuple[int | str, ...], known: tuple[int | str, ...]) -> bool:

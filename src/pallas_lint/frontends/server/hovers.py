@@ -65,6 +65,9 @@ def _value(note: ValueNote, write: Writer) -> Iterator[str]:
     value, *others = note.forms
     yield from (_heading(value, write), "")
     yield from (f"- {title}: {text}" for title, text in _rows(value, write))
+    if call := note.call:
+        file = f"{write.text(call.file)}, " if call.file else ""
+        yield f"- sizes from: {write.code(call.code)}, {file}line {call.line}"
     if others:
         more = f", and {count(len(others) - MAX_FORMS, 'more form')}" if len(others) > MAX_FORMS else ""
         yield f"- also: {', '.join(_heading(other, write) for other in others[:MAX_FORMS])}{more}"

@@ -166,7 +166,7 @@ def _bind(t: Tracer, function: Closure, args: Args) -> Environment:
     scope.arguments = names.copy()
     if t.watch:
         for parameter in (*positional, *spec.kwonly_params):
-            t.watch.note(parameter.name, names[parameter.name.value].value, t.trace, is_binding=True)
+            t.watch.note(parameter.name, names[parameter.name.value].value, t, is_binding=True)
     return scope
 
 

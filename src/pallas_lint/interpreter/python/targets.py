@@ -42,7 +42,7 @@ def assign(
         if type(value.value) is Ref and value.value.buffer.parameter is None:
             value.value.buffer.name_as(target)
         if t.watch:
-            t.watch.note(target, value.value, t.trace, is_binding=type(statement) is not cst.AugAssign)
+            t.watch.note(target, value.value, t, is_binding=type(statement) is not cst.AugAssign)
         bind(t, target.value, value, scope, statement)
     elif type(target) is cst.Subscript:
         t.set_item(t.eval(target.value, scope), index_of(t, target, scope), value, target)
