@@ -14,7 +14,7 @@ from samples import BAD, CALL, IMPORTS, MATMUL, NEW_JAX, NEW_NAME, OLD_LINE, OLD
 from cases import bad_cases
 from pallas_lint.engine import runner
 from pallas_lint.findings import Report
-from pallas_lint.project.cache import store
+from pallas_lint.project.cache import blocks, store
 from pallas_lint.project.cache.plain import from_plain, to_plain
 
 CACHE = Path(".pallas_lint_cache")
@@ -77,6 +77,32 @@ def test_only_what_a_change_bears_on_is_checked_again(check, flake8, checked):
     assert (flake8().codes, check().codes, checked()) == (["PAL101"], ["PAL101"], ["run.py"])
 
 
+def test_a_caller_that_comes_changes_and_goes_is_noticed(check, flake8, checked):
+    write("pyproject.toml", "")
+    write("matmul.py", MATMUL)
+    write("api.py", "from matmul import matmul\n")
+    right = CALLER.replace("main", "test_it").replace("from matmul", "from api")
+    wrong = right.replace("(512, 128)", "(512,)")
+    for text in (None, wrong, right, wrong, None):
+        path = write("tests/test_it.py", text or "")
+        if text is None:
+            path.unlink()
+        found = check("matmul.py")
+        assert (found.codes, checked()) == (["PAL206"] * (text == wrong), ["matmul.py"])
+        assert (flake8("matmul.py").lines, checked()) == (found.lines, [])
+
+
+def test_the_index_of_calls_is_kept_by_content(check, monkeypatch):
+    indexed, blocks_in = [], blocks.blocks_in
+    monkeypatch.setattr(blocks, "blocks_in", lambda text: indexed.append(text) or blocks_in(text))
+    write("matmul.py", MATMUL)
+    for caller, expected in ((CALLER, {MATMUL, CALLER}), (CALLER, set()), (CALLER + "#\n", {CALLER + "#\n"})):
+        write("train.py", caller)
+        monkeypatch.setattr(blocks, "_latest", {})  # As in a new process.
+        indexed.clear()
+        assert (check().codes, set(indexed)) == ([], expected)
+
+
 @pytest.mark.parametrize(("seed", "steps"), [(0, 25), pytest.param(1, 150, marks=pytest.mark.integration)])
 def test_random_edits_give_the_same_findings_as_without_it(command, flake8, checked, seed, steps):
     chance, outputs, saved = random.Random(seed), set(), 0
@@ -114,7 +140,7 @@ def test_every_part_of_a_report_survives():
 def test_a_damaged_cache_is_like_none(check, checked, monkeypatch, harm):
     write("k.py", BAD)
     expected = check()
-    (entry,) = entries()
+    (entry,) = (path for path in entries() if b"PAL101" in path.read_bytes())
     if harm == "another build":
         monkeypatch.setattr(store, "build", lambda: "other")
     elif harm == "wrong data":
@@ -137,9 +163,10 @@ def test_a_read_only_cache_is_read_and_left_alone(check, checked, monkeypatch):
 
     write("a.py", BAD)
     check()
+    written = len(entries())
     write("b.py", BAD)
     monkeypatch.setattr(os, "replace", refuse)  # Permissions would not stop root.
-    assert (check().codes, checked(), len(entries())) == (["PAL101"] * 2, ["a.py", "b.py"], 1)
+    assert (check().codes, checked(), len(entries())) == (["PAL101"] * 2, ["a.py", "b.py"], written)
 
 
 def test_no_file_is_changed_on_its_word(check, checked):

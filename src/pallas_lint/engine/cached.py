@@ -8,21 +8,21 @@ from pathlib import Path
 from pallas_lint.engine import analyse
 from pallas_lint.findings import Report
 from pallas_lint.project import snapshots
-from pallas_lint.project.cache import reports
+from pallas_lint.project.cache import blocks, reports
 from pallas_lint.project.cache.store import Store
 from pallas_lint.settings import Settings
 
 
 def recall(text: str, path: Path, settings: Settings, folder: str | None) -> Report | None:
     """What `analyse` would give, if the cache in this folder knows."""
-    with snapshots.using():
+    with snapshots.using(), blocks.kept_in(folder):
         return reports.load(Store(folder), text, path, settings) if folder else None
 
 
 def analyse_and_keep(
     text: str, path: Path, settings: Settings, folder: str | None, tree: ast.Module | None = None
 ) -> Report:
-    with snapshots.using():
+    with snapshots.using(), blocks.kept_in(folder):
         with snapshots.recording() as asked:
             report = analyse(text, path, settings, tree)
         if folder:

@@ -6,6 +6,7 @@ import itertools
 import json
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 from pallas_lint.project import disk
 from pallas_lint.project.imports import project_root
@@ -14,12 +15,21 @@ from pallas_lint.project.patterns import Patterns
 from pallas_lint.project.snapshots import query, unsaved
 from pallas_lint.project.walking import walk
 from pallas_lint.syntax.limits import MAX_FILE_CHARACTERS
+from pallas_lint.syntax.prose import WORD
 
 MAX_FILES = 50_000
 _BESIDE_A_PACKAGE = ("tests", "test", "benchmarks", "examples", "scripts")
 
 # By path, with the time and size of the file as it was read. An editor asks again at every key.
 _read_before: dict[str, tuple[tuple[int, int], str]] = {}
+
+
+class Project(NamedTuple):
+    """Where callers are searched. With `only`, of the root's folders just that and the usual ones are seen."""
+
+    root: Path
+    only: str | None
+    exclude: str  # As JSON.
 
 
 def _statements(entry: os.DirEntry[str]) -> str:
@@ -37,7 +47,7 @@ def _statements(entry: os.DirEntry[str]) -> str:
 
 @query
 def _all_imports(root: Path, only: str | None, exclude: str) -> dict[str, str]:
-    """The import statements of each file. With `only`, of the root's folders just that and the usual ones are seen."""
+    """The import statements of each file."""
     patterns = [Patterns.from_settings(folder, lines) for folder, lines in json.loads(exclude)]
 
     def is_excluded(path: str, is_folder: bool) -> bool:
@@ -50,31 +60,39 @@ def _all_imports(root: Path, only: str | None, exclude: str) -> dict[str, str]:
     return found | {path: import_statements(text) for path, text in unsaved().items() if path in found}
 
 
-def _of_project(file: Path, exclude: str) -> dict[str, str]:
+@query
+def _by_word(root: Path, only: str | None, exclude: str) -> dict[str, list[Path]]:
+    """The files whose imports hold each word. Those that import from a package by dots alone are under a dot."""
+    found: dict[str, list[Path]] = {}
+    for name, statements in _all_imports(root, only, exclude).items():
+        path = Path(name)
+        for word in dict.fromkeys(WORD.findall(statements) + ["."] * (". import" in statements)):
+            found.setdefault(word, []).append(path)
+    return found
+
+
+@query
+def project_of(folder: Path, exclude: str) -> Project:
     """A file outside any project may lie in a home folder, so only its own package and what is beside that count."""
-    if root := project_root(file.parent):
-        return _all_imports(root, None, exclude)
-    packages = list(itertools.takewhile(lambda folder: disk.is_file(folder / "__init__.py"), file.parents))
-    return (
-        _all_imports(packages[-1].parent, packages[-1].name, exclude)
-        if packages
-        else _all_imports(file.parent, "", exclude)
-    )
+    if root := project_root(folder):
+        return Project(root, None, exclude)
+    packages = list(itertools.takewhile(lambda each: disk.is_file(each / "__init__.py"), (folder, *folder.parents)))
+    return Project(packages[-1].parent, packages[-1].name, exclude) if packages else Project(folder, "", exclude)
 
 
 @query
 def is_too_large(file: Path, exclude: str) -> bool:
     """Whether the project has more files than are searched."""
-    return len(_of_project(file, exclude)) > MAX_FILES
+    return len(_all_imports(*project_of(file.parent, exclude))) > MAX_FILES
 
 
-@query
-def may_import(file: Path, home: Path, exclude: str) -> tuple[Path, ...]:
-    """The files of `home`'s project whose imports name the module, or reach it by dots. `exclude` is JSON."""
-    is_package = file.name == "__init__.py"
-    name, inside = file.parent.name if is_package else file.stem, os.path.join(file.parent, "")
-    return tuple(
-        Path(path)
-        for path, statements in _of_project(home, exclude).items()
-        if name in statements or (is_package and ". import" in statements and path.startswith(inside))
-    )
+def may_import(file: Path, project: Project) -> list[Path]:
+    """The files whose imports name the module, or reach it by dots."""
+    by_word = _by_word(*project)
+    if file.name != "__init__.py":
+        return by_word.get(file.stem, [])
+    inside = os.path.join(file.parent, "")
+    return [
+        *by_word.get(file.parent.name, ()),
+        *(path for path in by_word.get(".", ()) if str(path).startswith(inside)),
+    ]

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pallas_lint.project import disk, index, outlines
+from pallas_lint.project.cache.blocks import blocks_of
 from pallas_lint.project.imports import find_module, locate
 from pallas_lint.project.snapshots import query
 
@@ -71,9 +72,6 @@ def _edges(file: Path) -> tuple[Edge, ...]:
     return _edges_in(disk.source(file) or "", file)
 
 
-_blocks = disk.remembered(outlines.blocks_in)
-
-
 def _imported(edges: Iterable[Edge], ways_in: Callable[[Path], Ways]) -> Iterator[Way]:
     for file, member, name in edges:
         for way in ways_in(file):
@@ -85,14 +83,21 @@ def _imported(edges: Iterable[Edge], ways_in: Callable[[Path], Ways]) -> Iterato
 
 def _closed(ways: Iterable[Way], blocks: list[outlines.Block]) -> Ways:
     """With the file's own definitions that use them."""
-    found = dict.fromkeys(ways)
-    queue = list(found)
-    for way in queue:
-        for block in blocks:
-            if block.name and way[-1] in block.words and block.words.issuperset(way) and (block.name,) not in found:
-                found[block.name,] = None
-                queue.append((block.name,))
-    return tuple(sorted(found, key=lambda way: (len(way), way))[:MAX_WAYS])
+    found: set[Way] = set()
+    new = set(ways)
+    while new:
+        found |= new
+        by_end: dict[str, list[Way]] = {}
+        for way in new:
+            by_end.setdefault(way[-1], []).append(way)
+        ends = set(by_end)
+        new = {(name,) for name, words, _ in blocks if name for end in ends & words if _holds_any(words, by_end[end])}
+        new -= found
+    return tuple(sorted(sorted(found), key=len)[:MAX_WAYS])
+
+
+def _holds_any(words: frozenset[str], ways: list[Way]) -> bool:
+    return any(map(words.issuperset, ways))
 
 
 def _reach_of(text: str, file: Path, edges: tuple[Edge, ...], hops: int) -> Reach:
@@ -100,7 +105,7 @@ def _reach_of(text: str, file: Path, edges: tuple[Edge, ...], hops: int) -> Reac
     used = [edge for edge in edges if hops and any(_imported([edge], lambda path: below[path].ways))]
     if not used and not outlines.may_launch(text):
         return Reach((), ())
-    blocks = _blocks(file, text)
+    blocks = blocks_of(file, text)
     own = [(block.name,) for block in blocks if block.name and block.launches]
     homes = {home for edge in used for home in below[edge.file].homes} | ({file} if own else set())
     return Reach(_closed([*own, *_imported(used, lambda path: below[path].ways)], blocks), tuple(sorted(homes)))
@@ -119,16 +124,31 @@ def to_launches(text: str, path: Path) -> Reach:
 
 
 @query
+def _importers(file: Path, root: Path, only: str | None, exclude: str) -> tuple[Path, ...]:
+    named = index.may_import(file, index.Project(root, only, exclude))
+    return tuple(each for each in named if file in _edges_by_file(each))
+
+
+@query
+def _edges_by_file(file: Path) -> dict[Path, list[Edge]]:
+    found: dict[Path, list[Edge]] = {}
+    for edge in _edges(file):
+        found.setdefault(edge.file, []).append(edge)
+    return found
+
+
+@query
 def to_names(file: Path, names: str, exclude: str) -> tuple[tuple[Path, Ways], ...]:
     """The other files with ways to these of a file's names, which spaces separate. The nearest come first."""
     found: dict[Path, Ways] = {file: tuple((name,) for name in names.split())}
-    changed = [file]
+    changed, project = [file], index.project_of(file.parent, exclude)
     for _ in range(MAX_HOPS):
-        importers = sorted({each for path in changed for each in index.may_import(path, file, exclude)} - {file})
+        importers = sorted({each for path in changed for each in _importers(path, *project)} - {file})
         changed = []
         for importer in importers:
-            ways = list(_imported(_edges(importer), lambda path: found.get(path, ())))
-            closed = _closed(ways, _blocks(importer, disk.source(importer) or "")) if ways else ()
+            edges = _edges_by_file(importer)
+            ways = list(_imported((edge for path in edges if path in found for edge in edges[path]), found.__getitem__))
+            closed = _closed(ways, blocks_of(importer, disk.source(importer) or "")) if ways else ()
             if closed != found.get(importer, ()):
                 found[importer] = closed
                 changed += [importer]

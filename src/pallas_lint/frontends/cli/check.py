@@ -22,7 +22,7 @@ from pallas_lint.frontends.config.resolver import Resolver, resolver_for
 from pallas_lint.frontends.documents import Document
 from pallas_lint.frontends.noqa import may_name_codes
 from pallas_lint.frontends.reading import InputError, read_document
-from pallas_lint.project.gate import may_call_kernels, may_use_pallas, uses_arrays
+from pallas_lint.project.gate import may_use_pallas, uses_arrays
 from pallas_lint.project.patterns import Patterns
 
 # A file's name, and its content if that came from standard input.
@@ -107,11 +107,11 @@ def _tasks(
         else:
             run.files += 1
     others = frozenset(os.path.realpath(each.file.path) for each, is_needed in documents.items() if is_needed)
-    tasks = [
-        _task(each, resolver, arguments, others, is_saved=all(data is None for _, data in inputs[:1])).recalling()
-        for each, is_needed in documents.items()
-        if is_needed or may_call_kernels(each.text, each.file.path, others.__contains__)
-    ]
+    tasks, is_saved = [], all(data is None for _, data in inputs)
+    for document, is_needed in documents.items():
+        task = _task(document, resolver, arguments, others, is_saved)
+        if is_needed or task.calls_kernels():
+            tasks.append(task.recalling())
     run.files += len(documents) - len(tasks)
     return tasks
 

@@ -16,6 +16,8 @@ from pallas_lint.frontends.noqa.comments import silences_file, stretches
 from pallas_lint.frontends.reading import read_document
 from pallas_lint.frontends.reporting import at_home, reported
 from pallas_lint.frontends.syntax_errors import syntax_problem
+from pallas_lint.project.cache.blocks import kept_in
+from pallas_lint.project.gate import may_call_kernels
 from pallas_lint.settings import Settings
 
 
@@ -33,6 +35,10 @@ class Task:
     others: frozenset[str] = frozenset()  # The real paths of the files with Pallas in this run.
     cache: str | None = None  # Its folder.
     recalled: Report | None = None  # What the engine would find in the document.
+
+    def calls_kernels(self) -> bool:
+        with kept_in(self.cache):
+            return may_call_kernels(self.document.text, self.document.file.path, self.others.__contains__)
 
     def recalling(self) -> Task:
         """With what the cache knows. A file is never changed on the word of the cache."""
