@@ -130,6 +130,18 @@ def test_versions(body, version, expected):
     assert names(body, version) == expected
 
 
+@pytest.mark.parametrize(
+    ("use", "version", "advice"),
+    [
+        ("pt.CompilerParams", "0.5.3", "require jax>=0.6.2, or write `pltriton.TritonCompilerParams`, which JAX"),
+        ("pt", "0.4.33", "require jax>=0.4.35, or write `jax.experimental.pallas.gpu`, which JAX 0.6.1 removed"),
+    ],
+)
+def test_an_older_name_is_from_the_same_module_and_is_said_to_be_gone(use, version, advice):
+    (found,) = findings(f"from jax.experimental.pallas import triton as pt\nf = {use}", version)
+    assert advice in found.message
+
+
 def test_a_message_says_when_the_version_is_assumed():
     assert "(assumed)" in findings(HEAD + "f = pl.load", None)[0].message
     assert "(assumed)" not in findings(HEAD + "f = pl.load")[0].message

@@ -10,6 +10,7 @@ import libcst as cst
 
 from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.data.limits import ALL, RULES
+from pallas_lint.ir.launches import Trace
 from pallas_lint.ir.ops import Op
 from pallas_lint.ir.traced import Buffer
 from pallas_lint.settings import JaxVersion, Settings
@@ -86,6 +87,10 @@ class Rule:
 
     def wants(self, function: str) -> bool:
         return self.calls is None or function in self.calls
+
+    def interpreter_refuses(self, trace: Trace) -> bool:
+        """Whether the interpreter that runs this kernel imitates the limit of lowering that the rule is about."""
+        return False
 
     def has_judged(self, op: Op) -> bool:
         """Whether the rule's silence about an operation that it visits means that the operation is right."""

@@ -208,6 +208,7 @@ def successor(symbol: str, version: Version) -> str | None:
 
 
 def predecessor(symbol: str, version: Version) -> str | None:
-    """The older name that the version has for a symbol that came later."""
-    rename = Advice(symbol, is_rename=True)
-    return next((old for old in symbols() if status(old, version).works and advice(old) == rename), None)
+    """The older name that the version has for a symbol that came later: the one in its own module, if there is one."""
+    rename, module = Advice(symbol, is_rename=True), symbol.partition(".")[0]
+    older = (old for old in symbols() if status(old, version).works and advice(old) == rename)
+    return min(older, key=lambda old: old.partition(".")[0] != module, default=None)

@@ -141,6 +141,7 @@ TPU_COPY_MISMATCH = Releases((0, 7, 0))  # Earlier, lowering does not compare th
 TPU_PARAMS_ON_A_GPU = Releases((0, 8, 2))  # Earlier, Triton ignores them.
 WEAK_VALUE_OF_OTHER_KIND = Releases((0, 6, 0))  # Earlier, a Ref takes a weakly typed value of any dtype.
 AWAITED_COPY_MISMATCH = Releases((0, 12, 1))  # Earlier, only a copy that is started must fit.
+HBM_ACCESS_IN_INTERPRETER = Releases((0, 8, 2))  # In 0.7.2, the TPU interpreter lets a kernel index it.
 SCATTER_ADD_INTO_HBM = Releases((0, 12, 1))  # Earlier, a SparseCore's lowering takes it.
 GRID_QUERY_ON_A_MESH = {"pl.program_id": Releases((0, 9, 1)), "pl.num_programs": Releases((0, 12, 1))}
 

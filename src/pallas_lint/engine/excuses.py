@@ -18,6 +18,7 @@ def is_excused(candidate: Candidate) -> bool:
         trace.interpreted
         and (candidate.rule.stage is Stage.LOWERING or candidate.rule.needs_hardware)
         and not candidate.rule.strict
+        and not candidate.rule.interpreter_refuses(trace)
     ):
         return True
     record = find_record(candidate.rule.code) if op.caught else None

@@ -383,6 +383,7 @@ class SpecTrees(Op):
     specs: Arg
     values: Value
     mismatch: tuple[Value, Value] | None
+    inner: tuple[Arg, Arg] | None = None  # The spec and the value that hold those parts, if they are items.
 
 
 @dataclass(eq=False, repr=False, slots=True)

@@ -28,6 +28,7 @@ class OperandBinder:
         self.role = role
         self.prefetched = prefetched
         self.mismatch: tuple[Value, Value] | None = None
+        self.inner: tuple[Arg, Arg] | None = None
         self.leaves: int | None = 0
 
     def wire(self, values: list[Arg], specs: Arg | None) -> list[Value]:
@@ -54,6 +55,9 @@ class OperandBinder:
             self.trace_unmatched(spec)
         self._trace_lost(specs)
         return refs
+
+    def emit_trees(self, specs: Arg, values: Value) -> None:
+        self.t.emit(ops.SpecTrees(specs.node, self.launch, self.role, specs, values, self.mismatch, self.inner))
 
     def trace_unmatched(self, spec: Arg) -> None:
         """A spec whose array is not known still has an index map that the grid must fit."""
@@ -108,7 +112,8 @@ class OperandBinder:
         return self._leaf(given.with_value(value), spec.with_value(wanted))
 
     def _misfit(self, given: Arg, spec: Arg, parts: tuple[Value, Value]) -> Value:
-        self.mismatch = self.mismatch or parts
+        if self.mismatch is None:
+            self.mismatch, self.inner = parts, (spec, given)
         self.trace_unmatched(spec)
         return self.one(given, Arg(self.t.fresh(), spec.node))
 

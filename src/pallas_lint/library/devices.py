@@ -12,10 +12,16 @@ from pallas_lint.library.records import record
 from pallas_lint.symbolic.symbols import symbol
 
 _WIDE_MXU_SINCE, _LARGE_TILES_SINCE = 6, 7
+_COUNTS = ("num_cores", "num_subcores", "num_lanes")
 
 
 def _record(name: str, fields: dict[str, Value]) -> Instance:
     return record(name, symbol("name", name), **fields)
+
+
+def _any_sparsecore() -> Instance:
+    counts: dict[str, Value] = {name: symbol("name", f"SparseCoreInfo.{name}", kind="size") for name in _COUNTS}
+    return _record("SparseCoreInfo", counts)
 
 
 def _info(t: Tracer, call: Call, device: Device, generation: int) -> Instance:
@@ -26,7 +32,7 @@ def _info(t: Tracer, call: Call, device: Device, generation: int) -> Instance:
         return device.sublanes * (1 if dtype.bits == 16 and generation < _LARGE_TILES_SINCE else 32 // dtype.bits)
 
     cores = device.sparsecores
-    sparse: dict[str, Value] = dict(zip(("num_cores", "num_subcores", "num_lanes"), cores or (), strict=False))
+    sparse: dict[str, Value] = dict(zip(_COUNTS, cores or (), strict=False))
     fields: dict[str, Value] = {
         "generation": generation,
         "num_lanes": LANES,
@@ -44,9 +50,9 @@ def _info(t: Tracer, call: Call, device: Device, generation: int) -> Instance:
 def _get_info(t: Tracer, call: Call) -> Value:
     device = DEVICES.get(t.program.device or "")
     if device is None or device.generation is None:
-        return _record("TpuInfo", {"num_lanes": LANES}) if "tpu_info" in call.name else _record("SparseCoreInfo", {})
+        return _record("TpuInfo", {"num_lanes": LANES}) if "tpu_info" in call.name else _any_sparsecore()
     info = _info(t, call, device, device.generation)
-    return info if "tpu_info" in call.name else info.attributes["sparse_core"] or _record("SparseCoreInfo", {})
+    return info if "tpu_info" in call.name else info.attributes["sparse_core"] or _any_sparsecore()
 
 
 @models("jax.devices jax.local_devices")

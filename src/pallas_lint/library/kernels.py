@@ -88,7 +88,7 @@ def _inputs(t: Tracer, launch: Launch, operands: Args | None) -> tuple[list[Valu
     inputs = binder.wire(given, specs)
     launch.operand_leaves = binder.leaves
     if specs:
-        t.emit(ops.SpecTrees(specs.node, launch, Role.INPUT, specs, [arg.value for arg in given], binder.mismatch))
+        binder.emit_trees(specs, [arg.value for arg in given])
     return prefetched, inputs
 
 
@@ -121,7 +121,7 @@ def _outputs(t: Tracer, launch: Launch, prefetched: list[Value]) -> list[Value]:
         outputs = binder.wire(given, specs)
     launch.output_leaves = binder.leaves
     if specs and shape:
-        t.emit(ops.SpecTrees(specs.node, launch, Role.OUTPUT, specs, value, binder.mismatch))
+        binder.emit_trees(specs, value)
     aliases = launch.get("input_output_aliases", {}) if launch.kind == PALLAS_CALL else {}
     aliased = integers(list(aliases.values())) if type(aliases) is dict else None
     for buffer in launch.with_role(Role.OUTPUT):

@@ -120,7 +120,7 @@ def _refs(t: Tracer, launch: Launch, operands: Args) -> list[Value]:
     for role, group, specs in ((Role.INPUT, groups[0], inputs), (Role.OUTPUT, groups[1], outputs)):
         binder = OperandBinder(t, launch, role, [])
         made = binder.wire(group, specs)
-        t.emit(ops.SpecTrees(specs.node, launch, role, specs, [arg.value for arg in group], binder.mismatch))
+        binder.emit_trees(specs, [arg.value for arg in group])
         launch.counts[role] = None if UNKNOWN_ITEMS in made else len(made)
         refs += made
         if UNKNOWN_ITEMS in made or binder.mismatch:

@@ -29,9 +29,11 @@ class NameTooNew(Rule):
             if not twin:
                 edit.unsafe()  # The older name fails once JAX is upgraded.
 
+        advice = f"write `{new.shown}`, or require jax>={since}" if new else f"require jax>={since}, or do without it"
+        if new and older and not twin and (last := api.status(older, api.newest_release())).state is api.State.REMOVED:
+            advice = f"require jax>={since}, or write `{new.shown}`, which JAX {show_version(last.since)} removed"
         self.report(
             event.node,
-            f"`{wording.written(event)}` needs JAX {since} and raises {wording.error(event)} in {self.jax}; "
-            + (f"write `{new.shown}`, or require jax>={since}" if new else f"require jax>={since}, or do without it"),
+            f"`{wording.written(event)}` needs JAX {since} and raises {wording.error(event)} in {self.jax}; {advice}",
             fix=fix,
         )

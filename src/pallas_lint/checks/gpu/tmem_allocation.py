@@ -27,8 +27,9 @@ class TmemAllocationInvalid(RequirementRule):
         if len(kinds) == 2:
             self.report(
                 kinds[False].origin.node,
-                f"`{kinds[True].name}` is collective and `{kinds[False].name}` is not, and one kernel cannot have both "
-                "kinds of TMEM, so lowering raises ValueError; give all the same `collective`",
+                "This TMEM is not collective and another buffer is, and one kernel cannot have both kinds, so lowering "
+                "raises ValueError; give all the same `collective`",
+                related=[(kinds[True].origin.node, "this one is collective")],
             )
         elif usage.total > COLUMNS:
             largest = max(usage.shares, key=usage.shares.__getitem__)

@@ -47,6 +47,10 @@ class GridOverrunsArray(Rule):
                 advice = "keep the index map's result from 0 up to the last block"
                 self.report(found.run.node, f"{problem}; {advice}", dedupe_key=op.node, about=buffer)
                 continue
+            if constraints.equal(run.limit, run.length):
+                advice = "one block spans that dimension, so return 0 for it"
+                self.report(found.run.node, f"{problem}; {advice}", dedupe_key=op.node, about=buffer)
+                continue
             node = size_node(*grid[axis])
             advice = f"give grid axis {grid[axis][1]} {rounded_up(run)} steps"
             helper = _in_helper(*grid[axis])

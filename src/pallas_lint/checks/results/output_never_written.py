@@ -7,7 +7,7 @@ from pallas_lint.analyses.coverage import is_dropped
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.ir.kinds import Role, Space
-from pallas_lint.ir.ops import Launched, Store
+from pallas_lint.ir.ops import Call, Launched, Store
 from pallas_lint.ir.traced import Buffer
 from pallas_lint.ir.values import Value, function_of
 from pallas_lint.settings import TPU
@@ -31,12 +31,21 @@ def _is_stub(kernel: Value) -> bool:
     return isinstance(statement, cst.Expr) and isinstance(statement.value, cst.Ellipsis)
 
 
+def _stays_in_vmem(op: Launched, output: Buffer) -> bool:
+    """Whether an aliased array may lie in VMEM as a whole, where the kernel works on it in place."""
+    window = output.window
+    if window and window.whole and window.spec and window.spec.get("memory_space") is not None:
+        return True
+    return any(call.name == "pltpu.with_memory_space_constraint" for call in op.trace.of_type(Call))
+
+
 def _may_stay_unwritten(op: Launched, buffer: Buffer) -> bool:
     launch = op.owner
     if buffer.space is Space.SEMAPHORE or 0 in (buffer.shape or ()) or is_dropped(buffer):
         return True
     if buffer.aliased:  # It keeps its input, but for a block that a TPU copies out of VMEM.
-        return op.body.backend != TPU or buffer.space is not Space.VMEM or launch.get("interpret") is True
+        is_copied_out = op.body.backend == TPU and buffer.space is Space.VMEM and not _stays_in_vmem(op, buffer)
+        return not is_copied_out or launch.get("interpret") is True
     # A kernel that touches nothing is the way to allocate memory without filling it.
     allocates = buffer.space in (Space.HBM, Space.GMEM) and not any(other.log for other in launch.buffers)
     is_dummy = buffer.name.startswith("_") or _is_deleted(buffer.name, launch.kernel.value)

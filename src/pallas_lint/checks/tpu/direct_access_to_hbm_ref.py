@@ -5,9 +5,11 @@ from __future__ import annotations
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.tpu.kernels import is_lowered_access, label
+from pallas_lint.data.limits import HBM_ACCESS_IN_INTERPRETER
 from pallas_lint.ir.kinds import Space
-from pallas_lint.ir.launches import PALLAS_CALL
+from pallas_lint.ir.launches import PALLAS_CALL, Trace
 from pallas_lint.ir.ops import Load, Store
+from pallas_lint.ir.traced import is_obj
 from pallas_lint.settings import TPU
 
 
@@ -15,6 +17,10 @@ class DirectAccessToHbmRef(Rule):
     code = "PAL307"
     name = "direct-access-to-hbm-ref"
     stage = Stage.LOWERING
+
+    def interpreter_refuses(self, trace: Trace) -> bool:
+        given = trace.launch.get("interpret") if trace.launch else None
+        return is_obj(given, "pltpu.InterpretParams") and HBM_ACCESS_IN_INTERPRETER.include(self.jax.number)
 
     def visit_Load(self, op: Load | Store) -> None:
         buffer, launch = op.ref.buffer, op.trace.launch

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from itertools import takewhile
 
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.copy_wording import written
 from pallas_lint.checks.operations.indices import leading_picks
+from pallas_lint.checks.shapes.base import shows_all_ties
 from pallas_lint.checks.stages import Stage
 from pallas_lint.data.limits import AWAITED_COPY_MISMATCH, TPU_COPY_MISMATCH
 from pallas_lint.ir.copies import Copy, CopyMade
 from pallas_lint.ir.dtypes import BOOL
 from pallas_lint.ir.kinds import BlockKind
+from pallas_lint.ir.shapes import are_untied
 from pallas_lint.ir.traced import Array, Ref, Shape
 from pallas_lint.ir.values import Obj
 from pallas_lint.settings import MOSAIC_GPU
@@ -46,10 +49,18 @@ class CopyShapeMismatch(Rule):
             advice = "slice the larger one with `.at[]`"
             if ranks_differ:
                 advice = "make them agree with `.at[]`: `.at[i]` drops a dimension and `.at[pl.ds(i, 1)]` keeps it"
+            elif _is_permuted(*op.constraints.resolve(sizes)):
+                advice = "a copy exchanges no axes, so give both ends the same order of sizes"
             note = "" if copy.started else f" in {self.jax}"
             first, second = map(_show, shapes, op.constraints.resolve(sizes))
             message = f"The copy {_ends(copy)} goes from shape {first} to {second}, which fails{note}; {advice}"
             self.report(op.node, message)
+        elif self.strict and copy.started and _has_exchanged_names(op, *shapes):
+            self.report(
+                op.node,
+                f"The copy {_ends(copy)} goes from shape {show(shapes[0])} to {show(shapes[1])}, which fails unless "
+                "the exchanged sizes are equal; a copy exchanges no axes, so give both ends the same order of sizes",
+            )
         elif copy.on_tpu and copy.started and _traced_against_static(source, destination):
             self.report(
                 op.node,
@@ -68,6 +79,17 @@ class CopyShapeMismatch(Rule):
 
 def _ends(copy: Copy) -> str:
     return f"from {written(copy.source)} to {written(copy.destination)}"
+
+
+def _is_permuted(a: Shape, b: Shape) -> bool:
+    return a != b and Counter(a) == Counter(b)
+
+
+def _has_exchanged_names(op: CopyMade, a: Shape | None, b: Shape | None) -> bool:
+    """Whether the same sizes stand in another order, and nothing says that those which moved are equal."""
+    if a is None or b is None or not _is_permuted(a, b) or not shows_all_ties(op):
+        return False
+    return any(are_untied(x, y) and op.constraints.equal(x, y) is None for x, y in zip(a, b, strict=True))
 
 
 def _leading_sizes(ref: Ref) -> Shape:

@@ -78,7 +78,9 @@ def _define(t: Tracer, node: cst.ClassDef, scope: Environment) -> None:
             cls.kind = base.kind
         elif type(base) is Lib and base.name.startswith(("enum.", "typing.NamedTuple")):
             cls.kind = ClassKind.ENUM if base.name.startswith("enum.") else ClassKind.NAMEDTUPLE
-    scope.names[cls.name] = Arg(decorate(t, cls, node.decorators, node.name, scope), node, is_written=True)
+    decorated = decorate(t, cls, node.decorators, node.name, scope)
+    is_test_case = any(name == "setUp" or name.startswith("test_") for name in by_name)  # Its decorators only mark it.
+    scope.names[cls.name] = Arg(cls if is_test_case else decorated, node, is_written=True)
 
 
 def _unseen_bases(cls: Class) -> Iterator[Value]:

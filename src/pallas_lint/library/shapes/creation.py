@@ -55,6 +55,10 @@ def _check_counts(site: Site) -> None:
         site.refuse(Fault.DTYPE, f"{site.written} cannot count in bool", "give an integer dtype")
 
 
+def _is_size(value: Value) -> bool:
+    return type(value) is SymExpr and (value.op == "[]" or value.kind == "size")
+
+
 @shape_rule("jnp.arange")
 def _arange(site: Site) -> Value:
     start, stop, step = (site.get(name) for name in ("start", "stop", "step"))
@@ -72,7 +76,7 @@ def _arange(site: Site) -> Value:
     size = cdiv(last - first, stride) if not isinstance(stride, int) or stride > 0 else site.t.fresh("size")
     if isinstance(first, int) and isinstance(last, int) and isinstance(stride, int) and stride:
         size = max(-((first - last) // stride), 0)
-    is_integer = all(dtype_of(site.t, x)[0] == INT32 or (type(x) is SymExpr and x.op == "[]") for x in given)
+    is_integer = all(dtype_of(site.t, x)[0] == INT32 or _is_size(x) for x in given)
     return site.result((size,), site.dtype(INT32 if is_integer else None))
 
 
