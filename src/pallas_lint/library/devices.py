@@ -9,19 +9,22 @@ from pallas_lint.ir.ops import Call
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Args, Instance, Native, Value
 from pallas_lint.library.operands import as_dtype
 from pallas_lint.library.records import record
+from pallas_lint.symbolic.conditions import less
 from pallas_lint.symbolic.symbols import symbol
 
 _WIDE_MXU_SINCE, _LARGE_TILES_SINCE = 6, 7
 _COUNTS = ("num_cores", "num_subcores", "num_lanes")
+_FEWEST_LANES = min(each.sparsecores.lanes for each in DEVICES.values() if each.sparsecores)
 
 
 def _record(name: str, fields: dict[str, Value]) -> Instance:
     return record(name, symbol("name", name), **fields)
 
 
-def _any_sparsecore() -> Instance:
-    counts: dict[str, Value] = {name: symbol("name", f"SparseCoreInfo.{name}", kind="size") for name in _COUNTS}
-    return _record("SparseCoreInfo", counts)
+def _any_sparsecore(t: Tracer) -> Instance:
+    counts = {name: symbol("name", f"SparseCoreInfo.{name}", kind="size") for name in _COUNTS}
+    t.constraints.assume(less(counts["num_lanes"], _FEWEST_LANES), False)
+    return _record("SparseCoreInfo", dict(counts))
 
 
 def _info(t: Tracer, call: Call, device: Device, generation: int) -> Instance:
@@ -50,9 +53,9 @@ def _info(t: Tracer, call: Call, device: Device, generation: int) -> Instance:
 def _get_info(t: Tracer, call: Call) -> Value:
     device = DEVICES.get(t.program.device or "")
     if device is None or device.generation is None:
-        return _record("TpuInfo", {"num_lanes": LANES}) if "tpu_info" in call.name else _any_sparsecore()
+        return _record("TpuInfo", {"num_lanes": LANES}) if "tpu_info" in call.name else _any_sparsecore(t)
     info = _info(t, call, device, device.generation)
-    return info if "tpu_info" in call.name else info.attributes["sparse_core"] or _any_sparsecore()
+    return info if "tpu_info" in call.name else info.attributes["sparse_core"] or _any_sparsecore(t)
 
 
 @models("jax.devices jax.local_devices")

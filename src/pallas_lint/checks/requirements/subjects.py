@@ -12,7 +12,7 @@ from pallas_lint.checks.base import Context
 from pallas_lint.checks.requirements.facts import FACTS
 from pallas_lint.checks.requirements.logic import NotKnown, known
 from pallas_lint.data import api
-from pallas_lint.data.devices import devices_of
+from pallas_lint.data.devices import devices_of, roomiest_gpu
 from pallas_lint.ir.contractions import contraction
 from pallas_lint.ir.copies import Copy
 from pallas_lint.ir.kinds import RegionKind
@@ -87,6 +87,7 @@ def device_facts(device: str | None) -> dict[str, Value]:
         "subcores": max((each.subcores for each in sparse), default=0),
         "fewest_subcores": min((each.subcores for each in sparse), default=None),
         "lanes": tuple(sorted({each.lanes for each in sparse})) or None,
+        "smem": roomiest_gpu(device).smem,
         "capability": min(each.capability or 0 for each in devices_of(MOSAIC_GPU, device)),
     }
 

@@ -30,8 +30,10 @@ def _problem(op: Load | Store) -> tuple[str, str] | None:
         return "read a scalar from VMEM", "load a vector and index that, as in `ref[pl.ds(i, lanes)][0]`"
     if space is Space.VMEM and shape == ():
         return "write a scalar to VMEM", "store a whole vector, use `plsc.store_scatter`, or keep it in SMEM"
+    function = "load_gather" if is_load else "store_scatter"
+    if space is Space.VMEM and any(type(pick.step) is int and pick.step > 1 for pick in op.indexing.picks):
+        return "take a slice with a stride", f"give the positions to `plsc.{function}`"
     if space is Space.VMEM and _integer_follows_slice(op):
-        function = "load_gather" if is_load else "store_scatter"
         return "take an integer index after a slice", f"reach a column with `plsc.{function}`, or transpose the buffer"
     return None
 

@@ -178,6 +178,9 @@ def _einshape(site: Site) -> Value:
         left = [letter for letter in group if letter not in sizes]
         if isinstance(size, int) and isinstance(given, int) and given and (size % given if left else size != given):
             site.refuse(Fault.SIZE, f"and ({group}) cannot split its size {size}", "give sizes that multiply to it", x)
+        if len(left) > 1:
+            reason = f"and nothing says how ({group}) splits its size {show(size)}"
+            site.refuse(Fault.SIZE, reason, f"pass all of those sizes but one, as in `{left[0]}=...`", x)
         sizes.update(dict.fromkeys(left, size // given) if len(left) == 1 else {})
     if not sizes.keys() >= set("".join(after)):
         return site.like(x, None)
