@@ -7,7 +7,7 @@ from pathlib import Path
 
 REFERENCE_JAX = "0.12.1"
 TARGETS = ("tpu", "tpu-compile", "tpu-interpret", "mosaic-gpu", "gpu-interpret", "triton")
-HEADER_LINE = re.compile(r"^# (target|call|expect|device|flag|jax|tier|races|revisits): *(.*?) *$", re.MULTILINE)
+HEADER_LINE = re.compile(r"^# (target|call|expect|device|flag|jax|tier|races|without): *(.*?) *$", re.MULTILINE)
 
 
 class HeaderError(ValueError):

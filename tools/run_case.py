@@ -24,7 +24,8 @@ device  optional: another device kind, such as "TPU v6 lite" or "NVIDIA B200" (t
 flag    optional: a JAX config flag to switch on, such as jax_use_emit_pipeline_primitive
 races   optional: a number of devices. The TPU interpreter then starts each copy at once, and raises for a race, or for
         a semaphore that is not zero at the end
-revisits optional: `allowed` switches off the TPU interpreter's check that no output block is visited twice
+without optional: a check of an interpreter to switch off, so that a later outcome shows. `revisits`: that no output
+        block is visited twice. `phases`: that no arrival finds an earlier phase of its barrier unobserved
 jax     optional: the one JAX version that the header speaks of; any other skips the case
 tier    optional: `strict` if the linter finds the mistake only with that setting
 
@@ -136,17 +137,39 @@ def detecting_races(devices: int):
         raise RuntimeError(printed.getvalue())
 
 
+def allow_revisits() -> None:
+    from jax._src.pallas.mosaic.interpret import interpret_pallas_call
+
+    interpret_pallas_call._check_for_revisiting = lambda token, *_: token
+
+
+def allow_unobserved_phases() -> None:
+    """An arrival counts and lists the threads' observed phases, while a wait looks up its own, and still checks it."""
+    from jax._src.pallas.mosaic_gpu.interpret.shared_memory import Barrier
+
+    class Unlisted(dict):
+        def __len__(self):
+            return 1
+
+        def items(self):
+            return ()
+
+    def create(barrier, *args, original=Barrier.__init__, **kwargs):
+        original(barrier, *args, **kwargs)
+        barrier.last_observed_phase_by_thread = Unlisted()
+
+    Barrier.__init__ = create
+
+
 def run(path: Path, header: dict[str, str]) -> str:
     target = header["target"]
     platform = "tpu" if target.startswith("tpu") else "cuda"
     kind = header.get("device", "TPU v5 lite" if platform == "tpu" else "NVIDIA H100 80GB HBM3")
+    if "without" in header:
+        {"revisits": allow_revisits, "phases": allow_unobserved_phases}[header["without"]]()
     if "flag" in header:
         jax.config.update(header["flag"], True)
     with contextlib.ExitStack() as stack:
-        if header.get("revisits") == "allowed":
-            from jax._src.pallas.mosaic.interpret import interpret_pallas_call
-
-            interpret_pallas_call._check_for_revisiting = lambda token, *_: token
         stack.enter_context(abstract_device(kind, platform))
         if target == "tpu-interpret" and "races" in header:
             stack.close()

@@ -17,8 +17,16 @@ _CONDITIONAL = ("grid-overruns-array", "grid-rounds-up", "slice-overruns-ref")
 _BEYOND_JAX = "NotImplementedError: predicate not supported|Advanced indexers are not supported on TPU"
 _INTERPRETERS = {"tpu": "tpu-interpret", "triton": "tpu-interpret", "mosaic-gpu": "gpu-interpret"}
 _WITH_RACES = {"tpu": "tpu-interpret with races", "mosaic-gpu": "gpu-interpret"}
-_PAST_REVISITS = "tpu-interpret with revisits"
-_UNWRITTEN = ("output-never-written", "output-partly-written")
+# An interpreter's check may stop it before a rule's own outcome. For each such rule: the check's message, the target
+# without it, and the one outcome that will then do, which is none that the checked mistake can bring about by itself.
+_REVISITS = "Revisited block", "tpu-interpret with no revisits", "nan"
+_PHASES = "no threads observed phase|missed observing phase", "gpu-interpret with no phases", "error Hang: a wait"
+_HIDDEN_BY = {
+    "output-never-written": _REVISITS,
+    "output-partly-written": _REVISITS,
+    "barrier-wait-never-returns": _PHASES,
+    "threads-wait-for-each-other": _PHASES,
+}
 # No interpreter notices a last copy into SMEM that nothing awaits.
 _UNNOTICED = "may still be writing to SMEM when its data is used or the block ends"
 
@@ -106,7 +114,8 @@ def judge(sample, findings, prover, folder):
                 expect = "same-as reference"
                 tail = f"\n_scope = {{'__name__': __name__}}\nexec({sample.reference.source!r}, _scope)\n"
                 tail += "reference = _scope['run']\n"
-            option = {"races": f"# races: {program.devices or 1}\n", "revisits": "# revisits: allowed\n", "": ""}[extra]
+            option = f"# races: {program.devices or 1}\n" if extra == "races" else ""
+            option += f"# without: {extra.removeprefix('no ')}\n" * extra.startswith("no ")
             text = f"# target: {mode}\n# call: {call}\n# expect: {expect}\n{option}{program.source}{tail}"
             if mode == "tpu-interpret":  # It runs a Triton kernel too, but not with Triton's parameters.
                 text = re.sub(r"plt\.CompilerParams\(.*?\)", "None", text)
@@ -119,11 +128,11 @@ def judge(sample, findings, prover, folder):
         trials = _trials(finding, program)
         if any(is_borne_out(finding, run(*trial)) for trial in trials):
             continue
-        # The interpreter stops at a second visit to an output block. Without that check the visit itself gives stale
-        # data, so only NaN will do, and only for a finding about memory that is never written.
-        stopped = [call for target, call in trials if re.search("Revisited block", run(target, call))]
-        if finding.name in _UNWRITTEN and any(run(_PAST_REVISITS, call) == "nan" for call in stopped):
-            continue
+        if finding.name in _HIDDEN_BY:
+            message, unchecked, outcome = _HIDDEN_BY[finding.name]
+            stopped = [call for target, call in trials if re.search(message, run(target, call))]
+            if any(run(unchecked, call).startswith(outcome) for call in stopped):
+                continue
         lacks_compiler = any(target == "tpu-compile" for target, _ in trials) and not has_tpu_compiler()
         if lacks_compiler or _UNNOTICED in finding.text or any(re.search(_BEYOND_JAX, run(*trial)) for trial in trials):
             verdict.untestable.append(finding)
