@@ -25,7 +25,7 @@ from pallas_lint.interpreter.exploration.entries import Entry, entries
 from pallas_lint.interpreter.exploration.explorer import Explorer, PathResult
 from pallas_lint.interpreter.program import Program
 from pallas_lint.interpreter.tracer import OutOfSteps
-from pallas_lint.project import neighbours
+from pallas_lint.project import neighbours, snapshots
 from pallas_lint.project.jax_version import find_jax_version
 from pallas_lint.settings import BACKENDS, Settings
 from pallas_lint.syntax.collector import collector_paused
@@ -232,5 +232,5 @@ def run(
     observer: Observer | None = None,
     calls: Sequence[str] = (),
 ) -> Report:
-    with room_to_work():
+    with snapshots.using(), room_to_work():
         return on_a_large_stack(lambda: _parse_and_check(text, path, settings, tree, observer, calls))
