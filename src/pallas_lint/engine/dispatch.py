@@ -21,6 +21,7 @@ class Dispatcher:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.faults: dict[str, tuple[Exception, cst.CSTNode]] = {}  # The first of each rule.
+        self.is_sized = False  # Whether the operations come from a call with real sizes.
         self._visitors: dict[str, list[Visitor]] = {}
         self._by_kind: dict[type | str, list[Visitor]] = {}
         self._areas: set[str] = set()
@@ -71,5 +72,5 @@ class Dispatcher:
             for candidate in candidates[before:]:
                 candidate.op = op
         kept = [each for each in candidates if limits.holds(each.rule.name, self.context.jax) and not is_excused(each)]
-        mark_poisoned(kept)
+        mark_poisoned(kept, self.is_sized)
         return kept

@@ -6,6 +6,9 @@ buffer of the same kernel still is.
 
 The candidates of a path are taken in the order of their stages. Each one that rests on nothing poisoned is kept, and
 poisons what it spoils. A rule's candidates do not poison each other.
+
+A wrong shape is often refused in several places, none of which computes from another. Of the refusals whose operands
+stem from the same array or buffer, only the first is kept, which is the one that JAX raises.
 """
 
 from __future__ import annotations
@@ -18,6 +21,7 @@ from pallas_lint.checks.base import Candidate
 from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.ir import ops
 from pallas_lint.ir.copies import CopyMade, CopyStart, Signal, SignalWait
+from pallas_lint.ir.invalid import Invalid
 from pallas_lint.ir.launches import Launch
 from pallas_lint.ir.ops import Op
 from pallas_lint.ir.traced import Array, Buffer, Ref
@@ -49,7 +53,7 @@ def _values(op: object) -> list[Value]:
     if isinstance(op, Signal | SignalWait):
         return [op.signal.value]
     parts = [getattr(op, name, None) for name in ("ref", "array", "target", "value", "result")]
-    parts += op.args if isinstance(op, ops.Call) else ()
+    parts += op.args if isinstance(op, ops.Call) else op.operands if isinstance(op, Invalid) else ()
     return [part.value if type(part) is Arg else part for part in parts]
 
 
@@ -124,8 +128,25 @@ def _is_one_operation(cause: Candidate, other: Candidate) -> bool:
     return first is second or (cause.rule.stage < other.rule.stage and (first in walk(second) or second in walk(first)))
 
 
-def mark_poisoned(candidates: list[Candidate]) -> None:
-    """Mark those of a path's candidates that follow from another."""
+def _stems(op: object) -> set[Hashable]:
+    """The arrays and buffers that an operation's operands may have their shapes from."""
+    arrays = {each for value in _values(op) if type(value) is Array for each in value.ancestors() if each.dims != ()}
+    refs = [*_values(op), *(array.op.ref for array in arrays if isinstance(array.op, ops.Load))]
+    return {*arrays, *(ref.buffer for ref in refs if type(ref) is Ref)}
+
+
+def _mark_later_refusals(candidates: list[Candidate], is_sized: bool) -> None:
+    refusals = [each for each in candidates if each.rule.stage is Stage.TYPING and not each.is_poisoned]
+    if len(refusals) > 1 and (is_sized or any(each.rule.rests_on_sizes for each in refusals)):
+        suspects: set[Hashable] = set()
+        for refusal in refusals:
+            stems = _stems(refusal.op)
+            refusal.is_poisoned = not suspects.isdisjoint(stems)
+            suspects |= stems
+
+
+def mark_poisoned(candidates: list[Candidate], is_sized: bool) -> None:
+    """Mark those of a path's candidates that follow from another. They are in the order of their operations."""
     poisoners: dict[Hashable, set[str]] = {}
     causes: list[Candidate] = []
     for candidate in sorted(candidates, key=lambda candidate: (candidate.rule.stage, candidate.rule.code)):
@@ -138,3 +159,4 @@ def mark_poisoned(candidates: list[Candidate]) -> None:
             causes.append(candidate)
             for key in _spoilt(candidate):
                 poisoners.setdefault(key, set()).add(candidate.rule.code)
+    _mark_later_refusals(candidates, is_sized)

@@ -135,7 +135,8 @@ def _failure(run: PathResult, entry: Entry, program: Program) -> Iterator[Findin
 def unchecked(program: Program, explorers: list[Explorer]) -> list[Unchecked]:
     """The launches that no path reached, and the branches that the budgets did not."""
     taken = set().union(*(explorer.coverage.taken for explorer in explorers))
-    tests = [test for each in explorers for test in each.not_explored if not {(test, True), (test, False)} <= taken]
+    left = (test for each in explorers if not each.entry.is_sized for test in each.not_explored)
+    tests = [test for test in left if not {(test, True), (test, False)} <= taken]
     places = [(test, "the budget ended before one outcome of this test was traced") for test in tests]
     for chunk in program.call_graph.chunks if explorers else ():
         sites = (site for site in program.launch_sites(chunk) if site not in program.built)
@@ -160,6 +161,7 @@ def _traced_claims(
                 key = trace.launch and trace.launch.key
                 has_backend[key] = has_backend.get(key, False) or trace.backend is not None
         dispatcher.include(program.backends_met)
+        dispatcher.is_sized = explorer.entry.is_sized
         for candidate in feasible(runs, explorer, dispatcher, set(map(identity, candidates))):
             candidate.caller = placing.caller(candidate, explorer.entry, program)
             candidates.append(candidate)

@@ -108,7 +108,7 @@ def _launcher(t: Tracer, call: Call) -> Value:
     kernel = args.arg("kernel" if call.name == PALLAS_CALL else "body", 0) or args.arg("f")
     if kernel is None or (args.open and not args.positional and call.name != PALLAS_CALL):
         return Partial(Lib(call.name), args) if call.name != PALLAS_CALL else t.unknown([arg.value for arg in args])
-    if t.in_foreign_code and _is_all_foreign(t, kernel.value):
+    if t.in_foreign_code and not t.is_sized and _is_all_foreign(t, kernel.value):
         t.trace.launches = t.trace.launches or t.trace.launch is None
         return t.fresh()  # It is checked with its own file.
     if args.keywords.keys() - _KEYWORDS:  # A misspelt keyword may be meant for any of them.

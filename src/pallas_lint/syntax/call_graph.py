@@ -13,6 +13,8 @@ def names_of(chunk: Chunk) -> list[str]:
     names = chunk.names
     if chunk.owner and names in (["__call__"], ["__init__"], ["__post_init__"]):
         return names_of(chunk.owner)
+    if "defvjp" in chunk.words and isinstance(chunk.statements[0], ast.Expr):  # Differentiating `f` runs its passes.
+        return [chunk.code.partition(".")[0].strip()]
     return names
 
 

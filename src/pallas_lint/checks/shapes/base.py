@@ -9,7 +9,7 @@ import libcst as cst
 
 from pallas_lint.checks.base import Fixer, Rule
 from pallas_lint.checks.shapes.described import described, shape_sources, subjects
-from pallas_lint.checks.stages import Stage
+from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.ir import ops
 from pallas_lint.ir.invalid import Fault, Invalid
 from pallas_lint.ir.traced import Array
@@ -20,14 +20,17 @@ IF_THEY_DIFFER = "so JAX raises an error if they differ; check them with an `ass
 
 
 def is_near_a_launch(op: ops.Op, result: Value = None) -> bool:
-    """Whether it is in a kernel, in a function that leads to one or a launching one's helper, or feeds an operand."""
+    """Whether it is in a kernel, in a function that leads to one, in a helper beside a launch, or feeds an operand."""
     if op.in_kernel:
         return True
     frames = op.frames
     if any(may_launch(frame.function.chunk) for frame in frames):
         return True
     for launched in op.trace.of_type(ops.Launched):
-        if not frames or frames[0].function.chunk in (frame.function.chunk for frame in launched.frames):
+        leading = {frame.function.chunk for frame in launched.frames}
+        if not frames or frames[0].function.chunk in leading:
+            return True
+        if any(may_launch(chunk) and chunk.source is frames[0].function.chunk.source for chunk in leading):
             return True
         operands = (buffer.origin.value for buffer in launched.owner.buffers)
         if type(result) is Array and any(type(each) is Array and result in each.ancestors() for each in operands):
@@ -41,7 +44,7 @@ def shows_all_ties(op: ops.Op) -> bool:
 
 
 class ShapeRule(Rule):
-    stage = Stage.TYPING
+    stage, spoils = Stage.TYPING, Spoils.EFFECTS
     rests_on_sizes = True
 
     def refuse(

@@ -10,6 +10,7 @@ from pallas_lint.ir.launches import EntryPoint
 
 MAX_STEPS = 100_000  # On one path. A step is about one statement or call.
 MAX_PATHS = 64  # That run to their end.
+MAX_IDLE_PATHS = 6  # A caller is left after so many paths in a row that gave no kernel new sizes.
 STEPS_FOR_PATHS = 50_000  # Past this, no further path is begun.
 STEPS_FOR_COMBINATIONS = 600  # Up to this, there are also paths that only combine branches in new ways.
 STEPS_FOR_REPEATS = 3_000  # Past this, a kernel is skipped once tracing it has stopped reaching new branches.

@@ -11,7 +11,7 @@ import libcst as cst
 
 from pallas_lint.interpreter import python
 from pallas_lint.interpreter.backends import settle
-from pallas_lint.interpreter.exploration.budget import STEPS_FOR_COMBINATIONS, Budget
+from pallas_lint.interpreter.exploration.budget import MAX_IDLE_PATHS, STEPS_FOR_COMBINATIONS, Budget
 from pallas_lint.interpreter.exploration.entries import Entry
 from pallas_lint.interpreter.exploration.implied import ImpliedBranches
 from pallas_lint.interpreter.exploration.paths import Coverage, Decision, ImpliedBranch, Path, branch_size, flipped
@@ -109,11 +109,14 @@ class Explorer:
     def explore(self) -> list[PathResult]:
         plan: list[Decision] | None = []
         tracers, runs = [], []
-        while plan is not None and not self.budget.is_spent:
+        idle = 0
+        while plan is not None and not self.budget.is_spent and not (self.entry.is_sized and idle >= MAX_IDLE_PATHS):
+            signatures = self.program.routes.signatures
             tracers.append(Tracer(self.program, Path(plan, self.coverage), self.budget))
             runs.append(run := self._run(tracers[-1]))
             self.budget.steps += run.steps + 1
             self.budget.paths += not run.raised
+            idle = 0 if self.program.routes.signatures > signatures else idle + 1
             if run.failure:
                 break
             forks = self._record(run, run.raised or tracers[-1].raised_later)

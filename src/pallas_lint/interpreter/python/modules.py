@@ -138,11 +138,23 @@ class Module:
                 if type(owner) is ProjectModule and (other := open_module(self.t, owner.path)):
                     if name in other.globals.positions:
                         return Arg(other.export(name), _NOWHERE)
+                    if "*" in other.globals.positions and (further := other.passed_on(name)):
+                        return further
                 elif type(owner) is Lib:
                     found = lib(f"{owner.name}.{name}")
                     if found != Lib(name) and (type(found) is not Lib or found.name in LIBRARY):
                         return Arg(found, _NOWHERE)
         return None
+
+    def passed_on(self, name: str) -> Arg | None:
+        """What its own `import *` statements give for a name."""
+        if name in self._resolving:
+            return None
+        self._resolving.add(name)
+        try:
+            return self._unbound(name)
+        finally:
+            self._resolving.discard(name)
 
     def is_resolving(self, name: str) -> bool:
         return name in self._resolving
