@@ -136,13 +136,16 @@ def _stems(op: object) -> set[Hashable]:
 
 
 def _mark_later_refusals(candidates: list[Candidate], is_sized: bool) -> None:
-    refusals = [each for each in candidates if each.rule.stage is Stage.TYPING and not each.is_poisoned]
-    if len(refusals) > 1 and (is_sized or any(each.rule.rests_on_sizes for each in refusals)):
+    """With real sizes, a wrong one also shows in later stages: in a layout, a bound or what is left unwritten."""
+    last = Stage.RESULT if is_sized else Stage.TYPING
+    later = [each for each in candidates if Stage.TYPING <= each.rule.stage <= last and not each.is_poisoned]
+    if len(later) > 1 and (is_sized or any(each.rule.rests_on_sizes for each in later)):
         suspects: set[Hashable] = set()
-        for refusal in refusals:
-            stems = _stems(refusal.op)
-            refusal.is_poisoned = not suspects.isdisjoint(stems)
-            suspects |= stems
+        for candidate in sorted(later, key=lambda each: each.rule.stage):
+            stems = _stems(candidate.op).union(_buffers(candidate))
+            candidate.is_poisoned = not suspects.isdisjoint(stems)
+            if candidate.rule.stage is Stage.TYPING:
+                suspects |= stems
 
 
 def mark_poisoned(candidates: list[Candidate], is_sized: bool) -> None:
