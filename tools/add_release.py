@@ -84,6 +84,7 @@ def take_in(new: str, keep_tables: bool, reuse: bool) -> int:
     old = earlier[-1]
     if not keep_tables:  # Before the first check of a fixture, which reads them once.
         print(_run(python, TOOLS / "generate_api_table.py", "--add", new), end="")
+        _run(Path(sys.executable), TOOLS / "generate_signatures.py", "--add", new)
         table = generate_operations.update(set(), [new])
     warnings = _run(python, TOOLS / "generate_api_table.py", "--warnings", old, new).splitlines()
     _section(f"Warnings that differ from {old}, for tools/api_table/notes.tsv", warnings)

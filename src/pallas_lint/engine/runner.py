@@ -162,7 +162,16 @@ def _traced_claims(
                 has_backend[key] = has_backend.get(key, False) or trace.backend is not None
         dispatcher.include(program.backends_met)
         dispatcher.is_sized = explorer.entry.is_sized
-        for candidate in feasible(runs, explorer, dispatcher, set(map(identity, candidates))):
+        found = feasible(runs, explorer, dispatcher, set(map(identity, candidates)))
+        if found and explorer.entry.is_sized:  # Real sizes may show the cause of what was found without them.
+            paths = (
+                path.candidates
+                for path in dispatcher.context.paths[-len(runs) :]
+                if any(c in found for c in path.candidates)
+            )
+            effects = {identity(c) for path in paths for c in path if c.is_poisoned}
+            candidates = [candidate for candidate in candidates if identity(candidate) not in effects]
+        for candidate in found:
             candidate.caller = placing.caller(candidate, explorer.entry, program)
             candidates.append(candidate)
     report.unchecked = unchecked(program, explorers)
