@@ -43,7 +43,7 @@ def in_the_model(call: Call, project: Path) -> dict[str, set[Type]]:
 
     def observe(explorer, runs) -> None:
         source = explorer.program.source
-        for node, value, trace, is_binding in (each for run in runs for each in run.sightings):
+        for node, value, trace, _, is_binding in (each for run in runs for each in run.sightings):
             is_ours = explorer.entry.chunk.source.path == project / TEST and not is_binding
             if is_ours and type(value) is Array and (span := source.span(node)):
                 shape, dtype = trace.constraints.expand(value.dims), trace.constraints.resolve(value.dtype)

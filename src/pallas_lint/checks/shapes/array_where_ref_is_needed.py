@@ -8,7 +8,7 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Spoils
 from pallas_lint.data.ref_parameters import REF_PARAMETERS
 from pallas_lint.ir.kinds import Space
-from pallas_lint.ir.ops import Call, Load
+from pallas_lint.ir.ops import Call, Launched, Load, Op
 from pallas_lint.ir.traced import Array, At
 from pallas_lint.ir.values import Arg
 from pallas_lint.syntax.editor import Editor
@@ -23,9 +23,14 @@ class ArrayWhereRefIsNeeded(Rule):
     def visit_Call(self, call: Call) -> None:
         for position, name in enumerate(REF_PARAMETERS[call.name]):
             if name != "_" and call.in_kernel and (given := call.args.arg(name, position)):
-                self._check(call, given)
+                self._check(call, call.name, given)
 
-    def _check(self, call: Call, given: Arg) -> None:
+    def visit_Launched(self, op: Launched) -> None:
+        if op.owner.is_pipeline and op.owner.operands:
+            for given in op.owner.operands.positional:
+                self._check(op, op.owner.kind, given)
+
+    def _check(self, call: Op, name: str, given: Arg) -> None:
         array = given.value.target if type(given.value) is At else given.value
         if type(array) is not Array or not array.is_leaf or array.op is None or array.trace is not call.trace:
             return
@@ -43,7 +48,7 @@ class ArrayWhereRefIsNeeded(Rule):
         self.report(
             given.node,
             f"{quote(given.node, 'This operand')} is an array{' that was read from a Ref' * bool(load)}, but "
-            f"`{call.name}` needs a Ref, so JAX raises an error; "
+            f"`{name}` needs a Ref, so JAX raises an error; "
             + ("take a view with `.at[...]`" if load else "store it in a scratch buffer, and pass that"),
             related=[(load.node, "read here")] if load and load.node is not given.node else (),
             fix=take_a_view,

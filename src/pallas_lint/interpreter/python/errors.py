@@ -13,7 +13,7 @@ from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.ir.type_text import type_text
 from pallas_lint.ir.values import Value, integers
 from pallas_lint.symbolic.algebra import show
-from pallas_lint.syntax.walk import quote, walk
+from pallas_lint.syntax.walk import last_name, quote, walk
 
 _MAX_VALUES = 4
 
@@ -48,14 +48,14 @@ def fail_unpacking(t: Tracer, target: cst.CSTNode, value: Value, count: int) -> 
 
 
 def fail_on_none(t: Tracer, node: cst.CSTNode) -> NoReturn:
-    """An attribute or an item of None. A global, or a field of an object, may have been set by code out of sight."""
+    """An attribute or an item of None. Unseen code may have set a global or, but for a kernel's `self`, a field."""
     owner = node.value if isinstance(node, cst.Attribute | cst.Subscript) else None
     function = t.frame and t.frame.function
-    if (
-        type(owner) is not cst.Name
-        or type(function) is not Closure
-        or owner.value in function.scope.module.globals.positions
-    ):
+    is_own_field = type(owner) is cst.Attribute and last_name(owner.value) == "self" and t.trace.is_called
+    root = owner.value if type(owner) is cst.Attribute and is_own_field else owner
+    if owner is None or type(root) is not cst.Name or type(function) is not Closure:
+        raise PathEnds
+    if root.value in function.scope.module.globals.positions:
         raise PathEnds
     exception = "AttributeError" if type(node) is cst.Attribute else "TypeError"
     fail(t, node, exception, f"{quote(owner)} is None here", "pass a value for it, or test for None first")
