@@ -231,6 +231,7 @@ def _captured(kernel: Value) -> list[Value]:
     function = closure_of(kernel)
     args = [arg for _, arg in _bound_arguments(kernel)]
     args += function.scope.names.values() if function and function.scope.parent else ()
+    args += [inner for arg in args for _, inner in _bound_arguments(arg.value)]  # A wrapper's own kernel.
     return [
         each for arg in args for each in (arg.value.attributes.values() if type(arg.value) is Instance else [arg.value])
     ]

@@ -34,6 +34,7 @@ from pallas_lint.symbolic import conditions, symbols
 from pallas_lint.symbolic.algebra import show
 from pallas_lint.symbolic.symbols import SymExpr, symbol
 
+MAX_KEYED = 64  # Items on which `min` and `max` call their `key`.
 MAX_FILTERED = 64
 
 
@@ -131,7 +132,13 @@ def _extreme(t: Tracer, call: Call) -> Value:
             return min(numbers) if name == "min" else max(numbers)
         if sizes := all_sizes(values):
             return functools.reduce(functools.partial(symbols.extreme, name), sizes)
-    return t.unknown(values, call.args.get("key"))
+    key = call.args.get("key")
+    if key is not None and values and UNKNOWN_ITEMS not in values and len(values) <= MAX_KEYED:
+        keys = [t.resolve(t.apply(key, call.node, value)) for value in values]
+        numbers = [each for each in keys if type(each) is int or type(each) is float]
+        if len(numbers) == len(values):
+            return values[numbers.index(min(numbers) if name == "min" else max(numbers))]
+    return t.unknown(values, key)
 
 
 @models("builtins.sum")
