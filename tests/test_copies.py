@@ -84,6 +84,13 @@ FIRST, NOT_LAST = when("step == 0", "load(0).start()"), when("step + 1 < n", "lo
 TPU_KERNELS = {
     "prefetch": ("", FIRST, NOT_LAST, "load(step % 2).wait()", "read(step % 2)"),
     "prefetch past the end": ("PAL312", FIRST, "load((step + 1) % 2).start()", "load(step % 2).wait()"),
+    "prefetch stops a step early": (
+        "PAL380",
+        "assert n > 2",
+        FIRST,
+        NOT_LAST.replace("step + 1 < n", "step + 2 < n"),
+        "load(step % 2).wait()",
+    ),
     "prefetch up to another bound": ("", FIRST, NOT_LAST.replace("< n", "< m"), "load(step % 2).wait()"),
     "read before the wait": ("PAL329", FIRST, NOT_LAST, "read(step % 2)", "load(step % 2).wait()"),
     "loaded slot": ("PAL329", "s = flags_ref[0]", "load(s).start()", "read(s)", "load(s).wait()"),

@@ -6,7 +6,7 @@ import pytest
 
 from cases import bad_cases
 from pallas_lint import Finding
-from soundness.programs import draw_samples
+from soundness.programs import PIPELINE, draw_samples
 from soundness.survey import describe, figures, survey
 from soundness.verdicts import is_borne_out, lint
 
@@ -23,8 +23,18 @@ def test_findings_are_borne_out(tmp_path):
     assert not refused, "programs that take no risk must work:\n" + "\n".join(refused)
 
 
+@pytest.mark.proof
+def test_findings_in_pipelines_are_borne_out(tmp_path):
+    verdicts = list(survey(draw_samples(24, seed=0, prefix=PIPELINE), tmp_path))
+    doubted = [describe(verdict) for verdict in verdicts if verdict.doubted]
+    assert not doubted, "\n".join(doubted)
+    caught = [verdict for verdict in verdicts if verdict.is_caught]
+    assert len(caught) >= 10 and sum(verdict.is_missed for verdict in caught) <= len(caught) // 5
+    assert not [verdict.sample.name for verdict in caught if verdict.sample.program == verdict.sample.reference]
+
+
 def test_programs_that_take_no_risk_get_only_findings_about_other_sizes():
-    for sample in draw_samples(20, seed=0):
+    for sample in (*draw_samples(20, seed=0), *draw_samples(10, seed=0, prefix=PIPELINE)):
         compile(sample.program.source, sample.name, "exec")
         findings = [finding.text for finding in lint(sample.reference) if finding.code not in ("PAL106", "PAL107")]
         assert not findings, sample.reference.source

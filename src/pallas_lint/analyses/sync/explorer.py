@@ -71,6 +71,7 @@ class Explorer(Generic[M]):
         self.lost: dict[int, str] = {}  # Counters that some path lost sight of.
         self._margins: list[Margin] | None = None  # While in a loop that may be shortened.
         self._loops: list[Loop] = []  # Those that are under way.
+        self._failed_at_end: set[int] = set()  # The sites of those in whose last turns a path has failed.
         self._skips: list[int] = []
 
     def start(self, machine: M) -> State[M]:
@@ -160,7 +161,14 @@ class Explorer(Generic[M]):
             least = 0 if loop.length is None else state.facts.bounds(self.value(loop.length, state.registers))[0]
             for turn in range(int(max(0, min(least, self.plan.turns(loop))))):
                 state.goals |= self.ledger.goal(("turn", loop.site, turn))
+            self._failed_at_end.update([loop.site] * self._is_near_end(loop, state))
         state.fail(fault)
+
+    def _is_near_end(self, loop: Loop, state: State[M]) -> bool:
+        if loop.length is None:
+            return False
+        turns_left = self.value(loop.length, state.registers) - state.registers[loop.counter]
+        return state.facts.bounds(turns_left)[1] <= MAX_SLOTS
 
     def _indices(
         self, action: Action, slot: Slot, state: State[M], known: tuple[int, ...] = ()
@@ -259,6 +267,7 @@ class Explorer(Generic[M]):
     def _loop(self, loop: Loop, states: list[State[M]]) -> list[State[M]]:
         wanted, outside, outer_margins = self.plan.turns(loop), self.point, self._margins
         self._loops.append(loop)
+        self._failed_at_end.discard(loop.site)
         is_long = False
         for state in states:
             self._carry(loop, state, is_first=True)
@@ -290,7 +299,8 @@ class Explorer(Generic[M]):
             if not is_sure:
                 history, self._margins = None, outer_margins
                 going, leaving = self._probed(loop, going, leaving, turn < wanted)
-                if leaving and seen is None and turn >= wanted + self.policy.spare:
+                may_end = leaving or loop.site in self._failed_at_end
+                if may_end and seen is None and turn >= wanted + self.policy.spare:
                     seen = {}
                 going = going if seen is None else self._unseen(loop, going, seen)
                 guessed += any(self._is_open(loop, state) for state in going)
@@ -343,7 +353,7 @@ class Explorer(Generic[M]):
         new: dict[Hashable, int] = {}
         for state in states:
             key = self._key(state, Detail.OUTLINE)
-            if key in seen and self._is_open(loop, state):
+            if key in seen and self._is_open(loop, state) and not self._is_near_end(loop, state):
                 self.stand_ins.append((state.goals, seen[key]))
                 self.has_left_out = True
             else:
