@@ -50,7 +50,7 @@ def _is_interpreted(op: Op) -> bool:
 def _was_typed(op: Op, run: PathResult) -> bool:
     """A shape rule that accepts its operands leaves no operation behind."""
     node = op.node.value if isinstance(op.node, cst.Subscript | cst.AugAssign | cst.Assign) else op.node
-    return type(op) is Invalid and node in run.evaluated
+    return type(op) is Invalid and id(node) in run.evaluated_ids
 
 
 def _come_out_right(candidates: list[Candidate], run: PathResult, made: list[Candidate]) -> set[Hashable]:
@@ -209,7 +209,8 @@ def feasible(
         else explorer.entry.chunk.first_line
     )
     for run, candidates in zip(runs, made, strict=True):
-        dispatcher.context.paths.append(TracedPath(run.ops, candidates, covers, run.raised))
+        path, context = TracedPath(run.ops, candidates, covers, run.raised), dispatcher.context
+        context.paths.append(path if candidates or context.settings.strict else path.outlined())
         fresh = [c for c in candidates if (key := identity(c)) not in known and key not in kept and tries[key] < most]
         fresh = [c for c in fresh if not (c.is_poisoned or dispatcher.is_refuted(c))]
         kept.update((identity(c), c) for c in fresh if c.op is run.cause)

@@ -28,7 +28,7 @@ from pallas_lint.interpreter.tracer import OutOfSteps
 from pallas_lint.project import neighbours, snapshots
 from pallas_lint.project.jax_version import find_jax_version
 from pallas_lint.settings import BACKENDS, Settings
-from pallas_lint.syntax.collector import collector_paused
+from pallas_lint.syntax.collector import collect_old, collect_young, collector_paused
 from pallas_lint.syntax.limits import LimitExceeded, NotAnalysed
 from pallas_lint.syntax.source import Source
 from pallas_lint.versions.set_back import checked_as
@@ -89,7 +89,7 @@ def _written_calls(program: Program, calls: Iterable[tuple[int, str]], problems:
 def explorations(
     program: Program, problems: list[Finding], calls: Sequence[str] = ()
 ) -> Iterator[tuple[Explorer, list[PathResult]]]:
-    """The paths of each entry point, or with `calls`, of just those."""
+    """The paths of each entry point, or with `calls`, of just those. Each list is emptied before the next."""
     runaways, written = 0, _written_calls(program, [(0, call) for call in calls] or program.directives.calls, problems)
     for entry in written if calls else itertools.chain(entries(program), written, sized_entries(program)):
         if runaways >= MAX_RUNAWAYS:
@@ -99,6 +99,9 @@ def explorations(
         yield explorer, runs
         runaways += isinstance(runs[-1].failure, OutOfSteps)
         program.routes.steps += explorer.budget.steps * entry.is_sized
+        runs.clear()
+        explorer.budget.entry.memo.clear()
+        collect_young()
 
 
 def traces(program: Program) -> Iterator[tuple[Explorer, PathResult]]:
@@ -145,6 +148,12 @@ def unchecked(program: Program, explorers: list[Explorer]) -> list[Unchecked]:
     return sorted(found | {Unchecked(1, reason) for reason in [program.routes.left_out] if reason})
 
 
+def _launches(runs: list[PathResult]) -> list[tuple[object, str | None]]:
+    """Each with its backend."""
+    traces = (trace for run in runs for trace in run.traces if not trace.is_called)
+    return [(trace.launch.key, trace.backend) for trace in traces if trace.launch]
+
+
 def _traced_claims(
     program: Program, dispatcher: Dispatcher, report: Report, observer: Observer | None, calls: Sequence[str]
 ) -> list[Candidate]:
@@ -155,11 +164,9 @@ def _traced_claims(
         explorers.append(explorer)
         if observer:
             observer(explorer, runs)
-        for run in runs:
-            report.findings += _failure(run, explorer.entry, program)
-            for trace in (trace for trace in run.traces if trace.launch and not trace.is_called):
-                key = trace.launch and trace.launch.key
-                has_backend[key] = has_backend.get(key, False) or trace.backend is not None
+        report.findings += [finding for run in runs for finding in _failure(run, explorer.entry, program)]
+        for key, backend in _launches(runs):
+            has_backend[key] = has_backend.get(key, False) or backend is not None
         dispatcher.include(program.backends_met)
         dispatcher.is_sized = explorer.entry.is_sized
         found = feasible(runs, explorer, dispatcher, set(map(identity, candidates)))
@@ -244,4 +251,7 @@ def run(
     calls: Sequence[str] = (),
 ) -> Report:
     with snapshots.using(), room_to_work():
-        return on_a_large_stack(lambda: _parse_and_check(text, path, settings, tree, observer, calls))
+        report = on_a_large_stack(lambda: _parse_and_check(text, path, settings, tree, observer, calls))
+        collect_young()
+        collect_old()
+    return report

@@ -117,7 +117,7 @@ class Tracer(TracerState):
         self.was_muted = False
         self.is_called_from_elsewhere = False  # The entry point lies in another file.
         self.watch = new_watch()
-        self.evaluated: set[cst.CSTNode] = set()
+        self.evaluated: list[cst.CSTNode] = []  # No set, since libcst hashes its nodes slowly.
 
     def tick(self) -> None:
         self.steps += 1
@@ -127,7 +127,7 @@ class Tracer(TracerState):
     def eval(self, node: cst.CSTNode, scope: Environment) -> Value:
         handler = EXPRESSIONS.get(type(node))
         value = handler(self, node, scope) if handler else self.unknown()
-        self.evaluated.add(node)
+        self.evaluated.append(node)
         if self.watch:
             self.watch.note(node, value, self)
         return value
@@ -135,7 +135,7 @@ class Tracer(TracerState):
     def arg(self, node: cst.CSTNode, scope: Environment) -> Arg:
         handler = EXPRESSIONS.get(type(node))
         value = handler(self, node, scope) if handler else self.unknown()
-        self.evaluated.add(node)
+        self.evaluated.append(node)
         if self.watch:
             self.watch.note(node, value, self)
         return scope.operand(value, node)

@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pallas_lint.project import disk
+from pallas_lint.syntax.collector import collect_all
 from pallas_lint.syntax.globals import Globals
 from pallas_lint.syntax.limits import NotAnalysed
 from pallas_lint.syntax.source import Source
 
 KEPT_LINES = 24_000
+MAX_LINES = 40_000  # Past this, only the files that the present check uses stay.
 
 
 class Neighbour(NamedTuple):
@@ -20,6 +22,7 @@ class Neighbour(NamedTuple):
 
 # Each with the text that it was made from. The most recently used come last.
 _kept: dict[Path, tuple[str, Neighbour]] = {}
+_in_use: set[Path] = set()
 
 
 def load(path: Path) -> Neighbour | None:
@@ -27,8 +30,10 @@ def load(path: Path) -> Neighbour | None:
     text = disk.source(path) if path.suffix == ".py" else None
     if text is None:
         return None
+    _in_use.add(path)
     before, found = _kept.pop(path, (None, None))
     if found is None or text != before:
+        _make_room()
         try:
             source = Source(text, path)
         except (SyntaxError, NotAnalysed):
@@ -40,8 +45,20 @@ def load(path: Path) -> Neighbour | None:
     return found
 
 
+def _lines() -> int:
+    return sum(len(neighbour.source.lines) for _, neighbour in _kept.values())
+
+
+def _make_room() -> None:
+    if (idle := _kept.keys() - _in_use) and _lines() > MAX_LINES:
+        for path in idle:
+            del _kept[path]
+        collect_all()
+
+
 def trim() -> None:
     """Forget the files that were used longest ago. Call it only between checks."""
-    lines = sum(len(neighbour.source.lines) for _, neighbour in _kept.values())
+    _in_use.clear()
+    lines = _lines()
     while lines > KEPT_LINES:
         lines -= len(_kept.pop(next(iter(_kept)))[1].source.lines)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Container, Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import libcst as cst
@@ -39,8 +40,12 @@ class PathResult:
     raised: bool
     cause: Failure | None  # The error that Python raised by itself.
     failure: Exception | None  # OutOfSteps, or a fault of the model. The operations up to it still count.
-    evaluated: set[cst.CSTNode]
+    evaluated: list[cst.CSTNode]
     sightings: list[Sighting]  # Only if an editor is watching.
+
+    @cached_property
+    def evaluated_ids(self) -> set[int]:
+        return set(map(id, self.evaluated))
 
 
 class Fork(NamedTuple):
