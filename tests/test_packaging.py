@@ -1,15 +1,20 @@
 """The example's four mistakes are real, and the package finds them however it was installed."""
 
+import asyncio
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
 import venv
+from pathlib import Path
 
 import pytest
+from pygls.uris import to_fs_path
 
 from cases import ROOT
+from frontends.editing import started
 from pallas_lint import check_source
 from pallas_lint.records import all_records, find_record
 from prove import run_cases
@@ -65,9 +70,19 @@ def git_url(project):
     return f"git+{project.as_uri()}"
 
 
+def files_in(folder):
+    return {path.relative_to(folder) for path in folder.rglob("*.*") if path.suffix != ".pyc"}
+
+
+async def diagnosed(command, folder):
+    async with started(folder, command=command) as editor:
+        uri = editor.open(str(folder / EXAMPLE.name), EXAMPLE.read_text())
+        return await editor.diagnostics(uri), await editor.hover(uri, "o_ref")
+
+
 @pytest.mark.integration
 @pytest.mark.parametrize("make", [wheel, git_url])
-def test_installed_package_finds_and_explains_the_mistakes(tmp_path, make):
+def test_installed_package_finds_and_explains_the_mistakes(tmp_path, monkeypatch, make):
     project, scripts = (
         copy_of_project(tmp_path / "project"),
         tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin"),
@@ -84,6 +99,20 @@ def test_installed_package_finds_and_explains_the_mistakes(tmp_path, make):
         pointer = re.search(r"\[pallas-lint (explain \S+)\]$", line)[1].split()
         page = run(scripts / "pallas-lint", *pointer, cwd=tmp_path)
         assert f"{code} {record.name}" in page and "What happens" in page and record.source in page
+    (installed,) = scripts.parent.rglob("site-packages/pallas_lint")
+    assert files_in(installed) >= files_in(ROOT / "src" / "pallas_lint")
+    checked = run(
+        scripts / "pallas-lint", "check", "--no-cache", "--output-format=json", EXAMPLE.name, cwd=tmp_path, status=1
+    )
+    assert [finding["code"] for finding in json.loads(checked)["findings"]] == list(MISTAKES)
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    diagnostics, hover = asyncio.run(diagnosed([scripts / "pallas-lint", "server"], tmp_path))
+    assert [each.code for each in diagnostics] == list(MISTAKES) and "Ref" in hover
+    records = [Path(to_fs_path(each.code_description.href)) for each in diagnostics]
+    assert all(record.is_file() and record.is_relative_to(installed.resolve()) for record in records)
+
     listing = run(scripts / "pallas-lint", "rules", cwd=tmp_path)
     assert all(record.name in listing for record in all_records())
     assert "jax" not in run(scripts / "python", "-m", "pip", "list", cwd=tmp_path).split()

@@ -37,7 +37,7 @@ def build() -> str:
     for top in (Path(__file__).parents[2], records_folder()):
         for folder, below, names in os.walk(top):
             below[:] = sorted(name for name in below if name not in ("__pycache__", "rules"))
-            for name in sorted(name for name in names if name.endswith((".py", ".tsv", ".md"))):
+            for name in sorted(name for name in names if name.endswith((".py", ".tsv", ".toml", ".md"))):
                 with open(os.path.join(folder, name), "rb") as file:
                     parts += name, file.read()
     return digest(*parts)
