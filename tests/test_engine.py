@@ -200,6 +200,34 @@ def run(cache, a, b):
         return pl.pallas_call(unknown, x, in_specs=[pl.BlockSpec()] * 2)(x, u)
     return jax.tree.map(update, cache, (a, b))
 """
+CHECKED_IN_WRAPPED_FORWARD = CHECKED_IN_FORWARD.replace(
+    "f.defvjp(forward,", "@jax.custom_vjp\ndef f(x):\n    return x\nf.defvjp(lambda *args: forward(*args),"
+).replace("))()\n", "))(),\n")
+OPTIONAL_SIZE = """
+def run(x, size=None):
+    if size is not None:
+        assert size % 8 == 0
+    def kernel(x_ref, o_ref):
+        o_ref[...] = x_ref[pl.ds(pl.program_id(0) * size, size), :]
+    return pl.pallas_call(kernel, unknown, grid=(4,))(x)
+"""
+ONE_PADDED_BLOCK = """
+def run(x):
+    rows, columns = x.shape
+    block = pl.cdiv(columns, 128) * 128
+    spec = pl.BlockSpec((rows, block), lambda i: (0, i))
+    return pl.pallas_call(unknown, x, grid=(pl.cdiv(columns, block),), in_specs=[spec], out_specs=spec)(x)
+"""
+TREE_CLASS_TESTED = """
+import typing
+class Pair(typing.NamedTuple):
+    real: jax.Array
+    imag: jax.Array
+def run(x, y):
+    spec = pl.BlockSpec((8, 128), lambda i: (0, 0))
+    specs = [Pair(spec, spec) if isinstance(x, Pair) else spec] * 2
+    return pl.pallas_call(unknown, x, grid=(1,), in_specs=specs)(x, Pair(y.real, y.imag))
+"""
 DERIVED_FLAG = """
 from settings import Config
 def run(x):
@@ -278,6 +306,10 @@ def run(x, flags):
         (MAPPED_PIPELINE, "jax.vmap", "", "block-rank-mismatch"),
         (SHARDED_NONE, "call(x, ", "call(x, x, ", "spec-count-mismatch"),
         (CHECKED_IN_FORWARD, "assert x.shape[0] % 128 == 0", "pass", "grid-rounds-up"),
+        (CHECKED_IN_WRAPPED_FORWARD, "assert x.shape[0] % 128 == 0", "pass", "grid-rounds-up"),
+        (OPTIONAL_SIZE, "* size, size)", "* 8)", "traced-slice-size"),
+        (ONE_PADDED_BLOCK, "pl.cdiv(columns, block),", "2,", "grid-overruns-array"),
+        (TREE_CLASS_TESTED, "Pair(spec, spec) if isinstance(x, Pair) else spec", "spec", "spec-count-mismatch"),
         (MAPPED_OVER_TREES, "jax.tree.map(update, ", "update(", "spec-count-mismatch"),
         (DERIVED_FLAG, "config.is_3d", "IS_3D", "block-rank-mismatch"),
         (TREE_OF_OPERANDS, "    shapes =", "    operands.shape; shapes =", "spec-count-mismatch"),

@@ -86,6 +86,8 @@ def overrun(
     """A step at which the conditions hold and element `reach` of the run lies past the end."""
     if (axis := walking_axis(run)) and (axis.count == run.limit // run.length):
         return None  # The usual case.
+    if axis and reach == 0 and constraints.resolve(axis.count) == cdiv(run.limit, run.length):
+        return None  # Each of these steps starts inside, however few they are.
     if type(run.limit) is SymExpr:
         counts = (constraints.resolve(axis.count) for axis in steps.axes_behind(run.first))
         if algebra.atoms(run.limit).isdisjoint(algebra.atoms(run.first, reach, *counts)):

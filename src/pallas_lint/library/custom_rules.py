@@ -69,7 +69,8 @@ def _run_split(t: Tracer, call: Call, passes: _Passes, args: Args, positions: Co
 def _register(t: Tracer, call: Call, passes: _Passes, args: Args, primal: Value) -> None:
     """Keep the passes for a gradient to come, and trace them with any arguments once the entry point has returned."""
     forward, backward = args.get("fwd", 0), args.get("bwd", 1)
-    first, second = parameters_of(forward), parameters_of(backward)
+    first, second, own = parameters_of(forward), parameters_of(backward), parameters_of(primal)
+    first = own if first and first.has_varargs else first  # It gets the function's own arguments.
     if t.trace.is_kernel or t.muted or args.get("symbolic_zeros", 2):
         t.escape([arg.value for arg in args])
         return
@@ -77,9 +78,8 @@ def _register(t: Tracer, call: Call, passes: _Passes, args: Args, primal: Value)
     if not first or not second or first.has_varargs:
         t.escape([arg.value for arg in args])
         return
-    own = parameters_of(primal)
     given = Args(args.node, [unknown_argument(t, parameter) for parameter in first.positional], open=True)
-    positions = _static_positions(call.args, forward) if primal else None
+    positions = _static_positions(call.args, first.function) if primal else None
     if positions is not None and own and not own.has_varargs and len(own.positional) == len(first.positional):
         t.pending.append(lambda: _run_split(t, call, passes, given, positions))
         return

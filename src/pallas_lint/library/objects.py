@@ -63,6 +63,10 @@ def _ds(t: Tracer, call: Call) -> Value:
     size = call.args.arg("start", 0)
     if size is None or size.value is None:
         return slice(None)
+    if type(size.value) is Array and (
+        unset := call.args.arg("size", 1)
+    ):  # An optional size, which code before has used.
+        return construct(t, call.name, Args(call.node, [size, unset.with_value(t.fresh("size"))]))
     return construct(t, call.name, Args(call.node, [Arg(0, call.node), size]))
 
 

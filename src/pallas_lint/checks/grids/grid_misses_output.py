@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from pallas_lint.analyses.coverage import grids_of, holes, is_needed_whole
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.grids.grid_sizes import named, round_up, rounded_up, size_node
+from pallas_lint.checks.grids.grid_sizes import named, round_up, size_node, steps_for
 from pallas_lint.checks.stages import Stage
 from pallas_lint.ir.ops import Launched
 
@@ -27,9 +27,9 @@ class GridMissesOutput(Rule):
             )
             # With a BlockSpec, Pallas pads the last block. The kernel's own slices would pass the end.
             is_blocked = not (launch.is_pipeline or (buffer.window and buffer.window.whole))
-            advice = f"give it {rounded_up(hole.run)} steps" if is_blocked else "handle the rest as well"
+            advice = f"give it {steps_for(hole.run)}" if is_blocked else "handle the rest as well"
             if launch.is_pipeline:  # Its last copy may be rounded up to whole tiles, past the end of the array.
-                advice = f"give it {rounded_up(hole.run)} steps and pad the array to whole blocks"
+                advice = f"give it {steps_for(hole.run)} and pad the array to whole blocks"
             is_floor = is_blocked and op.constraints.equal(hole.axis.count, hole.run.limit // hole.run.length)
             self.report(
                 node,

@@ -5,7 +5,7 @@ import libcst as cst
 from pallas_lint.analyses import steps
 from pallas_lint.analyses.extents import Access, Overrun, access_overrun, block_overrun, walking_axis
 from pallas_lint.checks.base import Rule
-from pallas_lint.checks.grids.grid_sizes import named, round_up, rounded_up, size_node
+from pallas_lint.checks.grids.grid_sizes import named, round_up, size_node, steps_for
 from pallas_lint.checks.stages import Spoils, Stage
 from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.launches import Launch
@@ -52,7 +52,7 @@ class GridOverrunsArray(Rule):
                 self.report(found.run.node, f"{problem}; {advice}", dedupe_key=op.node, about=buffer)
                 continue
             node = size_node(*grid[axis])
-            advice = f"give grid axis {grid[axis][1]} {rounded_up(run)} steps"
+            advice = f"give grid axis {grid[axis][1]} {steps_for(run)}"
             helper = _in_helper(*grid[axis])
             if quotient_plus_one(helper or node) and constraints.equal(axis.count, run.limit // run.length + 1):
                 fix = round_up(helper or node, op, axis)
@@ -82,7 +82,7 @@ class GridOverrunsArray(Rule):
             self.report(
                 node,
                 f"{_problem(op, f'slice of `{op.ref.name}`', found._replace(when=when))}; give the axis "
-                f"{rounded_up(run)} steps"
+                f"{steps_for(run)}"
                 f"{'' if divides else ', and mask or shorten the last'}",
                 related=[(op.node, "sliced here")],
                 fix=round_up(node) if divides else None,

@@ -7,6 +7,7 @@ import libcst as cst
 from pallas_lint.analyses.boxes import Interval
 from pallas_lint.analyses.extents import block_runs, walking_axis
 from pallas_lint.checks.base import Fixer
+from pallas_lint.checks.wording import counted
 from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.launches import Launch
 from pallas_lint.ir.ops import Launched, ProgramId
@@ -30,10 +31,11 @@ def named(size: Size | None, otherwise: str) -> str:
     return otherwise if "?" in text or len(text) > 60 else text
 
 
-def rounded_up(run: Interval) -> str:
+def steps_for(run: Interval) -> str:
+    """The number of steps that covers the dimension, with its noun."""
     if type(run.extent) is int and type(run.size) is int:
-        return str(-(-run.extent // run.size))
-    return f"`pl.cdiv({named(run.extent, 'size')}, {named(run.size, 'block')})`"
+        return counted(-(-run.extent // run.size), "step")
+    return f"`pl.cdiv({named(run.extent, 'size')}, {named(run.size, 'block')})` steps"
 
 
 def round_up(node: cst.CSTNode, launched: Launched | None = None, axis: Axis | None = None) -> Fixer | None:

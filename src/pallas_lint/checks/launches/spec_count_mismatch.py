@@ -30,13 +30,19 @@ def _describe(value: Value, noun: str) -> str:
     return "None" if value is None else f"a bare {noun}"
 
 
+def _is_asked_for(part: Value, op: SpecTrees) -> bool:
+    """Code that tests its arguments for a class of its own is meant to get all of them so, or none."""
+    tests = (atom for atom in op.constraints.values if atom.op == "isinstance")
+    return type(part) is Instance and any(atom.args[1] == part.cls.name for atom in tests)
+
+
 class SpecCountMismatch(Rule):
     code, name = "PAL207", "spec-count-mismatch"
     stage = Stage.DECLARING
     spoils = Spoils.WIRING
 
     def visit_SpecTrees(self, op: SpecTrees) -> None:
-        if op.mismatch is None:
+        if op.mismatch is None or any(_is_asked_for(part, op) for part in op.mismatch):
             return
         specs, values = op.mismatch
         node = op.specs.passed().node
