@@ -228,6 +228,22 @@ def run(x, y):
     specs = [Pair(spec, spec) if isinstance(x, Pair) else spec] * 2
     return pl.pallas_call(unknown, x, grid=(1,), in_specs=specs)(x, Pair(y.real, y.imag))
 """
+BUCKETS = """
+def kernel(x_ref, o_ref):
+    buckets = [[], []]
+    for j, part in enumerate(unknown(x_ref[...])):
+        buckets[j].append(part)
+    o_ref[...] = jax.numpy.concatenate(buckets[0])
+def run(x):
+    return pl.pallas_call(kernel, x)(x)
+"""
+UNUSED_CONSTANT = """
+def kernel(x_ref, o_ref):
+    table = jax.numpy.array([1.0, 2.0])
+    o_ref[...] = x_ref[...]
+def run(x):
+    return pl.pallas_call(kernel, x)(x)
+"""
 DERIVED_FLAG = """
 from settings import Config
 def run(x):
@@ -310,6 +326,8 @@ def run(x, flags):
         (OPTIONAL_SIZE, "* size, size)", "* 8)", "traced-slice-size"),
         (ONE_PADDED_BLOCK, "pl.cdiv(columns, block),", "2,", "grid-overruns-array"),
         (TREE_CLASS_TESTED, "Pair(spec, spec) if isinstance(x, Pair) else spec", "spec", "spec-count-mismatch"),
+        (BUCKETS, "buckets[j].append", "unknown", "concatenate-shape-mismatch"),
+        (UNUSED_CONSTANT, "= x_ref[...]", "= x_ref[...] * table[1]", "kernel-captures-array"),
         (MAPPED_OVER_TREES, "jax.tree.map(update, ", "update(", "spec-count-mismatch"),
         (DERIVED_FLAG, "config.is_3d", "IS_3D", "block-rank-mismatch"),
         (TREE_OF_OPERANDS, "    shapes =", "    operands.shape; shapes =", "spec-count-mismatch"),

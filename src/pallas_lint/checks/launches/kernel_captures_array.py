@@ -21,6 +21,8 @@ class KernelCapturesArray(Rule):
         value, launch = op.value, op.launch if op.trace.is_index_map else op.trace.launch
         if launch is None or self._may_be_a_ref(op):
             return
+        if op.node is value.node and value.trace is op.trace and not value.used:
+            return  # A constant that nothing computes with never enters the kernel.
         # Every launcher takes NumPy's scalars, and the others take JAX's too.
         if not value.shape and not (launch.kind in (PALLAS_CALL, GPU_KERNEL) and is_surely_jax(value)):
             return

@@ -92,7 +92,11 @@ def _sequence_item(t: Tracer, owner: Items | str | range, index: Arg, node: cst.
         t.emit(ops.Coercion(index.node, key, "index", owner))
     elif type(key) is SymExpr and key.kind == "bool" and is_known_sequence(owner) and len(owner) == 2:
         return owner[t.decide(key, node)]
-    return t.unknown(owner, key)
+    result = t.unknown(owner, key)
+    for item in owner if isinstance(owner, (tuple, list)) else ():
+        if type(item) in (list, dict) and not item:  # A bucket that is about to be filled.
+            forget_contents(t, item)
+    return result
 
 
 def _find(t: Tracer, table: dict[Value, Value], key: Value, node: cst.CSTNode, required: bool) -> Value:
