@@ -129,6 +129,7 @@ TPU_KERNELS = {
     "wait not called": ("PAL312", "c = load(0)", "c.start()", "c.wait"),
     "start not called": ("PAL313", "c = load(0)", "c.start", "c.wait()"),
     "wait on the wrong element": ("PAL312", "load(0).start()", "load(1).wait()"),
+    "both waits on one element": ("PAL380", "load(0).start()", "load(1).start()", "load(0).wait()", "load(0).wait()"),
     "split waits": ("", "remote(0).start()", "remote(0).wait_send()", "write(0)", "remote(2).wait_recv()", "read(1)"),
     "read before wait_recv": (
         "PAL329",

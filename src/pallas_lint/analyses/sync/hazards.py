@@ -155,12 +155,19 @@ def _on_a_tpu(kernel: Kernel, found: Findings) -> None:
         accesses = (op for buffer in ends for op in buffer.log)
         inquiry = _Inquiry(found, kernel.trace, [semaphore], (*(use.op for use in uses), *accesses))
         inquiry.add_unmatched()
-        if not (inquiry.hazards or inquiry.is_new()):
+        alone, inquiry.hazards = inquiry.hazards, []
+        if not (alone or inquiry.is_new()):
             continue
+        # Waits on the wrong semaphore of an array leave starts alone, but the kernel hangs before that matters.
+        may_hang = any(type(use.op) is SignalWait for use in uses) and all(each.kind is not Kind.HANG for each in alone)
+        failure = None
         try:
-            failure = None if inquiry.hazards else inquiry.run(semaphore_slice(kernel, semaphore), run_alone).failure
+            if may_hang or not alone:
+                failure = inquiry.run(semaphore_slice(kernel, semaphore), run_alone).failure
         except GivesUp as reason:
             failure = str(reason)
+        if alone and all(each.kind is not Kind.HANG for each in inquiry.hazards):
+            inquiry.hazards, failure = alone, None
         found.unfollowed.update({semaphore: failure} if failure else {})
         inquiry.close()
 
