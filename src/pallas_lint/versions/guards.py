@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import itertools
 from collections.abc import Iterable
 
 from pallas_lint.syntax.reachability import Reach, ReachKind, expects_error, last_name, leaves
@@ -56,6 +57,7 @@ class Guards:
         self._resolver = resolver
         self._conditions = Conditions(resolver, self.reach)
         self._reaches: dict[Reach, Verdict] = {}
+        self._chains: dict[Reach, tuple[Reach, ...]] = {}
         self._depth = 0
         self._outcomes: dict[ast.AST, Verdict] = {}
         self._callers: dict[tuple[ast.AST, frozenset[str]], bool] = {}
@@ -76,7 +78,7 @@ class Guards:
         if self.reach(region) in (Verdict.FALSE, Verdict.UNSURE):
             return True
         is_deferred = False
-        for each in region.chain():
+        for each in self._enclosing(region):
             node = each.node
             if each.kind is ReachKind.TRY:
                 caught = _caught(node)
@@ -98,6 +100,14 @@ class Guards:
                 if self._is_handed_to_a_try(node, each, handled_by):
                     return True
         return False
+
+    def _enclosing(self, region: Reach) -> tuple[Reach, ...]:
+        """The chain without its branches, of which a long `or` has one for each term."""
+        pending = list(itertools.takewhile(lambda each: each not in self._chains, region.chain()))
+        for each in reversed(pending):
+            outer = self._chains[each.parent] if each.parent else ()
+            self._chains[each] = outer if each.kind in (ReachKind.BRANCH, ReachKind.AFTER) else (each, *outer)
+        return self._chains[region]
 
     def _is_handed_to_a_try(self, node: _Definition, body: Reach, handled_by: frozenset[str]) -> bool:
         """Whether a helper gets the function, and may call it under a handler of the error."""
