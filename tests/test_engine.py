@@ -244,6 +244,25 @@ def kernel(x_ref, o_ref):
 def run(x):
     return pl.pallas_call(kernel, x)(x)
 """
+SKIPPED_ON_A_GPU = """
+from jax._src import test_util as jtu
+from jax.experimental.pallas import triton
+def run(x, case):
+    if jtu.test_device_matches(["gpu"]):
+        case.skipTest("no sorting")
+    def kernel(x_ref, o_ref):
+        o_ref[...] = jax.numpy.sort(x_ref[...])
+    if jtu.test_device_matches(["cuda"]):
+        return pl.pallas_call(kernel, x, compiler_params=triton.CompilerParams())(x)
+"""
+KEY_THROUGH_HBM = """
+from jax.experimental.pallas import tpu as pltpu
+def kernel(key_ref, o_ref):
+    pltpu.emit_pipeline(unknown, grid=(), in_specs=[pl.BlockSpec(memory_space=pltpu.SMEM)])(key_ref)
+    unknown(o_ref)
+def run(x, key):
+    return pl.pallas_call(kernel, x, in_specs=[pl.BlockSpec(memory_space=pltpu.HBM)])(pltpu.to_pallas_key(key))
+"""
 DERIVED_FLAG = """
 from settings import Config
 def run(x):
@@ -328,6 +347,7 @@ def run(x, flags):
         (TREE_CLASS_TESTED, "Pair(spec, spec) if isinstance(x, Pair) else spec", "spec", "spec-count-mismatch"),
         (BUCKETS, "buckets[j].append", "unknown", "concatenate-shape-mismatch"),
         (UNUSED_CONSTANT, "= x_ref[...]", "= x_ref[...] * table[1]", "kernel-captures-array"),
+        (KEY_THROUGH_HBM, "pltpu.HBM", "pltpu.VMEM", "prng-misuse"),
         (MAPPED_OVER_TREES, "jax.tree.map(update, ", "update(", "spec-count-mismatch"),
         (DERIVED_FLAG, "config.is_3d", "IS_3D", "block-rank-mismatch"),
         (TREE_OF_OPERANDS, "    shapes =", "    operands.shape; shapes =", "spec-count-mismatch"),
@@ -343,3 +363,9 @@ def run(x, flags):
 def test_correct_wiring_is_silent_and_its_wrong_twin_is_not(text, old, new, name):
     assert names(IMPORTS + text) == []
     assert set(names(IMPORTS + text.replace(old, new))) == {name}
+
+
+@pytest.mark.parametrize(("skipped", "is_found"), [("gpu", False), ("cpu", True)])
+def test_a_launch_on_a_platform_that_the_test_skips_is_not_reached(skipped, is_found):
+    text = IMPORTS + SKIPPED_ON_A_GPU.replace('"gpu"', f'"{skipped}"')
+    assert ("op-unsupported-on-triton" in names(text)) is is_found

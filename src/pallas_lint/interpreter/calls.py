@@ -60,6 +60,7 @@ _SYNONYMS = {
     "jax._src.pallas.mosaic.pipeline.emit_pipeline": "pltpu.emit_pipeline",
     "jax._src.pallas.mosaic_gpu.pipeline.emit_pipeline": "plgpu.emit_pipeline",
     "jax._src.pallas.mosaic_gpu.pipeline.emit_pipeline_warp_specialized": "plgpu.emit_pipeline_warp_specialized",
+    "jax._src.pallas.mosaic_gpu.interpret.params.InterpretGPUParams": "plgpu.InterpretGPUParams",
     "jax.experimental.pjit.pjit": "jax.jit",
     "jax.ref.new_ref": "jax.new_ref",
     "jax.tree_util.Partial": "functools.partial",
@@ -163,7 +164,7 @@ def unknown_call(t: Tracer, callee: Value, args: Args, known: bool = False) -> V
             start = next((i for i, value in enumerate(args.values) if type(value) is Closure), len(values))
             t.escape(*values[start:])
     name = callee.atom.args[0] if type(callee) is SymExpr and callee.atom and callee.op == "name" else method
-    if t.is_sized and type(name) is str and _may_skip(name, values):
+    if name == "skipTest" or (t.is_sized and type(name) is str and _may_skip(name, values)):
         raise PathEnds
     if type(name) is str and "assert" in name:
         _note_divisors(t, values, "divisible" in name)
@@ -189,8 +190,8 @@ def unknown_call(t: Tracer, callee: Value, args: Args, known: bool = False) -> V
 
 
 def _may_skip(name: str, values: list[Value]) -> bool:
-    """Whether a test ends here, or may for just these values."""
-    return name == "skipTest" or ("skip" in name.rpartition(".")[2].lower() and any(type(v) is not str for v in values))
+    """Whether a test may end here for just these values."""
+    return "skip" in name.rpartition(".")[2].lower() and any(type(v) is not str for v in values)
 
 
 def _note_divisors(t: Tracer, values: list[Value], takes_divisor: bool) -> None:

@@ -8,6 +8,7 @@ from typing import TypeVar
 import libcst as cst
 
 from pallas_lint.interpreter.python.functions import required_arguments
+from pallas_lint.interpreter.python.truth import equal
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir import ops
 from pallas_lint.ir.dtypes import is_wide
@@ -18,6 +19,7 @@ from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Lib, Native, Partial
 from pallas_lint.library.operands import dims_of, dtype_of
 from pallas_lint.library.trees import map_leaves
 from pallas_lint.settings import TPU
+from pallas_lint.symbolic.conditions import Condition, all_of, any_of
 from pallas_lint.symbolic.symbols import SymExpr, symbol
 
 T = TypeVar("T")
@@ -138,3 +140,16 @@ def _identity(t: Tracer, call: Call) -> Value:
 def _default_backend(t: Tracer, call: Call) -> Value:
     backend = t.program.backend_setting
     return symbol("name", "jax.default_backend()") if backend is None else "tpu" if backend == TPU else "gpu"
+
+
+@models("jax._src.test_util.test_device_matches")
+def _device_matches(t: Tracer, call: Call) -> Value:
+    """A test's skip and its launch often ask for the same platform, one as "gpu" and the other as "cuda"."""
+    tags, platform = listed_as(call.args.get("device_types", 0), str), symbol("name", "jtu.device_under_test()")
+
+    def matches(tag: str) -> Condition:
+        if tag in ("cpu", "gpu", "tpu"):
+            return equal(t, platform, tag)
+        return all_of([equal(t, platform, "gpu"), symbol("name", f"is_{tag}", kind="bool")])
+
+    return any_of(map(matches, tags)) if tags else t.fresh("bool")
