@@ -247,12 +247,12 @@ def run(x):
 SKIPPED_ON_A_GPU = """
 from jax._src import test_util as jtu
 from jax.experimental.pallas import triton
-def run(x, case):
-    if jtu.test_device_matches(["gpu"]):
+def run(x, case, use_triton):
+    if jtu.test_device_matches(["gpu"]) and use_triton:
         case.skipTest("no sorting")
     def kernel(x_ref, o_ref):
         o_ref[...] = jax.numpy.sort(x_ref[...])
-    if jtu.test_device_matches(["cuda"]):
+    if jtu.test_device_matches(["cuda"]) and use_triton:
         return pl.pallas_call(kernel, x, compiler_params=triton.CompilerParams())(x)
 """
 KEY_THROUGH_HBM = """

@@ -27,6 +27,12 @@ def all_hold(verdicts: Iterable[bool | None]) -> bool | None:
     return result
 
 
+def _conjuncts(condition: SymExpr) -> set[SymExpr]:
+    """The condition and all that it joins with `and`, however nested."""
+    parts = condition.atom.args if condition.atom and condition.op == "and" else ()
+    return {condition}.union(*map(_conjuncts, parts))
+
+
 class Constraints:
     def __init__(self) -> None:
         self.values: dict[Atom, Any] = {}
@@ -113,6 +119,8 @@ class Constraints:
                 inner = self._holds(args[0])
                 return None if inner is None else not inner
             case "and":
+                if self._not_all and any(map(_conjuncts(resolved).issuperset, self._not_all)):
+                    return False
                 return all_hold(map(self._holds, args))
             case "<0":
                 low, high = self.bounds(args[0])
