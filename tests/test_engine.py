@@ -97,6 +97,7 @@ SAVED = {
 }
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("command", [["flake8", "--select=PAL"], ["pallas_lint", "check", "--output-format=concise"]])
 def test_files_as_people_save_them(tmp_path, command):
     expected = []

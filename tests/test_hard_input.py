@@ -7,6 +7,7 @@ import sys
 import pytest
 
 resource = pytest.importorskip("resource")
+pytestmark = pytest.mark.integration
 
 HEADER = "import jax\nimport jax.numpy as jnp\nfrom jax.experimental import pallas as pl\n"
 # Each program ends with this mistake, which must still be found.

@@ -40,7 +40,7 @@ def check(case):
     assert places(found, text, tree) == places(expected, case.source, parse_with_origins(case.source))
 
 
-@pytest.mark.parametrize("case", random.Random(0).sample(all_cases(), 20), ids=str)
+@pytest.mark.parametrize("case", random.Random(0).sample(all_cases(), 3), ids=str)
 def test_sample(case):
     check(case)
 

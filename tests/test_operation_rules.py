@@ -36,6 +36,7 @@ def messages(target, call, dtype="", version="0.12.1"):
     return [finding.message for finding in findings if finding.code[3] in "0345"]
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("target", LAUNCHES)
 def test_rows_with_a_condition_are_reported_just_when_they_fail(target):
     for probe in (probe for probe in PROBES if probe.when or probe.noop):

@@ -19,6 +19,7 @@ TABLE = generator.read_table()
 TARGETS = {"tpu": ["tpu"], "triton": ["triton"], "mosaic-gpu": ["Lane", "Warpgroup"]}
 
 
+@pytest.mark.integration
 def test_the_table_has_a_full_row_for_each_probe():
     assert list(TABLE) == [probe.key for probe in PROBES]
     assert all(list(cells) == generator.columns(TABLE) for cells in TABLE.values())

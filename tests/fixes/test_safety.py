@@ -48,6 +48,7 @@ def test_only_a_fix_for_every_use_is_safe(program):
     assert {"none" if not f.fix else "safe" if f.fix.safe else "unsafe" for f in findings} == {program.fix}
 
 
+@pytest.mark.integration
 def test_comments_stay_and_change_no_fix():
     wrong = []
     for case in fixable():

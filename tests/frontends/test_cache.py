@@ -103,7 +103,8 @@ def test_the_index_of_calls_is_kept_by_content(check, monkeypatch):
         assert (check().codes, set(indexed)) == ([], expected)
 
 
-@pytest.mark.parametrize(("seed", "steps"), [(0, 25), pytest.param(1, 150, marks=pytest.mark.integration)])
+@pytest.mark.integration
+@pytest.mark.parametrize(("seed", "steps"), [(0, 25), (1, 150)])
 def test_random_edits_give_the_same_findings_as_without_it(command, flake8, checked, seed, steps):
     chance, outputs, saved = random.Random(seed), set(), 0
 

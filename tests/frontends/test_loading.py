@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.integration
+
 GUEST = """
 import dataclasses, gc, sys
 import libcst

@@ -9,7 +9,10 @@ import sys
 import pytest
 from samples import BAD, NEW_JAX, NEW_NAME, OLD_NAME, write
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses POSIX signals and /dev/full")
+pytestmark = [
+    pytest.mark.integration,
+    pytest.mark.skipif(sys.platform != "linux", reason="uses POSIX signals and /dev/full"),
+]
 
 COMMAND = [sys.executable, "-m", "pallas_lint"]
 PATIENCE = 120  # Seconds after which a process counts as one that never ends.

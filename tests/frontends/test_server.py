@@ -83,7 +83,8 @@ async def test_positions_are_in_utf_16(editor):
     await _edit_beside_wide_characters(editor)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", pytest.param("utf-32", marks=pytest.mark.integration)])
+@pytest.mark.integration
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-32"])
 async def test_positions_are_in_the_encoding_that_the_client_prefers(encoding):
     async with started(".", capabilities(encoding)) as editor:
         assert editor.encoding == encoding
@@ -308,6 +309,7 @@ sys.exit(cli.main(["server"]))
 """
 
 
+@pytest.mark.integration
 async def test_a_newer_edit_cancels_a_check_and_no_fault_ends_the_server():
     async with started(".", command=[sys.executable, "-c", FAULTY]) as editor:
         uri = editor.open("k.py", BAD.replace("* 2", "* endless"))
