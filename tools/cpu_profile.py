@@ -5,7 +5,6 @@ python tools/cpu_profile.py FILE...
 
 from __future__ import annotations
 
-import gc
 import signal
 import sys
 import time
@@ -22,6 +21,7 @@ INTERVAL = 0.005
 # A sample belongs to the first part that has one of its words in the file or the name of a function on the stack.
 PARTS = {
     "importing": ("importlib",),
+    "collecting garbage": ("collect_young", "collect_all", "collector_paused", "room_to_work"),
     "parsing with libcst": ("parse_module",),
     "parsing with ast": ("parse_ast",),
     "positions": ("Tree.spans",),
@@ -56,15 +56,12 @@ def profile(files: list[Path]) -> Counter[str]:
         seconds[part] += last - before
 
     signal.signal(signal.SIGPROF, lambda _, frame: count(_part(frame)))
-    gc.disable()
     with snapshots.using():
         for path in files:
             signal.setitimer(signal.ITIMER_PROF, INTERVAL, INTERVAL)
             analyse(path.read_text("utf-8"), path, Settings(jax_version="0.12.1"))
             signal.setitimer(signal.ITIMER_PROF, 0)
             count("the rest")
-            gc.collect(0)
-            count("freeing memory")
     return seconds
 
 

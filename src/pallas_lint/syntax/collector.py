@@ -1,4 +1,8 @@
-"""Keeping the garbage collector away from syntax trees, whose many nodes it would scan again and again."""
+"""Keeping the garbage collector away from syntax trees, whose many nodes it would scan again and again.
+
+Paths and trees are full of cycles, so only the collector frees them. While it is paused, it runs only where some have
+just been let go, and not at all for a caller that had paused it already, as an editor does to keep the paths.
+"""
 
 from __future__ import annotations
 
@@ -10,19 +14,25 @@ from collections.abc import Iterator
 YOUNG_BLOCKS = 200_000  # Of memory, about 80 bytes each.
 OLD_BLOCKS = 800_000
 
-_blocks_after = {"young": 0, "all": 0}  # The last collection of each kind.
+_blocks_after: dict[str, int] = {}  # The last collection of each kind.
+_was_collecting = [True]  # Before each pause that is under way.
+
+
+def _is_due(kind: str, growth: int) -> bool:
+    blocks = sys.getallocatedblocks()
+    return _was_collecting[-1] and blocks > _blocks_after.setdefault(kind, blocks) + growth
 
 
 def collect_young() -> None:
-    """Paths are full of cycles, so only the collector frees them. Call it when some have just been let go."""
-    if sys.getallocatedblocks() > _blocks_after["young"] + YOUNG_BLOCKS:
+    """For paths, after an entry point."""
+    if _is_due("young", YOUNG_BLOCKS):
         gc.collect(0)
         _blocks_after["young"] = sys.getallocatedblocks()
 
 
 def collect_old() -> None:
-    """The same for trees, which outlive paths. Call it between checks."""
-    if sys.getallocatedblocks() > _blocks_after["all"] + OLD_BLOCKS:
+    """For trees, between checks."""
+    if _is_due("all", OLD_BLOCKS):
         collect_all()
 
 
@@ -33,10 +43,11 @@ def collect_all() -> None:
 
 @contextlib.contextmanager
 def collector_paused() -> Iterator[None]:
-    collecting = gc.isenabled()
+    _was_collecting.append(collecting := gc.isenabled())
     gc.disable()
     try:
         yield
     finally:
+        _was_collecting.pop()
         if collecting:
             gc.enable()
