@@ -116,3 +116,9 @@ def test_installed_package_finds_and_explains_the_mistakes(tmp_path, monkeypatch
     listing = run(scripts / "pallas-lint", "rules", cwd=tmp_path)
     assert all(record.name in listing for record in all_records())
     assert "jax" not in run(scripts / "python", "-m", "pip", "list", cwd=tmp_path).split()
+
+
+def test_the_readme_shows_what_its_first_command_prints():
+    command = [sys.executable, "-m", "flake8", "--select=PAL,E9", "--pallas-no-cache", "examples"]
+    printed = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
+    assert f"```text\n{printed}```" in (ROOT / "README.md").read_text("utf-8")
