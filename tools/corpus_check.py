@@ -30,6 +30,7 @@ from typing import NamedTuple
 from fetch_corpus import Package, fetch_all, read_packages
 from jax_envs import NEW_PYTHON, SetupError, environment
 from pallas_lint.engine.runner import run
+from pallas_lint.project import snapshots
 from pallas_lint.project.gate import may_use_pallas
 from pallas_lint.settings import TPU, Settings
 from understanding import MEASURES, Understanding, changes
@@ -37,6 +38,7 @@ from understanding import MEASURES, Understanding, changes
 ROOT = Path(__file__).resolve().parents[1]
 ACCEPTED = ROOT / "tools" / "corpus_accepted.toml"
 SNAPSHOT = ROOT / "tools" / "corpus_understood.toml"
+DISK = snapshots.Snapshot()  # One for each process, as in a run of the command.
 TPU_MODULE = re.compile(r"jax(\.experimental)?\.pallas\.tpu\b")
 NO_BACKEND = "none"
 
@@ -107,7 +109,8 @@ def lint(package: Package, path: Path) -> Result:
         result.imports_tpu = imports_tpu(tree)
         for backend in (None, TPU) if result.imports_tpu else (None,):
             understanding = Understanding()
-            report = run(text, path, Settings(backend=backend, jax_version=package.jax), tree, understanding)
+            with snapshots.using(DISK):
+                report = run(text, path, Settings(backend=backend, jax_version=package.jax), tree, understanding)
             result.understood = understanding.counts()
             result.launches = max(result.launches, report.launches)
             for finding in report.findings:

@@ -145,7 +145,7 @@ def test_a_call_in_an_interpreter_shows_no_limit_of_the_hardware(codes, interpre
     [
         ("assert block % 512 == 0", True),
         ("assert block % 128 == 0", False),
-        ("batch, _, _ = k.shape", True),
+        ("batch, _, _ = (q + k).shape if block > 128 else (1, 2, 3)", True),
         ("bias = None if block > 128 else q\n    bias.shape", True),
     ],
 )
