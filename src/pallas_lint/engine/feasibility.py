@@ -24,6 +24,7 @@ from pallas_lint.interpreter.exploration.explorer import Explorer, PathResult
 from pallas_lint.interpreter.exploration.paths import Basis, Decision, flipped
 from pallas_lint.ir.invalid import Invalid
 from pallas_lint.ir.ops import Arity, Launched, Op, ProgramId, Return, Scan, SpecTrees
+from pallas_lint.syntax.collector import collect_young
 
 STEPS_FOR_SUSPECTS = 60_000  # If some path came out right there, or a decision has fixed a size or a dtype.
 STEPS_FOR_OTHERS = 5_000
@@ -161,6 +162,7 @@ def _survivors(
             each.is_refuted for each in evidence.values()
         ):
             break
+        collect_young()
         other = explorer.run(plan, kernels)
         steps += other.steps
         made = dispatcher.candidates(other.ops, {candidate.rule for candidate in candidates})
