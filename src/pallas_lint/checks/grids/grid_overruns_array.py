@@ -47,13 +47,12 @@ class GridOverrunsArray(Rule):
                 advice = "keep the index map's result from 0 up to the last block"
                 self.report(found.run.node, f"{problem}; {advice}", dedupe_key=op.node, about=buffer)
                 continue
-            if constraints.equal(run.limit, run.length):
+            node, helper = size_node(*grid[axis]), _in_helper(*grid[axis])
+            if constraints.equal(run.limit, run.length) and not quotient_plus_one(helper or node):
                 advice = "one block spans that dimension, so return 0 for it"
                 self.report(found.run.node, f"{problem}; {advice}", dedupe_key=op.node, about=buffer)
                 continue
-            node = size_node(*grid[axis])
             advice = f"give grid axis {grid[axis][1]} {steps_for(run)}"
-            helper = _in_helper(*grid[axis])
             if quotient_plus_one(helper or node) and constraints.equal(axis.count, run.limit // run.length + 1):
                 fix = round_up(helper or node, op, axis)
                 self.report(helper or node, f"{problem}; {advice}", fix=fix, dedupe_key=helper or node, about=buffer)
