@@ -10,7 +10,7 @@ from pallas_lint.interpreter.python.truth import CONSTANTS
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir import dtypes
 from pallas_lint.ir.ops import Call
-from pallas_lint.ir.traced import Array, Ref, kind_of
+from pallas_lint.ir.traced import Array, Ref, kind_of, is_obj
 from pallas_lint.ir.values import Class, Instance, Lib, Native, Obj, Partial, Value
 from pallas_lint.symbolic import conditions
 from pallas_lint.symbolic.conditions import Condition
@@ -74,6 +74,8 @@ def _is_a(t: Tracer, value: Value, cls: Value) -> Condition:
         if type(cls) is Class and (cls in value.cls.lineage() or value.unknown is None):
             return cls in value.cls.lineage()
         return t.fresh("bool") if value.unknown or name in ("", "tuple", "Sequence") else False
+    if name == "Slice" and (type(value) in (Array, int, slice) or is_obj(value, "pl.ds")):
+        return type(value) is Obj
     if type(value) is Lib or (type(value) is Obj and type(cls) is Lib and name not in _TYPES):
         return (type(value) is Obj and value.kind == kind_of(cls)) or t.fresh("bool")
     if name in _TYPES:
