@@ -63,7 +63,7 @@ class Operand:
     def kind(self) -> str | None:
         return self.dtype.kind if isinstance(self.dtype, DType) else None
 
-    def spelt(self, otherwise: str = "(...)") -> str:
+    def spelt(self, otherwise: str = "value") -> str:
         """Its expression, for a piece of advice, if that is short and may be followed by a dot."""
         node = self.arg.node
         text = code(node) if isinstance(node, cst.Name | cst.Attribute | cst.Subscript | cst.BaseNumber) else otherwise
