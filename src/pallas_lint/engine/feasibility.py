@@ -158,9 +158,8 @@ def _survivors(
     has_guesses |= any(each.rests_on_sizes for each in evidence.values())
     for plan, changed in _other_plans(decisions, [path for path, _ in right]):
         is_suspect = right or has_guesses or (rest_on_types and changed is not None and changed.fixes_a_value)
-        if steps > (STEPS_FOR_SUSPECTS if is_suspect else STEPS_FOR_OTHERS) or all(
-            each.is_refuted for each in evidence.values()
-        ):
+        is_spent = changed is not None and steps > (STEPS_FOR_SUSPECTS if is_suspect else STEPS_FOR_OTHERS)
+        if is_spent or all(each.is_refuted for each in evidence.values()):
             break
         collect_young()
         other = explorer.run(plan, kernels)

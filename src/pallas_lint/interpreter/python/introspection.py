@@ -10,7 +10,7 @@ from pallas_lint.interpreter.python.truth import CONSTANTS
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir import dtypes
 from pallas_lint.ir.ops import Call
-from pallas_lint.ir.traced import Array, Ref, kind_of, is_obj
+from pallas_lint.ir.traced import Array, Ref, is_obj, kind_of
 from pallas_lint.ir.values import Class, Instance, Lib, Native, Obj, Partial, Value
 from pallas_lint.symbolic import conditions
 from pallas_lint.symbolic.conditions import Condition
