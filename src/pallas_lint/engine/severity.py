@@ -10,6 +10,7 @@ import libcst as cst
 from pallas_lint.checks.base import Candidate, Context, Rule
 from pallas_lint.engine.excuses import is_excused
 from pallas_lint.findings import Severity
+from pallas_lint.ir.invalid import Failure
 from pallas_lint.ir.ops import Call, Op
 from pallas_lint.records import find_record
 
@@ -29,7 +30,7 @@ class Severities:
 
     def _is_certain(self, candidate: Candidate) -> bool:
         rule = candidate.rule
-        if not isinstance(candidate.op, Op):
+        if not isinstance(candidate.op, Op) or type(candidate.op) is Failure:  # These are on no path.
             return candidate.node in self._without_strict(rule, [candidate.op])
         if rule not in self._on_paths:
             self._on_paths[rule] = set(
