@@ -19,6 +19,7 @@ from pallas_lint.ir.traced import Array, Ref, Shape
 from pallas_lint.ir.values import Obj
 from pallas_lint.settings import MOSAIC_GPU
 from pallas_lint.symbolic.algebra import show
+from pallas_lint.symbolic.symbols import Size
 
 
 class CopyShapeMismatch(Rule):
@@ -45,7 +46,7 @@ class CopyShapeMismatch(Rule):
         sizes = _leading_sizes(source), _leading_sizes(destination)
         most = max(map(len, sizes))
         ranks_differ = any(shape is not None and len(shape) < most for shape in shapes)
-        if ranks_differ or False in map(op.constraints.equal, *sizes):
+        if ranks_differ or any(_differ(op, a, b) for a, b in zip(*sizes, strict=False)):
             advice = "slice the larger one with `.at[]`"
             if ranks_differ:
                 advice = "make them agree with `.at[]`: `.at[i]` drops a dimension and `.at[pl.ds(i, 1)]` keeps it"
@@ -75,6 +76,12 @@ class CopyShapeMismatch(Rule):
             return op.trace.tensorcore and is_lowered and TPU_COPY_MISMATCH.include(self.jax.number)
         is_shared = any(copy.call.args.get(name) is not None for name in ("leader_tracked", "partitioned_axis"))
         return op.trace.backend == MOSAIC_GPU and not is_shared
+
+
+def _differ(op: CopyMade, a: Size, b: Size) -> bool:
+    """With a caller's sizes, one that is unknown was lost, and what a path has assumed of it is a guess."""
+    is_lost = op.trace.is_called and type(op.constraints.resolve(a) - op.constraints.resolve(b)) is not int
+    return not is_lost and op.constraints.equal(a, b) is False
 
 
 def _ends(copy: Copy) -> str:
