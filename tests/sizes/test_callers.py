@@ -204,3 +204,11 @@ def test_flake8_finds_callers(tmp_path):
     line = [sys.executable, "-m", "flake8", "--select=PAL", "--pallas-jax-version=0.12.1", "--format=%(path)s %(code)s"]
     for paths in (["lib", "tests"], [FILE]):
         assert subprocess.run(line + paths, cwd=tmp_path, capture_output=True, text=True).stdout == f"{FILE} PAL245\n"
+
+
+def test_a_list_that_grows_by_what_an_array_holds_has_no_known_length(codes):
+    test = (
+        "def test_it():\n    rows = []\n    for at in range(8):\n        if X[at, 0] > 0:\n"
+        "            rows.append(X[at])\n    scores(X, X, 128)\n    jnp.stack(rows) + X[:6]\n"
+    )
+    assert codes({FILE: RIGHT + "X = jnp.ones((1024, 128))\n" + test}) == []

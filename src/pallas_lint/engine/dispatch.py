@@ -12,7 +12,8 @@ from pallas_lint.checks.registry import BACKEND_AREAS, COMMON_AREAS, rules_in
 from pallas_lint.data import limits
 from pallas_lint.engine.excuses import is_excused
 from pallas_lint.engine.poison import mark_poisoned
-from pallas_lint.ir.ops import Call
+from pallas_lint.ir.ops import Branch, Call
+from pallas_lint.ir.traced import Array
 
 Visitor = tuple[Rule, Callable[[Any], object]]
 
@@ -56,14 +57,18 @@ class Dispatcher:
 
     def candidates(self, ops: Iterable[Any], only: Container[Rule] | None = None) -> list[Candidate]:
         candidates = self.context.candidates = []
+        follows_data = False  # Python has branched on what an array holds, so later shapes outside kernels are guesses.
         for op in ops:
             kind = op.name if type(op) is Call else type(op)
             visitors = self._by_kind.get(kind)
             if visitors is None:
                 visitors = self._by_kind[kind] = self._for(kind)
             before = len(candidates)
+            follows_data = follows_data or (kind is Branch and type(op.value) is Array and not op.in_kernel)
             for rule, visit in visitors:
-                if only is not None and rule not in only:
+                if (only is not None and rule not in only) or (
+                    follows_data and rule.rests_on_sizes and not op.in_kernel
+                ):
                     continue
                 try:
                     visit(op)

@@ -217,7 +217,9 @@ def feasible(
         kept.update((identity(c), c) for c in fresh if c.op is run.cause)
         fresh = [c for c in fresh if c.op is not run.cause]
         may_be_impossible = len(run.decisions) > 1 or not all(decision.is_own for decision in run.decisions)
-        if fresh and may_be_impossible and not run.failure:
+        if may_be_impossible and run.failure:  # It cannot be run again, and sizes are too easily guessed wrong.
+            fresh = [c for c in fresh if not (c.rule.rests_on_sizes or (isinstance(c.op, Op) and c.op.trace.is_called))]
+        elif fresh and may_be_impossible:
             tries.update(set(map(identity, fresh)))
             others = zip(runs, made, strict=True)
             right = [(other, keys) for other, theirs in others if (keys := _come_out_right(fresh, other, theirs))]

@@ -19,6 +19,7 @@ from pallas_lint.engine.feasibility import feasible, identity
 from pallas_lint.engine.stack import on_a_large_stack
 from pallas_lint.findings import Finding, Report, Severity, Span, Unchecked
 from pallas_lint.interpreter.callers.entries import sized_entries, written_call
+from pallas_lint.interpreter.callers.tests import is_test
 from pallas_lint.interpreter.callers.written_calls import EXAMPLE, WrongCall, parse_call
 from pallas_lint.interpreter.exploration.budget import MAX_STEPS
 from pallas_lint.interpreter.exploration.entries import Entry, entries
@@ -29,6 +30,7 @@ from pallas_lint.project import neighbours, snapshots
 from pallas_lint.project.jax_version import find_jax_version
 from pallas_lint.settings import BACKENDS, Settings
 from pallas_lint.syntax.collector import collect_old, collect_young, collector_paused
+from pallas_lint.syntax.launch_sites import may_launch
 from pallas_lint.syntax.limits import LimitExceeded, NotAnalysed
 from pallas_lint.syntax.source import Source
 from pallas_lint.versions.set_back import checked_as
@@ -123,10 +125,11 @@ def room_to_work() -> Iterator[None]:
 
 def _failure(run: PathResult, entry: Entry, program: Program) -> Iterator[Finding]:
     line = entry.written_at or entry.chunk.first_line
+    is_long_test = isinstance(run.failure, OutOfSteps) and is_test(entry.chunk) and not may_launch(entry.chunk)
     is_misfit = run.cause is not None and run.cause.frame is None
     if entry.written_at is not None and (is_misfit or isinstance(run.failure, WrongCall)):
         yield _wrong_call(entry.written_at, run.cause.reason if run.cause else run.failure)
-    elif run.failure and entry.chunk.source is not program.source:
+    elif run.failure and (entry.chunk.source is not program.source or is_long_test):
         program.routes.left_out = f"a call in {getattr(entry.chunk.source.path, 'name', '')} could not be followed"
     elif isinstance(run.failure, OutOfSteps | RecursionError):
         cause = f"takes more than {MAX_STEPS:,} steps" if isinstance(run.failure, OutOfSteps) else "nests too deeply"

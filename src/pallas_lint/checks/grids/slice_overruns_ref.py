@@ -17,6 +17,8 @@ class SliceOverrunsRef(Rule):
         if found is None or found.when.divisor is not None:
             return
         run, window = found.run, op.ref.buffer.window
+        if run.extent == 1 and (window is None or window.whole) and found.proviso(op.constraints):
+            return  # A whole array with a single row shows that the axis has a single step.
         start = steps.at(run.first, found.step, op.constraints)
         stop = steps.at(run.first + run.length, found.step, op.constraints)
         part = f"index {named(start, '?')}" if run.size == 1 else f"{named(start, '?')}:{named(stop, '?')}"
