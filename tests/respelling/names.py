@@ -20,7 +20,7 @@ def bound_names(tree):
 
 def _free_to_change(tree):
     """A name stays if it may also be reached as an attribute, a keyword or a string."""
-    fixed = set(dir(builtins))
+    fixed = {*dir(builtins), "carry"}  # `plgpu.nd_loop` passes that by keyword.
     for node in ast.walk(tree):
         if isinstance(node, ast.Attribute):
             fixed.add(node.attr)

@@ -66,9 +66,8 @@ class Dispatcher:
             before = len(candidates)
             follows_data = follows_data or (kind is Branch and type(op.value) is Array and not op.in_kernel)
             for rule, visit in visitors:
-                if (only is not None and rule not in only) or (
-                    follows_data and rule.rests_on_sizes and not op.in_kernel
-                ):
+                is_guessed = follows_data and rule.rests_on_sizes and not op.in_kernel
+                if is_guessed or (only is not None and rule not in only):
                     continue
                 try:
                     visit(op)

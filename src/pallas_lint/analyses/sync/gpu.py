@@ -21,6 +21,7 @@ from pallas_lint.ir.copies import (
     Signal,
     SignalWait,
     SmemCommit,
+    Synchronisation,
 )
 from pallas_lint.ir.kinds import RegionKind, Role, Space
 from pallas_lint.ir.launches import PALLAS_CALL, WARP_PIPELINE, Launch, Region
@@ -32,6 +33,7 @@ from pallas_lint.symbolic.conditions import less
 from pallas_lint.symbolic.symbols import product
 
 # Functions that order threads or memory in ways that are not modelled.
+_ON_MEMORY = (ops.Load, ops.Store, ops.Effect, ops.Build, Synchronisation)
 _UNFOLLOWED = re.compile(r"plgpu\.(debug_barrier|barrier_test|semaphore_\w+|\w+_cluster_cancel)")
 _COLLECTIVE = ("collective_axes", "leader_tracked", "partitioned_axis")
 
@@ -160,9 +162,15 @@ class _Slicer:
             case ops.Load() | ops.Store() if op.ref.buffer.space is Space.ACC and Queue.WGMMA in self.queues:
                 lowering.add(op, Action(Verb.DRAIN, OWN, amount=lowering.table.constant(0), queue=Queue.WGMMA))
             case ops.Doubt() if op.runs_code and op.reason is not ops.Reason.NOT_EXPLORED:
-                self._settle(op)
+                if op.buffers or not self._comes_first(op):
+                    self._settle(op)
             case ops.Call() if _UNFOLLOWED.fullmatch(op.name):
                 self._settle(op)
+
+    def _comes_first(self, op: Op) -> bool:
+        """Whether it is over before the kernel touches any memory, so that it has nothing to wait for or to order."""
+        first = next((each for each in self.kernel.trace.ops if isinstance(each, _ON_MEMORY)), op)
+        return op.position < first.position and set(op.regions).isdisjoint(first.regions)
 
     def _settle(self, op: Op) -> None:
         self.is_blind = True
