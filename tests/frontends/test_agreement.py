@@ -11,6 +11,9 @@ from cases import ROOT, all_cases, bad_cases
 from corpus_check import linter_python, pallas_files
 from fetch_corpus import fetch_all, read_packages
 
+# The whole corpus takes over half an hour of CPU time, and CI lints it once already.
+WHOLE_CORPUS = bool(os.environ.get("PALLAS_LINT_WHOLE_CORPUS"))
+SMALL_PACKAGES = ("jax", "atomic-ops", "pallas-forge")
 # Under another Python the package is not installed, so flake8 takes the plugin from its config.
 LOCAL_PLUGIN = "[flake8:local-plugins]\nextension = PAL = pallas_lint.frontends.flake8_plugin:Plugin\n"
 
@@ -53,7 +56,8 @@ def test_on_the_corpus():
         return run.stdout.splitlines()
 
     # One JAX release for all packages, and strict, so that there are findings to compare.
-    paths = [path for package in fetch_all(read_packages()) for path in pallas_files(package)]
+    packages = [each for each in read_packages() if WHOLE_CORPUS or each.name in SMALL_PACKAGES]
+    paths = [path for package in fetch_all(packages) for path in pallas_files(package)]
     found = lines("pallas_lint", "check", "-q", "--output-format=concise", "--strict", "--jax-version=0.12.1", *paths)
     assert any(" PAL0" not in line for line in found)
     assert found == lines("flake8", "--select=PAL,E9", "--pallas-strict", "--pallas-jax-version=0.12.1", *paths)

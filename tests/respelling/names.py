@@ -5,6 +5,7 @@ import builtins
 import re
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_NAMED_BY_JAX = ("carry", "copy_in", "wait_in", "copy_out", "wait_out")  # A keyword, and the hooks of a BufferedRef.
 
 
 def bound_names(tree):
@@ -20,7 +21,7 @@ def bound_names(tree):
 
 def _free_to_change(tree):
     """A name stays if it may also be reached as an attribute, a keyword or a string."""
-    fixed = {*dir(builtins), "carry"}  # `plgpu.nd_loop` passes that by keyword.
+    fixed = {*dir(builtins), *_NAMED_BY_JAX}
     for node in ast.walk(tree):
         if isinstance(node, ast.Attribute):
             fixed.add(node.attr)
