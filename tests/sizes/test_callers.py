@@ -51,6 +51,10 @@ CALLERS = {
         "def test_it():\n    x = jax.ShapeDtypeStruct((512, 128), jnp.float32)\n"
         "    jax.eval_shape(functools.partial(scores, block=256), x, x)\n"
     ),
+    "eval_shape of a jit": (
+        "def test_it():\n    x = jax.ShapeDtypeStruct((512, 128), jnp.float32)\n"
+        "    jax.eval_shape(jax.jit(scores, static_argnames='block'), x, x, block=256)\n"
+    ),
     "parametrize": "@pytest.mark.parametrize('b', [128, 256])\ndef test_it(b):\n    scores(X, X, b)\n",
     "many cases": (
         "@pytest.mark.parametrize('n', range(1, 40))\n@pytest.mark.parametrize('b', [128, 256])\n"

@@ -113,6 +113,8 @@ def _eval_shape(t: Tracer, call: Call) -> Value:
         return t.unknown(call.args.values[1:])
 
     def traced(arg: Arg) -> Arg:
+        if type(function := call.args.values[0]) is Native and function.name == "jax.jit":
+            return arg  # It keeps its static arguments, and traces the others itself.
         return arg.with_value(map_leaves(t, lambda leaf: as_tracer(t, leaf, arg.node), arg.value))
 
     def described(leaf: Value) -> Value:
