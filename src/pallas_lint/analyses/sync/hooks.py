@@ -20,7 +20,7 @@ WAITING = re.compile(r"wait(_send|_recv|_read|_write)?|semaphore_wait")
 
 _SIDES = {"in": "sem_recvs", "out": "sem_sends"}
 _HOOK = re.compile(r"(copy|wait)_(in|out)")
-_LIBRARIES = ("jax", "jnp", "lax", "np", "pl", "pltpu")
+_LIBRARIES = ("jax", "numpy")
 
 
 class Hook(NamedTuple):
@@ -77,7 +77,9 @@ def may_call(hook: Hook, names: re.Pattern[str]) -> bool:
         if any(map(names.fullmatch, chunk.words)):
             return True
         nodes = [node for statement in chunk.statements for node in ast.walk(statement)]
-        inner = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+        known = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+        imports = (each for each in chunk.source.scopes.top_level if each.imported)
+        known |= {each.name for each in imports if str(each.imported).partition(".")[0] in _LIBRARIES}
         for call in (node for node in nodes if isinstance(node, ast.Call)):
             root, _, rest = ast.unparse(call.func).partition(".")
             if root in ("self", "super()") and rest.isidentifier():
@@ -85,6 +87,6 @@ def may_call(hook: Hook, names: re.Pattern[str]) -> bool:
                 if method is None:
                     return True
                 chunks += [method.chunk] * (method.chunk not in chunks)
-            elif _may_get_semaphore(call) and not (root in (*_LIBRARIES, *inner) or hasattr(builtins, root)):
+            elif _may_get_semaphore(call) and not (root in known or hasattr(builtins, root)):
                 return True
     return False
