@@ -78,8 +78,8 @@ def may_call(hook: Hook, names: re.Pattern[str]) -> bool:
             return True
         nodes = [node for statement in chunk.statements for node in ast.walk(statement)]
         known = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
-        imports = (each for each in chunk.source.scopes.top_level if each.imported)
-        known |= {each.name for each in imports if str(each.imported).partition(".")[0] in _LIBRARIES}
+        imports = ((each.name, each.imported.path) for each in chunk.source.scopes.top_level if each.imported)
+        known |= {name for name, path in imports if path.partition(".")[0] in _LIBRARIES}
         for call in (node for node in nodes if isinstance(node, ast.Call)):
             root, _, rest = ast.unparse(call.func).partition(".")
             if root in ("self", "super()") and rest.isidentifier():
