@@ -17,6 +17,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from corpus_check import hand_over
 from generate_api_table import WHEELS, wheel_of
 from pallas_lint.records import JaxError, all_records
 
@@ -93,6 +94,7 @@ def main() -> None:
     parser.add_argument("--since", metavar="X.Y.Z", help="only the messages that this earlier release lacks")
     parser.add_argument("--all", action="store_true", help="also the fuser, the interpreters, discharge and PyTorch")
     options = parser.parse_args()
+    hand_over(__file__)
     raises = raises_of(wheel_of(options.release, WHEELS))
     if options.since:
         raises = new_since(raises_of(wheel_of(options.since, WHEELS)), raises)

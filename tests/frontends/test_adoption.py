@@ -27,7 +27,8 @@ FLAKE8_JAX = NEW_JAX.replace("--", "--pallas-")
         ("  # NOQA:E501,F841 v5e only  # größe", "  # NOQA:E501,F841, PAL601 v5e only  # größe"),
         ("; s = '#'", "; s = '#'  # noqa: PAL601"),
         (" or \\\n    None", " or \\\n    None  # noqa: PAL601"),
-        (' or """a\n# b"""', ' or """a\n# b"""  # noqa: PAL601'),
+        # If an unended last line starts with `#`, flake8 itself reads no `# noqa` there under Python 3.11.
+        (' or """a\n# b\nc # d"""', ' or """a\n# b\nc # d"""  # noqa: PAL601'),
         (", pltpu.TPUMemorySpace, pl.nope", ", pltpu.TPUMemorySpace, pl.nope  # noqa: PAL601, PAL610"),
     ],
 )
