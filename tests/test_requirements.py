@@ -65,7 +65,7 @@ def test_the_rows_name_only_functions_and_attributes_that_exist():
     attributes = {*FACTS, "declared", "packed", "collective"}
     attributes |= {name for each in signatures for name in (*each.positional, *each.keywords)}
     for row in all_requirements():
-        assert all(api.kind(name) for name in row.of if name.startswith("pl")), row.of
+        assert all(api.kind(name.removesuffix(".__call__")) for name in row.of if name.startswith("pl")), row.of
         for tree in (*map(parsed, filter(None, (row.when, row.needs, row.each, row.at))), parsed_message(row.says)):
             asked = [node for node in ast.walk(tree) if isinstance(node, ast.Attribute)]
             assert {node.attr for node in asked if ast.unparse(node.value) != "device"} <= attributes, row.says

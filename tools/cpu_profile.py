@@ -21,7 +21,7 @@ INTERVAL = 0.005
 # A sample belongs to the first part that has one of its words in the file or the name of a function on the stack.
 PARTS = {
     "importing": ("importlib",),
-    "collecting garbage": ("collect_young", "collect_all", "collector_paused", "room_to_work"),
+    "collecting garbage": ("_collect", "collector_paused", "room_to_work"),
     "parsing with libcst": ("parse_module",),
     "parsing with ast": ("parse_ast",),
     "positions": ("Tree.spans",),

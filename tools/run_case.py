@@ -24,8 +24,9 @@ device  optional: another device kind, such as "TPU v6 lite" or "NVIDIA B200" (t
 flag    optional: a JAX config flag to switch on, such as jax_use_emit_pipeline_primitive
 races   optional: a number of devices. The TPU interpreter then starts each copy at once, and raises for a race, or for
         a semaphore that is not zero at the end
-without optional: a check of an interpreter to switch off, so that a later outcome shows. `revisits`: that no output
-        block is visited twice. `phases`: that no arrival finds an earlier phase of its barrier unobserved
+without optional: checks of an interpreter to switch off, so that a later outcome shows. `revisits`: that no output
+        block is visited twice. `phases`: that no arrival finds an earlier phase of its barrier unobserved. `races`:
+        the GPU interpreter's race detection
 jax     optional: the one JAX version that the header speaks of; any other skips the case
 tier    optional: `strict` if the linter finds the mistake only with that setting
 
@@ -165,8 +166,9 @@ def run(path: Path, header: dict[str, str]) -> str:
     target = header["target"]
     platform = "tpu" if target.startswith("tpu") else "cuda"
     kind = header.get("device", "TPU v5 lite" if platform == "tpu" else "NVIDIA H100 80GB HBM3")
-    if "without" in header:
-        {"revisits": allow_revisits, "phases": allow_unobserved_phases}[header["without"]]()
+    unchecked = set(header.get("without", "").split())
+    for check in unchecked - {"races"}:
+        {"revisits": allow_revisits, "phases": allow_unobserved_phases}[check]()
     if "flag" in header:
         jax.config.update(header["flag"], True)
     with contextlib.ExitStack() as stack:
@@ -179,7 +181,8 @@ def run(path: Path, header: dict[str, str]) -> str:
         if target == "gpu-interpret":
             from jax.experimental.pallas import mosaic_gpu as plgpu
 
-            stack.enter_context(plgpu.force_gpu_interpret_mode(plgpu.InterpretGPUParams(detect_races=True)))
+            params = plgpu.InterpretGPUParams(detect_races="races" not in unchecked)
+            stack.enter_context(plgpu.force_gpu_interpret_mode(params))
         scope = runpy.run_path(str(path), run_name="case")
         function, arrays = bind(header["call"], scope)
         if target.endswith("-interpret"):

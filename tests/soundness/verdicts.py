@@ -20,7 +20,7 @@ _WITH_RACES = {"tpu": "tpu-interpret with races", "mosaic-gpu": "gpu-interpret"}
 # An interpreter's check may stop it before a rule's own outcome. For each such rule: the check's message, the target
 # without it, and the one outcome that will then do, which is none that the checked mistake can bring about by itself.
 _REVISITS = "Revisited block", "tpu-interpret with no revisits", "nan"
-_PHASES = "no threads observed phase|missed observing phase", "gpu-interpret with no phases", "error Hang: a wait"
+_PHASES = "observed phase|observing phase|RACE DETECTED", "gpu-interpret with no phases races", "error Hang: a wait"
 _HIDDEN_BY = {
     "output-never-written": _REVISITS,
     "output-partly-written": _REVISITS,
@@ -128,6 +128,9 @@ def judge(sample, findings, prover, folder):
         trials = _trials(finding, program)
         if any(is_borne_out(finding, run(*trial)) for trial in trials):
             continue
+        raced = [call for target, call in trials if target == "gpu-interpret" and "RACE DETECTED" in run(target, call)]
+        if any(is_borne_out(finding, run("gpu-interpret with no races", call)) for call in raced):
+            continue  # Which of the two shows first is up to the threads.
         if finding.name in _HIDDEN_BY:
             message, unchecked, outcome = _HIDDEN_BY[finding.name]
             stopped = [call for target, call in trials if re.search(message, run(target, call))]

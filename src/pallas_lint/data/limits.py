@@ -56,6 +56,8 @@ RULES: dict[str, Releases] = {
     "kernel-writes-to-operand": Releases((0, 12, 1)),
     "scratch-without-memory-space": Releases((0, 6, 2)),
     "shard-map-checks-varying-axes": Releases((0, 7, 2)),
+    "operand-still-sharded": Releases((0, 10, 2)),
+    "mesh-axis-not-manual": Releases((0, 7, 2)),
     "debug-print-format": Releases((0, 6, 2)),
     "size-not-an-integer": Releases((0, 6, 2)),
     "invalid-argument": Releases((0, 6, 2)),

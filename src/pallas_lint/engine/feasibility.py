@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import libcst as cst
 
@@ -24,7 +25,7 @@ from pallas_lint.interpreter.exploration.explorer import Explorer, PathResult
 from pallas_lint.interpreter.exploration.paths import Basis, Decision, flipped
 from pallas_lint.ir.invalid import Invalid
 from pallas_lint.ir.ops import Arity, Launched, Op, ProgramId, Return, Scan, SpecTrees
-from pallas_lint.syntax.collector import collect_young
+from pallas_lint.syntax.collector import collect_trials
 
 STEPS_FOR_SUSPECTS = 60_000  # If some path came out right there, or a decision has fixed a size or a dtype.
 STEPS_FOR_OTHERS = 5_000
@@ -50,8 +51,10 @@ def _is_interpreted(op: Op) -> bool:
 
 def _was_typed(op: Op, run: PathResult) -> bool:
     """A shape rule that accepts its operands leaves no operation behind."""
+    if type(op) is not Invalid:
+        return False
     node = op.node.value if isinstance(op.node, cst.Subscript | cst.AugAssign | cst.Assign) else op.node
-    return type(op) is Invalid and id(node) in run.evaluated_ids
+    return id(node) in run.evaluated_ids
 
 
 def _come_out_right(candidates: list[Candidate], run: PathResult, made: list[Candidate]) -> set[Hashable]:
@@ -130,6 +133,20 @@ class _Evidence:
         return not self.is_refuted and (not self.is_contested or (tried_all and self.mended == 1))
 
 
+class _Trial(NamedTuple):
+    """What became of some candidates on another path."""
+
+    right: set[Hashable]
+    repeated: set[Hashable]
+    raised: bool
+    steps: int
+
+
+def _try(other: PathResult, candidates: list[Candidate], dispatcher: Dispatcher) -> _Trial:
+    made = dispatcher.candidates(other.ops, {candidate.rule for candidate in candidates})
+    return _Trial(_come_out_right(candidates, other, made), set(map(identity, made)), other.raised, other.steps)
+
+
 def _survivors(
     candidates: list[Candidate],
     run: PathResult,
@@ -161,13 +178,11 @@ def _survivors(
         is_spent = changed is not None and steps > (STEPS_FOR_SUSPECTS if is_suspect else STEPS_FOR_OTHERS)
         if is_spent or all(each.is_refuted for each in evidence.values()):
             break
-        collect_young()
-        other = explorer.run(plan, kernels)
-        steps += other.steps
-        made = dispatcher.candidates(other.ops, {candidate.rule for candidate in candidates})
-        good, repeated = _come_out_right(candidates, other, made), set(map(identity, made))
+        collect_trials()
+        trial = _try(explorer.run(plan, kernels), candidates, dispatcher)
+        steps += trial.steps
         for key, each in evidence.items():
-            each.note(changed, key in good, key not in repeated, other.raised)
+            each.note(changed, key in trial.right, key not in trial.repeated, trial.raised)
     return [
         candidate
         for candidate in candidates

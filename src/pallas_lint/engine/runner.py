@@ -18,18 +18,18 @@ from pallas_lint.engine.dispatch import Dispatcher
 from pallas_lint.engine.feasibility import feasible, identity
 from pallas_lint.engine.stack import on_a_large_stack
 from pallas_lint.findings import Finding, Report, Severity, Span, Unchecked
-from pallas_lint.interpreter.callers.entries import sized_entries, written_call
+from pallas_lint.interpreter.callers.entries import sized_explorations, written_call
 from pallas_lint.interpreter.callers.tests import is_test
 from pallas_lint.interpreter.callers.written_calls import EXAMPLE, WrongCall, parse_call
 from pallas_lint.interpreter.exploration.budget import MAX_STEPS
 from pallas_lint.interpreter.exploration.entries import Entry, entries
-from pallas_lint.interpreter.exploration.explorer import Explorer, PathResult
+from pallas_lint.interpreter.exploration.explorer import Exploration, Explorer, PathResult
 from pallas_lint.interpreter.program import Program
 from pallas_lint.interpreter.tracer import OutOfSteps
 from pallas_lint.project import neighbours, snapshots
 from pallas_lint.project.jax_version import find_jax_version
 from pallas_lint.settings import BACKENDS, Settings
-from pallas_lint.syntax.collector import collect_old, collect_young, collector_paused
+from pallas_lint.syntax.collector import collect_paths, collect_trees, collector_paused
 from pallas_lint.syntax.launch_sites import may_launch
 from pallas_lint.syntax.limits import LimitExceeded, NotAnalysed
 from pallas_lint.syntax.source import Source
@@ -88,22 +88,21 @@ def _written_calls(program: Program, calls: Iterable[tuple[int, str]], problems:
             yield written_call(program.source.chunks[-1], node, line)
 
 
-def explorations(
-    program: Program, problems: list[Finding], calls: Sequence[str] = ()
-) -> Iterator[tuple[Explorer, list[PathResult]]]:
+def explorations(program: Program, problems: list[Finding], calls: Sequence[str] = ()) -> Iterator[Exploration]:
     """The paths of each entry point, or with `calls`, of just those. Each list is emptied before the next."""
     runaways, written = 0, _written_calls(program, [(0, call) for call in calls] or program.directives.calls, problems)
-    for entry in written if calls else itertools.chain(entries(program), written, sized_entries(program)):
-        if runaways >= MAX_RUNAWAYS:
-            break
-        explorer = Explorer(program, entry)
-        runs = explorer.explore()
+    explorers = (
+        Explorer(program, entry) for entry in (written if calls else itertools.chain(entries(program), written))
+    )
+    own = ((explorer, explorer.explore()) for explorer in explorers)
+    for explorer, runs in own if calls else itertools.chain(own, sized_explorations(program)):
         yield explorer, runs
         runaways += isinstance(runs[-1].failure, OutOfSteps)
-        program.routes.steps += explorer.budget.steps * entry.is_sized
         runs.clear()
         explorer.budget.entry.memo.clear()
-        collect_young()
+        if runaways >= MAX_RUNAWAYS:
+            break
+        collect_paths()
 
 
 def traces(program: Program) -> Iterator[tuple[Explorer, PathResult]]:
@@ -255,6 +254,5 @@ def run(
 ) -> Report:
     with snapshots.using(), room_to_work():
         report = on_a_large_stack(lambda: _parse_and_check(text, path, settings, tree, observer, calls))
-        collect_young()
-        collect_old()
+        collect_trees()
     return report

@@ -5,10 +5,9 @@ from __future__ import annotations
 import ast
 import json
 import re
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
 
 import libcst as cst
 
@@ -17,10 +16,11 @@ from pallas_lint.interpreter.environments import Closure
 from pallas_lint.interpreter.routes import Routes
 from pallas_lint.ir.launches import Launch
 from pallas_lint.ir.values import Function, function_of
+from pallas_lint.project import snapshots
 from pallas_lint.project.backend import project_backend
 from pallas_lint.project.reexports import Reexports
 from pallas_lint.settings import TPU, JaxVersion, Settings
-from pallas_lint.syntax.call_graph import CallGraph
+from pallas_lint.syntax.call_graph import CallGraph, call_graph_of
 from pallas_lint.syntax.directives import read_directives
 from pallas_lint.syntax.globals import Globals
 from pallas_lint.syntax.launch_sites import launch_sites, may_launch
@@ -28,8 +28,6 @@ from pallas_lint.syntax.names import LAUNCHERS, PALLAS_MODULES, shorten
 from pallas_lint.syntax.source import Chunk, Source
 
 SMALL_FUNCTION = 400  # Words and commas. A larger one in another file is not parsed for its result alone.
-
-T = TypeVar("T")
 
 _IMPORTS_PALLAS = re.compile(r"jax\.(?:experimental\.)?pallas\b|import +pallas\b")
 _NAMES_BACKEND = re.compile(r"pallas\.(?:tpu|mosaic_gpu|triton)\b")
@@ -53,7 +51,7 @@ class Program:
         self.backends_met: set[str] = set()  # Those of the kernels traced so far, and of the functions called.
         self.wrong_on_purpose: set[cst.CSTNode] = set()
         self.backward_passes: set[cst.CSTNode] = set()  # Only JAX calls them.
-        self._disk: dict[object, Any] = {}
+        self.on_disk = snapshots.Memo()
         self.built: set[cst.CSTNode] = set()  # The calls that have led to a launch.
         self._launch_sites: dict[Chunk, list[cst.Call]] = {}
         self._sites: dict[object, cst.CSTNode] = {}
@@ -76,14 +74,7 @@ class Program:
         return self._sites.setdefault((node, number), cst.Name("_"))
 
     def is_foreign(self, function: Function | None) -> bool:
-        return function is not None and function.chunk.source is not self.source
-
-    def on_disk(self, look: Callable[..., T], *args: Hashable) -> T:
-        """What a look at the disk gives. Every path gets the first answer."""
-        if (look, args) not in self._disk:
-            self._disk[look, args] = look(*args)
-        answer: T = self._disk[look, args]
-        return answer
+        return function is not None and not self.routes.is_own(function.chunk.source)
 
     @cached_property
     def _names(self) -> str:
@@ -147,7 +138,7 @@ class Program:
 
     @property
     def call_graph(self) -> CallGraph:
-        return self.routes.graph(self.source)
+        return call_graph_of(self.source)
 
     @cached_property
     def _relevant(self) -> set[Chunk]:
@@ -157,7 +148,7 @@ class Program:
         return self.call_graph.with_callers(filter(self.uses_pallas, self.call_graph.chunks))
 
     def is_relevant(self, chunk: Chunk) -> bool:
-        return chunk in self._relevant
+        return self.routes.is_own(chunk.source) and chunk in self._relevant
 
     def launch_sites(self, chunk: Chunk) -> list[cst.Call]:
         if chunk not in self._launch_sites:
@@ -167,7 +158,7 @@ class Program:
     def is_worth_entering(self, function: Closure) -> bool:
         """Whether to follow a call of code without Pallas outside any kernel. Another file's launch is left to it."""
         chunk = function.chunk
-        if function.scope.parent is not None or chunk.source is self.source:
+        if function.scope.parent is not None or self.routes.is_own(chunk.source):
             return True
         makes_parts = "BlockSpec" in chunk.words or "partial" in chunk.words or chunk.code.count("def ") > 1
         return not may_launch(chunk) and (makes_parts or chunk.size <= SMALL_FUNCTION)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from pallas_lint.project import disk, index, neighbours, ways
-from pallas_lint.syntax.call_graph import CallGraph
+from pallas_lint.project import disk, index, neighbours, snapshots, ways
+from pallas_lint.syntax.call_graph import call_graph_of
 from pallas_lint.syntax.launch_sites import may_launch
 from pallas_lint.syntax.source import Chunk, Source
 
@@ -14,35 +15,50 @@ MAX_CALLER_FILES = 24
 MAX_SIGNATURES = 8  # For one kernel.
 
 
+class Met(NamedTuple):
+    """What a trace has come across, and would have treated otherwise if that had been the checked file's."""
+
+    files: set[Path | None]  # Whose functions it called or passed on.
+    kernels: set[tuple[Path | None, int]]  # Each function of a launch, by its first line.
+    modules: set[Path]  # In which it looked up a name.
+
+
+def _following(source: Source, found: ways.Ways) -> set[Chunk]:
+    graph = call_graph_of(source)
+    imported = [way for way in found if way[0] not in graph.top_level_names]
+    ends = {way[-1] for way in imported}
+    users = (each for each in graph.chunks if not ends.isdisjoint(each.words))
+    return graph.with_callers(each for each in users if any(map(each.words.issuperset, imported)))
+
+
+def _to_launches(source: Source) -> set[Chunk]:
+    found = ways.to_launches(source.text, source.path).ways if source.path else ()
+    return call_graph_of(source).with_callers(filter(may_launch, source.all_chunks())) | _following(source, found)
+
+
 class Routes:
     def __init__(self, source: Source, exclude: str) -> None:
         self._source, self._exclude = source, exclude
         self._path = source.path and disk.real_path(source.path)
-        self._graphs: dict[Source, CallGraph] = {}
-        self._to_launches: dict[Source, set[Chunk]] = {}
-        self._to_here: set[Chunk] = set()
+        self._memo = snapshots.Memo()
+        self._to_here: set[tuple[Path | None, int]] = set()
         self._signatures: dict[Hashable, set[Hashable]] = {}
         self.steps = 0  # Of the entry points with real sizes.
         self.left_out: str | None = None  # Why some callers were not followed.
+        self.met = Met(set(), set(), set())  # By the latest of them.
 
-    def graph(self, source: Source) -> CallGraph:
-        if source not in self._graphs:
-            self._graphs[source] = CallGraph(source)
-        return self._graphs[source]
+    def is_own(self, source: Source) -> bool:
+        """Whether it is the checked file. Tracing must ask here, or `bypasses` would pass over a caller."""
+        is_own = source is self._source
+        self.met.files.add(self._path if is_own else source.path)
+        return is_own
 
-    def _following(self, source: Source, found: ways.Ways) -> set[Chunk]:
-        graph = self.graph(source)
-        own = {name for chunk in graph.chunks if not chunk.owner for name in chunk.names}
-        imported = [way for way in found if way[0] not in own]
-        return graph.with_callers(each for each in graph.chunks if any(map(each.words.issuperset, imported)))
+    def is_among(self, met: Met) -> bool:
+        return self._path in met.files or not self._to_here.isdisjoint(met.kernels)
 
     def to_launches(self, source: Source) -> set[Chunk]:
         """The code of a file that leads to any launch."""
-        if source not in self._to_launches:
-            found = ways.to_launches(source.text, source.path).ways if source.path else ()
-            own = self.graph(source).with_callers(filter(may_launch, source.all_chunks()))
-            self._to_launches[source] = own | self._following(source, found)
-        return self._to_launches[source]
+        return self._memo(_to_launches, source)
 
     def callers(self, names: Iterable[str]) -> Iterator[tuple[Path, neighbours.Neighbour, set[Chunk]]]:
         """The other files that may use these of the checked file's names, tests first, with the code that does."""
@@ -55,12 +71,13 @@ class Routes:
             self.left_out = f"only {MAX_CALLER_FILES} of the {len(found)} files that lead here were read"
         for path, theirs in found[:MAX_CALLER_FILES]:
             if neighbour := neighbours.load(path):
-                chunks = self._following(neighbour.source, theirs)
-                self._to_here |= chunks
+                chunks = _following(neighbour.source, theirs)
+                self._to_here.update((path, chunk.first_line) for chunk in chunks)
                 yield path, neighbour, chunks
 
     def leads_here(self, chunk: Chunk) -> bool:
-        return chunk.source is self._source or chunk in self._to_here
+        self.met.kernels.add(place := (chunk.source.path, chunk.first_line))
+        return self.is_own(chunk.source) or place in self._to_here
 
     def is_new(self, kernel: Hashable, signature: Hashable) -> bool:
         """Whether a kernel is worth tracing with these sizes. From now on it is not."""

@@ -1,4 +1,4 @@
-"""The kinds of library objects that declare memory."""
+"""The kinds of library objects that declare memory, grids and meshes."""
 
 from __future__ import annotations
 
@@ -12,11 +12,9 @@ MEMORY_TYPES = {
     "plgpu.SMEM": Space.SMEM, "plgpu.GMEM": Space.GMEM, "plgpu.TMEM": Space.TMEM, "plgpu.ACC": Space.ACC,
 }  # fmt: skip
 BLOCK_SPECS = ("pl.BlockSpec", "plgpu.BlockSpec")
-
-
 GRID_SPECS = ("pl.GridSpec", "pltpu.PrefetchScalarGridSpec")
-
-
+MESH = "jax.sharding.Mesh"
+RESHARDS = ("jax.device_put", "jax.reshard", "jax.sharding.reshard")  # As an array's `op`: along an explicit axis.
 SEMAPHORES = tuple(
     f"{module}.SemaphoreType.{kind}" for module in ("pltpu", "plgpu") for kind in ("DMA", "REGULAR", "BARRIER")
 )

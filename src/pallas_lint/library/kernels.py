@@ -241,7 +241,7 @@ def _adds_sizes(t: Tracer, launch: Launch) -> bool:
     """Whether tracing the kernel for this call may show the checked file something new."""
     routes, captured = t.program.routes, _captured(launch.kernel.value)
     functions = [each for value in (launch.kernel.value, *captured) if (each := function_of(value))]
-    is_own = bool(launch.built_in) and launch.built_in[0].source is t.program.source
+    is_own = bool(launch.built_in) and routes.is_own(launch.built_in[0].source)
     if t.is_called_from_elsewhere and not (is_own or any(routes.leads_here(each.chunk) for each in functions)):
         return False
     if is_own and all(buffer.shape is None for buffer in launch.buffers):

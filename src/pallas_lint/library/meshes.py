@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from pallas_lint.interpreter.tracer import Tracer, models
+from pallas_lint.ir.objects import MESH, RESHARDS
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, Dims, is_obj
-from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Obj, Value, is_known_sequence
+from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Lib, Obj, Value, is_known_sequence
 from pallas_lint.library.operands import as_size
 from pallas_lint.library.shapes.site import Site, shape_rule
+from pallas_lint.library.transforms import as_tracer
 from pallas_lint.library.trees import map_leaves
 from pallas_lint.symbolic.symbols import Size, product
 
-MESH, PARTITION_SPEC = "jax.sharding.Mesh", "jax.sharding.PartitionSpec"
+PARTITION_SPEC, NAMED_SHARDING = "jax.sharding.PartitionSpec", "jax.sharding.NamedSharding"
+_EXPLICIT = Lib("jax.sharding.AxisType.Explicit")
 
 
 def _names(value: Value) -> list[str] | None:
@@ -28,7 +31,10 @@ def _mesh(t: Tracer, call: Call) -> Value:
         return t.fresh()
     listed = given if is_known_sequence(given) and len(given) == len(names) else [t.fresh("size") for _ in names]
     sizes = [as_size(t, size) for size in listed]
+    types = call.args.get("axis_types", 2, (_EXPLICIT,) * len(names) if call.name == "jax.make_mesh" else ())
+    typed = zip(names, types if is_known_sequence(types) else (), strict=False)
     fields: dict[str, Value] = {
+        "surely_explicit": tuple(name for name, kind in typed if kind == _EXPLICIT),
         "axis_names": tuple(names),
         "axis_sizes": tuple(sizes),
         "sizes_by_name": dict(zip(names, sizes, strict=True)),
@@ -40,6 +46,38 @@ def _mesh(t: Tracer, call: Call) -> Value:
 @models(f"{PARTITION_SPEC} jax.P")
 def _partition_spec(t: Tracer, call: Call) -> Value:
     return Obj(PARTITION_SPEC, call.args, t.fresh())
+
+
+@models(f"{NAMED_SHARDING} jax.NamedSharding")
+def _named_sharding(t: Tracer, call: Call) -> Value:
+    fields = {name: arg for at, name in enumerate(("mesh", "spec")) if (arg := call.args.arg(name, at))}
+    return Obj(NAMED_SHARDING, Args(call.node, [], fields), t.fresh())
+
+
+def _splits_explicitly(call: Call) -> bool:
+    """Whether the result's type says that it is sharded. `reshard` takes no other axes than explicit ones."""
+    sharding = call.args.get("device" if call.name == "jax.device_put" else "out_shardings", 1)
+    spec, mesh = (sharding.get("spec"), sharding.get("mesh")) if is_obj(sharding, NAMED_SHARDING) else (sharding, None)
+    used = {
+        name for entry in (spec.args.values if is_obj(spec, PARTITION_SPEC) else ()) for name in _names(entry) or ()
+    }
+    if call.name != "jax.device_put":
+        return bool(used)
+    return is_obj(mesh, MESH) and not used.isdisjoint(_names(mesh.get("surely_explicit")) or ())
+
+
+@models(" ".join(RESHARDS))
+def _reshard(t: Tracer, call: Call) -> Value:
+    def moved(leaf: Value) -> Value:
+        leaf = as_tracer(t, leaf, call.node)
+        was_split = type(leaf) is Array and type(leaf.op) is Call and leaf.op.name in RESHARDS
+        if type(leaf) is not Array or not (was_split or _splits_explicitly(call)):
+            return leaf
+        result = t.array(leaf.dims, leaf.dtype, call.node, [leaf])
+        result.is_leaf, result.weak, result.op = leaf.is_leaf, leaf.weak, call if _splits_explicitly(call) else None
+        return result
+
+    return map_leaves(t, moved, call.args.get("x" if call.name == "jax.device_put" else "xs", 0))
 
 
 def axis_sizes(t: Tracer, mesh: Value) -> dict[str, Size] | None:

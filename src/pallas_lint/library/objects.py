@@ -8,11 +8,10 @@ from pallas_lint.interpreter.calls import call_library, unknown_call
 from pallas_lint.interpreter.tracer import ATTRIBUTES, CALLABLES, Tracer, handles, models
 from pallas_lint.ir import ops
 from pallas_lint.ir.kinds import Spelling
-from pallas_lint.ir.objects import BLOCK_SPECS, GRID_SPECS, MEMORY_TYPES, SEMAPHORES
+from pallas_lint.ir.objects import BLOCK_SPECS, GRID_SPECS, MEMORY_TYPES, MESH, SEMAPHORES
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Lib, Native, Obj, Partial, Value, function_of
-from pallas_lint.library.meshes import MESH
 from pallas_lint.library.operands import as_dims, as_dtype
 from pallas_lint.symbolic.symbols import attribute, product, symbol
 
@@ -122,4 +121,5 @@ def _attribute(t: Tracer, obj: Obj, name: str, node: cst.CSTNode) -> Value:
 
 @handles(CALLABLES, Obj)
 def _call(t: Tracer, obj: Obj, args: Args) -> Value:
+    t.emit(ops.Call(args.node, f"{obj.kind}.__call__", args))
     return unknown_call(t, obj, args)

@@ -133,7 +133,7 @@ def _named_scope(t: Tracer, call: Call) -> Value:
     return Lib("functools.cache")
 
 
-@models("jax.block_until_ready jax.device_put")
+@models("jax.block_until_ready")
 def _identity(t: Tracer, call: Call) -> Value:
     return map_leaves(t, lambda leaf: as_tracer(t, leaf, call.node), call.args.get("x", 0))
 

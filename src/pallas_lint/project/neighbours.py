@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pallas_lint.project import disk
-from pallas_lint.syntax.collector import collect_all
+from pallas_lint.syntax.collector import collect_trees
 from pallas_lint.syntax.globals import Globals
 from pallas_lint.syntax.limits import NotAnalysed
 from pallas_lint.syntax.source import Source
 
-KEPT_LINES = 24_000
-MAX_LINES = 40_000  # Past this, only the files that the present check uses stay.
+KEPT_LINES = 40_000
+MAX_LINES = 60_000  # Past this, only the files that the present check uses stay.
 
 
 class Neighbour(NamedTuple):
@@ -53,7 +53,7 @@ def _make_room() -> None:
     if (idle := _kept.keys() - _in_use) and _lines() > MAX_LINES:
         for path in idle:
             del _kept[path]
-        collect_all()
+        collect_trees()
 
 
 def trim() -> None:

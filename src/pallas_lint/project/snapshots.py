@@ -58,17 +58,42 @@ def using(snapshot: Snapshot | None = None) -> Iterator[None]:
 
 @contextlib.contextmanager
 def recording() -> Iterator[dict[Question, object]]:
+    """What is asked in it counts for the recording around it too."""
     asked: dict[Question, object] = {}
     token = _asked.set(asked)
     try:
         yield asked
     finally:
         _asked.reset(token)
+        depends_on(asked)
+
+
+def depends_on(asked: Mapping[Question, object]) -> None:
+    """For code that reuses what it made of these answers."""
+    if (outer := _asked.get()) is not None:
+        outer.update(asked)
 
 
 def still_hold(asked: Mapping[Question, object]) -> bool:
     """Whether a recording's queries give the same answers now."""
-    return all(QUERIES[name](*arguments) == answer for (name, arguments), answer in asked.items())
+    answers = ((QUERIES[name](*arguments), answer) for (name, arguments), answer in asked.items())
+    return all(now is before or now == before for now, before in answers)
+
+
+class Memo:
+    """Results that follow from queries, within one snapshot. Reusing one counts as asking those again."""
+
+    def __init__(self) -> None:
+        self._results: dict[object, tuple[Any, dict[Question, object]]] = {}
+
+    def __call__(self, derive: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+        if found := self._results.get((derive, arguments)):
+            depends_on(found[1])
+        else:
+            with recording() as asked:
+                found = self._results[derive, arguments] = derive(*arguments), asked
+        result: T = found[0]
+        return result
 
 
 def query(function: Callable[[*Arguments], T]) -> Callable[[*Arguments], T]:

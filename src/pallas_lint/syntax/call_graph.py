@@ -22,6 +22,7 @@ class CallGraph:
     def __init__(self, source: Source) -> None:
         imports = (ast.Import, ast.ImportFrom)
         self.chunks = [chunk for chunk in source.all_chunks() if not isinstance(chunk.statements[0], imports)]
+        self.top_level_names = {name for chunk in self.chunks if not chunk.owner for name in chunk.names}
         self._definitions: dict[str, list[Chunk]] = {}
         self._users: dict[Chunk, list[Chunk]] = {}
         for chunk in self.chunks:
@@ -59,6 +60,10 @@ class CallGraph:
                 stack.append((chunk, True))
                 stack += [(used, False) for used in self.callees(chunk) if used in wanted]
         return finished[::-1]
+
+
+def call_graph_of(source: Source) -> CallGraph:
+    return source.derived(CallGraph)
 
 
 def _closure(chunks: Iterable[Chunk], neighbours: Callable[[Chunk], list[Chunk]]) -> set[Chunk]:

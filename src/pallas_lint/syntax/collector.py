@@ -14,31 +14,32 @@ from collections.abc import Iterator
 YOUNG_BLOCKS = 200_000  # Of memory, about 80 bytes each.
 OLD_BLOCKS = 800_000
 
-_blocks_after: dict[str, int] = {}  # The last collection of each kind.
+_blocks_after = [0, 0, 0]  # The last collection of each generation.
 _was_collecting = [True]  # Before each pause that is under way.
 
 
-def _is_due(kind: str, growth: int) -> bool:
+def _collect(generation: int, growth: int) -> None:
     blocks = sys.getallocatedblocks()
-    return _was_collecting[-1] and blocks > _blocks_after.setdefault(kind, blocks) + growth
+    _blocks_after[generation] = _blocks_after[generation] or blocks
+    if _was_collecting[-1] and blocks >= _blocks_after[generation] + growth:
+        gc.collect(generation)
+        _blocks_after[: generation + 1] = [sys.getallocatedblocks()] * (generation + 1)
 
 
-def collect_young() -> None:
-    """For paths, after an entry point."""
-    if _is_due("young", YOUNG_BLOCKS):
-        gc.collect(0)
-        _blocks_after["young"] = sys.getallocatedblocks()
+def collect_trials() -> None:
+    """For paths that were run only to test a candidate, while their entry point's own are still in use."""
+    _collect(0, YOUNG_BLOCKS)
 
 
-def collect_old() -> None:
-    """For trees, between checks."""
-    if _is_due("all", OLD_BLOCKS):
-        collect_all()
+def collect_paths() -> None:
+    """After an entry point."""
+    _collect(1, YOUNG_BLOCKS)
 
 
-def collect_all() -> None:
-    gc.collect()
-    _blocks_after["young"] = _blocks_after["all"] = sys.getallocatedblocks()
+def collect_trees() -> None:
+    """After files have been let go."""
+    collect_paths()
+    _collect(2, OLD_BLOCKS)
 
 
 @contextlib.contextmanager

@@ -6,9 +6,10 @@ import ast
 import bisect
 import itertools
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
 import libcst as cst
 
@@ -23,6 +24,8 @@ from pallas_lint.syntax.limits import (
 from pallas_lint.syntax.prose import PROSE, WORD
 from pallas_lint.syntax.scopes import Scopes
 from pallas_lint.syntax.trees import MEMBER_PREFIX, Tree
+
+T = TypeVar("T")
 
 
 def parse_ast(text: str) -> ast.Module:
@@ -139,6 +142,7 @@ class Source:
         self.offsets = [0, *itertools.accumulate(len(line) + 1 for line in self.lines)]
         self.tree = tree or parse_ast(self.text)
         self.parsed: list[Chunk] = []
+        self._derived: dict[object, Any] = {}
         self.chunks = self.cut(self.tree.body, 1, None)
 
     def take_trees(self, earlier: Source) -> None:
@@ -175,6 +179,13 @@ class Source:
     @cached_property
     def scopes(self) -> Scopes:
         return Scopes(self.tree)
+
+    def derived(self, derive: Callable[[Source], T]) -> T:
+        """What a pure function makes of it, worked out once."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        result: T = self._derived[derive]
+        return result
 
     def all_chunks(self) -> Iterator[Chunk]:
         for chunk in self.chunks:

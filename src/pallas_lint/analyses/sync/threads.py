@@ -83,6 +83,15 @@ def _skips_agree(log: Log, setting: Setting, lost: set[int]) -> bool:
     return True
 
 
+def _never_signalled(events: list[Event], lost: set[int]) -> Event | None:
+    """A wait on a barrier at which nothing arrives in the whole run."""
+    signalled = {event.counter for event in events if event.action.verb is not Verb.WAIT}
+    waits = (event for event in events if event.action.verb is Verb.WAIT and event.action.site >= 0)
+    return next(
+        (wait for wait in waits if wait.counter and wait.counter[0] not in lost and wait.counter not in signalled), None
+    )
+
+
 def play(log: Log, setting: Setting, threads: int, path: Path) -> Fault | None:
     """The first fault when the threads run together."""
     events = [entry for entry in log.entries if isinstance(entry, Event)]
@@ -102,7 +111,9 @@ def play(log: Log, setting: Setting, threads: int, path: Path) -> Fault | None:
         if isinstance(entry, Event) or not is_whole:
             queues[entry.point.thread].append(entry)
     if fault := _interleave(list(queues.values()), machine, path):
-        return fault
+        # Arrivals at the wrong barrier crowd that one, but the one that they leave out hangs on every schedule.
+        starved = _never_signalled(events, lost) if fault.kind is Kind.OVERRUN else None
+        return machine.barrier(starved.counter).hang(starved) if starved and starved.counter else fault
     if any(isinstance(queue[0], Skip) for queue in queues.values() if queue):
         raise OutOfStep("its threads' loops are long, and not in step")
     if stuck := [[entry for entry in queue if isinstance(entry, Event)] for queue in queues.values() if queue]:

@@ -30,7 +30,7 @@ def _checked(tasks: Sequence[Task], jobs: int | None) -> Iterator[Result]:
     if processes < 2:
         gc.set_threshold(OBJECTS_PER_COLLECTION)
         return map(Task.run, tasks)
-    return _in_processes(sorted(tasks, key=lambda task: -len(task.document.text)), processes)
+    return _in_processes(tasks, processes)  # In order, since files that lie together share their imports and callers.
 
 
 def _cores() -> int:

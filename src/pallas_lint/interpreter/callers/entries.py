@@ -8,17 +8,22 @@ from collections.abc import Callable, Iterator
 
 import libcst as cst
 
+from pallas_lint.interpreter.callers import bypasses
+from pallas_lint.interpreter.callers.bypasses import Bypass
 from pallas_lint.interpreter.callers.parameters import MAX_CASES
 from pallas_lint.interpreter.callers.tests import changes_the_program, hides_hardware, is_test, run_test
 from pallas_lint.interpreter.callers.written_calls import run_call
 from pallas_lint.interpreter.environments import Environment
 from pallas_lint.interpreter.exploration.entries import Entry, own_module
+from pallas_lint.interpreter.exploration.explorer import Exploration, Explorer
 from pallas_lint.interpreter.program import Program
 from pallas_lint.interpreter.python.functions import enter, make_function, required_arguments
 from pallas_lint.interpreter.python.modules import Module, open_module
+from pallas_lint.interpreter.routes import Met
 from pallas_lint.interpreter.tracer import Tracer
-from pallas_lint.project import ways
-from pallas_lint.syntax.call_graph import CallGraph
+from pallas_lint.project import snapshots, ways
+from pallas_lint.syntax.call_graph import CallGraph, call_graph_of
+from pallas_lint.syntax.collector import collect_paths
 from pallas_lint.syntax.launch_sites import may_launch
 from pallas_lint.syntax.source import Chunk, Source
 
@@ -56,7 +61,7 @@ def _script(chunk: Chunk, t: Tracer, module: Module) -> None:
 
 def _starts(program: Program, source: Source, chunks: set[Chunk]) -> Iterator[Chunk]:
     """The code that nothing else leads to, and that has sizes to give or, in another file, a launch."""
-    graph, is_own = program.routes.graph(source), source is program.source
+    graph, is_own = call_graph_of(source), source is program.source
     for chunk in (each for each in source.all_chunks() if each in chunks and not each.members):
         is_called = isinstance(chunk.statements[0], ast.FunctionDef) and not chunks.isdisjoint(graph.callers(chunk))
         if is_test(chunk):
@@ -76,9 +81,7 @@ def _all_starts(program: Program) -> Iterator[Chunk]:
     yield from _starts(program, source, leading)
     used = [chunk for chunk in program.call_graph.chunks if program.imports_pallas or chunk in leading]
     names = {name for chunk in used if not chunk.owner for name in chunk.names}
-    for path, neighbour, chunks in program.routes.callers(
-        names if not (source.path and ways.is_test(source.path)) else ()
-    ):
+    for path, neighbour, chunks in program.routes.callers(() if source.path and ways.is_test(source.path) else names):
         program.others[path] = neighbour
         yield from _starts(program, neighbour.source, chunks)
 
@@ -88,20 +91,42 @@ def written_call(chunk: Chunk, node: cst.Call, line: int) -> Entry:
     return Entry(chunk, start, is_repeat=True, is_sized=True, written_at=line)
 
 
-def sized_entries(program: Program) -> Iterator[Entry]:
-    """Each test gets its first case before any gets a second. Ask for an entry only after tracing the one before."""
+def _explored(program: Program, chunk: Chunk, case: int, counts: dict[Chunk, int]) -> Exploration | None:
+    """None if it lies in another file and never reaches this one."""
+    routes, is_elsewhere = program.routes, chunk.source is not program.source
+    if is_elsewhere and (bypass := bypasses.recall(program, chunk, case)):
+        routes.steps += bypass.steps
+        counts[chunk] = bypass.cases
+        return None
+    if is_test(chunk) and chunk.nodes:
+        run = functools.partial(run_test, chunk=chunk, number=case, counts=counts)
+    else:
+        run = functools.partial(_script, chunk)
+    explorer = Explorer(program, Entry(chunk, _in_module(chunk, run), is_repeat=True, is_sized=True))
+    routes.met = met = Met(set(), set(), set())
+    with snapshots.recording() as asked:
+        runs = explorer.explore()
+    routes.met = Met(set(), set(), set())
+    routes.steps += explorer.budget.steps
+    if not is_elsewhere or routes.is_among(met) or runs[-1].failure:
+        return explorer, runs
+    bypasses.keep(program, chunk, case, Bypass(explorer.budget.steps, counts.get(chunk, 1), met, asked))
+    return None
+
+
+def sized_explorations(program: Program) -> Iterator[Exploration]:
+    """Each test gets its first case before any gets a second."""
     routes = program.routes
     counts: dict[Chunk, int] = {}
     idle = {chunk: 0 for chunk in _all_starts(program) if not changes_the_program(chunk)}
-    for number in range(MAX_CASES):
-        for chunk in (each for each in idle if number < counts.get(each, 1) and idle[each] < MAX_IDLE_CASES):
+    for case in range(MAX_CASES):
+        for chunk in (each for each in idle if case < counts.get(each, 1) and idle[each] < MAX_IDLE_CASES):
             if routes.steps > STEPS_FOR_CALLERS:
                 routes.left_out = "the budget ended before all callers were followed"
                 return
-            if is_test(chunk) and chunk.nodes:
-                run = functools.partial(run_test, chunk=chunk, number=number, counts=counts)
-            else:
-                run = functools.partial(_script, chunk)
             before = routes.signatures
-            yield Entry(chunk, _in_module(chunk, run), is_repeat=True, is_sized=True)
+            if exploration := _explored(program, chunk, case, counts):
+                yield exploration
+                del exploration
             idle[chunk] = 0 if routes.signatures > before else idle[chunk] + 1
+            collect_paths()

@@ -35,6 +35,7 @@ _INTERPRETS = re.compile(r"(?:force|set)_[gt]pu_interpret_mode")
 _FOR_SOME_CHIPS = re.compile(
     r"at_least|generation|capability|device_kind|tpu_version|(?:\b|_)v?[4-8][epx]\b", re.IGNORECASE
 )
+_ASSIGNED_OWNER = re.compile(r"(?<![\w.])(\w+)(?:\.\w+)+ *(?:[-+*/|&]?=(?!=)|,[\w., ]* = |: )")
 _SET_UP = ("setUp", "setup_method")
 
 
@@ -49,29 +50,40 @@ def _conftests(path: Path) -> Iterator[Source]:
             yield found.source
 
 
+def _set_ups(source: Source) -> list[Chunk]:
+    names = (*_SET_UP, "pytestmark")
+    return [c for c in source.all_chunks() if "autouse" in c.words or (c.names and c.names[0].startswith(names))]
+
+
 def _preparations(chunk: Chunk) -> list[Chunk]:
     """The code that runs for a test without being called by it, and the test itself."""
-    around = [*(chunk.owner.members if chunk.owner else ()), *chunk.source.chunks]
-    by_name = [
-        each for each in around if each.names and (each.names[0].startswith(_SET_UP) or each.names[0] == "pytestmark")
-    ]
-    return [chunk, *filter(None, [chunk.owner]), *by_name, *(each for each in around if "autouse" in each.words)]
+    around = (each for each in chunk.source.derived(_set_ups) if each.owner in (None, chunk.owner))
+    return [chunk, *filter(None, [chunk.owner]), *around]
+
+
+def _assigns_to_a_module(source: Source) -> bool:
+    imported = {binding.name for binding in source.scopes.top_level if binding.imported} - {"os", "sys"}
+    if imported.isdisjoint(_ASSIGNED_OWNER.findall(source.code)):  # Binding the whole file costs more.
+        return False
+    return any(ast.unparse(node).partition(".")[0] in imported for node, _ in source.scopes.uses.assigned_attributes)
 
 
 def changes_the_program(chunk: Chunk) -> bool:
     """Whether a caller patches something, or assigns to another module, so that the source no longer says what runs."""
-    imported = {binding.name for binding in chunk.source.scopes.top_level if binding.imported} - {"os", "sys"}
-    owners = (ast.unparse(node).partition(".")[0] for node, _ in chunk.source.scopes.uses.assigned_attributes)
-    return not imported.isdisjoint(owners) or any(not _PATCHES.isdisjoint(each.words) for each in _preparations(chunk))
+    patches = any(not _PATCHES.isdisjoint(each.words) for each in _preparations(chunk))
+    return patches or chunk.source.derived(_assigns_to_a_module)
+
+
+def _interprets_outside_tests(source: Source) -> bool:
+    return any(_INTERPRETS.search(each.code) for each in source.all_chunks() if not (is_test(each) or each.members))
 
 
 def hides_hardware(chunk: Chunk, has_device: bool) -> bool:
     """Whether a caller may run in an interpreter, or only on other chips than the one that is set."""
     path = chunk.source.path
-    conftests = [source.code for source in _conftests(disk.real_path(path))] if path and is_test(chunk) else []
+    sources = [chunk.source, *(_conftests(disk.real_path(path)) if path and is_test(chunk) else ())]
     own = [each.text for each in _preparations(chunk)]
-    around = [each.code for each in chunk.source.all_chunks() if not is_test(each) and not each.members]
-    if any(map(_INTERPRETS.search, [*conftests, *own, *around])):
+    if any(source.derived(_interprets_outside_tests) for source in sources) or any(map(_INTERPRETS.search, own)):
         return True
     return has_device and any(_FOR_SOME_CHIPS.search(text) for text in own if "skip" in text.lower())
 

@@ -25,7 +25,7 @@ from pallas_lint.ir.launches import Trace
 from pallas_lint.ir.ops import Op, Reason
 from pallas_lint.syntax.blocks import arm, jumps
 
-__all__ = ["Explorer", "PathResult", "python"]
+__all__ = ["Exploration", "Explorer", "PathResult", "python"]
 
 
 @dataclass
@@ -197,3 +197,6 @@ class Explorer:
                 self._tried.add(fork.key)
                 return flipped(fork.decisions, fork.position)
         return None
+
+
+Exploration = tuple[Explorer, list[PathResult]]

@@ -165,6 +165,11 @@ def _is_stub(member: Arg) -> bool:
     )
 
 
+def _is_overridden(t: Tracer, cls: Class, name: str) -> bool:
+    """By a subclass in the checked file, of which an unknown instance may be one."""
+    return not t.is_called_from_elsewhere and name in t.program.overridden.get(cls.name, ())
+
+
 @handles(ATTRIBUTES, Instance)
 def _attribute(t: Tracer, instance: Instance, name: str, node: cst.CSTNode) -> Value:
     if name in instance.attributes:
@@ -172,7 +177,7 @@ def _attribute(t: Tracer, instance: Instance, name: str, node: cst.CSTNode) -> V
     cls = instance.cls
     member = cls.find(name)
     is_method = member is not None and isinstance(member.node, cst.FunctionDef)
-    if member and instance.may_be_subclass and (name in t.program.overridden.get(cls.name, ()) or _is_stub(member)):
+    if member and instance.may_be_subclass and (_is_overridden(t, cls, name) or _is_stub(member)):
         member = None
     if member and (is_method or instance.unknown is None):  # In an unknown instance, a default proves nothing.
         return _bound(t, member, instance, node)
@@ -194,7 +199,7 @@ def annotated_method(t: Tracer, owner: SymExpr, name: str, node: cst.CSTNode) ->
         return None
     if type(member.node) is not cst.FunctionDef or _is_stub(member) or always_raises(member.node.body.body):
         return None
-    if name in t.program.overridden.get(cls.name, ()):
+    if _is_overridden(t, cls, name):
         return None
     return Arg(_bound(t, member, Instance(cls, {}, owner, may_be_subclass=True), node), node)
 

@@ -27,6 +27,7 @@ from pallas_lint.syntax.walk import assigned_names, grown_lists
 MAX_TURNS = 64
 STEPS_PER_LOOP = 600  # Past this, the turns that are left run as one.
 STEPS_FOR_UNROLLING = 20_000  # Past this in one kernel, or outside them, no loop is unrolled.
+STEPS_FOR_A_SEARCH = 2_000  # The same for nested loops with no launch and no real sizes, as over configs to tune.
 
 
 class Iteration(NamedTuple):
@@ -92,12 +93,13 @@ def _turns(t: Tracer, iterable: Value, node: cst.CSTNode) -> Iterator[Iteration]
         yield _rest(t, iterable.length, iterable.start, iterable.step)
         return
     values = items(t, iterable, node)
-    began = t.steps
+    began, is_search = t.steps, t.in_loop and not (t.trace.is_kernel or t.is_sized)
+    most = STEPS_FOR_A_SEARCH if is_search else STEPS_FOR_UNROLLING
     for position, value in enumerate(values):
         # Turns over Refs, specs and the like differ in kind, so they get more room than turns over numbers.
         room = STEPS_PER_LOOP * (1 if type(value) is int and not t.is_sized else 8)
         is_dear = position > 1 and (position >= MAX_TURNS or t.steps - began > room)
-        if position < len(values) - 1 and (is_dear or t.steps - t.kernel_began > STEPS_FOR_UNROLLING):
+        if position < len(values) - 1 and (is_dear or t.steps - t.kernel_began > most):
             rest = values[position:]
             count = t.fresh("int") if UNKNOWN_ITEMS in rest else len(rest)
             if type(iterable) is range:

@@ -51,7 +51,7 @@ class Module:
         self.globals = names
         self.position = len(source.chunks)
         self.is_foreign = source is not t.program.source
-        self.is_main = not self.is_foreign
+        self.is_main = not (self.is_foreign or t.is_called_from_elsewhere)
         self._scopes: dict[int, Environment] = {}
         self._found: dict[tuple[str, int], Arg] = {}
         self._resolving: set[str] = set()
@@ -116,7 +116,7 @@ class Module:
                 continue
             if imported := self.globals.plain_imports.get((position, name)):
                 return Arg(self.resolve(imported), _NOWHERE)
-            if self.is_foreign and _is_large_table(chunk):
+            if _is_large_table(chunk) and not self.t.program.routes.is_own(self.source):
                 return None
             found = self.run_aside(position).names.get(name)
             if chunk.failure:
@@ -187,9 +187,10 @@ class Module:
 
 
 def open_module(t: Tracer, path: Path) -> Module | None:
+    t.program.routes.met.modules.add(path)
     if path == t.program.resolved_path:
         return t.modules[t.program.source]
-    read = t.program.others.get(path) or t.program.on_disk(neighbours.load, path)
+    read = t.program.on_disk(neighbours.load, path)
     if read is None:
         return None
     t.program.others[path] = read
