@@ -26,7 +26,7 @@ PARTS = {
     "parsing with ast": ("parse_ast",),
     "positions": ("Tree.spans",),
     "finding callers and imports": ("project/ways", "project/index"),
-    "the pass over names": ("_name_claims",),
+    "the pass over names": ("_name_candidates",),
     "confirming candidates": ("_survivors",),
     "the analysis of synchronisation": ("analyses/sync",),
     "other analyses, and the rules": ("Dispatcher.candidates",),

@@ -6,7 +6,7 @@ import textwrap
 import pytest
 
 from pallas_lint.syntax.code_index import CodeIndex
-from pallas_lint.syntax.kinds import Kind
+from pallas_lint.syntax.kinds import Certainty
 from pallas_lint.syntax.source import Source
 
 HEAD = "import functools, jax\nimport jax.numpy as jnp\nfrom jax.experimental import pallas as pl\n"
@@ -23,32 +23,32 @@ def marked(text):
 @pytest.mark.parametrize(
     ("body", "kind"),
     [
-        ("HERE(x_ref[...] * flag)", Kind.TRACED),
-        ("HERE(x_ref.shape[0] * flag)", Kind.UNKNOWN),
-        ("HERE(pl.num_programs(0) * flag)", Kind.UNKNOWN),
-        ("HERE(x_ref is None)", Kind.UNKNOWN),
-        ("a, *b = rest; HERE(a.at[0])", Kind.TRACED),
-        ("i, n = pl.program_id(0), 3; HERE(n)", Kind.FIXED),
-        ("HERE([jax.ShapeDtypeStruct(flag, flag)])", Kind.FIXED),
-        ("HERE([flag])", Kind.CONTAINER),
-        ("a = [1]; a.append(flag); HERE(a)", Kind.UNKNOWN),
-        ("x = flag\nx = x_ref[...]\nx = HERE(x)\nx = 1", Kind.TRACED),
-        ("x = flag\nif flag: x = x_ref\nHERE(x)", Kind.UNKNOWN),
-        ("x = flag\nif flag:\n  x = x_ref\n  HERE(x)", Kind.TRACED),
-        ("while flag:\n  HERE(x_ref)\n  x_ref = 1", Kind.UNKNOWN),
-        ("for x_ref in flag: HERE(x_ref)", Kind.UNKNOWN),
-        ("with flag as x_ref: HERE(x_ref)", Kind.UNKNOWN),
-        ("if x_ref := flag: HERE(x_ref)", Kind.UNKNOWN),
-        ("[HERE(x_ref) for x_ref in flag]", Kind.UNKNOWN),
-        ("f = lambda: HERE(x_ref)\nx_ref = 1", Kind.UNKNOWN),
-        ("def f():\n  nonlocal x_ref\n  x_ref = 1\nx_ref = rest[0]\nf()\nHERE(x_ref)", Kind.UNKNOWN),
-        ("@pl.loop(0, 2)\ndef _(i): HERE(i)", Kind.TRACED),
-        ("@flag\ndef _(i): HERE(i)", Kind.UNKNOWN),
-        ("def f(i, k=1): HERE(k)\njax.lax.fori_loop(0, 2, f)", Kind.UNKNOWN),
-        ("def f(x): HERE(x)\nf(x_ref); f(x=rest[0])", Kind.TRACED),
-        ("def f(x): HERE(x)\nf(x_ref); flag(f)", Kind.UNKNOWN),
-        ("def f(x): return f(HERE(x))\nf(x_ref)", Kind.UNKNOWN),
-        ("x = x_ref\n" + "x = x + 1\n" * 500 + "HERE(x)", Kind.UNKNOWN),
+        ("HERE(x_ref[...] * flag)", Certainty.TRACED),
+        ("HERE(x_ref.shape[0] * flag)", Certainty.UNKNOWN),
+        ("HERE(pl.num_programs(0) * flag)", Certainty.UNKNOWN),
+        ("HERE(x_ref is None)", Certainty.UNKNOWN),
+        ("a, *b = rest; HERE(a.at[0])", Certainty.TRACED),
+        ("i, n = pl.program_id(0), 3; HERE(n)", Certainty.FIXED),
+        ("HERE([jax.ShapeDtypeStruct(flag, flag)])", Certainty.FIXED),
+        ("HERE([flag])", Certainty.CONTAINER),
+        ("a = [1]; a.append(flag); HERE(a)", Certainty.UNKNOWN),
+        ("x = flag\nx = x_ref[...]\nx = HERE(x)\nx = 1", Certainty.TRACED),
+        ("x = flag\nif flag: x = x_ref\nHERE(x)", Certainty.UNKNOWN),
+        ("x = flag\nif flag:\n  x = x_ref\n  HERE(x)", Certainty.TRACED),
+        ("while flag:\n  HERE(x_ref)\n  x_ref = 1", Certainty.UNKNOWN),
+        ("for x_ref in flag: HERE(x_ref)", Certainty.UNKNOWN),
+        ("with flag as x_ref: HERE(x_ref)", Certainty.UNKNOWN),
+        ("if x_ref := flag: HERE(x_ref)", Certainty.UNKNOWN),
+        ("[HERE(x_ref) for x_ref in flag]", Certainty.UNKNOWN),
+        ("f = lambda: HERE(x_ref)\nx_ref = 1", Certainty.UNKNOWN),
+        ("def f():\n  nonlocal x_ref\n  x_ref = 1\nx_ref = rest[0]\nf()\nHERE(x_ref)", Certainty.UNKNOWN),
+        ("@pl.loop(0, 2)\ndef _(i): HERE(i)", Certainty.TRACED),
+        ("@flag\ndef _(i): HERE(i)", Certainty.UNKNOWN),
+        ("def f(i, k=1): HERE(k)\njax.lax.fori_loop(0, 2, f)", Certainty.UNKNOWN),
+        ("def f(x): HERE(x)\nf(x_ref); f(x=rest[0])", Certainty.TRACED),
+        ("def f(x): HERE(x)\nf(x_ref); flag(f)", Certainty.UNKNOWN),
+        ("def f(x): return f(HERE(x))\nf(x_ref)", Certainty.UNKNOWN),
+        ("x = x_ref\n" + "x = x + 1\n" * 500 + "HERE(x)", Certainty.UNKNOWN),
     ],
     ids=lambda value: str(value)[:50],
 )

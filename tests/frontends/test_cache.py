@@ -145,7 +145,7 @@ def test_a_damaged_cache_is_like_none(check, checked, monkeypatch, harm):
     if harm == "another build":
         monkeypatch.setattr(store, "build", lambda: "other")
     elif harm == "wrong data":
-        monkeypatch.setattr(store.Store, "read", lambda self, name: {"asked": 1})
+        monkeypatch.setattr(store.CacheFolder, "read", lambda self, name: {"asked": 1})
     elif harm == "a folder":
         entry.unlink()
         entry.mkdir()

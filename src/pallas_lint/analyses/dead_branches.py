@@ -7,7 +7,7 @@ import math
 import libcst as cst
 
 from pallas_lint.analyses import steps
-from pallas_lint.analyses.sync.facts import Facts, unknown
+from pallas_lint.analyses.sync.assumptions import Assumptions, unknown
 from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.launches import Region
 from pallas_lint.ir.ops import Call
@@ -32,7 +32,7 @@ def is_dead(region: Region, constraints: Constraints) -> bool:
     ]
     from_the_end = [count - 1 - room for count, room in zip(counts, rooms, strict=True)]
     for indices in (rooms, from_the_end) if axes else ():
-        verdict = Facts().holds(algebra.substitute(test, dict(zip(axes, indices, strict=True))))
+        verdict = Assumptions().holds(algebra.substitute(test, dict(zip(axes, indices, strict=True))))
         if verdict is not None:
             return not verdict
     every = steps.known_steps(axes, constraints) if axes else None

@@ -19,7 +19,7 @@ BARRIER_BYTES = 8
 DEFAULT_STAGES = {GPU_PIPELINE: 1, WARP_PIPELINE: 2}
 
 
-class Share(NamedTuple):
+class SmemShare(NamedTuple):
     """A buffer of `size` bytes, of which a pipeline keeps one copy for each stage."""
 
     buffer: Buffer
@@ -34,7 +34,7 @@ class Share(NamedTuple):
 class Usage(NamedTuple):
     """The buffers that are live together when the most is in use. Alignment and JAX's own scratch are left out."""
 
-    shares: tuple[Share, ...]
+    shares: tuple[SmemShare, ...]
     uncounted: tuple[Buffer, ...]  # They are, or may be, in shared memory, but the source does not fix their size.
 
     @property
@@ -48,7 +48,7 @@ def shared_memory(trace: Trace, long_grids: bool = False) -> Usage:
     A pipeline has no more stages than steps. A grid axis of unknown size counts as two steps or, with `long_grids`,
     as enough for every stage.
     """
-    scopes: dict[Region | None, dict[Buffer, Share]] = {None: {}}
+    scopes: dict[Region | None, dict[Buffer, SmemShare]] = {None: {}}
     uncounted: dict[Buffer, None] = {}
     for allocation in trace.of_type(Allocation):
         buffer = allocation.buffer
@@ -60,7 +60,7 @@ def shared_memory(trace: Trace, long_grids: bool = False) -> Usage:
         if size is None or any(region.kind is RegionKind.UNKNOWN for region in allocation.regions):
             uncounted[buffer] = None
         else:
-            share = Share(buffer, size, _copies(buffer, trace.constraints, long_grids))
+            share = SmemShare(buffer, size, _copies(buffer, trace.constraints, long_grids))
             scopes.setdefault(allocation.region, {})[buffer] = share
 
     def live(scope: Region | None) -> Usage:

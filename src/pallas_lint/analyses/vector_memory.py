@@ -22,7 +22,7 @@ NARROWEST_BITS = 4  # What an element of unknown type counts as.
 _KEEPS_INPUTS_IN_HBM = ("v2", "v3", "v4", "v5e", "v5p", "v6e")  # On later chips XLA may move a small input to VMEM.
 
 
-class Share(NamedTuple):
+class VmemShare(NamedTuple):
     """One buffer's part. `each` is in bytes, or None if the shape is unknown."""
 
     buffer: Buffer
@@ -45,8 +45,8 @@ class Limit(NamedTuple):
 class Footprint(NamedTuple):
     """The buffers in VMEM: all of them, and those that are alive together when they take the most."""
 
-    shares: list[Share]
-    peak: list[Share]
+    shares: list[VmemShare]
+    peak: list[VmemShare]
     constraints: Constraints
 
     @property
@@ -78,7 +78,7 @@ def vmem_limits(launch: Launch, device: Device, constraints: Constraints) -> lis
 
 
 def vmem_footprint(trace: Trace) -> Footprint:
-    owned: dict[Region | None, list[Share]] = {None: []}
+    owned: dict[Region | None, list[VmemShare]] = {None: []}
     for op in trace.of_type(Allocation):
         if op.buffer.space is Space.VMEM:
             owned.setdefault(op.region, []).append(_share(op.buffer, trace.constraints))
@@ -101,10 +101,10 @@ def _bytes(shape: Shape | None, buffer: Buffer, constraints: Constraints) -> int
     return int(math.prod(sizes)) * (dtype.bits if isinstance(dtype, DType) else NARROWEST_BITS) // 8
 
 
-def _share(buffer: Buffer, constraints: Constraints) -> Share:
+def _share(buffer: Buffer, constraints: Constraints) -> VmemShare:
     each = _bytes(buffer.shape, buffer, constraints)
     copies = _block_copies(buffer, constraints) if buffer.window else int(_is_kept(buffer, constraints))
-    return Share(buffer, each, copies, each is not None and isinstance(constraints.resolve(buffer.dtype), DType))
+    return VmemShare(buffer, each, copies, each is not None and isinstance(constraints.resolve(buffer.dtype), DType))
 
 
 def _block_copies(buffer: Buffer, constraints: Constraints) -> int:

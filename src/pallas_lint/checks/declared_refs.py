@@ -14,7 +14,7 @@ from pallas_lint.syntax.editor import Editor
 _KEYWORDS = {Role.OUTPUT: "out_shape", Role.SCRATCH: "scratch_shapes"}
 
 
-class Declaration(NamedTuple):
+class RefDeclaration(NamedTuple):
     """The call that makes a buffer, its arguments that give the type, and the one that names the function to run."""
 
     call: cst.CSTNode
@@ -22,14 +22,14 @@ class Declaration(NamedTuple):
     body: cst.CSTNode
 
 
-def declaration_of(buffer: Buffer, op: Op) -> Declaration | None:
+def declaration_of(buffer: Buffer, op: Op) -> RefDeclaration | None:
     launch = buffer.launch
     if launch and buffer.role in _KEYWORDS and (given := launch.arg(_KEYWORDS[buffer.role])):
-        return Declaration(launch.node, [given.node], launch.kernel.node)
+        return RefDeclaration(launch.node, [given.node], launch.kernel.node)
     region = next((region for region in op.regions if buffer in region.buffers), None)
     if region and region.name == "pl.run_scoped" and isinstance(region.node, cst.Call) and region.node.args:
         body, *types = (arg.value for arg in region.node.args)
-        return Declaration(region.node, list(types), body)
+        return RefDeclaration(region.node, list(types), body)
     return None
 
 

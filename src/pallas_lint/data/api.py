@@ -17,7 +17,7 @@ _NEVER: Version = (10**6,)
 _SUBMODULES = ("pl.tpu", "pl.tpu_sc", "pl.mosaic_gpu", "pl.triton", "pl.fuser")  # They have short names of their own.
 
 
-class State(enum.Enum):
+class Availability(enum.Enum):
     LIVE = enum.auto()
     DEPRECATED = enum.auto()
     REMOVED = enum.auto()
@@ -29,12 +29,12 @@ class State(enum.Enum):
 class Status:
     """`since` is the release that deprecated, removed or will add the symbol."""
 
-    state: State
+    state: Availability
     since: Version = ()
 
     @property
     def works(self) -> bool:
-        return self.state in (State.LIVE, State.DEPRECATED)
+        return self.state in (Availability.LIVE, Availability.DEPRECATED)
 
 
 @dataclass(frozen=True)
@@ -100,18 +100,18 @@ def kind(symbol: str) -> str | None:
 def _status(ranges: Ranges, deprecated: str, version: Version) -> Status:
     if any(first <= version < end for first, end in ranges):
         since = next((first for first, end in _ranges(deprecated) if first <= version < end), None)
-        return Status(State.DEPRECATED, since) if since else Status(State.LIVE)
+        return Status(Availability.DEPRECATED, since) if since else Status(Availability.LIVE)
     later = min((first for first, _ in ranges if first > version), default=None)
     if later is not None:
-        return Status(State.TOO_NEW, later)
-    return Status(State.REMOVED, ranges[-1][1]) if ranges else Status(State.UNKNOWN)
+        return Status(Availability.TOO_NEW, later)
+    return Status(Availability.REMOVED, ranges[-1][1]) if ranges else Status(Availability.UNKNOWN)
 
 
 @functools.lru_cache(maxsize=4096)
 def status(symbol: str, version: Version) -> Status:
     """A version newer than the table gets the status of the newest release."""
     if symbol not in _rows():
-        return Status(State.UNKNOWN)
+        return Status(Availability.UNKNOWN)
     _, ranges, deprecated, _ = _rows()[symbol][0]
     return _status(_ranges(ranges), deprecated, version)
 
@@ -121,11 +121,11 @@ def exists(short_name: str, version: Version) -> bool | None:
     if version < releases()[0]:
         return None
     found = status(short_name, version)
-    if found.state is State.UNKNOWN:
+    if found.state is Availability.UNKNOWN:
         owner, _, leaf = short_name.rpartition(".")
         is_submodule = short_name in _SUBMODULES
         return False if covers(version) and lists_all(owner, leaf) and not is_submodule else None
-    return found.works if covers(version) or found.state is not State.DEPRECATED else None
+    return found.works if covers(version) or found.state is not Availability.DEPRECATED else None
 
 
 def lists_all(owner: str, leaf: str) -> bool:
@@ -162,7 +162,7 @@ def keyword_status(symbol: str, keyword: str, version: Version) -> Status:
     if row and row[0][1]:
         return _status(_ranges(row[0][1]), row[0][2], version)
     if current is None or (current.more_keywords and keyword not in current.keywords):
-        return Status(State.LIVE)
+        return Status(Availability.LIVE)
     ranges = tuple((first, end) for first, end, each in signatures(symbol) if keyword in each.keywords)
     return _status(ranges, row[0][2] if row else "", version)
 
@@ -202,7 +202,7 @@ def successor(symbol: str, version: Version) -> str | None:
             break
         found = status(symbol, version)
         best = symbol if found.works else best
-        if found.state is State.LIVE:
+        if found.state is Availability.LIVE:
             break
     return best
 

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from pallas_lint.settings import Version, parse_version
 
 
-class Failure(NamedTuple):
+class Unlowered(NamedTuple):
     """Calls of one function that cannot be lowered."""
 
     when: str
@@ -59,7 +59,7 @@ def _fails(cell: str) -> bool:
 
 
 @functools.lru_cache(maxsize=2048)
-def failures(function: str, targets: Sequence[str], version: Version) -> tuple[Failure, ...]:
+def failures(function: str, targets: Sequence[str], version: Version) -> tuple[Unlowered, ...]:
     """How `function` fails on all of `targets`, a tuple of "tpu", "triton", "Lane" and "Warpgroup"."""
     measured, table = _table()
     found = []
@@ -71,7 +71,7 @@ def failures(function: str, targets: Sequence[str], version: Version) -> tuple[F
         lowering = (v for v in measured if v > version and all(row.cells[target, v] == "ok" for target in targets))
         everywhere = (row.cells[target, each] for target in targets for each in measured)
         found.append(
-            Failure(
+            Unlowered(
                 row.when,
                 primitive=(causes.pop() or None) if len(causes) == 1 else None,
                 spares=frozenset(variant for cell in cells for variant in cell.split("/")[1:]),

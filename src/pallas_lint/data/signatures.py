@@ -29,7 +29,7 @@ _OTHERS = {
 }
 
 
-class Signature(NamedTuple):
+class ArraySignature(NamedTuple):
     positional: tuple[str, ...]
     positional_only: int  # How many of those cannot be passed by keyword.
     keyword_only: tuple[str, ...]
@@ -42,7 +42,7 @@ class Signature(NamedTuple):
 
 
 @functools.cache
-def _parsed(text: str) -> Signature:
+def _parsed(text: str) -> ArraySignature:
     words = text.removeprefix("()").split()
     star = next((i for i, word in enumerate(words) if word[0] == "*"), len(words))
     positional, keyword_only = (
@@ -50,7 +50,7 @@ def _parsed(text: str) -> Signature:
     )
     required = frozenset(word for word in words if word.isidentifier())
     stars = [len(word) - len(word.lstrip("*")) for word in words if word != "*"]
-    return Signature(
+    return ArraySignature(
         positional, words.index("/") if "/" in words else 0, keyword_only, required, 1 in stars, 2 in stars
     )
 
@@ -62,10 +62,10 @@ def _table() -> tuple[list[Version], dict[str, str]]:
 
 
 @functools.cache
-def history(function: str) -> dict[Version, Signature | None]:
+def history(function: str) -> dict[Version, ArraySignature | None]:
     """The signature in each release of the table, oldest first. It is empty for a function that none of them has."""
     releases, rows = _table()
-    found: dict[Version, Signature | None] = {}
+    found: dict[Version, ArraySignature | None] = {}
     cells, text = iter(rows.get(function, "").split("\t")), ""
     for release in releases if function in rows else ():
         text = next(cells, "") or text
@@ -74,7 +74,7 @@ def history(function: str) -> dict[Version, Signature | None]:
 
 
 @functools.cache
-def nearest(function: str, version: Version) -> Signature:
+def nearest(function: str, version: Version) -> ArraySignature:
     """The signature to bind arguments by: that of the last release up to this one that has it, else of the first."""
     known = {release: signature for release, signature in history(function).items() if signature}
     if not known:

@@ -9,14 +9,14 @@ from pallas_lint.engine import analyse
 from pallas_lint.findings import Report
 from pallas_lint.project import snapshots
 from pallas_lint.project.cache import blocks, reports
-from pallas_lint.project.cache.store import Store
+from pallas_lint.project.cache.store import CacheFolder
 from pallas_lint.settings import Settings
 
 
 def recall(text: str, path: Path, settings: Settings, folder: str | None) -> Report | None:
     """What `analyse` would give, if the cache in this folder knows."""
     with snapshots.using(), blocks.kept_in(folder):
-        return reports.load(Store(folder), text, path, settings) if folder else None
+        return reports.load(CacheFolder(folder), text, path, settings) if folder else None
 
 
 def analyse_and_keep(
@@ -26,5 +26,5 @@ def analyse_and_keep(
         with snapshots.recording() as asked:
             report = analyse(text, path, settings, tree)
         if folder:
-            reports.save(Store(folder), text, path, settings, report, asked)
+            reports.save(CacheFolder(folder), text, path, settings, report, asked)
     return report

@@ -156,7 +156,7 @@ def _launches(runs: list[PathResult]) -> list[tuple[object, str | None]]:
     return [(trace.launch.key, trace.backend) for trace in traces if trace.launch]
 
 
-def _traced_claims(
+def _traced_candidates(
     program: Program, dispatcher: Dispatcher, report: Report, observer: Observer | None, calls: Sequence[str]
 ) -> list[Candidate]:
     explorers = []
@@ -190,7 +190,7 @@ def _traced_claims(
     ]
 
 
-def _name_claims(program: Program, dispatcher: Dispatcher, report: Report) -> list[Candidate]:
+def _name_candidates(program: Program, dispatcher: Dispatcher, report: Report) -> list[Candidate]:
     return (
         [each for each in dispatcher.candidates(releases.name_events(program)) if not each.is_poisoned]
         if program.imports_pallas
@@ -205,8 +205,8 @@ def _check(source: Source, settings: Settings, observer: Observer | None, calls:
     dispatcher = Dispatcher(context)
     candidates: list[Candidate] = []
     for what, collect in (
-        ("Checking names", _name_claims),
-        ("Tracing", functools.partial(_traced_claims, observer=observer, calls=calls)),
+        ("Checking names", _name_candidates),
+        ("Tracing", functools.partial(_traced_candidates, observer=observer, calls=calls)),
     ):
         try:
             candidates += collect(program, dispatcher, report)

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from pallas_lint.data.api import newest_release, releases
 from pallas_lint.project.allowed import allowed, best_guess, can_hold, pins
-from pallas_lint.project.environments import Environment
-from pallas_lint.project.layers import Layer, Stated, shown
-from pallas_lint.project.requirements import JAX, JAXLIB, Requirement
+from pallas_lint.project.environments import Installation
+from pallas_lint.project.layers import Packaging, Stated, shown
+from pallas_lint.project.requirements import JAX, JAXLIB, JaxRequirement
 from pallas_lint.settings import JaxVersion, Version, show_version
 
 
-def choose(layers: Sequence[Layer], active: Environment | None) -> JaxVersion:
+def choose(layers: Sequence[Packaging], active: Installation | None) -> JaxVersion:
     """The nearest layer that names a release decides. What contradicts a requirement met before it loses."""
     choice = _Choice(active)
     for layer in layers:
@@ -24,12 +24,12 @@ def choose(layers: Sequence[Layer], active: Environment | None) -> JaxVersion:
 
 
 class _Choice:
-    def __init__(self, active: Environment | None) -> None:
+    def __init__(self, active: Installation | None) -> None:
         self._active = active
         self._limits: list[Stated] = []  # The main requirements so far, which hold together.
         self._sides: list[Stated] = []
 
-    def named_by(self, layer: Layer) -> JaxVersion | None:
+    def named_by(self, layer: Packaging) -> JaxVersion | None:
         self._sides += (each for file in layer.manifests for each in file if not each.requirement.main)
         first, *others = _main(layer, JAX) or [[]]
         self._require(first)
@@ -45,7 +45,7 @@ class _Choice:
             self._require(file)
         return self._pinned(JAXLIB)
 
-    def _requirements(self, *more: Stated) -> list[Requirement]:
+    def _requirements(self, *more: Stated) -> list[JaxRequirement]:
         return [each.requirement for each in (*self._limits, *more)]
 
     def _require(self, file: list[Stated]) -> None:
@@ -60,7 +60,7 @@ class _Choice:
             return JaxVersion(fitting[-1], f"the newest of {len(fitting)} releases in {place}", assumed=True)
         return JaxVersion(fitting[0], place) if fitting else None
 
-    def _locked(self, file: list[Stated], own: Environment | None) -> JaxVersion | None:
+    def _locked(self, file: list[Stated], own: Installation | None) -> JaxVersion | None:
         """Of several releases, the one that is installed."""
         entries = [each for each in file if each.requirement.name == JAX]
         entries = [each for each in entries if each.requirement.main] or entries
@@ -75,7 +75,7 @@ class _Choice:
                 return self._one_of(numbers, place if name == JAX else f"the pin of {name} in {place}")
         return None
 
-    def installed(self, environment: Environment | None) -> JaxVersion | None:
+    def installed(self, environment: Installation | None) -> JaxVersion | None:
         return self._one_of(environment.jax, f"the environment {shown(environment.folder)}") if environment else None
 
     def side_pin(self) -> JaxVersion | None:
@@ -85,7 +85,7 @@ class _Choice:
         number, place = max(pinned, key=lambda each: each[0])
         return JaxVersion(number, f"a pin that may not apply, in {place}", assumed=True)
 
-    def _fitting_pins(self, side: Requirement) -> Iterator[Version]:
+    def _fitting_pins(self, side: JaxRequirement) -> Iterator[Version]:
         """A pin of jaxlib counts only where none of JAX does."""
         if side.name == JAX or not any(each.name == JAX and pins(each) for each, _ in self._sides):
             yield from allowed(self._requirements(), pins(side))
@@ -102,7 +102,7 @@ class _Choice:
         return JaxVersion(number, f"the {which} that fits {asked}", assumed=True)
 
 
-def _main(layer: Layer, name: str) -> list[list[Stated]]:
+def _main(layer: Packaging, name: str) -> list[list[Stated]]:
     """The main requirements on a package, for each file that has any."""
     files = (
         [each for each in file if each.requirement.name == name and each.requirement.main] for file in layer.manifests
@@ -110,14 +110,14 @@ def _main(layer: Layer, name: str) -> list[list[Stated]]:
     return list(filter(None, files))
 
 
-def _suits_jaxlib(jax: Version, layer: Layer) -> bool:
+def _suits_jaxlib(jax: Version, layer: Packaging) -> bool:
     """Whether the layer's first manifest allows a jaxlib for this JAX, which may be some patch releases behind."""
     first = next(filter(None, layer.manifests), [])
     asked = [each for each, _ in first if each.name == JAXLIB and each.main]
     return bool(allowed(asked, [jax, *((*jax[:2], patch) for patch in range(max(0, jax[2] - 3), jax[2] + 1))]))
 
 
-def _held(environment: Environment | None) -> JaxVersion | None:
+def _held(environment: Installation | None) -> JaxVersion | None:
     if environment is None or not environment.jax:
         return None
     return JaxVersion(max(environment.jax), f"the environment {shown(environment.folder)}")

@@ -18,7 +18,7 @@ _JAX = re.compile(r"jax-(\d[^-]*)(?:(?:-py[\d.]+)?\.(?:dist|egg)-info|-\w+\.json
 _PYTHON = re.compile(r"^(?:python|pypy|python-|version(?:_info)? *= *)3\.(\d+)", re.MULTILINE)
 
 
-class Environment(NamedTuple):
+class Installation(NamedTuple):
     """`jax` has several releases if an installer left the metadata of an earlier one. `python` is a minor version."""
 
     folder: Path
@@ -27,7 +27,7 @@ class Environment(NamedTuple):
     shows_gpu: bool
 
 
-def in_folder(folder: Path, names: Iterable[str], is_root: bool) -> Environment | None:
+def in_folder(folder: Path, names: Iterable[str], is_root: bool) -> Installation | None:
     """The environment that a folder holds, one with JAX if there is a choice. Only a project's root has other names."""
     candidates = [name for name in (".venv", *(_OTHER_NAMES if is_root else ())) if name.partition("/")[0] in names]
     if "pyproject.toml" in names and (chosen := disk.variable("UV_PROJECT_ENVIRONMENT")):
@@ -36,12 +36,12 @@ def in_folder(folder: Path, names: Iterable[str], is_root: bool) -> Environment 
     return next((each for each in found if each.jax), found[0] if found else None)
 
 
-def active() -> Environment | None:
+def active() -> Installation | None:
     """The first environment with JAX among those that the user has activated, and the one that pallas-lint runs in."""
     return next((each for each in _active() if each and each.jax), None)
 
 
-def _active() -> Iterator[Environment | None]:
+def _active() -> Iterator[Installation | None]:
     if virtual := disk.variable("VIRTUAL_ENV"):
         yield _at(Path(virtual))
         # pre-commit and its like put their own in its place. The user's is still on the PATH.
@@ -61,7 +61,7 @@ def _settings(prefix: Path) -> str | None:
     return disk.parsed(prefix / "pyvenv.cfg", str)
 
 
-def _at(prefix: Path) -> Environment | None:
+def _at(prefix: Path) -> Installation | None:
     settings = _settings(prefix) or ""
     libraries = [name for name in disk.names(prefix / "lib") if _PYTHON.match(name)]
     python = _newest_python([settings]) or _newest_python([*libraries, *disk.names(prefix / "conda-meta")])
@@ -82,11 +82,11 @@ def _newest_python(texts: Iterable[str]) -> int | None:
     return max((int(match[1]) for text in texts if (match := _PYTHON.search(text))), default=None)
 
 
-def _holding(prefix: Path, folders: Iterable[Path], python: int | None) -> Environment:
+def _holding(prefix: Path, folders: Iterable[Path], python: int | None) -> Installation:
     """The first folder with JAX decides, as it would for an import."""
     listings = [disk.names(folder) for folder in folders]
     jax = next(filter(None, map(_releases, listings)), ())
-    return Environment(prefix, jax, python, any(shows_gpu(" ".join(names)) for names in listings))
+    return Installation(prefix, jax, python, any(shows_gpu(" ".join(names)) for names in listings))
 
 
 def _releases(names: Iterable[str]) -> tuple[Version, ...]:

@@ -10,8 +10,8 @@ from pathlib import Path
 from pallas_lint.project import environments
 from pallas_lint.project.allowed import pythons
 from pallas_lint.project.choice import choose
-from pallas_lint.project.environments import Environment
-from pallas_lint.project.layers import Layer, Stated, essentials, layers_of
+from pallas_lint.project.environments import Installation
+from pallas_lint.project.layers import Packaging, Stated, essentials, layers_of
 from pallas_lint.project.markers import LINUX, THIS_MACHINE, holds, python_variables
 from pallas_lint.project.requirements import PYTHON
 from pallas_lint.project.snapshots import query
@@ -37,7 +37,7 @@ def _found(path: Path | None, text: str) -> JaxVersion:
     return found
 
 
-def _readings(layers: list[Layer], active: Environment | None) -> Iterator[list[Layer]]:
+def _readings(layers: list[Packaging], active: Installation | None) -> Iterator[list[Packaging]]:
     """The layers without the requirements whose markers fail, for each Python that makes a difference.
 
     The likeliest comes first. A project that installs no JAX on this machine is read as on Linux, where Pallas runs.
@@ -54,11 +54,11 @@ def _readings(layers: list[Layer], active: Environment | None) -> Iterator[list[
     return iter([[_under(layer, frozenset()) for layer in layers]])
 
 
-def _on_jax(layers: list[Layer]) -> Iterator[Stated]:
+def _on_jax(layers: list[Packaging]) -> Iterator[Stated]:
     return (each for layer in layers for each in layer.stated() if each.requirement.name != PYTHON)
 
 
-def _pythons(layers: list[Layer], active: Environment | None) -> list[int]:
+def _pythons(layers: list[Packaging], active: Installation | None) -> list[int]:
     """That of the project's own environment. Without one, all that the project allows, the nearest to ours first."""
     stated = (each.requirement for layer in layers for each in layer.stated())
     minors = pythons(each for each in stated if each.name == PYTHON and each.main)
@@ -69,7 +69,7 @@ def _pythons(layers: list[Layer], active: Environment | None) -> list[int]:
     return sorted(minors, key=lambda minor: abs(minor - likeliest))
 
 
-def _under(layer: Layer, true: frozenset[str]) -> Layer:
+def _under(layer: Packaging, true: frozenset[str]) -> Packaging:
     def kept(file: Iterable[Stated]) -> list[Stated]:
         return [each for each in file if each.requirement.name != PYTHON and each.requirement.marker in true]
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pallas_lint.project import disk, environments
-from pallas_lint.project.environments import Environment
-from pallas_lint.project.formats import REQUIREMENTS_FOLDER, Kind, packaging_files, pip
-from pallas_lint.project.requirements import Declared, Requirement
+from pallas_lint.project.environments import Installation
+from pallas_lint.project.formats import REQUIREMENTS_FOLDER, FileRole, packaging_files, pip
+from pallas_lint.project.requirements import Declared, JaxRequirement
 
 MAX_INCLUDES = 100
 _SCRIPT = "# /// script"
@@ -21,29 +21,29 @@ _REPOSITORY_MARKS = frozenset({".git", ".hg", ".jj"})
 class Stated(NamedTuple):
     """A requirement, and where it stands in the words of a message."""
 
-    requirement: Requirement
+    requirement: JaxRequirement
     place: str
 
 
 @dataclass
-class Layer:
+class Packaging:
     """One folder, or the checked file. `locks` and `manifests` have a list for each file, in order of precedence."""
 
     locks: list[list[Stated]] = field(default_factory=list)
     manifests: list[list[Stated]] = field(default_factory=list)
-    environment: Environment | None = None
+    environment: Installation | None = None
     shows_gpu: bool = False
     unreadable: list[str] = field(default_factory=list)
 
     def stated(self) -> Iterator[Stated]:
         return (each for file in (*self.manifests, *self.locks) for each in file)
 
-    def add(self, file: Path, kind: Kind, declared: Declared | None, place: str | None = None) -> None:
+    def add(self, file: Path, kind: FileRole, declared: Declared | None, place: str | None = None) -> None:
         if declared is None:
             self.unreadable.append(place or shown(file))
             return
-        stated = list(self._with_includes(file, declared, kind is not Kind.SIDE, place or shown(file), {file}))
-        (self.locks if kind is Kind.LOCK else self.manifests).append(stated)
+        stated = list(self._with_includes(file, declared, kind is not FileRole.SIDE, place or shown(file), {file}))
+        (self.locks if kind is FileRole.LOCK else self.manifests).append(stated)
 
     def _with_includes(
         self, file: Path, declared: Declared, main: bool, place: str, seen: set[Path]
@@ -58,7 +58,7 @@ class Layer:
                     yield from self._with_includes(other, included, main and is_main, shown(other), seen)
 
 
-def layers_of(path: Path | None, text: str) -> list[Layer]:
+def layers_of(path: Path | None, text: str) -> list[Packaging]:
     """The nearest first."""
     if path is None:
         return [_own(Path("script.py"), text)]
@@ -80,19 +80,19 @@ def essentials(path: Path | None, text: str) -> tuple[Path | None, str]:
     return path and Path(os.path.abspath(path)).with_name("module.py"), ""
 
 
-def _own(path: Path, text: str) -> Layer:
-    layer = Layer()
+def _own(path: Path, text: str) -> Packaging:
+    layer = Packaging()
     if path.suffix == ".ipynb":
         from pallas_lint.project.formats import installs
 
-        layer.add(path, Kind.MAIN, _read(text, installs.read), "the notebook's install command")
+        layer.add(path, FileRole.MAIN, _read(text, installs.read), "the notebook's install command")
     elif _SCRIPT in text:
         from pallas_lint.project.formats import locks, pyproject
 
-        layer.add(path, Kind.MAIN, _read(text, pyproject.read_script), "the script's metadata")
+        layer.add(path, FileRole.MAIN, _read(text, pyproject.read_script), "the script's metadata")
         lock = path.parent / f"{path.name}.lock"  # As `uv lock --script` writes it.
         if locked := disk.parsed(lock, locks.read_toml):
-            layer.add(lock, Kind.LOCK, locked)
+            layer.add(lock, FileRole.LOCK, locked)
     return layer
 
 
@@ -103,8 +103,8 @@ def _read(text: str, read: Callable[[str], Declared]) -> Declared | None:
         return None
 
 
-def _folder(folder: Path, names: Sequence[str], is_root: bool) -> Layer:
-    layer = Layer()
+def _folder(folder: Path, names: Sequence[str], is_root: bool) -> Packaging:
+    layer = Packaging()
     below = disk.names(folder / REQUIREMENTS_FOLDER) if REQUIREMENTS_FOLDER in names else ()
     files = list(packaging_files([*names, *(f"{REQUIREMENTS_FOLDER}/{name}" for name in below)]))
     for name, form in files:

@@ -19,7 +19,7 @@ _REPOSITORY = r"/(jax)(?:\.git)?(?:$|[@#]|/archive/)"
 _GPU = r"(?i)(?<![a-z])(?:cuda|cudnn|rocm|nvidia|oneapi|jax[-_]triton)|[+/]cu1\d\d\b|\w\[(?:[\w-]+, ?)*gpu\b"
 
 
-class Requirement(NamedTuple):
+class JaxRequirement(NamedTuple):
     """`name` is JAX, JAXLIB or PYTHON. A version must fit one of `specifiers`, which are written as in PEP 440.
 
     `main` is false for one that is not always installed: in an extra, a group or a side file.
@@ -42,7 +42,7 @@ class Requirement(NamedTuple):
 class Declared(NamedTuple):
     """What one file says. `includes` are the requirements files that it names, each with whether it is main."""
 
-    requirements: tuple[Requirement, ...] = ()
+    requirements: tuple[JaxRequirement, ...] = ()
     includes: tuple[tuple[str, bool], ...] = ()
     shows_gpu: bool = False
 
@@ -83,17 +83,17 @@ def from_reference(reference: str) -> str:
     return exactly(match[1]) if match else ""
 
 
-def from_url(url: str) -> Requirement | None:
+def from_url(url: str) -> JaxRequirement | None:
     """A URL or a path that stands alone: a wheel, a conda package or JAX's repository."""
     match = re.search(r"[#&]egg=([\w.-]+)", url) or re.search(_REPOSITORY, url) or re.search(_ARCHIVE, url)
     name = match and tracked(match[1])
     extras = re.search(r"\[([\w,]+)\]", url)
     if not name:
         return None
-    return Requirement(name, (from_reference(url),), frozenset(extras[1].split(",") if extras else ()))
+    return JaxRequirement(name, (from_reference(url),), frozenset(extras[1].split(",") if extras else ()))
 
 
-def from_pep_508(text: str) -> Requirement | None:
+def from_pep_508(text: str) -> JaxRequirement | None:
     """None for another package, and for text that is no requirement."""
     if not (name := tracked_in(text)):
         return None
@@ -105,7 +105,7 @@ def from_pep_508(text: str) -> Requirement | None:
         return None
     bounds = [(each.operator, each.version) for each in parsed.specifier]
     specifier = ",".join(sorted((sign in ("==", "===") and exactly(bound)) or sign + bound for sign, bound in bounds))
-    return Requirement(
+    return JaxRequirement(
         name,
         (from_reference(parsed.url) if parsed.url else specifier,),
         frozenset(extra.lower() for extra in parsed.extras),
@@ -113,11 +113,11 @@ def from_pep_508(text: str) -> Requirement | None:
     )
 
 
-def all_from_pep_508(texts: Iterable[str], main: bool = True) -> Iterator[Requirement]:
+def all_from_pep_508(texts: Iterable[str], main: bool = True) -> Iterator[JaxRequirement]:
     return (found._replace(main=main) for text in texts if (found := from_pep_508(text)))
 
 
-def python_requirement(specifier: object) -> Iterator[Requirement]:
+def python_requirement(specifier: object) -> Iterator[JaxRequirement]:
     """From `requires-python`."""
     if isinstance(specifier, str):
-        yield Requirement(PYTHON, (specifier,))
+        yield JaxRequirement(PYTHON, (specifier,))

@@ -31,7 +31,7 @@ class Edge(NamedTuple):
     name: str
 
 
-class Reach(NamedTuple):
+class Leads(NamedTuple):
     ways: Ways
     homes: tuple[Path, ...]  # The other files whose launches they lead to.
 
@@ -100,23 +100,23 @@ def _holds_any(words: frozenset[str], ways: list[Way]) -> bool:
     return any(map(words.issuperset, ways))
 
 
-def _reach_of(text: str, file: Path, edges: tuple[Edge, ...], hops: int) -> Reach:
+def _reach_of(text: str, file: Path, edges: tuple[Edge, ...], hops: int) -> Leads:
     below = {edge.file: _reach(edge.file, hops - 1) for edge in edges} if hops else {}
     used = [edge for edge in edges if hops and any(_imported([edge], lambda path: below[path].ways))]
     if not used and not outlines.may_launch(text):
-        return Reach((), ())
+        return Leads((), ())
     blocks = blocks_of(file, text)
     own = [(block.name,) for block in blocks if block.name and block.launches]
     homes = {home for edge in used for home in below[edge.file].homes} | ({file} if own else set())
-    return Reach(_closed([*own, *_imported(used, lambda path: below[path].ways)], blocks), tuple(sorted(homes)))
+    return Leads(_closed([*own, *_imported(used, lambda path: below[path].ways)], blocks), tuple(sorted(homes)))
 
 
 @query
-def _reach(file: Path, hops: int) -> Reach:
+def _reach(file: Path, hops: int) -> Leads:
     return _reach_of(disk.source(file) or "", file, _edges(file), hops)
 
 
-def to_launches(text: str, path: Path) -> Reach:
+def to_launches(text: str, path: Path) -> Leads:
     """The ways from this text to a launch, its own or another file's."""
     file = disk.real_path(path)
     reach = _reach_of(text, file, _edges_in(text, file), MAX_HOPS)

@@ -14,7 +14,7 @@ from pallas_lint.findings import Edit, Span
 from pallas_lint.settings import JaxVersion
 from pallas_lint.syntax.code_index import CodeIndex
 from pallas_lint.syntax.comments import is_pragma, lost_comments
-from pallas_lint.syntax.kinds import Kind
+from pallas_lint.syntax.kinds import Certainty
 from pallas_lint.syntax.precedence import ATOM, precedence
 from pallas_lint.syntax.proposal import Premises, Proposal
 from pallas_lint.syntax.source import parse_ast
@@ -77,13 +77,13 @@ class Editor:
         """Where the code worked, it gives the same result after the edit, provided that the other premises hold."""
         self._premises.is_harmless = True
 
-    def assume(self, *nodes: cst.CSTNode, kind: Kind = Kind.FIXED) -> None:
+    def assume(self, *nodes: cst.CSTNode, kind: Certainty = Certainty.FIXED) -> None:
         """The edit is right only if these expressions always have the kind of value that they were seen to have."""
         self._premises.kinds += [(span, kind) for span in self._spans(nodes)]
 
     def assume_traced(self, *nodes: cst.CSTNode) -> None:
         """The edit is right only if these expressions always are Refs or traced arrays."""
-        self.assume(*nodes, kind=Kind.TRACED)
+        self.assume(*nodes, kind=Certainty.TRACED)
 
     def assume_library(self, *nodes: cst.CSTNode) -> None:
         """The edit is right only if these names, or the functions of these calls, are always the library's."""

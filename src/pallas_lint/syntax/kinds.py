@@ -16,42 +16,42 @@ _STATIC = frozenset(
 )  # Functions and methods that may give a Python value for a traced one.
 
 
-class Kind(enum.IntEnum):
+class Certainty(enum.IntEnum):
     UNKNOWN = 0  # It may differ between callers or paths.
     CONTAINER = 1  # A tuple or list of fixed length, whose items may differ.
     FIXED = 2  # A literal, a function, a library's name, or what a library's constructor made.
     TRACED = 3  # What JAX passes to a kernel or another body, or what is computed from that.
 
 
-def _if_traced(kind: Kind) -> Kind:
-    return kind if kind is Kind.TRACED else Kind.UNKNOWN
+def _if_traced(kind: Certainty) -> Certainty:
+    return kind if kind is Certainty.TRACED else Certainty.UNKNOWN
 
 
 class Kinds:
     def __init__(self, flow: Dataflow) -> None:
         self._flow, self._scopes, self._tree = flow, flow.scopes, flow.tree
-        self._known: dict[ast.AST, Kind] = {}
+        self._known: dict[ast.AST, Certainty] = {}
         self._depth = 0
 
-    def of(self, node: ast.AST | None) -> Kind:
+    def of(self, node: ast.AST | None) -> Certainty:
         """The kind of an expression, or of the value that a binding binds."""
         if node is None or self._depth > MAX_DEPTH:
-            return Kind.UNKNOWN
+            return Certainty.UNKNOWN
         if node not in self._known:
-            self._known[node] = Kind.UNKNOWN  # For a value that is defined by itself.
+            self._known[node] = Certainty.UNKNOWN  # For a value that is defined by itself.
             self._depth += 1
             self._known[node] = self._infer(node)
             self._depth -= 1
         return self._known[node]
 
-    def _infer(self, node: ast.AST) -> Kind:
+    def _infer(self, node: ast.AST) -> Certainty:
         match node:
             case ast.Constant(None):  # Premises mostly ask that a value is never this.
-                return Kind.UNKNOWN
+                return Certainty.UNKNOWN
             case ast.Constant() | ast.JoinedStr() | ast.Lambda() | ast.FunctionDef(decorator_list=[]):
-                return Kind.FIXED
+                return Certainty.FIXED
             case ast.Name(ctx=ast.Load()) | ast.Attribute() if (name := self._flow.library(node)) and "(" not in name:
-                return Kind.FIXED
+                return Certainty.FIXED
             case ast.Name(ctx=ast.Load()):
                 found = self.of(self._scopes.reaching(node))
                 return _if_traced(found) if any(map(self._mutates, self._scopes.variable(node).reads)) else found
@@ -61,19 +61,21 @@ class Kinds:
             case ast.arg():
                 return self._parameter(node)
             case ast.Tuple(items) | ast.List(items) if not any(isinstance(item, ast.Starred) for item in items):
-                return Kind.FIXED if all(self.of(item) >= Kind.FIXED for item in items) else Kind.CONTAINER
+                return (
+                    Certainty.FIXED if all(self.of(item) >= Certainty.FIXED for item in items) else Certainty.CONTAINER
+                )
             case ast.Subscript(owner) | ast.Attribute(owner, "at" | "T" | "mT"):
                 return _if_traced(self.of(owner))
             case ast.UnaryOp(ast.USub() | ast.UAdd() | ast.Invert(), operand):
                 return self.of(operand)
             case ast.Compare(_, [ast.Is() | ast.IsNot() | ast.In() | ast.NotIn()]):
-                return Kind.UNKNOWN
+                return Certainty.UNKNOWN
             case ast.BinOp(left, _, right) | ast.Compare(left, _, [right]):
                 kinds = self.of(left), self.of(right)
-                return Kind.TRACED if Kind.TRACED in kinds else min(kinds)
+                return Certainty.TRACED if Certainty.TRACED in kinds else min(kinds)
             case ast.Call():
                 return self._result(node)
-        return Kind.UNKNOWN
+        return Certainty.UNKNOWN
 
     def _mutates(self, read: ast.Name) -> bool:
         user = self._tree.parents[read]
@@ -89,35 +91,35 @@ class Kinds:
                 return owner.value if isinstance(owner, ast.Assign) else None
         return None
 
-    def _result(self, call: ast.Call) -> Kind:
+    def _result(self, call: ast.Call) -> Certainty:
         name = self._flow.library(call.func)
         module, last = name.partition(".")[0], getattr(call.func, "attr", name.rpartition(".")[2])
         if last in _STATIC or is_unpacked(call):
-            return Kind.UNKNOWN
+            return Certainty.UNKNOWN
         if name in PARTIAL:
             return self.of(next(iter(call.args), None))
-        if isinstance(call.func, ast.Attribute) and self.of(call.func.value) is Kind.TRACED:
-            return Kind.TRACED
+        if isinstance(call.func, ast.Attribute) and self.of(call.func.value) is Certainty.TRACED:
+            return Certainty.TRACED
         if name and (last[:1].isupper() or (module in PALLAS and last in ("ds", "dslice"))):
-            return Kind.FIXED
+            return Certainty.FIXED
         arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
         operands = [item for argument in arguments for item in getattr(argument, "elts", [argument])]
-        if name in _INDICES or (name and Kind.TRACED in map(self.of, operands)):
-            return Kind.TRACED
+        if name in _INDICES or (name and Certainty.TRACED in map(self.of, operands)):
+            return Certainty.TRACED
         if module in ("jnp", "lax") and any(map(self._flow.handovers, self._tree.functions_around(call))):
-            return Kind.TRACED
-        return Kind.FIXED if module in PALLAS and last not in _ARITHMETIC else Kind.UNKNOWN
+            return Certainty.TRACED
+        return Certainty.FIXED if module in PALLAS and last not in _ARITHMETIC else Certainty.UNKNOWN
 
-    def _parameter(self, parameter: ast.arg) -> Kind:
+    def _parameter(self, parameter: ast.arg) -> Certainty:
         function = self._tree.functions_around(parameter)[0]
         if handovers := self._flow.handovers(function):
             is_supplied = all(parameter in self._supplied(function, each.partials) for each in handovers)
-            return Kind.TRACED if is_supplied else Kind.UNKNOWN
+            return Certainty.TRACED if is_supplied else Certainty.UNKNOWN
         kinds = []
         for call in self._flow.calls_of(function) or ():
             filled = parameters_filled(call, function) if parameter is not function.args.kwarg else {}
             kinds.append(self.of(next((arg for arg, each in filled.items() if each is parameter), None)))
-        return kinds[0] if len(kinds) == 1 else _if_traced(min(kinds, default=Kind.UNKNOWN))
+        return kinds[0] if len(kinds) == 1 else _if_traced(min(kinds, default=Certainty.UNKNOWN))
 
     def _supplied(self, function: Function, partials: tuple[ast.Call, ...]) -> list[ast.arg]:
         """The parameters that are left for JAX to fill."""

@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from pallas_lint.findings import Edit, Span
-from pallas_lint.syntax.kinds import Kind
+from pallas_lint.syntax.kinds import Certainty
 
 
 @dataclass
 class Premises:
     """What a rule states about its fix, through the `Editor` methods that describe each field."""
 
-    kinds: list[tuple[Span, Kind]] = field(default_factory=list)  # `assume`
+    kinds: list[tuple[Span, Certainty]] = field(default_factory=list)  # `assume`
     users: list[tuple[Span, frozenset[Span] | None]] = field(default_factory=list)  # `only_for`, `only_for_pallas`
     any_arguments: bool = False  # `for_any_arguments`
     is_harmless: bool = False  # `harmless`

@@ -13,7 +13,7 @@ from pallas_lint.project.reexports import Reexports
 from pallas_lint.settings import JaxVersion
 from pallas_lint.syntax.source import Source
 from pallas_lint.versions.calls import CallScan
-from pallas_lint.versions.conditions import Verdict
+from pallas_lint.versions.conditions import GuardOutcome
 from pallas_lint.versions.guards import TYPE_ERRORS, Guards
 from pallas_lint.versions.locate import Locator
 from pallas_lint.versions.names import NameScan
@@ -35,4 +35,4 @@ def adapts_to_jax(source: Source, jax: JaxVersion) -> bool:
     """Whether a test of JAX's version or features, or a handler of its errors, excuses any code in the file."""
     guards, uses = Guards(NameResolver(source.scopes, jax.number, Reexports(source.path))), source.scopes.uses
     regions = {region for _, region in uses.calls} | {region for reads in uses.reads.values() for _, region in reads}
-    return any(guards.excuses(region, TYPE_ERRORS) or guards.reach(region) is Verdict.TRUE for region in regions)
+    return any(guards.excuses(region, TYPE_ERRORS) or guards.reach(region) is GuardOutcome.TRUE for region in regions)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import libcst as cst
 
 from pallas_lint.data import api, api_usages
-from pallas_lint.data.api import State, Status
+from pallas_lint.data.api import Availability, Status
 from pallas_lint.syntax.names import shorten
 from pallas_lint.syntax.reachability import Reach
 from pallas_lint.versions import events
@@ -69,9 +69,11 @@ class CallScan:
 
     def _fault(self, call: PallasCall, name: str, value: ast.expr, region: Reach) -> Status | None:
         status = api.keyword_status(call.callee, name, self._version)
-        if status.state is State.LIVE or (status.state is State.UNKNOWN and not api.covers(self._version)):
+        if status.state is Availability.LIVE or (
+            status.state is Availability.UNKNOWN and not api.covers(self._version)
+        ):
             return None
-        if status.state is State.DEPRECATED:
+        if status.state is Availability.DEPRECATED:
             path = self._path(value, region)
             if is_none(self._resolver.resolve(value, region)) or (path and is_missing(path, self._version)):
                 return None
@@ -105,7 +107,7 @@ class CallScan:
             return
         allowed = signature.positional
         for number, (name, value) in enumerate(zip(allowed[offset:], given, strict=False)):
-            if api.keyword_status(call.callee, name, self._version).state is State.DEPRECATED:
+            if api.keyword_status(call.callee, name, self._version).state is Availability.DEPRECATED:
                 status = self._fault(call, name, value, call.region)
                 if status and not self._excused(call, only_warns=True):
                     node = self._locator.argument(call.node, call.first + number)

@@ -15,41 +15,49 @@ from pallas_lint.versions.resolve import MAX_DEPTH, NameResolver, Written, strin
 from pallas_lint.versions.versions import compare_versions
 
 
-class Verdict(enum.Enum):
+class GuardOutcome(enum.Enum):
     PLAIN = enum.auto()  # No test of JAX: it can come out either way.
     TRUE = enum.auto()
     FALSE = enum.auto()
     UNSURE = enum.auto()  # A test of JAX whose outcome is not known.
 
     @staticmethod
-    def of(truth: bool | None) -> Verdict:
-        return Verdict.UNSURE if truth is None else Verdict.TRUE if truth else Verdict.FALSE
+    def of(truth: bool | None) -> GuardOutcome:
+        return GuardOutcome.UNSURE if truth is None else GuardOutcome.TRUE if truth else GuardOutcome.FALSE
 
-    def negated(self) -> Verdict:
-        return Verdict.FALSE if self is Verdict.TRUE else Verdict.TRUE if self is Verdict.FALSE else self
+    def negated(self) -> GuardOutcome:
+        return (
+            GuardOutcome.FALSE
+            if self is GuardOutcome.TRUE
+            else GuardOutcome.TRUE
+            if self is GuardOutcome.FALSE
+            else self
+        )
 
 
-def conjunction(verdicts: list[Verdict]) -> Verdict:
-    return next((v for v in (Verdict.FALSE, Verdict.UNSURE, Verdict.PLAIN) if v in verdicts), Verdict.TRUE)
+def conjunction(verdicts: list[GuardOutcome]) -> GuardOutcome:
+    return next(
+        (v for v in (GuardOutcome.FALSE, GuardOutcome.UNSURE, GuardOutcome.PLAIN) if v in verdicts), GuardOutcome.TRUE
+    )
 
 
 class Conditions:
-    def __init__(self, resolver: NameResolver, reach: Callable[[Reach], Verdict]) -> None:
+    def __init__(self, resolver: NameResolver, reach: Callable[[Reach], GuardOutcome]) -> None:
         """`reach` says whether tests of JAX let a region run."""
         self._resolver = resolver
-        self.tests_jax = Probes(resolver, lambda region: reach(region) is not Verdict.PLAIN).tests_jax
-        self._verdicts: dict[ast.AST, Verdict] = {}
+        self.tests_jax = Probes(resolver, lambda region: reach(region) is not GuardOutcome.PLAIN).tests_jax
+        self._verdicts: dict[ast.AST, GuardOutcome] = {}
         self._depth = 0
 
-    def verdict(self, test: ast.expr, region: Reach) -> Verdict:
+    def verdict(self, test: ast.expr, region: Reach) -> GuardOutcome:
         if test not in self._verdicts:
-            self._verdicts[test] = Verdict.PLAIN  # For a condition that depends on itself.
+            self._verdicts[test] = GuardOutcome.PLAIN  # For a condition that depends on itself.
             self._depth += 1
-            self._verdicts[test] = self._evaluate(test, region) if self._depth < MAX_DEPTH else Verdict.UNSURE
+            self._verdicts[test] = self._evaluate(test, region) if self._depth < MAX_DEPTH else GuardOutcome.UNSURE
             self._depth -= 1
         return self._verdicts[test]
 
-    def _evaluate(self, test: ast.expr, region: Reach) -> Verdict:
+    def _evaluate(self, test: ast.expr, region: Reach) -> GuardOutcome:
         match test:
             case ast.UnaryOp(op=ast.Not(), operand=operand):
                 return self.verdict(operand, region).negated()
@@ -58,17 +66,17 @@ class Conditions:
             case ast.BoolOp(values=values):
                 return conjunction([self.verdict(value, region).negated() for value in values]).negated()
             case ast.Name(id="TYPE_CHECKING") | ast.Attribute(attr="TYPE_CHECKING"):
-                return Verdict.FALSE
+                return GuardOutcome.FALSE
         if not self.tests_jax(test, region):
-            return Verdict.PLAIN
+            return GuardOutcome.PLAIN
         found = self._resolver.resolve(test, region)
         if isinstance(test, ast.Name) and isinstance(found, Written) and isinstance(found.node, ast.expr):
             if isinstance(found.node, ast.Constant):
-                return Verdict.of(bool(found.node.value))
+                return GuardOutcome.of(bool(found.node.value))
             inner = self.verdict(found.node, found.region)
-            return Verdict.UNSURE if inner is Verdict.PLAIN else inner
+            return GuardOutcome.UNSURE if inner is GuardOutcome.PLAIN else inner
         truth = self._feature(test, region)
-        return Verdict.of(compare_versions(test, region, self._resolver) if truth is None else truth)
+        return GuardOutcome.of(compare_versions(test, region, self._resolver) if truth is None else truth)
 
     def _feature(self, test: ast.AST, region: Reach) -> bool | None:
         """Whether the name or keyword that the test asks for is there."""
@@ -97,7 +105,7 @@ class Conditions:
         found = path_status(path, version)
         if found is None or (found.works and api.kind(shorten(path)) in ("module", "opaque")):
             return None  # A submodule is an attribute only once something has imported it.
-        return found.works if api.covers(version) or found.state is not api.State.DEPRECATED else None
+        return found.works if api.covers(version) or found.state is not api.Availability.DEPRECATED else None
 
     def _lists(self, collection: ast.expr, name: ast.expr, region: Reach) -> bool | None:
         match collection:

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Iterable
 
 from pallas_lint.syntax.reachability import Reach, ReachKind, expects_error, last_name, leaves
-from pallas_lint.versions.conditions import Conditions, Verdict
+from pallas_lint.versions.conditions import Conditions, GuardOutcome
 from pallas_lint.versions.paths import is_missing, is_pallas
 from pallas_lint.versions.resolve import MAX_BINDINGS, MAX_DEPTH, NameResolver, Written
 
@@ -48,41 +48,44 @@ def _refuses(body: list[ast.stmt]) -> bool:
     return leaves(body) and not isinstance(body[-1], ast.Return | ast.Continue | ast.Break)
 
 
-def _joined(outer: Verdict, own: Verdict) -> Verdict:
-    return next((v for v in (Verdict.FALSE, Verdict.UNSURE, Verdict.TRUE) if v in (outer, own)), Verdict.PLAIN)
+def _joined(outer: GuardOutcome, own: GuardOutcome) -> GuardOutcome:
+    return next(
+        (v for v in (GuardOutcome.FALSE, GuardOutcome.UNSURE, GuardOutcome.TRUE) if v in (outer, own)),
+        GuardOutcome.PLAIN,
+    )
 
 
 class Guards:
     def __init__(self, resolver: NameResolver) -> None:
         self._resolver = resolver
         self._conditions = Conditions(resolver, self.reach)
-        self._reaches: dict[Reach, Verdict] = {}
+        self._reaches: dict[Reach, GuardOutcome] = {}
         self._chains: dict[Reach, tuple[Reach, ...]] = {}
         self._depth = 0
-        self._outcomes: dict[ast.AST, Verdict] = {}
+        self._outcomes: dict[ast.AST, GuardOutcome] = {}
         self._callers: dict[tuple[ast.AST, frozenset[str]], bool] = {}
-        resolver.is_dead = lambda region: self.reach(region) is Verdict.FALSE
-        resolver.decide = lambda test, at: {Verdict.TRUE: True, Verdict.FALSE: False}.get(
+        resolver.is_dead = lambda region: self.reach(region) is GuardOutcome.FALSE
+        resolver.decide = lambda test, at: {GuardOutcome.TRUE: True, GuardOutcome.FALSE: False}.get(
             self._conditions.verdict(test, at)
         )
 
     def excuses(self, region: Reach, errors: frozenset[str], only_warns: bool = False) -> bool:
         """Whether a use that raises one of the errors, or only warns, is no mistake in this region."""
         if only_warns and any(
-            each.kind is ReachKind.BRANCH and self._own(each) is Verdict.TRUE for each in region.chain()
+            each.kind is ReachKind.BRANCH and self._own(each) is GuardOutcome.TRUE for each in region.chain()
         ):
             return True
         return self._excuses(region, errors, errors | _ANY_ERROR, 0)
 
     def _excuses(self, region: Reach, errors: frozenset[str], handled_by: frozenset[str], depth: int) -> bool:
-        if self.reach(region) in (Verdict.FALSE, Verdict.UNSURE):
+        if self.reach(region) in (GuardOutcome.FALSE, GuardOutcome.UNSURE):
             return True
         is_deferred = False
         for each in self._enclosing(region):
             node = each.node
             if each.kind is ReachKind.TRY:
                 caught = _caught(node)
-                if caught & handled_by or (caught & _API_ERRORS and self._outcome(node, each) is Verdict.FALSE):
+                if caught & handled_by or (caught & _API_ERRORS and self._outcome(node, each) is GuardOutcome.FALSE):
                     return True
             elif each.kind is ReachKind.HANDLER:
                 if _caught(node) & (_API_ERRORS | _ANY_ERROR):
@@ -143,16 +146,16 @@ class Guards:
             self._callers[node, errors] = 0 < len(places) <= MAX_BINDINGS and all(guarded)
         return self._callers[node, errors]
 
-    def reach(self, region: Reach) -> Verdict:
+    def reach(self, region: Reach) -> GuardOutcome:
         """Whether the tests of JAX around the region let it run. PLAIN if there are none."""
-        pending, verdict = [], Verdict.PLAIN
+        pending, verdict = [], GuardOutcome.PLAIN
         for each in region.chain():
             if each in self._reaches:
                 verdict = self._reaches[each]
                 break
             pending.append(each)
         if pending and self._depth > MAX_DEPTH // 3:
-            return Verdict.UNSURE
+            return GuardOutcome.UNSURE
         self._depth += 1
         for each in reversed(pending):
             self._reaches[each] = verdict  # For a condition on a name that is bound under it.
@@ -160,35 +163,37 @@ class Guards:
         self._depth -= 1
         return verdict
 
-    def _own(self, region: Reach) -> Verdict:
+    def _own(self, region: Reach) -> GuardOutcome:
         node, kind, outside = region.node, region.kind, region.parent
         if outside is None or kind is ReachKind.BODY:
             verdict = self._skipped(node, outside or region)
-            return Verdict.PLAIN if verdict is Verdict.TRUE else verdict
+            return GuardOutcome.PLAIN if verdict is GuardOutcome.TRUE else verdict
         if kind in (ReachKind.BRANCH, ReachKind.AFTER):
             verdict = self._conditions.verdict(node, outside)
-            if kind is ReachKind.AFTER and verdict is Verdict.of(region.truth):
-                return Verdict.PLAIN  # A check that passes says nothing about the rest of the block.
+            if kind is ReachKind.AFTER and verdict is GuardOutcome.of(region.truth):
+                return GuardOutcome.PLAIN  # A check that passes says nothing about the rest of the block.
             return verdict if region.truth else verdict.negated()
         if kind is ReachKind.CALLED:
             return self._returns(node, outside)
         if kind is ReachKind.CASE:
-            return Verdict.UNSURE if self._conditions.tests_jax(node, outside) else Verdict.PLAIN
+            return GuardOutcome.UNSURE if self._conditions.tests_jax(node, outside) else GuardOutcome.PLAIN
         if kind in (ReachKind.SUCCEEDED, ReachKind.HANDLER, ReachKind.FAILED):
             outcome = self._outcome(node, outside)
             if kind is ReachKind.SUCCEEDED:
-                return Verdict.PLAIN if outcome is Verdict.TRUE else outcome
+                return GuardOutcome.PLAIN if outcome is GuardOutcome.TRUE else outcome
             return outcome.negated()
-        if kind is ReachKind.TRY and self._outcome(node, outside) is Verdict.FALSE:
+        if kind is ReachKind.TRY and self._outcome(node, outside) is GuardOutcome.FALSE:
             return (
-                Verdict.FALSE if _caught(node) & (_API_ERRORS | _ANY_ERROR) and self._is_probe(node) else Verdict.PLAIN
+                GuardOutcome.FALSE
+                if _caught(node) & (_API_ERRORS | _ANY_ERROR) and self._is_probe(node)
+                else GuardOutcome.PLAIN
             )
-        return Verdict.PLAIN
+        return GuardOutcome.PLAIN
 
-    def _returns(self, call: ast.Call, region: Reach) -> Verdict:
+    def _returns(self, call: ast.Call, region: Reach) -> GuardOutcome:
         """Whether a helper that may refuse this release of JAX lets its caller go on."""
         helper = self._resolver.resolve(call.func, region)
-        verdict = Verdict.PLAIN
+        verdict = GuardOutcome.PLAIN
         if isinstance(helper, Written) and isinstance(helper.node, ast.FunctionDef):
             inside, body = self._resolver.scopes.body(helper.node), helper.node.body
             for each in body:
@@ -200,12 +205,12 @@ class Guards:
                     own = self._conditions.verdict(each.test, inside)
                 else:
                     continue
-                verdict = _joined(verdict, Verdict.PLAIN if own is Verdict.TRUE else own)
+                verdict = _joined(verdict, GuardOutcome.PLAIN if own is GuardOutcome.TRUE else own)
         return verdict
 
-    def _skipped(self, node: ast.AST, region: Reach) -> Verdict:
+    def _skipped(self, node: ast.AST, region: Reach) -> GuardOutcome:
         """Whether a test, or a class or module of tests, runs: by its marks, and by what `setUp` skips."""
-        verdict, marks = Verdict.PLAIN, list(getattr(node, "decorator_list", ()))
+        verdict, marks = GuardOutcome.PLAIN, list(getattr(node, "decorator_list", ()))
         for statement in node.body if isinstance(node, ast.Module | ast.ClassDef) else ():
             if isinstance(statement, ast.Assign) and last_name(statement.targets[0]) == "pytestmark":
                 marks += getattr(statement.value, "elts", [statement.value])
@@ -218,7 +223,7 @@ class Guards:
                 own = self._conditions.verdict(call.args[0], region)
                 verdict = _joined(verdict, own.negated() if name == "skipif" else own)
             elif name in ("xfail", "expectedfailure"):
-                verdict = _joined(verdict, Verdict.UNSURE)
+                verdict = _joined(verdict, GuardOutcome.UNSURE)
         return verdict
 
     @staticmethod
@@ -230,17 +235,17 @@ class Guards:
             isinstance(each, ast.Call | ast.IfExp | ast.BoolOp) for s in node.body for each in ast.walk(s)
         )
 
-    def _outcome(self, node: _Try, region: Reach) -> Verdict:
+    def _outcome(self, node: _Try, region: Reach) -> GuardOutcome:
         """Whether the body of a `try` that tests JAX runs to its end."""
         if node not in self._outcomes:
-            self._outcomes[node] = Verdict.PLAIN
+            self._outcomes[node] = GuardOutcome.PLAIN
             paths = self._jax_paths(node, region) if _caught(node) & (_API_ERRORS | _ANY_ERROR) else set()
             if any(is_missing(path, self._resolver.version) for path in paths):
-                self._outcomes[node] = Verdict.FALSE
+                self._outcomes[node] = GuardOutcome.FALSE
             elif paths and self._is_probe(node) and any(map(is_pallas, paths)):
-                self._outcomes[node] = Verdict.TRUE
+                self._outcomes[node] = GuardOutcome.TRUE
             elif paths and (self._is_probe(node) or _caught(node) & _API_ERRORS):
-                self._outcomes[node] = Verdict.UNSURE
+                self._outcomes[node] = GuardOutcome.UNSURE
         return self._outcomes[node]
 
     def _jax_paths(self, node: _Try, region: Reach) -> set[str]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import libcst as cst
 
 from pallas_lint.data import api
-from pallas_lint.data.api import State, Status
+from pallas_lint.data.api import Availability, Status
 from pallas_lint.syntax.names import shorten
 from pallas_lint.syntax.reachability import Reach
 from pallas_lint.versions.events import ApiName
@@ -81,7 +81,7 @@ class NameScan:
             if self._resolver.is_patched(path) or path in self._reported_imports:
                 break
             status = path_status(path, self._version)
-            if status and status.state is not State.LIVE:
+            if status and status.state is not Availability.LIVE:
                 faults.append((node, path, status))
             if is_pallas(path) and not (status and status.works and api.kind(shorten(path)) in ("module", "enum")):
                 break

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 
 from pallas_lint.data import api
-from pallas_lint.data.api import State, Status
+from pallas_lint.data.api import Availability, Status
 from pallas_lint.settings import Version
 from pallas_lint.syntax.names import SHORT_NAMES, shorten
 
@@ -23,7 +23,7 @@ def path_status(path: str, version: Version) -> Status | None:
         return None
     owner, _, leaf = path.rpartition(".")
     found = api.status(path if api.kind(path) else shorten(path), version)
-    if found.state is State.UNKNOWN and not (api.covers(version) and api.lists_all(shorten(owner), leaf)):
+    if found.state is Availability.UNKNOWN and not (api.covers(version) and api.lists_all(shorten(owner), leaf)):
         return None
     return found
 
@@ -33,7 +33,9 @@ def first_fault(path: str, version: Version) -> tuple[str, Status] | None:
     """The shortest part of the path that is missing, else the shortest that is deprecated."""
     parts = path.split(".")
     prefixes = (".".join(parts[:count]) for count in range(2, min(len(parts), 9) + 1))
-    faults = [(p, found) for p in prefixes if (found := path_status(p, version)) and found.state is not State.LIVE]
+    faults = [
+        (p, found) for p in prefixes if (found := path_status(p, version)) and found.state is not Availability.LIVE
+    ]
     return min(faults, key=lambda fault: fault[1].works, default=None)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 
 from pallas_lint.analyses.sync.lowering import Lowering
-from pallas_lint.analyses.sync.program import Action, Verb, View
+from pallas_lint.analyses.sync.skeleton import BufferView, Instruction, Verb
 from pallas_lint.ir import ops
 from pallas_lint.ir.copies import Synchronisation
 from pallas_lint.ir.launches import Region, Trace
@@ -16,7 +16,7 @@ from pallas_lint.ir.values import Value
 MAX_ALIKE = 3  # Accesses to one slot with no synchronisation between them. More would show nothing new.
 
 
-def views_of(lowering: Lowering, op: Op, buffers: Collection[Buffer], *values: Value) -> tuple[View, ...]:
+def views_of(lowering: Lowering, op: Op, buffers: Collection[Buffer], *values: Value) -> tuple[BufferView, ...]:
     return tuple([lowering.view(ref, op.region) for ref in values if type(ref) is Ref and ref.buffer in buffers])
 
 
@@ -50,6 +50,6 @@ def add_accesses(lowering: Lowering, buffer: Buffer, with_loads: bool = True) ->
         if counts[key] <= MAX_ALIKE:
             views = (lowering.view(op.view, op.region),)
             reads, writes = (views, ()) if type(op) is ops.Load else ((), views)
-            lowering.add(op, Action(Verb.ACCESS, lowering.site(op), reads, writes))
+            lowering.add(op, Instruction(Verb.ACCESS, lowering.site(op), reads, writes))
     lowering.renew_blocks(buffer)
     lowering.lose_to_doubts(buffer)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from pallas_lint.analyses.sync.events import Event, Fault, Kind, ProgramPoint
-from pallas_lint.analyses.sync.facts import Facts
-from pallas_lint.analyses.sync.program import WARPS, Verb
+from pallas_lint.analyses.sync.assumptions import Assumptions
+from pallas_lint.analyses.sync.events import Event, HazardKind, ProgramPoint, Violation
+from pallas_lint.analyses.sync.skeleton import WARPS, Verb
 
 
 class Barrier(NamedTuple):
@@ -40,12 +40,12 @@ class Barrier(NamedTuple):
         seen = (*self.seen[: point.thread], self._seen_by(point) + 1, *self.seen[point.thread + 1 :])
         return Barrier(self.arrivals, seen, *self[2:])
 
-    def hang(self, wait: Event) -> Fault:
+    def hang(self, wait: Event) -> Violation:
         assert wait.counter is not None
         last = (self.arriving or self.completed or (None,))[-1]
-        return Fault(Kind.HANG, wait, last, wait.counter[0], (len(self.arriving), self.arrivals))
+        return Violation(HazardKind.HANG, wait, last, wait.counter[0], (len(self.arriving), self.arrivals))
 
-    def crowding(self, event: Event, facts: Facts) -> Fault | None:
+    def crowding(self, event: Event, assumptions: Assumptions) -> Violation | None:
         """A thread's copy comes on top of a full phase of its copies to other places, which nothing has awaited."""
         if self.arriving or max(self.seen) == self.phases or event.action.verb is not Verb.START:
             return None
@@ -53,22 +53,26 @@ class Barrier(NamedTuple):
             if other.action.verb is not Verb.START or other.point.thread != event.point.thread:
                 return None
             pairs = ((a, b) for a in other.writes for b in event.writes if a[0] == b[0])
-            if any(a[1].overlaps(b[1], facts.less) is not False for a, b in pairs):
+            if any(a[1].overlaps(b[1], assumptions.less) is not False for a, b in pairs):
                 return None
         assert event.counter is not None
-        return Fault(Kind.CROWDED, event, self.completed[0], event.counter[0], (self.arrivals + 1, self.arrivals))
+        return Violation(
+            HazardKind.CROWDED, event, self.completed[0], event.counter[0], (self.arrivals + 1, self.arrivals)
+        )
 
-    def left_over(self) -> Fault | None:
+    def left_over(self) -> Violation | None:
         """A last phase of plain arrivals need not be observed, as when a pipeline's last slots are released."""
         last = (self.arriving or self.completed)[-1]
         assert last.counter is not None
         behind = self.phases - max(self.seen)
         if behind > (2 if max(self.seen) else 1):
-            return Fault(Kind.UNOBSERVED, self.completed[-1], None, last.counter[0], (max(self.seen), self.phases))
+            return Violation(
+                HazardKind.UNOBSERVED, self.completed[-1], None, last.counter[0], (max(self.seen), self.phases)
+            )
         if self.arriving:
-            return Fault(Kind.HALF_ARRIVED, last, None, last.counter[0], (len(self.arriving), self.arrivals))
+            return Violation(HazardKind.HALF_ARRIVED, last, None, last.counter[0], (len(self.arriving), self.arrivals))
         copies = [each for each in self.completed if each.action.verb is Verb.START and behind]
-        return Fault(Kind.LEFT_OVER, copies[-1], None, last.counter[0]) if copies else None
+        return Violation(HazardKind.LEFT_OVER, copies[-1], None, last.counter[0]) if copies else None
 
     @property
     def key(self) -> Hashable:

@@ -6,8 +6,8 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from pallas_lint.analyses.boxes import Box
-from pallas_lint.analyses.sync.events import Detail, Event, Fault, Kind, Path, Place, ProgramPoint
-from pallas_lint.analyses.sync.program import Memory
+from pallas_lint.analyses.sync.events import BufferBox, Detail, Event, HazardKind, PathView, ProgramPoint, Violation
+from pallas_lint.analyses.sync.skeleton import Memory
 from pallas_lint.symbolic.symbols import SymExpr
 
 MAX_BOXES = 8  # A buffer that is set in more pieces counts as set whole.
@@ -33,13 +33,13 @@ class Contents:
     It is a fault if a result holds garbage when its buffer is renewed or finished.
     """
 
-    def __init__(self, memories: Sequence[Memory], set_by_others: Sequence[Place] = ()) -> None:
+    def __init__(self, memories: Sequence[Memory], set_by_others: Sequence[BufferBox] = ()) -> None:
         self.memories = memories
         self.set: dict[int, tuple[Box, ...]] = {}
         self.garbage: dict[int, Garbage] = {}  # By the site of the read that last gave it.
         self.spoilt: dict[int, Spoilt] = {}
         self.set_by_others = set_by_others  # By other threads, at any time.
-        self.written: set[Place] = set()  # On any path.
+        self.written: set[BufferBox] = set()  # On any path.
 
     def copy(self) -> Contents:
         twin = Contents(self.memories, self.set_by_others)
@@ -47,12 +47,12 @@ class Contents:
         twin.written = self.written
         return twin
 
-    def apply(self, event: Event, path: Path) -> Fault | None:
+    def apply(self, event: Event, path: PathView) -> Violation | None:
         action = event.action
         for buffer in action.buffers:
             spoilt = self.spoilt.pop(buffer, None)
             if spoilt and self.memories[buffer].is_result:
-                return Fault(Kind.UNSET, spoilt.origin.read, spoilt.write, spoilt.origin.buffer)
+                return Violation(HazardKind.UNSET, spoilt.origin.read, spoilt.write, spoilt.origin.buffer)
             self.set.pop(buffer, None)
         for place in event.reads:
             self.garbage.pop(action.site, None)
@@ -66,8 +66,8 @@ class Contents:
                 self.spoilt[buffer] = Spoilt(box, event, origin)
         return None
 
-    def _read(self, event: Event, place: Place, path: Path) -> Garbage | None:
-        (buffer, box), less = place, path.facts.less
+    def _read(self, event: Event, place: BufferBox, path: PathView) -> Garbage | None:
+        (buffer, box), less = place, path.assumptions.less
         if any(other == buffer and box.overlaps(theirs, less) is not False for other, theirs in self.set_by_others):
             return None
         if (spoilt := self.spoilt.get(buffer)) and spoilt.box in (box, Box()):
@@ -78,14 +78,14 @@ class Contents:
             return spoilt.origin if spoilt else Garbage(event, buffer)
         return None
 
-    def _set(self, place: Place, path: Path) -> None:
+    def _set(self, place: BufferBox, path: PathView) -> None:
         buffer, box = place
         boxes = self.set.get(buffer, ())
         if boxes != _ALL and box not in boxes:
             is_vague = len(boxes) >= MAX_BOXES or any(type(run.start) is SymExpr for run in box.intervals)
             self.set[buffer] = _ALL if is_vague or box == Box() else (*boxes, box)
             self.written.add((buffer, self.set[buffer][-1]))
-        if buffer in self.spoilt and box.overlaps(self.spoilt[buffer].box, path.facts.less) is not False:
+        if buffer in self.spoilt and box.overlaps(self.spoilt[buffer].box, path.assumptions.less) is not False:
             del self.spoilt[buffer]
 
     def key(self, detail: Detail) -> Hashable:
@@ -102,5 +102,5 @@ class Contents:
     def skip(self, since: int, laps: int, point: ProgramPoint) -> None:
         """A period that changes nothing may be left out."""
 
-    def blur(self) -> None:
+    def widen(self) -> None:
         self.set = dict.fromkeys(self.set, _ALL)

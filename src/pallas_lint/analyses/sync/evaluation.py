@@ -1,4 +1,4 @@
-"""The values of a program's terms: plain integers where the registers hold such, else symbols."""
+"""The values of a skeleton's terms: plain integers where the registers hold such, else symbols."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from pallas_lint.analyses.boxes import SOME, WHOLE, Box, Interval
-from pallas_lint.analyses.sync.facts import UNLIMITED, Facts, unknown
-from pallas_lint.analyses.sync.program import Operator, Term, View
+from pallas_lint.analyses.sync.assumptions import UNLIMITED, Assumptions, unknown
+from pallas_lint.analyses.sync.skeleton import BufferView, Operator, Term
 from pallas_lint.symbolic import conditions, symbols
 from pallas_lint.symbolic.conditions import as_condition
 from pallas_lint.symbolic.symbols import Size
@@ -75,7 +75,9 @@ class Evaluator:
         self.terms = terms
         self._keys = [_getter(term.inputs) for term in terms]
         self._memos: list[dict[Hashable, Size]] = [{} for _ in terms]
-        self._boxes: dict[View, tuple[Callable[[Sequence[Size]], Hashable], dict[Hashable, tuple[Box, bool]]]] = {}
+        self._boxes: dict[
+            BufferView, tuple[Callable[[Sequence[Size]], Hashable], dict[Hashable, tuple[Box, bool]]]
+        ] = {}
         self._inside: dict[int, list[int]] = {}
 
     def pin(self, term: int, value: int) -> None:
@@ -106,7 +108,7 @@ class Evaluator:
             total = total + value * int(factor)
         return total
 
-    def box(self, view: View, registers: Sequence[Size], facts: Facts) -> Box:
+    def box(self, view: BufferView, registers: Sequence[Size], assumptions: Assumptions) -> Box:
         if view not in self._boxes:
             terms = [term for span in view.spans for term in span or () if term is not None]
             self._boxes[view] = _getter(sorted({each for term in terms for each in self.terms[term].inputs})), {}
@@ -114,10 +116,10 @@ class Evaluator:
         box, is_known = memo.get(key(registers)) or memo.setdefault(key(registers), self._box(view, registers))
         if is_known:
             return box
-        resolved = (run._replace(start=facts.resolve(run.start)) if run.start else run for run in box.intervals)
+        resolved = (run._replace(start=assumptions.resolve(run.start)) if run.start else run for run in box.intervals)
         return Box(tuple(resolved), box.is_partial)
 
-    def _box(self, view: View, registers: Sequence[Size]) -> tuple[Box, bool]:
+    def _box(self, view: BufferView, registers: Sequence[Size]) -> tuple[Box, bool]:
         intervals = []
         for span in view.spans:
             start, size = (None if term is None else self.value(term, registers) for term in span or (None, None))

@@ -1,4 +1,4 @@
-"""What happens when a program runs, and what can go wrong."""
+"""What happens when a skeleton runs, and what can go wrong."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from collections.abc import Hashable
 from typing import NamedTuple, Protocol, Self, TypeAlias
 
 from pallas_lint.analyses.boxes import Box
-from pallas_lint.analyses.sync.facts import Facts
-from pallas_lint.analyses.sync.program import WARPS, Action
+from pallas_lint.analyses.sync.assumptions import Assumptions
+from pallas_lint.analyses.sync.skeleton import WARPS, Instruction
 from pallas_lint.symbolic.symbols import Size
 
-Place: TypeAlias = tuple[int, Box]  # A buffer's number, and a part of it.
+BufferBox: TypeAlias = tuple[int, Box]  # A buffer's number, and a part of it.
 Counter: TypeAlias = tuple[int, tuple[int, ...]]  # An array of semaphores or barriers, and an index into it.
 
 
@@ -40,15 +40,15 @@ class ProgramPoint(NamedTuple):
 class Event(NamedTuple):
     """An action with its terms evaluated."""
 
-    action: Action
+    action: Instruction
     point: ProgramPoint
-    reads: tuple[Place, ...] = ()
-    writes: tuple[Place, ...] = ()
+    reads: tuple[BufferBox, ...] = ()
+    writes: tuple[BufferBox, ...] = ()
     counter: Counter | None = None
     amount: Size = 1
 
 
-class Kind(enum.Enum):
+class HazardKind(enum.Enum):
     """What is wrong with a fault's `event`, and what its `other` is."""
 
     READ_EARLY = enum.auto()  # It reads what the other may still be writing.
@@ -66,20 +66,20 @@ class Kind(enum.Enum):
     UNSET = enum.auto()  # It reads memory that nothing has set, and the other writes that to a result.
 
 
-class Fault(NamedTuple):
-    kind: Kind
+class Violation(NamedTuple):
+    kind: HazardKind
     event: Event
     other: Event | None
     buffer: int  # The buffer or counter that it is about.
     numbers: tuple[int, ...] = ()  # For the message: an index and an extent, or what there is and what is wanted.
 
 
-class Path(Protocol):
+class PathView(Protocol):
     """What a machine knows of the path that it is on."""
 
-    facts: Facts
+    assumptions: Assumptions
 
-    def suspect(self, start: Event, fault: Fault) -> None:
+    def suspect(self, start: Event, fault: Violation) -> None:
         """The fault happens unless this start or wait is for nothing, as data may decide. The path assumes that."""
 
     def vindicate(self, start: Event) -> None:
@@ -99,7 +99,7 @@ class Machine(Protocol):
 
     def copy(self) -> Self: ...
 
-    def apply(self, event: Event, path: Path) -> Fault | None: ...
+    def apply(self, event: Event, path: PathView) -> Violation | None: ...
 
     def key(self, detail: Detail) -> Hashable:
         """Equal for two machines that will answer all events alike."""
@@ -110,5 +110,5 @@ class Machine(Protocol):
     def skip(self, since: int, laps: int, point: ProgramPoint) -> None:
         """Go on as if what has happened since the mark had happened so many times more."""
 
-    def blur(self) -> None:
+    def widen(self) -> None:
         """Forget details at the cost of some faults, so that more paths come to the same state."""

@@ -8,8 +8,8 @@ from collections.abc import Collection
 from pallas_lint.analyses.sync.accesses import add_accesses, plain_accesses, views_of
 from pallas_lint.analyses.sync.kernels import Kernel
 from pallas_lint.analyses.sync.lowering import OWN, Lowering, Slice
-from pallas_lint.analyses.sync.program import THREAD, Action, Memory, Slot, Statement, Verb, When
 from pallas_lint.analyses.sync.signals import counter_uses, is_private_buffer
+from pallas_lint.analyses.sync.skeleton import THREAD, Instruction, Memory, Slot, Statement, Verb, When
 from pallas_lint.ir import ops
 from pallas_lint.ir.copies import (
     AsyncStart,
@@ -82,7 +82,7 @@ def _pipelines(kernel: Kernel) -> dict[Region, Launch]:
     return {region: region.launch for region in kernel.regions if region.kind is RegionKind.PIPELINE and region.launch}
 
 
-class _Slicer:
+class _GpuSlicer:
     """Without `barriers`, the slice is for running each thread by itself."""
 
     def __init__(self, kernel: Kernel, barriers: Collection[Buffer] | None, ignored: Collection[Buffer | None]) -> None:
@@ -120,7 +120,7 @@ class _Slicer:
         if slot is None:
             self.is_blind = True
             if type(ref) is Ref and ref.buffer in self.barriers:
-                self.lowering.before.append(Action(Verb.LOSE, OWN, buffers=(self.lowering.buffer(ref.buffer),)))
+                self.lowering.before.append(Instruction(Verb.LOSE, OWN, buffers=(self.lowering.buffer(ref.buffer),)))
         elif type(ref) is Ref and ref.buffer.role is Role.UNKNOWN:
             return self._own(ref.buffer)
         return slot
@@ -129,15 +129,15 @@ class _Slicer:
         """A pipeline's memory thread is not run. Each thread plays its part on a barrier of its own."""
         return Slot(self.lowering.buffer(barrier), (self.lowering.table.register(THREAD),))
 
-    def _copy(self, op: CopyStart) -> Action:
+    def _copy(self, op: CopyStart) -> Instruction:
         lowering, copy = self.lowering, op.copy
         if copy.kind is not CopyKind.LOAD:
             reads = views_of(lowering, op, self.buffers, copy.source.value)
-            return Action(Verb.START, lowering.site(op), reads, queue=Queue.STORES)
+            return Instruction(Verb.START, lowering.site(op), reads, queue=Queue.STORES)
         writes = views_of(lowering, op, self.buffers, copy.destination.value)
         if not copy.signals:
-            return Action(Verb.START, lowering.site(op), (), writes, queue=Queue.LOADS)
-        return Action(Verb.START, lowering.site(op), (), writes, self._slot(copy.signals[0], op))
+            return Instruction(Verb.START, lowering.site(op), (), writes, queue=Queue.LOADS)
+        return Instruction(Verb.START, lowering.site(op), (), writes, self._slot(copy.signals[0], op))
 
     def _add(self, op: Op) -> None:
         lowering = self.lowering
@@ -146,21 +146,21 @@ class _Slicer:
                 lowering.add_if(op, op.predicate, self._copy(op))
             case AsyncStart() if op.queue in self.queues:
                 reads, writes = (views_of(lowering, op, self.buffers, *refs) for refs in (op.reads, op.writes))
-                lowering.add(op, Action(Verb.START, lowering.site(op), reads, writes, queue=op.queue))
+                lowering.add(op, Instruction(Verb.START, lowering.site(op), reads, writes, queue=op.queue))
             case Signal():
                 if slot := self._slot(op.signal, op):
                     lowering.add_if(op, op.predicate, *self._arrival(op, slot))
             case SignalWait():
                 slot = self._slot(op.signal, op)
-                lowering.add(op, Action(Verb.WAIT if slot else Verb.HEARSAY, lowering.site(op), slot=slot))
+                lowering.add(op, Instruction(Verb.WAIT if slot else Verb.HEARSAY, lowering.site(op), slot=slot))
             case SmemCommit():
-                lowering.add(op, Action(Verb.FENCE, OWN))
+                lowering.add(op, Instruction(Verb.FENCE, OWN))
             case GroupCommit() if Queue.STORES in self.queues:
-                lowering.add(op, Action(Verb.GROUP, OWN, queue=Queue.STORES))
+                lowering.add(op, Instruction(Verb.GROUP, OWN, queue=Queue.STORES))
             case GroupWait() if op.queue in self.queues:
-                lowering.add(op, Action(Verb.DRAIN, OWN, amount=lowering.term(op.keep, op.region), queue=op.queue))
+                lowering.add(op, Instruction(Verb.DRAIN, OWN, amount=lowering.term(op.keep, op.region), queue=op.queue))
             case ops.Load() | ops.Store() if op.ref.buffer.space is Space.ACC and Queue.WGMMA in self.queues:
-                lowering.add(op, Action(Verb.DRAIN, OWN, amount=lowering.table.constant(0), queue=Queue.WGMMA))
+                lowering.add(op, Instruction(Verb.DRAIN, OWN, amount=lowering.table.constant(0), queue=Queue.WGMMA))
             case ops.Doubt() if op.runs_code and op.reason is not ops.Reason.NOT_EXPLORED:
                 if op.buffers or not self._comes_first(op):
                     self._settle(op)
@@ -175,18 +175,21 @@ class _Slicer:
     def _settle(self, op: Op) -> None:
         self.is_blind = True
         hidden = [region for region in op.regions if region.kind in (RegionKind.UNKNOWN, RegionKind.INDEX_MAP)]
-        self.lowering.add(hidden[-1] if hidden else op, Action(Verb.SETTLE, OWN))
+        self.lowering.add(hidden[-1] if hidden else op, Instruction(Verb.SETTLE, OWN))
 
     def _arrival(self, op: Signal, slot: Slot) -> list[Statement]:
         lowering, barrier = self.lowering, op.signal.value
-        arrival = Action(Verb.SIGNAL, lowering.site(op), slot=slot, queue=op.queue)
+        arrival = Instruction(Verb.SIGNAL, lowering.site(op), slot=slot, queue=op.queue)
         pipeline = self.blocks.get(barrier.buffer) if type(barrier) is Ref and op.queue is None else None
         refill = pipeline and self._refill(*pipeline, lowering.site(op))
         if not refill:
             return [arrival]
         # Once the block is released, the next copy into it may begin. It is over when the step is.
         last = When(OWN, lowering.table.differ(refill.test, lowering.table.constant(1)), (arrival,))
-        return [refill._replace(body=tuple([a._replace(slot=slot) for a in refill.body if type(a) is Action])), last]
+        return [
+            refill._replace(body=tuple([a._replace(slot=slot) for a in refill.body if type(a) is Instruction])),
+            last,
+        ]
 
     def _refill(self, region: Region, block: Buffer, site: int) -> When | None:
         """The copy of a later step's input into the block that this step has had."""
@@ -197,7 +200,7 @@ class _Slicer:
         if not _is_released_at_once(block):
             return None
         test = lowering.term(less(flat_index(launch.axes) + stages, product([a.count for a in launch.axes])), region)
-        return When(site, test, (Action(Verb.START, site, (), (lowering.view(Ref.whole(block), region),)),))
+        return When(site, test, (Instruction(Verb.START, site, (), (lowering.view(Ref.whole(block), region),)),))
 
     def _add_pipeline(self, region: Region, launch: Launch) -> None:
         lowering = self.lowering
@@ -211,13 +214,13 @@ class _Slicer:
                 writes = (lowering.view(Ref.whole(block), region),) if block in self.buffers else ()
                 lowering.add(
                     self.kernel.allocations[launch.buffers[-1]],
-                    Action(Verb.START, site, (), writes, self._own(barrier)),
+                    Instruction(Verb.START, site, (), writes, self._own(barrier)),
                 )
             elif _is_released_at_once(block):
                 self.blocks[barrier] = region, block
-                end.append(Action(Verb.WAIT, site, slot=self._own(barrier)))
+                end.append(Instruction(Verb.WAIT, site, slot=self._own(barrier)))
             else:
-                lowering.before.append(Action(Verb.LOSE, OWN, buffers=(lowering.buffer(barrier),)))
+                lowering.before.append(Instruction(Verb.LOSE, OWN, buffers=(lowering.buffer(barrier),)))
         if launch.kind != WARP_PIPELINE or launch.get("manual_consumed_barriers", False) is False:
             end += filter(None, (self._refill(region, block, site) for block in launch.with_role(Role.INPUT)))
 
@@ -234,7 +237,7 @@ class _Slicer:
             lowering.renew_blocks(barrier)
             region = allocation.region if (allocation := self.kernel.allocations.get(barrier)) else None
             end = lowering.at_end[region] if region else lowering.after
-            end.append(Action(Verb.FINISH, OWN, buffers=(lowering.buffer(barrier),)))
+            end.append(Instruction(Verb.FINISH, OWN, buffers=(lowering.buffer(barrier),)))
 
     def _scopes_order_threads(self) -> bool:
         """The threads meet where they allocate together, which orders what they do before and after."""
@@ -257,11 +260,11 @@ class _Slicer:
         is_open = any(doubt.reason is ops.Reason.NOT_EXPLORED for doubt in kernel.trace.doubts)
         ends_in_pipeline = not owner or owner.kind == PALLAS_CALL  # Which waits.
         if checks_the_end and not (ends_in_pipeline or is_open or _leaves_last_copy_on_purpose(kernel)):
-            lowering.after.append(Action(Verb.FINISH, OWN))
+            lowering.after.append(Instruction(Verb.FINISH, OWN))
         is_shared = kernel.is_threaded or kernel.is_in_cluster
-        return lowering.program(is_shared and (self.is_blind or self._scopes_order_threads()))
+        return lowering.skeleton(is_shared and (self.is_blind or self._scopes_order_threads()))
 
 
 def gpu_slice(kernel: Kernel, barriers: Collection[Buffer] | None, ignored: Collection[Buffer | None]) -> Slice:
     """The slice that follows these barriers, and all buffers but the `ignored`. None there is the kernel's end."""
-    return _Slicer(kernel, barriers, ignored).build(None not in ignored)
+    return _GpuSlicer(kernel, barriers, ignored).build(None not in ignored)

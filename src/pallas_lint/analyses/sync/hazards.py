@@ -6,17 +6,17 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pallas_lint.analyses.sync.events import Event, Kind
-from pallas_lint.analyses.sync.explorer import GivesUp
+from pallas_lint.analyses.sync.events import Event, HazardKind
+from pallas_lint.analyses.sync.executor import GivesUp
 from pallas_lint.analyses.sync.gpu import gpu_slice, why_not_followed
 from pallas_lint.analyses.sync.kernels import Kernel, kernel_of
 from pallas_lint.analyses.sync.lowering import Lowering, Slice
-from pallas_lint.analyses.sync.program import Action, Verb
 from pallas_lint.analyses.sync.scalars import Level
 from pallas_lint.analyses.sync.signals import counter_uses, unmatched
+from pallas_lint.analyses.sync.skeleton import Instruction, Verb
 from pallas_lint.analyses.sync.tpu import semaphore_slice
 from pallas_lint.analyses.sync.verdicts import Runner, Verdict, probe, run_alone, run_together, search, unreached
-from pallas_lint.analyses.sync.witnesses import Claim, Names, Outcome, names_of, witnesses_of
+from pallas_lint.analyses.sync.witnesses import CandidateHazard, Names, Outcome, names_of, witnesses_of
 from pallas_lint.ir import ops
 from pallas_lint.ir.copies import AsyncStart, CopyStart, Signal, SignalWait, Synchronisation
 from pallas_lint.ir.launches import Region, Trace
@@ -27,7 +27,7 @@ from pallas_lint.settings import MOSAIC_GPU, TPU
 MAX_HAZARDS = 3  # That one GPU kernel is run again for.
 
 
-class Moment(NamedTuple):
+class Occurrence(NamedTuple):
     """When an operation runs. A Region stands for what its pipeline does by itself."""
 
     item: Op | Region
@@ -39,20 +39,20 @@ class Moment(NamedTuple):
 
 
 class Hazard(NamedTuple):
-    """See `events.Kind` for what `at` and `other` are."""
+    """See `events.HazardKind` for what `at` and `other` are."""
 
-    kind: Kind
-    at: Moment
-    other: Moment | None
+    kind: HazardKind
+    at: Occurrence
+    other: Occurrence | None
     buffer: Buffer | None
     numbers: tuple[int, ...] = ()
-    claim: Claim | None = None
+    candidate: CandidateHazard | None = None
     is_unmatched: bool = False  # The kernel has no counterpart for it at all.
 
     @property
     def items(self) -> list[Op | Region]:
         """The operations that go wrong together."""
-        return [self.at.item, *([self.other.item] if self.other and self.kind is not Kind.HANG else [])]
+        return [self.at.item, *([self.other.item] if self.other and self.kind is not HazardKind.HANG else [])]
 
 
 @dataclass
@@ -63,7 +63,7 @@ class Findings:
     failure: str | None = None  # Why the kernel as a whole was not run.
 
 
-def _moment(event: Event, cut: Slice) -> Moment | None:
+def _occurrence(event: Event, cut: Slice) -> Occurrence | None:
     site, point = event.action.site, event.point
     item = cut.sites[site] if site >= 0 else None
     if not isinstance(item, Op | Region):
@@ -71,16 +71,16 @@ def _moment(event: Event, cut: Slice) -> Moment | None:
     levels = ((cut.sites[each.loop], each.turn) for each in point.iterations)
     turns = tuple([(level, turn) for level, turn in levels if type(level) is Level])
     counter = cut.buffers[event.counter[0]] if event.counter else None
-    thread = point.warpgroup if cut.program.threads > 1 else None
+    thread = point.warpgroup if cut.skeleton.threads > 1 else None
     slot = event.counter[1] if event.counter else ()
-    return Moment(item, turns, thread, point.warp, counter if type(counter) is Buffer else None, slot)
+    return Occurrence(item, turns, thread, point.warp, counter if type(counter) is Buffer else None, slot)
 
 
 def hazard_of(verdict: Verdict, cut: Slice) -> Hazard | None:
-    if (fault := verdict.fault) is None or (at := _moment(fault.event, cut)) is None:
+    if (fault := verdict.fault) is None or (at := _occurrence(fault.event, cut)) is None:
         return None
     buffer = cut.buffers[fault.buffer] if fault.buffer >= 0 else None
-    other = _moment(fault.other, cut) if fault.other else None
+    other = _occurrence(fault.other, cut) if fault.other else None
     return Hazard(fault.kind, at, other, buffer if type(buffer) is Buffer else None, fault.numbers)
 
 
@@ -88,8 +88,8 @@ def _never_run(kernel: Kernel, operations: Sequence[Op]) -> list[Op]:
     """Those under a test that never holds, as of a size that only the missing starts would have made more than 0."""
     lowering = Lowering(kernel, summarises=False)
     for op in operations:
-        lowering.add(op, Action(Verb.HEARSAY, lowering.site(op)))
-    sites = unreached(lowering.program().program)
+        lowering.add(op, Instruction(Verb.HEARSAY, lowering.site(op)))
+    sites = unreached(lowering.skeleton().skeleton)
     return [op for op in operations if lowering.site(op) in sites]
 
 
@@ -103,7 +103,7 @@ class _Inquiry:
         self.idle: Names = frozenset()  # What no step came to.
 
     def add(self, hazard: Hazard) -> None:
-        self.hazards.append(hazard._replace(claim=self.witnesses.claim(hazard.items, self.scope)))
+        self.hazards.append(hazard._replace(candidate=self.witnesses.candidate(hazard.items, self.scope)))
 
     def add_unmatched(self) -> None:
         """What needs no run, and so holds whatever steers it."""
@@ -111,8 +111,8 @@ class _Inquiry:
         dead = _never_run(kernel_of(self.trace), [use.op for use in uses]) if uses else ()
         for op, _, ref in uses:
             if op not in dead and (self.trace.backend == TPU or type(op) is SignalWait):
-                kind = Kind.HANG if type(op) is SignalWait else Kind.LEFT_OVER
-                self.add(Hazard(kind, Moment(op, counter=ref.buffer), None, ref.buffer, is_unmatched=True))
+                kind = HazardKind.HANG if type(op) is SignalWait else HazardKind.LEFT_OVER
+                self.add(Hazard(kind, Occurrence(op, counter=ref.buffer), None, ref.buffer, is_unmatched=True))
 
     def is_new(self) -> bool:
         """Whether a run can tell more than one on another path has."""
@@ -123,10 +123,10 @@ class _Inquiry:
         return False
 
     def run(self, cut: Slice, runner: Runner) -> Verdict:
-        verdict = probe(cut.program, runner)
+        verdict = probe(cut.skeleton, runner)
         suspected = None if verdict.is_exact else hazard_of(verdict, cut)
         if verdict.fault and not verdict.is_exact and not (suspected and self.witnesses.has_seen(suspected.items)):
-            verdict = search(cut.program, runner)
+            verdict = search(cut.skeleton, runner)
         for number, reason in verdict.lost:
             if type(lost := cut.buffers[number]) is Buffer:
                 self.found.unfollowed[lost] = reason
@@ -159,14 +159,16 @@ def _on_a_tpu(kernel: Kernel, found: Findings) -> None:
         if not (alone or inquiry.is_new()):
             continue
         # Waits on the wrong semaphore of an array leave starts alone, but the kernel hangs before that matters.
-        may_hang = any(type(use.op) is SignalWait for use in uses) and all(each.kind is not Kind.HANG for each in alone)
+        may_hang = any(type(use.op) is SignalWait for use in uses) and all(
+            each.kind is not HazardKind.HANG for each in alone
+        )
         failure = None
         try:
             if may_hang or not alone:
                 failure = inquiry.run(semaphore_slice(kernel, semaphore), run_alone).failure
         except GivesUp as reason:
             failure = str(reason)
-        if alone and all(each.kind is not Kind.HANG for each in inquiry.hazards):
+        if alone and all(each.kind is not HazardKind.HANG for each in inquiry.hazards):
             inquiry.hazards, failure = alone, None
         found.unfollowed.update({semaphore: failure} if failure else {})
         inquiry.close()
@@ -175,7 +177,7 @@ def _on_a_tpu(kernel: Kernel, found: Findings) -> None:
 def _is_local(hazard: Hazard) -> bool:
     """Whether it is a matter of one thread's fences, and leaves the barriers as they should be."""
     at, other = hazard.at, hazard.other
-    is_fence = hazard.kind in (Kind.UNFENCED, Kind.OVERWRITTEN) and at.counter is None
+    is_fence = hazard.kind in (HazardKind.UNFENCED, HazardKind.OVERWRITTEN) and at.counter is None
     return hazard.buffer is None or (is_fence and other is not None and at.thread == other.thread)
 
 

@@ -9,23 +9,23 @@ from typing import NamedTuple
 
 from pallas_lint.analyses.boxes import box_of
 from pallas_lint.analyses.sync.kernels import Kernel
-from pallas_lint.analyses.sync.program import (
+from pallas_lint.analyses.sync.scalars import Level, Scalars
+from pallas_lint.analyses.sync.skeleton import (
     THREAD,
     WARPS,
-    Action,
     Block,
-    Carry,
+    BufferView,
+    CarriedRegister,
+    Instruction,
     Loop,
     Memory,
-    Program,
+    Skeleton,
     Slot,
     Statement,
     Verb,
-    View,
     Warps,
     When,
 )
-from pallas_lint.analyses.sync.scalars import Level, Scalars
 from pallas_lint.analyses.sync.summaries import summary
 from pallas_lint.ir import ops
 from pallas_lint.ir.dtypes import DType
@@ -41,13 +41,13 @@ OWN = -1  # The site of an action that stands for nothing in the source.
 
 
 def _repeats(statement: Statement, last: Statement) -> bool:
-    return type(statement) is Action and statement.verb in (Verb.SETTLE, Verb.FENCE) and statement == last
+    return type(statement) is Instruction and statement.verb in (Verb.SETTLE, Verb.FENCE) and statement == last
 
 
 class Slice(NamedTuple):
-    """A program, and what its numbers stand for."""
+    """A skeleton, and what its numbers stand for."""
 
-    program: Program
+    skeleton: Skeleton
     sites: Sequence[Op | Region | Level]
     buffers: Sequence[Hashable]
 
@@ -64,7 +64,7 @@ class Lowering(Scalars):
         self.joins_warps = False
         self._tests: dict[Region, int] = {}
         self._lengths: dict[Level, int | None] = {}
-        self._views: dict[Ref, View] = {}
+        self._views: dict[Ref, BufferView] = {}
 
     def add_if(self, op: Op, predicate: Condition, *statements: Statement) -> None:
         if predicate is True:
@@ -72,7 +72,7 @@ class Lowering(Scalars):
         elif predicate is not False:
             self.add(op, When(self.site(op), self.term(predicate, op.region), statements))
 
-    def view(self, ref: Ref, region: Region | None) -> View:
+    def view(self, ref: Ref, region: Region | None) -> BufferView:
         if ref not in self._views:
             box = box_of(ref, self.constraints)
             spans: list[tuple[int | None, int | None] | None] = []
@@ -83,7 +83,7 @@ class Lowering(Scalars):
                     self.table.limit(size, 1)
             while spans and spans[-1] is None and not box.is_partial:
                 spans.pop()
-            self._views[ref] = View(self.buffer(ref.buffer), tuple(spans), box.is_partial)
+            self._views[ref] = BufferView(self.buffer(ref.buffer), tuple(spans), box.is_partial)
         return self._views[ref]
 
     def slot(self, ref: Ref, region: Region | None) -> Slot | None:
@@ -146,7 +146,7 @@ class Lowering(Scalars):
             else:
                 self._lengths[level] = self.term(level.axis.count, outside)
 
-    def program(self, is_blind: bool = False) -> Slice:
+    def skeleton(self, is_blind: bool = False) -> Slice:
         needed: set[Region] = set()
         self._prepare(None)
         self.wanted += filter(None, (*self.at_start, *self.at_end))
@@ -160,10 +160,10 @@ class Lowering(Scalars):
         memories = tuple([self._memory(buffer) for buffer in list(self.buffers)])
         table = self.table
         limits = tuple([(term, *limits) for term, limits in table.limits.items()])
-        program = Program(
+        skeleton = Skeleton(
             body, tuple(table.terms), memories, table.registers, limits, self.kernel.threads or 1, is_blind
         )
-        return Slice(program, list(self.sites), list(self.buffers))
+        return Slice(skeleton, list(self.sites), list(self.buffers))
 
     def _memory(self, buffer: Hashable) -> Memory:
         memory = self.memories.get(buffer, Memory())
@@ -206,7 +206,7 @@ class Lowering(Scalars):
             counter, length = self.counter(level), self._lengths[level]
             assert length is not None
             own = tuple(
-                Carry(
+                CarriedRegister(
                     each,
                     first if level is levels[0] else table.register(each),
                     then if level is levels[-1] else table.register(each),
@@ -232,14 +232,18 @@ class Lowering(Scalars):
         """The warps begin when their thread gets here, and it goes on when all have ended."""
         (level,) = self.levels(region)
         if not self.joins_warps:
-            settle = Action(Verb.SETTLE, OWN)
+            settle = Instruction(Verb.SETTLE, OWN)
             return Warps(self.counter(level), (settle, *body)), settle
         thread = (self.table.register(THREAD),)
         fork, join = (Slot(self.buffer(name), thread) for name in ("fork", "join"))
         self.memories["fork"] = Memory(arrivals=self.table.constant(1))
         self.memories["join"] = Memory(arrivals=self.table.constant(WARPS))
-        inner = (Action(Verb.WAIT, OWN, slot=fork), *body, Action(Verb.SIGNAL, OWN, slot=join))
-        return Action(Verb.SIGNAL, OWN, slot=fork), Warps(self.counter(level), inner), Action(Verb.WAIT, OWN, slot=join)
+        inner = (Instruction(Verb.WAIT, OWN, slot=fork), *body, Instruction(Verb.SIGNAL, OWN, slot=join))
+        return (
+            Instruction(Verb.SIGNAL, OWN, slot=fork),
+            Warps(self.counter(level), inner),
+            Instruction(Verb.WAIT, OWN, slot=join),
+        )
 
     def renew_blocks(self, buffer: Buffer) -> None:
         """A block is other memory at each step, and what `run_scoped` makes is each time."""
@@ -247,11 +251,11 @@ class Lowering(Scalars):
         if not allocation or (allocation.region is None and not (buffer.window and not buffer.window.whole)):
             return
         if buffer.role is not Role.SCOPED or any(True for _ in self._levels_around(allocation.region)):
-            self.add(allocation, Action(Verb.RENEW, OWN, buffers=(self.buffer(buffer),)))
+            self.add(allocation, Instruction(Verb.RENEW, OWN, buffers=(self.buffer(buffer),)))
 
     def lose_to_doubts(self, buffer: Buffer) -> None:
         """Nothing is said of a buffer from its first doubt on, whether or not the branch with the doubt runs."""
-        lose, trace = Action(Verb.LOSE, OWN, buffers=(self.buffer(buffer),)), self.kernel.trace
+        lose, trace = Instruction(Verb.LOSE, OWN, buffers=(self.buffer(buffer),)), self.kernel.trace
         if any(
             d.trace is not trace or trace.ops[d.position] is not d or d.reason is ops.Reason.NOT_EXPLORED
             for d in buffer.doubts

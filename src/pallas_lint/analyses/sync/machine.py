@@ -12,16 +12,25 @@ from typing import NamedTuple
 
 from pallas_lint.analyses.boxes import Box
 from pallas_lint.analyses.sync.barriers import Barrier
-from pallas_lint.analyses.sync.events import Counter, Detail, Event, Fault, Kind, Path, Place, ProgramPoint
-from pallas_lint.analyses.sync.program import Memory, Verb
+from pallas_lint.analyses.sync.events import (
+    BufferBox,
+    Counter,
+    Detail,
+    Event,
+    HazardKind,
+    PathView,
+    ProgramPoint,
+    Violation,
+)
 from pallas_lint.analyses.sync.semaphores import PendingCopy, Semaphore, may_be_empty
+from pallas_lint.analyses.sync.skeleton import Memory, Verb
 from pallas_lint.ir.copies import Queue
 from pallas_lint.symbolic.symbols import SymExpr
 
 MAX_USES = 64  # Of one buffer. Older ones are forgotten.
 
 
-class Use(NamedTuple):
+class PendingAccess(NamedTuple):
     """A read or a write of one buffer that later ones must be ordered with."""
 
     bit: int
@@ -65,7 +74,7 @@ class Synchroniser:
         self.bit = 1  # The next one.
         self.known = [0] * setting.threads
         self.fenced = [0] * setting.threads  # The stores that a thread's asynchronous work will see.
-        self.uses: dict[int, tuple[Use, ...]] = {}
+        self.uses: dict[int, tuple[PendingAccess, ...]] = {}
         self.queues: dict[tuple[int, Queue], tuple[Queued, ...]] = {}
         self.semaphores: dict[Counter, Semaphore] = {}
         self.barriers: dict[Counter, Barrier] = {}
@@ -78,7 +87,7 @@ class Synchroniser:
         twin.semaphores, twin.barriers = self.semaphores.copy(), self.barriers.copy()
         return twin
 
-    def apply(self, event: Event, path: Path) -> Fault | None:
+    def apply(self, event: Event, path: PathView) -> Violation | None:
         action, thread = event.action, event.point.thread
         match action.verb:
             case Verb.ACCESS | Verb.START | Verb.SIGNAL:
@@ -104,15 +113,15 @@ class Synchroniser:
                 return self.finish(event, path)
         return None
 
-    def _begin(self, event: Event, path: Path) -> Fault | None:
+    def _begin(self, event: Event, path: PathView) -> Violation | None:
         action, thread, counter = event.action, event.point.thread, event.counter
-        if event.amount != 1 and path.facts.bounds(event.amount)[1] <= 0:
+        if event.amount != 1 and path.assumptions.bounds(event.amount)[1] <= 0:
             return None
         # What a remote copy writes here is another device's doing, at another time.
         for is_write, places in ((False, event.reads), (True, () if action.is_remote else event.writes)):
             for place in places:
                 if place[0] in self.uses and (fault := self._check(event, place, is_write, path)):
-                    if not may_be_empty(event.amount, path.facts):
+                    if not may_be_empty(event.amount, path.assumptions):
                         return fault
                     path.suspect(event, fault)
                     return None
@@ -132,7 +141,7 @@ class Synchroniser:
             self.semaphores[counter] = self._semaphore(counter).signalled(PendingCopy(bit, event, event.amount))
         return None
 
-    def _record(self, bit: int, event: Event, path: Path) -> None:
+    def _record(self, bit: int, event: Event, path: PathView) -> None:
         site, thread, is_plain = event.action.site, event.point.thread, event.action.verb is Verb.ACCESS
         for is_write, places in ((False, event.reads), (True, event.writes)):
             for buffer, box in places:
@@ -146,18 +155,18 @@ class Synchroniser:
                 ]
                 if needs_fence and not is_plain:  # What was stored there is gone.
                     stores = [use for use in kept if use.is_write and use.event.action.verb is Verb.ACCESS]
-                    gone = {use.bit for use in stores if use.box.overlaps(box, path.facts.less) is not False}
+                    gone = {use.bit for use in stores if use.box.overlaps(box, path.assumptions.less) is not False}
                     kept = [use for use in kept if use.bit not in gone]
-                self.uses[buffer] = (*kept, Use(bit, event, box, is_write))
+                self.uses[buffer] = (*kept, PendingAccess(bit, event, box, is_write))
 
-    def _live(self, buffer: int) -> Sequence[Use]:
+    def _live(self, buffer: int) -> Sequence[PendingAccess]:
         """The uses that can still matter. With several threads all are kept."""
         uses, known, fenced = self.uses.get(buffer, ()), self.known[0], self.fenced[0]
         if self.setting.threads > 1:
             return uses
         return [use for use in uses if not use.bit & (fenced if use.event.action.verb is Verb.ACCESS else known)]
 
-    def _check(self, event: Event, place: Place, is_write: bool, path: Path) -> Fault | None:
+    def _check(self, event: Event, place: BufferBox, is_write: bool, path: PathView) -> Violation | None:
         (buffer, box), thread = place, event.point.thread
         known, is_plain = self.known[thread], event.action.verb is Verb.ACCESS
         for use in self.uses[buffer]:
@@ -167,23 +176,23 @@ class Synchroniser:
                     continue
                 if use.bit & self.fenced[thread] or not self.setting.memories[buffer].needs_fence:
                     continue
-                kind = Kind.UNFENCED
+                kind = HazardKind.UNFENCED
             elif is_write and use.is_write:
                 is_product = (event.action.queue, other.action.queue) == (Queue.TENSOR_CORE, Queue.TMEM_STORES)
                 if is_plain == (other.action.verb is Verb.ACCESS) and not is_product:
                     continue  # Two copies, or two threads, may well write the same values.
-                kind = Kind.CLOBBERED
+                kind = HazardKind.CLOBBERED
             elif is_write or use.is_write:
-                kind = Kind.OVERWRITTEN if is_write else Kind.READ_EARLY
+                kind = HazardKind.OVERWRITTEN if is_write else HazardKind.READ_EARLY
             else:
                 continue
-            if self._may_be_ordered(other, event) or not use.box.overlaps(box, path.facts.less):
+            if self._may_be_ordered(other, event) or not use.box.overlaps(box, path.assumptions.less):
                 continue
-            fault = Fault(kind, event, other, buffer)
-            if other.amount == 1 or not may_be_empty(other.amount, path.facts):
+            fault = Violation(kind, event, other, buffer)
+            if other.amount == 1 or not may_be_empty(other.amount, path.assumptions):
                 return fault
             self.known[thread] |= use.bit
-            if path.facts.bounds(other.amount)[1] > 0:
+            if path.assumptions.bounds(other.amount)[1] > 0:
                 path.suspect(other, fault)
         return None
 
@@ -202,9 +211,9 @@ class Synchroniser:
     def barrier(self, counter: Counter) -> Barrier:
         return self.barriers.get(counter) or Barrier(self.setting.arrivals[counter[0]], (0,) * self.setting.threads)
 
-    def _arrive(self, bit: int, event: Event, counter: Counter, path: Path) -> Fault | None:
+    def _arrive(self, bit: int, event: Event, counter: Counter, path: PathView) -> Violation | None:
         thread, barrier = event.point.thread, self.barrier(counter)
-        if fault := barrier.crowding(event, path.facts):
+        if fault := barrier.crowding(event, path.assumptions):
             return fault
         known = self.known[thread] | bit
         if event.action.queue:
@@ -219,14 +228,14 @@ class Synchroniser:
             return False
         return self.barrier(counter).lead_over(event.point) < 1
 
-    def _wait(self, event: Event, path: Path) -> Fault | None:
+    def _wait(self, event: Event, path: PathView) -> Violation | None:
         counter, thread = event.counter, event.point.thread
         if counter is None or counter[0] in self.lost:
             self._hear(event)
             return None
         if counter[0] not in self.setting.arrivals:
             after = self._semaphore(counter).awaited(event, path)
-            if isinstance(after, Fault):
+            if isinstance(after, Violation):
                 return after
             self.semaphores[counter] = after[0]
             self.known[thread] |= after[1]
@@ -236,7 +245,7 @@ class Synchroniser:
         if lead < 1:
             return barrier.hang(event)
         if lead > 1 and not self.setting.is_blind:
-            return Fault(Kind.OVERRUN, event, barrier.completed[-1], counter[0])
+            return Violation(HazardKind.OVERRUN, event, barrier.completed[-1], counter[0])
         self.barriers[counter] = barrier.observed(event.point)
         self.known[thread] |= barrier.known
         self.fenced[thread] |= barrier.fenced
@@ -290,7 +299,7 @@ class Synchroniser:
                     for other, uses in self.uses.items():
                         self.uses[other] = tuple([use for use in uses if use.event.counter != counter])
 
-    def finish(self, event: Event, path: Path) -> Fault | None:
+    def finish(self, event: Event, path: PathView) -> Violation | None:
         buffers = event.action.buffers
         for counter, semaphore in self.semaphores.items():
             if counter[0] in buffers and (fault := semaphore.left_over(path)):
@@ -299,7 +308,7 @@ class Synchroniser:
             if counter[0] in buffers and (fault := barrier.left_over()):
                 return fault
         stores = () if buffers else self.queues.get((event.point.warpgroup, Queue.STORES), ())
-        return Fault(Kind.LEFT_OVER, stores[-1].event, None, -1) if stores else None
+        return Violation(HazardKind.LEFT_OVER, stores[-1].event, None, -1) if stores else None
 
     def key(self, detail: Detail) -> Hashable:
         memories = self.setting.memories
@@ -328,7 +337,7 @@ class Synchroniser:
             self.lost,
         )
 
-    def blur(self) -> None:
+    def widen(self) -> None:
         self.uses = {}
 
     def mark(self) -> int:

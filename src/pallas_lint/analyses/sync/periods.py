@@ -17,17 +17,17 @@ from pallas_lint.symbolic.symbols import Size
 MAX_PERIOD = 64
 
 
-class Snapshot(NamedTuple):
+class PathValues(NamedTuple):
     registers: list[Size]
     cells: dict[Cell, Size]
     mark: int
 
 
-class Turn(NamedTuple):
+class LoopHead(NamedTuple):
     """The paths' states before a turn, and the margins of the turn before it."""
 
     keys: Hashable
-    snapshots: list[Snapshot]
+    snapshots: list[PathValues]
     margins: Sequence[Margin]
     limits: int  # A hash of the margins' limits.
 
@@ -52,12 +52,12 @@ class History:
     """The latest turns of one run of a loop."""
 
     def __init__(self) -> None:
-        self.turns: list[Turn] = []
+        self.turns: list[LoopHead] = []
 
     def add(self, keys: Hashable, states: Sequence[State[M]], margins: Sequence[Margin]) -> None:
-        snapshots = [Snapshot(state.registers[:], state.cells.copy(), state.machine.mark()) for state in states]
+        snapshots = [PathValues(state.registers[:], state.cells.copy(), state.machine.mark()) for state in states]
         self.turns = self.turns[-2 * MAX_PERIOD :]
-        self.turns.append(Turn(keys, snapshots, margins, hash(tuple([margin[1:] for margin in margins]))))
+        self.turns.append(LoopHead(keys, snapshots, margins, hash(tuple([margin[1:] for margin in margins]))))
 
     def period(self) -> Period | None:
         """The shortest period that has just repeated, and will again."""
@@ -80,7 +80,7 @@ class History:
                 return Period(length, laps, margins)
         return None
 
-    def _heads(self, length: int) -> list[tuple[Snapshot, ...]]:
+    def _heads(self, length: int) -> list[tuple[PathValues, ...]]:
         return list(zip(*(self.turns[-1 - length * back].snapshots for back in (2, 1, 0)), strict=True))
 
     def _is_linear(self, length: int) -> bool:

@@ -1,21 +1,21 @@
-"""What is worked out of a program before it runs: its numbers of slots, and how many turns show each loop whole."""
+"""What is worked out of a skeleton before it runs: its numbers of slots, and how many turns show each loop whole."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
 
+from pallas_lint.analyses.sync.assumptions import Assumptions, unknown
 from pallas_lint.analyses.sync.evaluation import Evaluator
-from pallas_lint.analyses.sync.facts import Facts, unknown
 from pallas_lint.analyses.sync.machine import Setting
-from pallas_lint.analyses.sync.program import (
+from pallas_lint.analyses.sync.skeleton import (
     THREAD,
-    Action,
     Assign,
+    Instruction,
     Loop,
     Operator,
-    Program,
     Recall,
+    Skeleton,
     Verb,
     Warps,
     When,
@@ -30,21 +30,23 @@ MAX_MODULUS = 12
 
 
 class Plan:
-    def __init__(self, program: Program, slots: int) -> None:
-        self.program = program
-        self.evaluator = Evaluator(program.terms)
-        self.registers: list[Size] = [unknown(("register", number)) for number in range(program.registers)]
+    def __init__(self, skeleton: Skeleton, slots: int) -> None:
+        self.skeleton = skeleton
+        self.evaluator = Evaluator(skeleton.terms)
+        self.registers: list[Size] = [unknown(("register", number)) for number in range(skeleton.registers)]
         self.cells: dict[Cell, Size] = {
-            (buffer, index): value for buffer, memory in enumerate(program.memories) for index, value in memory.cells
+            (buffer, index): value for buffer, memory in enumerate(skeleton.memories) for index, value in memory.cells
         }
-        self.statements = list(statements_in(program.body))
-        self._actions = [each for each in self.statements if type(each) is Action]
+        self.statements = list(statements_in(skeleton.body))
+        self._actions = [each for each in self.statements if type(each) is Instruction]
         loops = [each.counter for each in self.statements if type(each) is Loop]
         self.counters = frozenset([THREAD, *loops, *(each.register for each in self.statements if type(each) is Warps)])
-        self.steering = [register for register in range(program.registers) if register not in self.counters]
-        self.facts = Facts()
-        for term, low, high in program.limits:
-            self.facts = self.facts.narrowed(self.evaluator.value(term, self.registers), low, high) or self.facts
+        self.steering = [register for register in range(skeleton.registers) if register not in self.counters]
+        self.assumptions = Assumptions()
+        for term, low, high in skeleton.limits:
+            self.assumptions = (
+                self.assumptions.narrowed(self.evaluator.value(term, self.registers), low, high) or self.assumptions
+            )
         self.has_unknown_slots = False
         self._pin(slots)
         counts = self._numbers(term for action in self._actions for term in self._slot_counts(action))
@@ -53,14 +55,16 @@ class Plan:
         self.only_accesses: set[int] = set()
         for when in (each for each in self.statements if type(each) is When):
             inner = [each for each in statements_in(when.body) if not isinstance(each, When | Loop)]
-            self.with_actions.update([when.site] * (Action in map(type, inner)))
-            self.only_accesses.update([when.site] * all(type(s) is Action and s.verb is Verb.ACCESS for s in inner))
+            self.with_actions.update([when.site] * (Instruction in map(type, inner)))
+            self.only_accesses.update(
+                [when.site] * all(type(s) is Instruction and s.verb is Verb.ACCESS for s in inner)
+            )
         self._turns: dict[int, int] = {}
         self._locals: dict[int, list[int]] = {}
 
-    def _indices(self, action: Action) -> Iterator[tuple[int, int | None]]:
+    def _indices(self, action: Instruction) -> Iterator[tuple[int, int | None]]:
         """The terms that choose a slot, each with that of the number of semaphores or barriers."""
-        memories = self.program.memories
+        memories = self.skeleton.memories
         if action.slot:
             extents = memories[action.slot.counter].extents
             yield from (
@@ -70,9 +74,9 @@ class Plan:
             if not memories[view.buffer].is_off_chip:
                 yield from ((span[0], None) for span in view.spans[:2] if span and span[0] is not None)
 
-    def _slot_counts(self, action: Action, moving: set[int] | None = None) -> Iterator[int]:
+    def _slot_counts(self, action: Instruction, moving: set[int] | None = None) -> Iterator[int]:
         """The terms for the numbers of slots that an action goes round, or that `moving` registers take it round."""
-        terms = self.program.terms
+        terms = self.skeleton.terms
         for index, extent in self._indices(action):
             inputs = terms[index].inputs
             if inputs and (moving is None or not moving.isdisjoint(inputs)):
@@ -86,7 +90,7 @@ class Plan:
 
     def _pin(self, slots: int) -> None:
         """Take a number of slots that is not known to be this one, or the nearest that the source allows."""
-        terms, evaluator = self.program.terms, self.evaluator
+        terms, evaluator = self.skeleton.terms, self.evaluator
         stack = sorted({term for action in self._actions for term in self._slot_counts(action)}, reverse=True)
         while stack:
             term = stack.pop()
@@ -94,18 +98,18 @@ class Plan:
             if terms[term].operator in (Operator.LINEAR, Operator.PRODUCT):
                 stack += terms[term].operands
             elif not isinstance(value, int) and not terms[term].is_traced:
-                low, high = self.facts.bounds(value)
+                low, high = self.assumptions.bounds(value)
                 chosen = int(max(low, min(slots, high)))
-                self.facts = self.facts.narrowed(value, chosen, chosen) or self.facts
+                self.assumptions = self.assumptions.narrowed(value, chosen, chosen) or self.assumptions
                 self.has_unknown_slots = True
                 evaluator.pin(term, chosen)
 
     def number(self, term: int | None) -> int | None:
-        value = None if term is None else self.facts.resolve(self.evaluator.value(term, self.registers))
+        value = None if term is None else self.assumptions.resolve(self.evaluator.value(term, self.registers))
         return value if isinstance(value, int) else None
 
     def extent(self, counter: int, dimension: int) -> float:
-        extents = self.program.memories[counter].extents
+        extents = self.skeleton.memories[counter].extents
         return (self.number(extents[dimension]) if dimension < len(extents) else None) or math.inf
 
     def turns(self, loop: Loop) -> int:
@@ -135,11 +139,11 @@ class Plan:
 
     def setting(self) -> Setting:
         """A barrier whose number of arrivals is not known gets 0."""
-        memories = self.program.memories
+        memories = self.skeleton.memories
         declared = ((at, memory.arrivals) for at, memory in enumerate(memories) if memory.arrivals is not None)
         drains = [action.amount for action in self._actions if action.verb is Verb.DRAIN and action.amount is not None]
         depth = max(
-            (MAX_SLOTS if self.program.terms[each].inputs else self.number(each) or 0 for each in drains), default=0
+            (MAX_SLOTS if self.skeleton.terms[each].inputs else self.number(each) or 0 for each in drains), default=0
         )
         arrivals = {at: self.number(term) or 0 for at, term in declared}
-        return Setting(memories, arrivals, max(depth, 1), is_blind=self.program.is_blind)
+        return Setting(memories, arrivals, max(depth, 1), is_blind=self.skeleton.is_blind)

@@ -8,9 +8,9 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from pallas_lint.analyses.boxes import Box, box_of
-from pallas_lint.analyses.sync.facts import UNLIMITED
+from pallas_lint.analyses.sync.assumptions import UNLIMITED
 from pallas_lint.analyses.sync.kernels import Kernel
-from pallas_lint.analyses.sync.program import THREAD, Carry, Operator, Recall, Remember, Statement
+from pallas_lint.analyses.sync.skeleton import THREAD, CarriedRegister, Operator, Recall, Remember, Statement
 from pallas_lint.analyses.sync.terms import TermTable
 from pallas_lint.ir import ops
 from pallas_lint.ir.dtypes import BOOL
@@ -50,7 +50,7 @@ class Scalars:
         self.kernel, self.constraints = kernel, kernel.trace.constraints
         self.table = TermTable()
         self.statements: dict[Op | Region, list[Statement]] = defaultdict(list)
-        self.carries: dict[Region, list[Carry]] = defaultdict(list)
+        self.carries: dict[Region, list[CarriedRegister]] = defaultdict(list)
         self.wanted: list[Region] = []  # Those with a statement or a carry, in the order in which they got it.
         self.buffers: dict[Hashable, int] = {}
         self.sites: dict[Op | Region | Level, int] = {}
@@ -119,7 +119,7 @@ class Scalars:
         for value in (carried.current, carried.final):
             if isinstance(value, Array | SymExpr):
                 self._known[value] = self.table.register(register)
-        carry = Carry(register, self.term(carried.initial, loop.parent), self.term(carried.following, loop))
+        carry = CarriedRegister(register, self.term(carried.initial, loop.parent), self.term(carried.following, loop))
         self.carries[loop].append(carry)
         self.wanted.append(loop)
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from pallas_lint.analyses.sync.events import Event, Fault, Kind, Path
-from pallas_lint.analyses.sync.facts import Facts
+from pallas_lint.analyses.sync.assumptions import Assumptions
+from pallas_lint.analyses.sync.events import Event, HazardKind, PathView, Violation
 from pallas_lint.symbolic.symbols import Size, SymExpr
 
 
@@ -17,8 +17,8 @@ class PendingCopy(NamedTuple):
     amount: Size
 
 
-def may_be_empty(amount: Size, facts: Facts) -> bool:
-    return type(amount) is SymExpr and facts.bounds(amount)[0] <= 0
+def may_be_empty(amount: Size, assumptions: Assumptions) -> bool:
+    return type(amount) is SymExpr and assumptions.bounds(amount)[0] <= 0
 
 
 def _numbers(*amounts: Size) -> tuple[int, ...]:
@@ -34,42 +34,42 @@ class Semaphore(NamedTuple):
     def signalled(self, pending: PendingCopy) -> Semaphore:
         return Semaphore((*self.pending, pending), self.may_hold_more, pending.event)
 
-    def awaited(self, wait: Event, path: Path) -> tuple[Semaphore, int] | Fault:
+    def awaited(self, wait: Event, path: PathView) -> tuple[Semaphore, int] | Violation:
         """The semaphore after a wait, and the bits of the copies that have ended."""
-        facts, wanted = path.facts, wait.amount
-        if facts.bounds(wanted)[1] <= 0:
+        assumptions, wanted = path.assumptions, wait.amount
+        if assumptions.bounds(wanted)[1] <= 0:
             return self, 0
-        pending = [each for each in self.pending if facts.bounds(each.amount)[1] > 0]
+        pending = [each for each in self.pending if assumptions.bounds(each.amount)[1] > 0]
         total: Size = sum(each.amount for each in pending)
-        if (facts.less(total, wanted) and not self.may_hold_more) or not (pending or self.may_hold_more):
+        if (assumptions.less(total, wanted) and not self.may_hold_more) or not (pending or self.may_hold_more):
             assert wait.counter is not None
-            fault = Fault(Kind.HANG, wait, self.last, wait.counter[0], _numbers(total, wanted))
-            if not may_be_empty(wanted, facts):
+            fault = Violation(HazardKind.HANG, wait, self.last, wait.counter[0], _numbers(total, wanted))
+            if not may_be_empty(wanted, assumptions):
                 return fault
             path.suspect(wait, fault)
             return self, 0
         path.vindicate(wait)
-        ended, left, is_exact = _taken(pending, total, wait, facts)
+        ended, left, is_exact = _taken(pending, total, wait, assumptions)
         bits = 0
         for each in ended:
             bits |= each.bit
             path.vindicate(each.event)
         return Semaphore(tuple(left), self.may_hold_more or not is_exact, self.last), bits
 
-    def left_over(self, path: Path) -> Fault | None:
+    def left_over(self, path: PathView) -> Violation | None:
         for each in reversed(self.pending):
             assert each.event.counter is not None
             numbers = _numbers(each.event.amount - each.amount, each.event.amount)
-            fault = Fault(Kind.LEFT_OVER, each.event, None, each.event.counter[0], numbers)
-            if path.facts.bounds(each.amount)[0] > 0:
+            fault = Violation(HazardKind.LEFT_OVER, each.event, None, each.event.counter[0], numbers)
+            if path.assumptions.bounds(each.amount)[0] > 0:
                 return fault
-            if path.facts.bounds(each.amount)[1] > 0:
+            if path.assumptions.bounds(each.amount)[1] > 0:
                 path.suspect(each.event, fault)
         return None
 
 
 def _taken(
-    pending: list[PendingCopy], total: Size, wait: Event, facts: Facts
+    pending: list[PendingCopy], total: Size, wait: Event, assumptions: Assumptions
 ) -> tuple[list[PendingCopy], list[PendingCopy], bool]:
     """The copies that a wait is taken to be for, what is left, and whether that is surely all.
 
@@ -84,7 +84,7 @@ def _taken(
         own = next((each for each in alike if each.event[2:4] == wait[2:4]), alike[0])
         return [own], [each for each in pending if each is not own], True
     for position, each in enumerate(pending):
-        low, high = facts.bounds(wanted := wanted - each.amount)
+        low, high = assumptions.bounds(wanted := wanted - each.amount)
         if high < 0:
             return pending[: position + 1], [each._replace(amount=-wanted), *pending[position + 1 :]], True
         if low == high == 0:

@@ -9,11 +9,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 
-from pallas_lint.analyses.sync.facts import UNLIMITED, Range
-from pallas_lint.analyses.sync.program import (
-    Action,
+from pallas_lint.analyses.sync.assumptions import UNLIMITED, Range
+from pallas_lint.analyses.sync.skeleton import (
     Assign,
     Block,
+    Instruction,
     Loop,
     Recall,
     Remember,
@@ -36,14 +36,14 @@ def _without_counters(block: Block) -> Iterator[Statement]:
                 yield statement._replace(body=body)
             elif type(statement) is Loop and statement.carries:
                 yield statement._replace(body=())
-        elif type(statement) is not Action or statement.slot is None:
+        elif type(statement) is not Instruction or statement.slot is None:
             yield statement
 
 
 def summary(loop: Loop, table: TermTable, unknown: Callable[[Range], int], has_bytes: bool) -> Block | None:
     """What the loop comes to, or None if it must be run. `unknown` gives a new value, and a TPU `has_bytes`."""
     inner = list(statements_in(loop.body))
-    actions = [each for each in inner if type(each) is Action and each.verb is not Verb.ACCESS]
+    actions = [each for each in inner if type(each) is Instruction and each.verb is not Verb.ACCESS]
     varying = {loop.counter, *(each.register for each in inner if isinstance(each, Assign | Recall))}
     for each in (loop, *inner):
         if type(each) is Loop:
@@ -67,7 +67,7 @@ def summary(loop: Loop, table: TermTable, unknown: Callable[[Range], int], has_b
                 yield from [each._replace(body=body)] if (body := tuple(in_bulk(each.body, is_sure))) else ()
             elif isinstance(each, When | Loop):
                 yield from in_bulk(each.body, False)
-            elif type(each) is Action and each.slot:
+            elif type(each) is Instruction and each.slot:
                 if is_sure and is_steady(each.amount):
                     yield each._replace(amount=length if each.amount is None else table.product(length, each.amount))
                 else:
@@ -78,7 +78,7 @@ def summary(loop: Loop, table: TermTable, unknown: Callable[[Range], int], has_b
         Assign(loop.counter, table.constant(0))
     ]
     first_turn = tuple(_without_counters(loop.body))
-    has_accesses = Action in map(type, statements_in(first_turn))
+    has_accesses = Instruction in map(type, statements_in(first_turn))
     accesses = [When(loop.site, loop.test, first_turn)] if has_accesses else []
     counted = list(in_bulk(loop.body, True))
     end: list[Statement] = [Assign(carry.register, unknown(UNLIMITED)) for carry in loop.carries]

@@ -1,12 +1,12 @@
-"""The table of a program's terms."""
+"""The table of a skeleton's terms."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable
 
-from pallas_lint.analyses.sync.facts import UNLIMITED, Range
-from pallas_lint.analyses.sync.program import THREAD, Operator, Term
+from pallas_lint.analyses.sync.assumptions import UNLIMITED, Range
+from pallas_lint.analyses.sync.skeleton import THREAD, Operator, Term
 
 
 class TermTable:

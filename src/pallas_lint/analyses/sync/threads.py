@@ -10,10 +10,10 @@ from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple, TypeAlias
 
-from pallas_lint.analyses.sync.events import Counter, Detail, Event, Fault, Kind, Path, ProgramPoint
-from pallas_lint.analyses.sync.explorer import GivesUp
+from pallas_lint.analyses.sync.events import Counter, Detail, Event, HazardKind, PathView, ProgramPoint, Violation
+from pallas_lint.analyses.sync.executor import GivesUp
 from pallas_lint.analyses.sync.machine import Setting, Synchroniser
-from pallas_lint.analyses.sync.program import WARPS, Action, Verb
+from pallas_lint.analyses.sync.skeleton import WARPS, Instruction, Verb
 
 Traffic: TypeAlias = "Tally[tuple[Counter, int | None]]"  # For each barrier: its arrivals, and each thread's waits.
 
@@ -50,7 +50,7 @@ class Log:
         self.key(Detail.ALL)
         return Log(self.entries[:], self._digest)
 
-    def apply(self, event: Event, path: Path) -> None:
+    def apply(self, event: Event, path: PathView) -> None:
         self.entries.append(event)
 
     def key(self, detail: Detail) -> Hashable:
@@ -69,7 +69,7 @@ class Log:
     def skip(self, since: int, laps: int, point: ProgramPoint) -> None:
         self.entries.append(Skip(point, Tally({key: n * laps for key, n in _traffic(self.entries[since:]).items()})))
 
-    def blur(self) -> None:
+    def widen(self) -> None:
         """Nothing can be left out of a log."""
 
 
@@ -92,7 +92,7 @@ def _never_signalled(events: list[Event], lost: set[int]) -> Event | None:
     )
 
 
-def play(log: Log, setting: Setting, threads: int, path: Path) -> Fault | None:
+def play(log: Log, setting: Setting, threads: int, path: PathView) -> Violation | None:
     """The first fault when the threads run together."""
     events = [entry for entry in log.entries if isinstance(entry, Event)]
     waiters: dict[Counter, set[int]] = defaultdict(set)
@@ -112,7 +112,7 @@ def play(log: Log, setting: Setting, threads: int, path: Path) -> Fault | None:
             queues[entry.point.thread].append(entry)
     if fault := _interleave(list(queues.values()), machine, path):
         # Arrivals at the wrong barrier crowd that one, but the one that they leave out hangs on every schedule.
-        starved = _never_signalled(events, lost) if fault.kind is Kind.OVERRUN else None
+        starved = _never_signalled(events, lost) if fault.kind is HazardKind.OVERRUN else None
         return machine.barrier(starved.counter).hang(starved) if starved and starved.counter else fault
     if any(isinstance(queue[0], Skip) for queue in queues.values() if queue):
         raise OutOfStep("its threads' loops are long, and not in step")
@@ -120,11 +120,13 @@ def play(log: Log, setting: Setting, threads: int, path: Path) -> Fault | None:
         return _standstill(stuck, machine)
     private = tuple([counter for counter in setting.arrivals if setting.memories[counter].is_private])
     return (
-        machine.finish(Event(Action(Verb.FINISH, 0, buffers=private), ProgramPoint(0, ())), path) if private else None
+        machine.finish(Event(Instruction(Verb.FINISH, 0, buffers=private), ProgramPoint(0, ())), path)
+        if private
+        else None
     )
 
 
-def _interleave(queues: list[deque[Event | Skip]], machine: Synchroniser, path: Path) -> Fault | None:
+def _interleave(queues: list[deque[Event | Skip]], machine: Synchroniser, path: PathView) -> Violation | None:
     """Run until no thread can go on. A thread gives way when it has arrived, so that waiters keep up."""
     has_moved = True
     while has_moved:
@@ -140,7 +142,7 @@ def _interleave(queues: list[deque[Event | Skip]], machine: Synchroniser, path: 
     return None
 
 
-def _standstill(stuck: list[list[Event]], machine: Synchroniser) -> Fault:
+def _standstill(stuck: list[list[Event]], machine: Synchroniser) -> Violation:
     """Follow who waits for whom, to a wait that nobody is left to end, or round a circle."""
     visited: list[list[Event]] = []
     current = next((each for each in stuck if each[0].action.site >= 0), stuck[0])
@@ -165,4 +167,4 @@ def _standstill(stuck: list[list[Event]], machine: Synchroniser) -> Fault:
         if coming < left[wait.counter, wait.point.thread] or len(waits) == 1:
             return barrier.hang(wait)
     assert waits[0].counter is not None
-    return Fault(Kind.DEADLOCK, waits[0], waits[1], waits[0].counter[0])
+    return Violation(HazardKind.DEADLOCK, waits[0], waits[1], waits[0].counter[0])

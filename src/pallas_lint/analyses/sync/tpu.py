@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from pallas_lint.analyses.sync.accesses import add_accesses, views_of
-from pallas_lint.analyses.sync.explorer import GivesUp
+from pallas_lint.analyses.sync.executor import GivesUp
 from pallas_lint.analyses.sync.kernels import Kernel
 from pallas_lint.analyses.sync.lowering import OWN, Lowering, Slice
-from pallas_lint.analyses.sync.program import Action, Memory, Recall, Remember, Slot, Verb, View
 from pallas_lint.analyses.sync.signals import CounterUse, counter_uses, is_private_buffer, plain_uses, semaphore_kind
+from pallas_lint.analyses.sync.skeleton import BufferView, Instruction, Memory, Recall, Remember, Slot, Verb
 from pallas_lint.ir import kinds, ops
 from pallas_lint.ir.copies import Copy, CopyKind, CopyStart, Signal, SignalWait
 from pallas_lint.ir.ops import Op
@@ -39,7 +39,7 @@ def _may_conflict(buffer: Buffer, is_written: bool) -> bool:
     return False
 
 
-class _Slicer:
+class _TpuSlicer:
     def __init__(self, kernel: Kernel, semaphore: Buffer) -> None:
         self.lowering, self.semaphore = Lowering(kernel), semaphore
         self.every_use = counter_uses(kernel.trace)
@@ -56,7 +56,7 @@ class _Slicer:
         self.counts_bytes = kind == "DMA" or (kind is None and len(plain_uses(semaphore)) < len(self.uses))
         self.steering: list[int] = []  # The terms that decide what happens to the semaphore.
 
-    def _views(self, op: Op, copy: Copy | None, signal: Arg) -> tuple[tuple[View, ...], tuple[View, ...]]:
+    def _views(self, op: Op, copy: Copy | None, signal: Arg) -> tuple[tuple[BufferView, ...], tuple[BufferView, ...]]:
         reads, writes = _ends(copy, signal) if copy else ((), ())
         return views_of(self.lowering, op, self.buffers, *reads), views_of(self.lowering, op, self.buffers, *writes)
 
@@ -75,10 +75,10 @@ class _Slicer:
         if is_remote and any(self._is_traced(view) for view in writes):
             writes = ()  # Where the data lands here is for the sender to say.
         verb = Verb.WAIT if type(op) is SignalWait else Verb.START if copy else Verb.SIGNAL
-        lowering.add(op, Action(verb, lowering.site(op), reads, writes, slot, amount, is_remote=is_remote))
+        lowering.add(op, Instruction(verb, lowering.site(op), reads, writes, slot, amount, is_remote=is_remote))
         self.steering += [*slot.indices, amount, *lowering.guards(op)]
 
-    def _is_traced(self, view: View) -> bool:
+    def _is_traced(self, view: BufferView) -> bool:
         terms = self.lowering.table.terms
         return any(term is None or terms[term].is_traced for span in view.spans if span for term in span)
 
@@ -94,15 +94,15 @@ class _Slicer:
             )
             if (reads or writes) and op not in own:
                 amount = lowering.bits(copy.destination.value, op.region)
-                lowering.add(op, Action(Verb.START, lowering.site(op), reads, writes, amount=amount))
+                lowering.add(op, Instruction(Verb.START, lowering.site(op), reads, writes, amount=amount))
         for buffer, uses in self.every_use.items() if has_remote and self.buffers else ():
             if buffer.doubts or not is_private_buffer(buffer) or any(map(_comes_from_afar, uses)):
                 for use in uses if buffer is not self.semaphore else ():
                     if type(use.op) is SignalWait:
-                        lowering.add(use.op, Action(Verb.HEARSAY, OWN))
+                        lowering.add(use.op, Instruction(Verb.HEARSAY, OWN))
         for doubt in lowering.kernel.trace.doubts if has_remote else ():
             if doubt.runs_code:
-                lowering.add(doubt, Action(Verb.HEARSAY, OWN))
+                lowering.add(doubt, Instruction(Verb.HEARSAY, OWN))
 
     def build(self) -> Slice:
         lowering, semaphore = self.lowering, self.semaphore
@@ -120,8 +120,8 @@ class _Slicer:
         if is_private_buffer(semaphore) and any(type(use.op) is SignalWait for use in self.uses):
             allocation = lowering.kernel.allocations.get(semaphore)
             end = lowering.at_end[allocation.region] if allocation and allocation.region else lowering.after
-            end.append(Action(Verb.FINISH, OWN, buffers=(lowering.buffer(semaphore),)))
-        found = lowering.program()
+            end.append(Instruction(Verb.FINISH, OWN, buffers=(lowering.buffer(semaphore),)))
+        found = lowering.skeleton()
         if any(map(_comes_from_afar, self.uses)) and not self._is_symmetric():
             raise GivesUp("other devices or cores signal it, and they may not all do the same")
         return found
@@ -143,4 +143,4 @@ class _Slicer:
 
 def semaphore_slice(kernel: Kernel, semaphore: Buffer) -> Slice:
     """Raises GivesUp if the semaphore cannot be followed."""
-    return _Slicer(kernel, semaphore).build()
+    return _TpuSlicer(kernel, semaphore).build()

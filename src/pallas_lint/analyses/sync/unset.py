@@ -12,7 +12,7 @@ from pallas_lint.analyses.extents import view_of
 from pallas_lint.analyses.sync.hazards import Findings, hazard_of
 from pallas_lint.analyses.sync.kernels import Kernel, kernel_of
 from pallas_lint.analyses.sync.lowering import OWN, Lowering
-from pallas_lint.analyses.sync.program import Action, Memory, Recall, Remember, Statement, Verb, When
+from pallas_lint.analyses.sync.skeleton import Instruction, Memory, Recall, Remember, Statement, Verb, When
 from pallas_lint.analyses.sync.verdicts import probe, run_contents, search
 from pallas_lint.ir import kinds, ops
 from pallas_lint.ir.copies import CopyKind, CopyStart
@@ -85,7 +85,7 @@ def _is_result(buffer: Buffer) -> bool:
     )
 
 
-class _Slicer:
+class _ContentsSlicer:
     def __init__(self, kernel: Kernel, suspects: list[Buffer]) -> None:
         self.kernel, self.suspects, self.lowering = kernel, suspects, Lowering(kernel, summarises=False)
         self.sources: dict[Op, list[Op]] = {}  # For a store or a copy, the reads whose garbage would spoil it.
@@ -115,17 +115,19 @@ class _Slicer:
             source, target = start.copy.source.value, start.copy.destination.value
             if type(source) is Ref and type(target) is Ref:
                 views = (lowering.view(source, start.region),), (lowering.view(target, start.region),)
-                lowering.add(start, Action(Verb.ACCESS, lowering.site(start), *views, sources=(lowering.site(start),)))
+                lowering.add(
+                    start, Instruction(Verb.ACCESS, lowering.site(start), *views, sources=(lowering.site(start),))
+                )
                 copied.add((start.node, target))
         for op in (op for buffer in self.buffers for op in buffer.log):
             if not isinstance(op, ops.Load | ops.Store | ops.Effect) or (op.node, op.ref) in copied:
                 continue
             if op in reads:
-                lowering.add(op, Action(Verb.ACCESS, lowering.site(op), (lowering.view(view_of(op), op.region),)))
+                lowering.add(op, Instruction(Verb.ACCESS, lowering.site(op), (lowering.view(view_of(op), op.region),)))
             elif not _is_read(op):
                 sources = tuple(map(lowering.site, self.sources.get(op, ())))
                 writes = (lowering.view(view_of(op), op.region),)
-                lowering.add(op, Action(Verb.ACCESS, lowering.site(op), (), writes, sources=sources))
+                lowering.add(op, Instruction(Verb.ACCESS, lowering.site(op), (), writes, sources=sources))
 
     def _renew_with_block(self, buffer: Buffer, allocation: Op) -> None:
         """An output's memory is new whenever its block's index changes."""
@@ -133,7 +135,7 @@ class _Slicer:
         if window is None or window.indices is None or not algebra.is_exact(*window.indices):
             return
         position = lowering.buffer((buffer, "position"))
-        renew = Action(Verb.RENEW, OWN, buffers=(lowering.buffer(buffer),))
+        renew = Instruction(Verb.RENEW, OWN, buffers=(lowering.buffer(buffer),))
         moving = [index for index in window.indices if algebra.axes(index)]
         first: list[Statement] = [renew]
         for place, index in enumerate(moving):
@@ -164,11 +166,11 @@ class _Slicer:
                 self._renew_with_block(buffer, allocation)
             elif buffer.role is not Role.OUTPUT:
                 lowering.renew_blocks(buffer)
-        lowering.after.append(Action(Verb.FINISH, OWN, buffers=tuple(map(lowering.buffer, results))))
-        cut = lowering.program()
-        verdict = probe(cut.program, run_contents)
+        lowering.after.append(Instruction(Verb.FINISH, OWN, buffers=tuple(map(lowering.buffer, results))))
+        cut = lowering.skeleton()
+        verdict = probe(cut.skeleton, run_contents)
         if verdict.fault and not verdict.is_exact:
-            verdict = search(cut.program, run_contents)
+            verdict = search(cut.skeleton, run_contents)
         found.hazards += filter(None, [hazard_of(verdict, cut)])
         found.failure = verdict.failure
 
@@ -179,5 +181,5 @@ def unset_reads(trace: Trace) -> Findings:
     suspects = [each for each in trace.buffers if _begins_unset(each, trace) and not _is_plainly_set_first(each)]
     if suspects and trace.finished and trace.launch:
         kernel = kernel_of(trace)
-        _Slicer(kernel, [each for each in suspects if _is_written_in_order(each, kernel)]).run(found)
+        _ContentsSlicer(kernel, [each for each in suspects if _is_written_in_order(each, kernel)]).run(found)
     return found

@@ -1,4 +1,4 @@
-"""Whether a program has a fault that no input avoids.
+"""Whether a skeleton has a fault that no input avoids.
 
 Unknown sizes and data may be tied together in ways that the source does not show. So the paths that fail are taken to
 be those that no caller brings about, and a fault counts only if every path to some goal fails.
@@ -11,11 +11,11 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 from pallas_lint.analyses.sync.contents import Contents
-from pallas_lint.analyses.sync.events import Fault
-from pallas_lint.analyses.sync.explorer import Explorer, GivesUp, Policy
+from pallas_lint.analyses.sync.events import Violation
+from pallas_lint.analyses.sync.executor import Executor, GivesUp, Policy
 from pallas_lint.analyses.sync.machine import Synchroniser
 from pallas_lint.analyses.sync.plans import Plan
-from pallas_lint.analyses.sync.program import Program, Warps, When, actions_in
+from pallas_lint.analyses.sync.skeleton import Skeleton, Warps, When, actions_in
 from pallas_lint.analyses.sync.states import M, State
 from pallas_lint.analyses.sync.threads import Log, OutOfStep, play
 
@@ -26,9 +26,9 @@ CONFIRMATION = Policy(is_probe=False, steps=160_000, paths=128, slots=3, spare=2
 
 
 class Verdict(NamedTuple):
-    fault: Fault | None = None
+    fault: Violation | None = None
     is_exact: bool = True  # No length of a loop and no number of slots was left out.
-    failure: str | None = None  # Why the program could not be run.
+    failure: str | None = None  # Why the skeleton could not be run.
     ran: frozenset[int] = frozenset()  # The sites that some path came to.
     lost: tuple[tuple[int, str], ...] = ()  # The counters that it lost sight of, with the reasons.
 
@@ -36,24 +36,24 @@ class Verdict(NamedTuple):
 Runner: TypeAlias = Callable[[Plan, Policy], Verdict]
 
 
-def _judged(explorer: Explorer[M], ended: list[State[M]]) -> Verdict:
-    ledger, plan = explorer.ledger, explorer.plan
+def _judged(executor: Executor[M], ended: list[State[M]]) -> Verdict:
+    ledger, plan = executor.ledger, executor.plan
     clean = functools.reduce(int.__or__, (state.goals for state in ended), ledger.clean)
-    for goals, mark in reversed(explorer.stand_ins):
+    for goals, mark in reversed(executor.stand_ins):
         clean |= goals if mark & clean else 0
     if any(
-        type(s) is When and s.site not in explorer.entered and plan.program.terms[s.test].inputs
+        type(s) is When and s.site not in executor.entered and plan.skeleton.terms[s.test].inputs
         for s in plan.statements
     ):
-        for goals, _ in explorer.stand_ins:  # A branch that only a longer loop reaches may set things right.
+        for goals, _ in executor.stand_ins:  # A branch that only a longer loop reaches may set things right.
             clean |= goals
     marks = sum(bit for name, bit in ledger.goals.items() if type(name) is tuple and name[0] == "mark")
     doomed = functools.reduce(int.__or__, (failure.goals for failure in ledger.failures), 0) & ~clean & ~marks
     verdict = Verdict(
         None,
-        not (explorer.has_left_out or plan.has_unknown_slots),
-        ran=frozenset(explorer.entered),
-        lost=tuple(explorer.lost.items()),
+        not (executor.has_left_out or plan.has_unknown_slots),
+        ran=frozenset(executor.entered),
+        lost=tuple(executor.lost.items()),
     )
     if not doomed:
         return verdict
@@ -73,9 +73,9 @@ def _lone_machine(plan: Plan) -> Synchroniser:
 def run_alone(plan: Plan, policy: Policy) -> Verdict:
     """Each thread by itself."""
     verdict = Verdict()
-    for thread in range(plan.program.threads):
-        explorer: Explorer[Synchroniser] = Explorer(plan, policy)
-        own = _judged(explorer, explorer.run([explorer.start(_lone_machine(plan))], thread))
+    for thread in range(plan.skeleton.threads):
+        executor: Executor[Synchroniser] = Executor(plan, policy)
+        own = _judged(executor, executor.run([executor.start(_lone_machine(plan))], thread))
         verdict = own._replace(is_exact=own.is_exact and verdict.is_exact, ran=own.ran | verdict.ran)
         if verdict.fault:
             break
@@ -83,7 +83,7 @@ def run_alone(plan: Plan, policy: Policy) -> Verdict:
 
 
 def run_together(plan: Plan, policy: Policy) -> Verdict:
-    if plan.program.threads == 1 and Warps not in map(type, plan.statements):
+    if plan.skeleton.threads == 1 and Warps not in map(type, plan.statements):
         return run_alone(plan, policy)
     try:
         return _run_logged(plan, policy)
@@ -92,26 +92,26 @@ def run_together(plan: Plan, policy: Policy) -> Verdict:
 
 
 def _run_logged(plan: Plan, policy: Policy) -> Verdict:
-    explorer: Explorer[Log] = Explorer(plan, policy, is_logging=True)
-    states, setting = [explorer.start(Log([]))], plan.setting()
-    for thread in range(plan.program.threads):
-        states = explorer.run(states, thread)
+    executor: Executor[Log] = Executor(plan, policy, is_logging=True)
+    states, setting = [executor.start(Log([]))], plan.setting()
+    for thread in range(plan.skeleton.threads):
+        states = executor.run(states, thread)
     ended = []
     for state in states:
-        if fault := play(state.machine, setting, plan.program.threads, state):
+        if fault := play(state.machine, setting, plan.skeleton.threads, state):
             state.fail(fault)
         else:
             ended.append(state)
-    return _judged(explorer, ended)
+    return _judged(executor, ended)
 
 
 def run_contents(plan: Plan, policy: Policy) -> Verdict:
     """With several threads, each is run once to see what it sets, and again with what the others set taken as set."""
-    threads, memories = range(plan.program.threads), plan.program.memories
+    threads, memories = range(plan.skeleton.threads), plan.skeleton.memories
 
     def run(thread: int, machine: Contents) -> Verdict:
-        explorer: Explorer[Contents] = Explorer(plan, policy)
-        return _judged(explorer, explorer.run([explorer.start(machine)], thread))
+        executor: Executor[Contents] = Executor(plan, policy)
+        return _judged(executor, executor.run([executor.start(machine)], thread))
 
     if len(threads) == 1:
         return run(0, Contents(memories))
@@ -125,36 +125,36 @@ def run_contents(plan: Plan, policy: Policy) -> Verdict:
 
 
 @functools.lru_cache(maxsize=256)
-def probe(program: Program, run: Runner) -> Verdict:
-    """This clears most programs. A fault that it finds needs `search`, unless the verdict is exact."""
+def probe(skeleton: Skeleton, run: Runner) -> Verdict:
+    """This clears most skeletons. A fault that it finds needs `search`, unless the verdict is exact."""
     try:
-        return run(Plan(program, PROBE.slots), PROBE)
+        return run(Plan(skeleton, PROBE.slots), PROBE)
     except GivesUp as reason:
         return Verdict(failure=str(reason))
 
 
 @functools.lru_cache(maxsize=64)
-def search(program: Program, run: Runner) -> Verdict:
+def search(skeleton: Skeleton, run: Runner) -> Verdict:
     """Look for a fault on all paths, and again with longer loops and more slots."""
-    plan = Plan(program, SEARCH.slots)
+    plan = Plan(skeleton, SEARCH.slots)
     try:
         for slots in (2, 3, 4) if plan.has_unknown_slots else (2,):
-            if (other := run(Plan(program, slots), WIDE_PROBE)).fault is None:
+            if (other := run(Plan(skeleton, slots), WIDE_PROBE)).fault is None:
                 return other
         found = run(plan, SEARCH)
         if found.fault is None or found.is_exact:
             return found
-        again = run(Plan(program, CONFIRMATION.slots), CONFIRMATION)
+        again = run(Plan(skeleton, CONFIRMATION.slots), CONFIRMATION)
         return found if again.fault else again
     except GivesUp as reason:
         return Verdict(failure=str(reason))
 
 
 @functools.lru_cache(maxsize=64)
-def unreached(program: Program) -> frozenset[int]:
+def unreached(skeleton: Skeleton) -> frozenset[int]:
     """The sites of the actions that no path comes to."""
     try:
-        ran = run_alone(Plan(program, SEARCH.slots), SEARCH).ran
+        ran = run_alone(Plan(skeleton, SEARCH.slots), SEARCH).ran
     except GivesUp:
         return frozenset()
-    return frozenset(action.site for action in actions_in(program.body)) - ran
+    return frozenset(action.site for action in actions_in(skeleton.body)) - ran

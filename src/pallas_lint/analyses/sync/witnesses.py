@@ -60,10 +60,10 @@ class Witnesses:
     def has_seen(self, items: Iterable[Op | Region]) -> bool:
         return names_of(items) in self._scopes
 
-    def claim(self, items: Iterable[Op | Region], scope: Names) -> Claim:
+    def candidate(self, items: Iterable[Op | Region], scope: Names) -> CandidateHazard:
         names = names_of(items)
         self._scopes.setdefault(names, scope)
-        return Claim(self, names)
+        return CandidateHazard(self, names)
 
     def refute(self, names: Names) -> bool:
         """A path that could not be judged counts too, if it has operations that the hazard's own path lacks."""
@@ -74,7 +74,7 @@ class Witnesses:
         )
 
 
-class Claim(NamedTuple):
+class CandidateHazard(NamedTuple):
     """That the operations with these names go wrong on every path of an entry point."""
 
     witnesses: Witnesses

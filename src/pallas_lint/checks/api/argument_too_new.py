@@ -12,7 +12,7 @@ from pallas_lint.versions.events import ApiArgument
 class ArgumentTooNew(ArgumentRule):
     code = "PAL609"
     name = "argument-too-new"
-    state = api.State.TOO_NEW
+    state = api.Availability.TOO_NEW
 
     def report_argument(self, event: ApiArgument) -> None:
         since = show_version(event.status.since)

@@ -23,7 +23,7 @@ class TracedApiRule(Rule):
 class ArgumentRule(TracedApiRule):
     """Reports the arguments whose status is `state`."""
 
-    state: api.State
+    state: api.Availability
 
     def report_argument(self, event: ApiArgument) -> None:
         raise NotImplementedError

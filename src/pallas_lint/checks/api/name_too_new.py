@@ -16,7 +16,7 @@ class NameTooNew(Rule):
     name = "name-too-new"
 
     def visit_ApiName(self, event: ApiName) -> None:
-        if event.status.state is not api.State.TOO_NEW:
+        if event.status.state is not api.Availability.TOO_NEW:
             return
         version, since = self.jax.number, show_version(event.status.since)
         twin = experimental_twin(event, version)
@@ -30,7 +30,12 @@ class NameTooNew(Rule):
                 edit.unsafe()  # The older name fails once JAX is upgraded.
 
         advice = f"write `{new.shown}`, or require jax>={since}" if new else f"require jax>={since}, or do without it"
-        if new and older and not twin and (last := api.status(older, api.newest_release())).state is api.State.REMOVED:
+        if (
+            new
+            and older
+            and not twin
+            and (last := api.status(older, api.newest_release())).state is api.Availability.REMOVED
+        ):
             advice = f"require jax>={since}, or write `{new.shown}`, which JAX {show_version(last.since)} removed"
         self.report(
             event.node,

@@ -7,7 +7,7 @@ from functools import partial
 from pallas_lint.checks.api import wording
 from pallas_lint.checks.api.base import ArgumentRule
 from pallas_lint.checks.api.rewrites.arguments import mend_argument, new_keyword
-from pallas_lint.data.api import State
+from pallas_lint.data.api import Availability
 from pallas_lint.settings import show_version
 from pallas_lint.versions.events import ApiArgument
 
@@ -27,12 +27,12 @@ class _OutdatedArgument(ArgumentRule):
 class RemovedArgument(_OutdatedArgument):
     code = "PAL602"
     name = "removed-argument"
-    state = State.REMOVED
+    state = Availability.REMOVED
     outcome = "was removed in JAX {since}, so the call fails in {jax}"
 
 
 class DeprecatedArgument(_OutdatedArgument):
     code = "PAL607"
     name = "deprecated-argument"
-    state = State.DEPRECATED
+    state = Availability.DEPRECATED
     outcome = "is deprecated since JAX {since}: {jax} warns, and a later release will remove it"

@@ -8,7 +8,7 @@ from pallas_lint.checks.api import wording
 from pallas_lint.checks.api.rewrites.calls import rewrite_call
 from pallas_lint.checks.api.rewrites.names import rename, successor_of
 from pallas_lint.checks.base import Rule
-from pallas_lint.data.api import State
+from pallas_lint.data.api import Availability
 from pallas_lint.data.limits import LAST_WITH_TRITON
 from pallas_lint.settings import show_version
 from pallas_lint.versions.events import ApiName
@@ -21,7 +21,7 @@ _TRITON_IF_ASSUMED = (
 
 
 class _OutdatedName(Rule):
-    state: State
+    state: Availability
     outcome: str
     otherwise: str
 
@@ -44,7 +44,7 @@ class _OutdatedName(Rule):
 class RemovedName(_OutdatedName):
     code = "PAL601"
     name = "removed-name"
-    state = State.REMOVED
+    state = Availability.REMOVED
     outcome = "was removed in JAX {since} and raises {error} in {jax}"
     otherwise = "no replacement is known, so do without it or require jax<{since}"
 
@@ -52,6 +52,6 @@ class RemovedName(_OutdatedName):
 class DeprecatedName(_OutdatedName):
     code = "PAL606"
     name = "deprecated-name"
-    state = State.DEPRECATED
+    state = Availability.DEPRECATED
     outcome = "is deprecated since JAX {since}: {jax} warns, and a later release will remove it"
     otherwise = "no replacement is known, so plan to do without it"

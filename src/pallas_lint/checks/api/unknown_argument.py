@@ -19,7 +19,7 @@ _HOLDERS = {
 class UnknownArgument(ArgumentRule):
     code = "PAL611"
     name = "unknown-argument"
-    state = api.State.UNKNOWN
+    state = api.Availability.UNKNOWN
 
     def report_argument(self, event: ApiArgument) -> None:
         message = f"`{event.callee}` has no argument `{event.keyword}` and raises TypeError in {self.jax}"

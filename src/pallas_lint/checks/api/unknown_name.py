@@ -18,7 +18,7 @@ class UnknownName(Rule):
     name = "unknown-name"
 
     def visit_ApiName(self, event: ApiName) -> None:
-        if event.status.state is not api.State.UNKNOWN:
+        if event.status.state is not api.Availability.UNKNOWN:
             return
         advice, new, is_sure = self._suggest(event)
 

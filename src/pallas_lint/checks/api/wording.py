@@ -22,7 +22,7 @@ def advice(subject: str, version: Version, otherwise: str) -> str:
     found = api.advice(subject, version)
     if found and found.is_rename:
         new, module = found.text, found.text.partition(".")[0]
-        if api.status(module, version).state is api.State.REMOVED and (gone := api.advice(module, version)):
+        if api.status(module, version).state is api.Availability.REMOVED and (gone := api.advice(module, version)):
             return f"its successor `{new}` is gone too, so {gone.text}"
         found = api.advice(new, version)
     return found.text if found and not found.is_rename else otherwise

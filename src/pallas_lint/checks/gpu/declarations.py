@@ -14,7 +14,7 @@ from pallas_lint.ir.values import Arg, Obj, Value
 from pallas_lint.symbolic.constraints import Constraints
 
 
-class Declaration(NamedTuple):
+class SmemDeclaration(NamedTuple):
     """A `plgpu.SMEM(...)`, or a `plgpu.BlockSpec` applied to an operand. `shape` is None if its rank is unknown."""
 
     shape: Shape | None
@@ -30,7 +30,7 @@ def known_dtype(value: Value, constraints: Constraints) -> DType | None:
 
 
 class DeclarationRule(Rule):
-    def check(self, declared: Declaration, constraints: Constraints) -> None:
+    def check(self, declared: SmemDeclaration, constraints: Constraints) -> None:
         raise NotImplementedError
 
     def visit_Construct(self, op: Construct) -> None:
@@ -47,7 +47,7 @@ class DeclarationRule(Rule):
         if transforms and (found := arrangement(transforms.value, constraints)):
             shape_arg = obj.arg(field) or transforms
             self.check(
-                Declaration(
+                SmemDeclaration(
                     sizes_in(shape, constraints), known_dtype(dtype, constraints), found, shape_arg, transforms
                 ),
                 constraints,

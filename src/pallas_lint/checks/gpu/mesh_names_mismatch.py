@@ -15,7 +15,7 @@ from pallas_lint.ir.values import Arg, Args, Value, has_known_length
 from pallas_lint.symbolic.algebra import show
 from pallas_lint.symbolic.constraints import Constraints
 from pallas_lint.symbolic.symbols import SymExpr
-from pallas_lint.syntax.kinds import Kind
+from pallas_lint.syntax.kinds import Certainty
 
 if TYPE_CHECKING:
     from pallas_lint.syntax.editor import Editor
@@ -73,7 +73,7 @@ class MeshNamesMismatch(Rule):
             if len(axes) == 1 and sizes:
                 edit.replace_with_parentheses(place.node, f"({edit.bare(place.node)},)")
                 edit.assume(place.node)
-                edit.assume(sizes.node, kind=Kind.CONTAINER)  # With two axes, "xy" names both.
+                edit.assume(sizes.node, kind=Certainty.CONTAINER)  # With two axes, "xy" names both.
                 edit.only_for(place.node, call)
 
         self.report(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
-from pallas_lint.analyses.shared_memory import Share, shared_memory
+from pallas_lint.analyses.shared_memory import SmemShare, shared_memory
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.wording import listed
@@ -16,7 +16,7 @@ from pallas_lint.ir.values import Obj
 from pallas_lint.settings import MOSAIC_GPU
 
 
-def _describe(share: Share) -> str:
+def _describe(share: SmemShare) -> str:
     stages = f"{share.copies} stages of " if share.copies > 1 else ""
     return f"`{share.buffer.name}` ({stages}{share.size / KIB:g} KiB)"
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.analyses.smem_transforms import SWIZZLES
-from pallas_lint.checks.gpu.declarations import Declaration, DeclarationRule
+from pallas_lint.checks.gpu.declarations import DeclarationRule, SmemDeclaration
 from pallas_lint.checks.stages import Stage
 from pallas_lint.symbolic.algebra import show, substitute
 from pallas_lint.symbolic.constraints import Constraints
@@ -22,7 +22,7 @@ class SwizzleTrailingDimMismatch(DeclarationRule):
     code, name = "PAL408", "swizzle-trailing-dim-mismatch"
     stage = Stage.LOWERING
 
-    def check(self, declared: Declaration, constraints: Constraints) -> None:
+    def check(self, declared: SmemDeclaration, constraints: Constraints) -> None:
         (tiling, swizzle), dtype = declared.arrangement, declared.dtype
         rows = tiling or declared.shape
         if swizzle is None or dtype is None or not rows or not _never_fits(swizzle, rows[-1], dtype.bits, constraints):

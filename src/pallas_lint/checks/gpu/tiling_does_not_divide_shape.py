@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pallas_lint.checks.gpu.declarations import Declaration, DeclarationRule
+from pallas_lint.checks.gpu.declarations import DeclarationRule, SmemDeclaration
 from pallas_lint.checks.stages import Stage
 from pallas_lint.symbolic.algebra import show
 from pallas_lint.symbolic.constraints import Constraints
@@ -12,7 +12,7 @@ class TilingDoesNotDivideShape(DeclarationRule):
     code, name = "PAL414", "tiling-does-not-divide-shape"
     stage = Stage.LOWERING
 
-    def check(self, declared: Declaration, constraints: Constraints) -> None:
+    def check(self, declared: SmemDeclaration, constraints: Constraints) -> None:
         shape, tiling = declared.shape, declared.arrangement.tiling
         if shape is None or len(shape) < len(tiling):
             return

@@ -13,7 +13,7 @@ from pallas_lint.ir.traced import Array, Ref, Shape
 from pallas_lint.syntax.walk import quote
 
 
-class Operand(NamedTuple):
+class MmaOperand(NamedTuple):
     name: str
     value: Array | Ref | None
     shape: Shape | None  # Only if it is a matrix.
@@ -25,20 +25,20 @@ class Operand(NamedTuple):
         return self.value.steps.count("transpose") if isinstance(self.value, Ref) else 0
 
 
-def _operand(call: Call, name: str, position: int, otherwise: str) -> Operand:
+def _operand(call: Call, name: str, position: int, otherwise: str) -> MmaOperand:
     arg, constraints = call.args.arg(name, position), call.constraints
     if arg is None or not isinstance(arg.value, (Array, Ref)):
-        return Operand(otherwise, None, None, None, None)
+        return MmaOperand(otherwise, None, None, None, None)
     value = arg.value
     shape = constraints.resolve(value.shape) if len(value.shape or ()) == 2 else None
     arrangement = arrangement_of(value, constraints, transposed=True)
-    return Operand(quote(arg.node, otherwise), value, shape, known_dtype(value.dtype, constraints), arrangement)
+    return MmaOperand(quote(arg.node, otherwise), value, shape, known_dtype(value.dtype, constraints), arrangement)
 
 
 class WgmmaRule(Rule):
     calls = ("plgpu.wgmma",)
 
-    def problem(self, call: Call, acc: Operand, a: Operand, b: Operand) -> str | None:
+    def problem(self, call: Call, acc: MmaOperand, a: MmaOperand, b: MmaOperand) -> str | None:
         raise NotImplementedError
 
     def visit_Call(self, call: Call) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pallas_lint.checks.gpu.wgmma import Operand, WgmmaRule
+from pallas_lint.checks.gpu.wgmma import MmaOperand, WgmmaRule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array
@@ -20,7 +20,7 @@ class WgmmaBadDtype(WgmmaRule):
     code, name = "PAL411", "wgmma-bad-dtype"
     stage = Stage.LOWERING
 
-    def problem(self, call: Call, acc: Operand, a: Operand, b: Operand) -> str | None:
+    def problem(self, call: Call, acc: MmaOperand, a: MmaOperand, b: MmaOperand) -> str | None:
         if a.dtype and b.dtype and a.dtype != b.dtype and {a.dtype.name, b.dtype.name} != _FP8:
             return (
                 f"wgmma needs operands of one dtype, but {a.name} is {a.dtype} and {b.name} is {b.dtype}, "
@@ -58,7 +58,7 @@ class WgmmaBadDtype(WgmmaRule):
         return None
 
 
-def _is_matrix(operand: Operand) -> bool:
+def _is_matrix(operand: MmaOperand) -> bool:
     """Whether the buffer itself has two dimensions, so that a transpose can only be the swap of them."""
     return (
         operand.value is not None

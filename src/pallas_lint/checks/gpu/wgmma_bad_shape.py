@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pallas_lint.analyses.smem_transforms import SWIZZLES
-from pallas_lint.checks.gpu.wgmma import Operand, WgmmaRule
+from pallas_lint.checks.gpu.wgmma import MmaOperand, WgmmaRule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.ir.ops import Call
 from pallas_lint.symbolic.algebra import show
@@ -13,7 +13,7 @@ class WgmmaBadShape(WgmmaRule):
     code, name = "PAL410", "wgmma-bad-shape"
     stage = Stage.LOWERING
 
-    def problem(self, call: Call, acc: Operand, a: Operand, b: Operand) -> str | None:
+    def problem(self, call: Call, acc: MmaOperand, a: MmaOperand, b: MmaOperand) -> str | None:
         constraints = call.constraints
         sizes = {
             letter: [each.shape[axis] for each, axis in places if each.shape]

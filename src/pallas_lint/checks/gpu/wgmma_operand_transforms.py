@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from pallas_lint.analyses.smem_transforms import SWIZZLES
-from pallas_lint.checks.gpu.wgmma import Operand, WgmmaRule
+from pallas_lint.checks.gpu.wgmma import MmaOperand, WgmmaRule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Ref
 from pallas_lint.symbolic.algebra import show
 
 
-def _advice(operand: Operand) -> str:
+def _advice(operand: MmaOperand) -> str:
     width = 1024 // operand.dtype.bits if operand.dtype else "128 // itemsize"
     return f"transforms=(plgpu.TilingTransform((8, {width})), plgpu.SwizzleTransform(128))"
 
@@ -19,7 +19,7 @@ class WgmmaOperandTransforms(WgmmaRule):
     code, name = "PAL412", "wgmma-operand-transforms"
     stage = Stage.LOWERING
 
-    def problem(self, call: Call, acc: Operand, a: Operand, b: Operand) -> str | None:
+    def problem(self, call: Call, acc: MmaOperand, a: MmaOperand, b: MmaOperand) -> str | None:
         trace, constraints = call.trace, call.constraints
         checks_tiles = isinstance(a.value, Ref) or trace.semantics == "Warpgroup"
         for operand in (a, b):

@@ -13,7 +13,7 @@ from pallas_lint.ir.ops import Build
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Lib, Obj
 from pallas_lint.symbolic.symbols import SymExpr
 from pallas_lint.syntax.editor import Editor
-from pallas_lint.syntax.kinds import Kind
+from pallas_lint.syntax.kinds import Certainty
 
 
 def _conflicts(name: str, given: Arg) -> bool:
@@ -58,4 +58,4 @@ def _move(launch: Launch, spec: Obj, name: str, edit: Editor) -> None:
         edit.harmless()
         edit.assume_library(spec.node)
         if name == "grid":  # Beside a grid spec it may be None, but not in one.
-            edit.assume(written[name].value, kind=Kind.CONTAINER)
+            edit.assume(written[name].value, kind=Certainty.CONTAINER)

@@ -11,7 +11,7 @@ from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.ops import SpecTrees
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Instance, Obj, Value, has_known_length
 from pallas_lint.syntax.editor import Editor
-from pallas_lint.syntax.kinds import Kind
+from pallas_lint.syntax.kinds import Certainty
 
 _WORDS = {Role.INPUT: ("in_specs", "operand"), Role.OUTPUT: ("out_specs", "output")}
 
@@ -61,7 +61,7 @@ class SpecCountMismatch(Rule):
             edit.only_for(node, op.owner.node)
             outputs = op.owner.arg("out_shape")
             if op.role is Role.OUTPUT and outputs:
-                edit.assume(outputs.node, kind=Kind.CONTAINER)
+                edit.assume(outputs.node, kind=Certainty.CONTAINER)
             elif op.role is Role.INPUT and must_wrap:
                 edit.harmless()  # A bare spec fits no operands.
             else:

@@ -11,7 +11,7 @@ from pallas_lint.checks.base import Fixer, Rule
 from pallas_lint.checks.operations.calls import fails_for, operand_of, takes_traced_values
 from pallas_lint.checks.operations.indices import Cut, cuts_of, is_traced_here
 from pallas_lint.data.limits import LAST_WITH_TRITON
-from pallas_lint.data.operations import Failure, failures, is_listed
+from pallas_lint.data.operations import Unlowered, failures, is_listed
 from pallas_lint.data.operations_rewrites import rewrite
 from pallas_lint.ir.dtypes import BOOL
 from pallas_lint.ir.kinds import Spelling
@@ -55,13 +55,13 @@ class LoweringRule(Rule):
     def lowers(self, op: Op, result: Value) -> bool:
         return self.on_backend(op) and op.is_lowered(result)
 
-    def failures(self, op: Op, function: str) -> tuple[Failure, ...]:
+    def failures(self, op: Op, function: str) -> tuple[Unlowered, ...]:
         targets: tuple[str, ...] = (self.backend,)
         if self.backend == MOSAIC_GPU:
             targets = (op.trace.semantics,) if op.trace.semantics else ("Lane", "Warpgroup")
         return failures(function, targets, self._release.number)
 
-    def refuse(self, op: Op, subject: str, failure: Failure, advice: str, fix: Fixer | None = None) -> None:
+    def refuse(self, op: Op, subject: str, failure: Unlowered, advice: str, fix: Fixer | None = None) -> None:
         version = "" if failure.every_version else f" in {self._release}"
         cause = f" (no rule for the primitive `{failure.primitive}`)" if failure.primitive else ""
         upgrade = f", or use JAX {show_version(failure.lowers_in)}" if failure.lowers_in else ""
@@ -97,7 +97,7 @@ class LoweringRule(Rule):
             for failure in self.failures(op, function):
                 self.refuse(op, f"`.at[...].{op.method}` on an array", failure, rewrite(function, self.backend))
 
-    def failing_cut(self, op: ValueIndex, *kinds: str) -> tuple[Cut, Failure] | tuple[None, None]:
+    def failing_cut(self, op: ValueIndex, *kinds: str) -> tuple[Cut, Unlowered] | tuple[None, None]:
         """The first part of an array's index that cannot be lowered. With `kinds`, it must be one of them."""
         if self.lowers(op, op.result) and is_traced_here(op.array, op):
             rows = self.failures(op, "mask[]") if op.array.dtype == BOOL else ()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from pallas_lint.checks.operations.indices import is_traced_here, shape_of
 from pallas_lint.checks.operations.products import product_of
-from pallas_lint.data.operations import Failure
+from pallas_lint.data.operations import Unlowered
 from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, Ref
@@ -33,7 +33,7 @@ def takes_traced_values(call: Call) -> bool:
     )
 
 
-def fails_for(failure: Failure, call: Call) -> bool:
+def fails_for(failure: Unlowered, call: Call) -> bool:
     """The row's condition must be known to hold, and the call must not be one of the variants that the row spares."""
     condition = CONDITIONS.get(failure.when)
     if condition is None or not condition(call):

@@ -11,7 +11,7 @@ from pallas_lint.checks.base import Rule
 from pallas_lint.checks.operations.indices import takes_one_element
 from pallas_lint.checks.operations.products import product_of
 from pallas_lint.checks.requirements import subjects
-from pallas_lint.checks.requirements.expressions import Scope, parsed
+from pallas_lint.checks.requirements.expressions import Bindings, parsed
 from pallas_lint.checks.requirements.logic import NotKnown
 from pallas_lint.checks.requirements.subjects import Names, Subject
 from pallas_lint.checks.stages import Stage
@@ -84,10 +84,10 @@ class RequirementRule(Rule):
             for row in by_subject(target, self.name).get(about, ()):
                 if row.releases.include(jax):
                     subject = Subject(op, op.node, trace, names(row, jax), jax, self.context)
-                    for scope in _failures(row, Scope(subject)):
+                    for scope in _failures(row, Bindings(subject)):
                         return self._report(row, scope)
 
-    def _report(self, row: Requirement, scope: Scope) -> None:
+    def _report(self, row: Requirement, scope: Bindings) -> None:
         node = scope.subject.node
         with contextlib.suppress(NotKnown):
             node = scope.arg(parsed(row.at)).node if row.at else node
@@ -108,7 +108,7 @@ class AccessRule(RequirementRule):
             self.check(op, "element", lambda row, jax: subjects.of_index(op))
 
 
-def _failures(row: Requirement, scope: Scope) -> Iterator[Scope]:
+def _failures(row: Requirement, scope: Bindings) -> Iterator[Bindings]:
     """The scopes in which the row surely applies and surely is not met."""
     scopes = [scope]
     if row.each:

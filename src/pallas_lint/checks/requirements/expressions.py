@@ -38,7 +38,7 @@ def parsed_message(says: str) -> ast.expr:
 
 
 @dataclass(frozen=True)
-class Scope:
+class Bindings:
     """A subject's names, and those that `each` or a generator has bound."""
 
     subject: Subject
@@ -58,7 +58,7 @@ class Scope:
                 return (some if name == "any" else every)(lambda scope: scope.holds(test), scopes)
         return logic.truth(self.value(node), self.subject.trace.constraints)
 
-    def each(self, target: ast.expr, sequence: ast.expr) -> Iterator[Scope]:
+    def each(self, target: ast.expr, sequence: ast.expr) -> Iterator[Bindings]:
         """A scope for each item. One that stands for unknown items decides nothing."""
         given = self.arg(sequence)
         if not isinstance(target, ast.Name) or not isinstance(given.value, (tuple, list, dict)):

@@ -7,13 +7,13 @@ import difflib
 from pallas_lint.checks.base import Rule
 from pallas_lint.checks.shapes.base import is_near_a_launch
 from pallas_lint.checks.wording import counted
-from pallas_lint.data.signatures import Signature, history
+from pallas_lint.data.signatures import ArraySignature, history
 from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Args
 
 
-def _misfit(signature: Signature | None, args: Args) -> tuple[str, str] | None:
+def _misfit(signature: ArraySignature | None, args: Args) -> tuple[str, str] | None:
     """What the function does not do, and the advice."""
     if signature is None:
         return "does not exist", "see JAX's changelog for what replaces it"
@@ -40,7 +40,7 @@ class ArgumentNotTaken(Rule):
     def wants(self, function: str) -> bool:
         return bool(history(function))
 
-    def _possible(self, function: str) -> list[Signature | None]:
+    def _possible(self, function: str) -> list[ArraySignature | None]:
         """The signatures that the user's release may have, the likeliest first; none if it is older than the table."""
         known, version = history(function), self.jax.number
         if version < min(known):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pallas_lint.analyses.sync.events import Kind
+from pallas_lint.analyses.sync.events import HazardKind
 from pallas_lint.analyses.sync.hazards import Hazard
 from pallas_lint.checks.copy_wording import named, written
 from pallas_lint.checks.stages import Spoils
@@ -19,7 +19,7 @@ def _is_partly_awaited(hazard: Hazard) -> bool:
 class AsyncCopyNeverAwaited(HazardRule):
     code, name = "PAL312", "async-copy-never-awaited"
     spoils = Spoils.WRITES
-    backends, kinds = (TPU,), (Kind.LEFT_OVER,)
+    backends, kinds = (TPU,), (HazardKind.LEFT_OVER,)
 
     def tell(self, hazard: Hazard) -> None:
         start, use = story.copy_of(hazard.at), story.use_at(hazard.at)
@@ -45,7 +45,7 @@ class AsyncCopyNeverAwaited(HazardRule):
 
 class SemaphoreLeftSignalled(HazardRule):
     code, name = "PAL381", "semaphore-left-signalled"
-    backends, kinds = (TPU,), (Kind.LEFT_OVER,)
+    backends, kinds = (TPU,), (HazardKind.LEFT_OVER,)
 
     def tell(self, hazard: Hazard) -> None:
         semaphore, start = story.counter_of(hazard.at), story.copy_of(hazard.at)

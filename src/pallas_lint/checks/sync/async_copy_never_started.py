@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
-from pallas_lint.analyses.sync.events import Kind
+from pallas_lint.analyses.sync.events import HazardKind
 from pallas_lint.analyses.sync.hazards import Hazard
 from pallas_lint.checks.copy_wording import named, written
 from pallas_lint.checks.stages import Spoils
@@ -20,7 +20,7 @@ from pallas_lint.settings import TPU
 class AsyncCopyNeverStarted(HazardRule):
     code, name = "PAL313", "async-copy-never-started"
     spoils = Spoils.WRITES
-    backends, kinds = (TPU,), (Kind.HANG,)
+    backends, kinds = (TPU,), (HazardKind.HANG,)
 
     def visit_Discard(self, op: ops.Discard) -> None:
         copy = op.value

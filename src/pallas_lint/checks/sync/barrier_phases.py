@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pallas_lint.analyses.sync.events import Kind
+from pallas_lint.analyses.sync.events import HazardKind
 from pallas_lint.analyses.sync.hazards import Hazard
 from pallas_lint.checks.stages import Spoils
 from pallas_lint.checks.sync import story
@@ -14,7 +14,7 @@ from pallas_lint.settings import MOSAIC_GPU
 class BarrierWaitNeverReturns(HazardRule):
     code, name = "PAL480", "barrier-wait-never-returns"
     spoils = Spoils.WRITES
-    backends, kinds = (MOSAIC_GPU,), (Kind.HANG,)
+    backends, kinds = (MOSAIC_GPU,), (HazardKind.HANG,)
     visit_Launched = HazardRule.visit_CopyStart
 
     def tell(self, hazard: Hazard) -> None:
@@ -42,7 +42,7 @@ class BarrierWaitNeverReturns(HazardRule):
 class ThreadsWaitForEachOther(HazardRule):
     code, name = "PAL481", "threads-wait-for-each-other"
     spoils = Spoils.WRITES
-    backends, kinds = (MOSAIC_GPU,), (Kind.DEADLOCK,)
+    backends, kinds = (MOSAIC_GPU,), (HazardKind.DEADLOCK,)
 
     def tell(self, hazard: Hazard) -> None:
         if other := hazard.other:
@@ -58,25 +58,28 @@ class ThreadsWaitForEachOther(HazardRule):
 
 class BarrierPhaseNotAwaited(HazardRule):
     code, name = "PAL482", "barrier-phase-not-awaited"
-    backends, kinds = (MOSAIC_GPU,), (Kind.OVERRUN, Kind.UNOBSERVED, Kind.HALF_ARRIVED, Kind.LEFT_OVER)
+    backends, kinds = (
+        (MOSAIC_GPU,),
+        (HazardKind.OVERRUN, HazardKind.UNOBSERVED, HazardKind.HALF_ARRIVED, HazardKind.LEFT_OVER),
+    )
 
     def tell(self, hazard: Hazard) -> None:
         if hazard.buffer is None:
             return
         barrier, when, places = story.counter_of(hazard.at), story.at(hazard.at), story.waits_for(hazard.at)
-        if hazard.kind is Kind.OVERRUN and hazard.other:
+        if hazard.kind is HazardKind.OVERRUN and hazard.other:
             message = (
                 f"{barrier} can complete again before this wait{story.by(hazard.at)}{when} has seen its last phase, so "
                 "the wait may hang; wait once for each phase, and hold the next arrival back until then"
             )
             places = [(hazard.other.item.node, f"completed again here{story.at(hazard.other)}")]
-        elif hazard.kind is Kind.UNOBSERVED:
+        elif hazard.kind is HazardKind.UNOBSERVED:
             seen, phases = hazard.numbers
             message = (
                 f"{barrier} completes {phases} phases and the kernel waits for {f'only {seen}' if seen else 'none'} of "
                 "them, so what it should order is not ordered; call `plgpu.barrier_wait` once for each phase"
             )
-        elif hazard.kind is Kind.HALF_ARRIVED:
+        elif hazard.kind is HazardKind.HALF_ARRIVED:
             message = (
                 f"{barrier} is left with {hazard.numbers[0]} of {hazard.numbers[1]} arrivals after this one{when}, so "
                 "its phases do not match the arrivals; make each phase get `num_arrivals` of them"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pallas_lint.analyses.sync.events import Kind
+from pallas_lint.analyses.sync.events import HazardKind
 from pallas_lint.analyses.sync.hazards import Hazard
 from pallas_lint.checks.sync import story
 from pallas_lint.checks.sync.base import HazardRule
@@ -11,7 +11,7 @@ from pallas_lint.settings import MOSAIC_GPU
 
 class BarrierTooFewArrivals(HazardRule):
     code, name = "PAL405", "barrier-too-few-arrivals"
-    backends, kinds = (MOSAIC_GPU,), (Kind.CROWDED,)
+    backends, kinds = (MOSAIC_GPU,), (HazardKind.CROWDED,)
 
     def tell(self, hazard: Hazard) -> None:
         copies, arrivals = hazard.numbers

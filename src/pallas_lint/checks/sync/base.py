@@ -7,9 +7,9 @@ from typing import ClassVar
 
 import libcst as cst
 
-from pallas_lint.analyses.sync.events import Kind
+from pallas_lint.analyses.sync.events import HazardKind
 from pallas_lint.analyses.sync.hazards import Hazard, findings_of
-from pallas_lint.analyses.sync.witnesses import Claim, name_of
+from pallas_lint.analyses.sync.witnesses import CandidateHazard, name_of
 from pallas_lint.checks.base import Context, Fixer, Rule
 from pallas_lint.checks.stages import Stage
 from pallas_lint.ir import ops
@@ -17,7 +17,7 @@ from pallas_lint.ir.copies import Synchronisation
 from pallas_lint.ir.launches import Region, Trace
 from pallas_lint.ir.ops import Op, remembered
 
-RACES = (Kind.READ_EARLY, Kind.OVERWRITTEN, Kind.CLOBBERED)
+RACES = (HazardKind.READ_EARLY, HazardKind.OVERWRITTEN, HazardKind.CLOBBERED)
 
 
 def _anchor(hazard: Hazard, trace: Trace) -> Op | None:
@@ -45,7 +45,7 @@ class HazardRule(Rule):
 
     stage = Stage.ACCESSING
     backends: ClassVar[tuple[str, ...]]
-    kinds: ClassVar[tuple[Kind, ...]]
+    kinds: ClassVar[tuple[HazardKind, ...]]
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -74,10 +74,12 @@ class HazardRule(Rule):
     ) -> None:
         """Report at the hazard's own operation, once for its buffer unless there is another `dedupe_key`."""
         key = dedupe_key or (hazard.buffer.key if hazard.buffer else None)
-        self.report(hazard.at.item.node, message, related=related, fix=fix, dedupe_key=key, on_all_paths=hazard.claim)
+        self.report(
+            hazard.at.item.node, message, related=related, fix=fix, dedupe_key=key, on_all_paths=hazard.candidate
+        )
 
     def has_judged(self, op: Op) -> bool:
         return not isinstance(op, Synchronisation) or name_of(op) in findings_of(op.trace).cleared
 
     def is_refuted(self, key: Hashable) -> bool:
-        return key.is_refuted if type(key) is Claim else super().is_refuted(key)
+        return key.is_refuted if type(key) is CandidateHazard else super().is_refuted(key)

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from pallas_lint.analyses.sync.events import Kind
-from pallas_lint.analyses.sync.hazards import Hazard, Moment
+from pallas_lint.analyses.sync.events import HazardKind
+from pallas_lint.analyses.sync.hazards import Hazard, Occurrence
 from pallas_lint.checks.copy_wording import named
 from pallas_lint.checks.sync import story
 from pallas_lint.checks.sync.base import HazardRule
 from pallas_lint.settings import TPU
 
 
-def _places(start: Moment) -> list[story.Place]:
+def _places(start: Occurrence) -> list[story.Place]:
     return [(start.item.node, "the copy starts here"), *story.waits_for(start)]
 
 
 class BufferOverwrittenDuringCopy(HazardRule):
     code, name = "PAL328", "buffer-overwritten-during-copy"
-    backends, kinds = (TPU,), (Kind.OVERWRITTEN,)
+    backends, kinds = (TPU,), (HazardKind.OVERWRITTEN,)
 
     def tell(self, hazard: Hazard) -> None:
         if (first := hazard.other) and (start := story.copy_of(first)):
@@ -31,7 +31,7 @@ class BufferOverwrittenDuringCopy(HazardRule):
 
 class BufferReadDuringCopy(HazardRule):
     code, name = "PAL329", "buffer-read-during-copy"
-    backends, kinds = (TPU,), (Kind.READ_EARLY,)
+    backends, kinds = (TPU,), (HazardKind.READ_EARLY,)
 
     def tell(self, hazard: Hazard) -> None:
         if (first := hazard.other) and (start := story.copy_of(first)):
@@ -46,7 +46,7 @@ class BufferReadDuringCopy(HazardRule):
 
 class CopyDestinationWritten(HazardRule):
     code, name = "PAL382", "copy-destination-written"
-    backends, kinds = (TPU,), (Kind.CLOBBERED,)
+    backends, kinds = (TPU,), (HazardKind.CLOBBERED,)
 
     def tell(self, hazard: Hazard) -> None:
         if (first := hazard.other) and (start := story.copy_of(first)):

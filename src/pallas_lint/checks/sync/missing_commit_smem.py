@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
-from pallas_lint.analyses.sync.events import Kind
+from pallas_lint.analyses.sync.events import HazardKind
 from pallas_lint.analyses.sync.hazards import Hazard
 from pallas_lint.checks.copy_wording import named
 from pallas_lint.checks.sync import story
@@ -19,7 +19,7 @@ from pallas_lint.syntax.editor import Editor
 
 class MissingCommitSmem(HazardRule):
     code, name = "PAL401", "missing-commit-smem"
-    backends, kinds = (MOSAIC_GPU,), (Kind.UNFENCED,)
+    backends, kinds = (MOSAIC_GPU,), (HazardKind.UNFENCED,)
 
     def tell(self, hazard: Hazard) -> None:
         if start := story.copy_of(hazard.at):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pallas_lint.analyses.sync.events import Kind
+from pallas_lint.analyses.sync.events import HazardKind
 from pallas_lint.analyses.sync.hazards import Hazard
 from pallas_lint.checks.stages import Spoils
 from pallas_lint.checks.sync import story
@@ -13,7 +13,7 @@ from pallas_lint.settings import MOSAIC_GPU, TPU
 class SlotOutOfRange(HazardRule):
     code, name = "PAL280", "slot-out-of-range"
     spoils = Spoils.WRITES
-    backends, kinds = (TPU, MOSAIC_GPU), (Kind.OUT_OF_RANGE,)
+    backends, kinds = (TPU, MOSAIC_GPU), (HazardKind.OUT_OF_RANGE,)
 
     def tell(self, hazard: Hazard) -> None:
         index, extent = hazard.numbers

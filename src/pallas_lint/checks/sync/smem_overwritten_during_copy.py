@@ -6,7 +6,7 @@ from functools import partial
 
 import libcst as cst
 
-from pallas_lint.analyses.sync.events import Kind
+from pallas_lint.analyses.sync.events import HazardKind
 from pallas_lint.analyses.sync.hazards import Hazard
 from pallas_lint.checks.copy_wording import named
 from pallas_lint.checks.sync import story
@@ -18,7 +18,7 @@ from pallas_lint.syntax.editor import Editor
 
 class SmemOverwrittenDuringCopy(HazardRule):
     code, name = "PAL404", "smem-overwritten-during-copy"
-    backends, kinds = (MOSAIC_GPU,), (Kind.OVERWRITTEN,)
+    backends, kinds = (MOSAIC_GPU,), (HazardKind.OVERWRITTEN,)
 
     def tell(self, hazard: Hazard) -> None:
         if (first := hazard.other) is None or (start := story.copy_of(first)) is None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pallas_lint.analyses.sync.events import Kind
+from pallas_lint.analyses.sync.events import HazardKind
 from pallas_lint.analyses.sync.hazards import Hazard
 from pallas_lint.checks.sync import story
 from pallas_lint.checks.sync.base import HazardRule
@@ -12,7 +12,7 @@ from pallas_lint.settings import MOSAIC_GPU
 
 class SmemReadBeforeBarrierWait(HazardRule):
     code, name = "PAL402", "smem-read-before-barrier-wait"
-    backends, kinds = (MOSAIC_GPU,), (Kind.READ_EARLY,)
+    backends, kinds = (MOSAIC_GPU,), (HazardKind.READ_EARLY,)
     visit_Launched = HazardRule.visit_CopyStart
 
     def tell(self, hazard: Hazard) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 
 import libcst as cst
 
-from pallas_lint.analyses.sync.events import Kind
+from pallas_lint.analyses.sync.events import HazardKind
 from pallas_lint.analyses.sync.hazards import Hazard
 from pallas_lint.checks.copy_wording import named
 from pallas_lint.checks.sync import story
@@ -22,7 +22,7 @@ from pallas_lint.syntax.walk import walk
 
 class SmemToGmemCopyNotAwaited(HazardRule):
     code, name = "PAL403", "smem-to-gmem-copy-not-awaited"
-    backends, kinds = (MOSAIC_GPU,), (Kind.LEFT_OVER,)
+    backends, kinds = (MOSAIC_GPU,), (HazardKind.LEFT_OVER,)
 
     def tell(self, hazard: Hazard) -> None:
         if (start := story.copy_of(hazard.at)) and start.copy.kind is CopyKind.STORE:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from pallas_lint.analyses.sync.events import Kind
-from pallas_lint.analyses.sync.hazards import Hazard, Moment
+from pallas_lint.analyses.sync.events import HazardKind
+from pallas_lint.analyses.sync.hazards import Hazard, Occurrence
 from pallas_lint.checks.sync import story
 from pallas_lint.checks.sync.base import RACES, HazardRule
 from pallas_lint.ir.copies import AsyncStart, CopyKind, CopyStart, Queue, Signal
@@ -16,19 +16,19 @@ _TMEM_WAITS = {Queue.TMEM_LOADS: "wait_load_tmem", Queue.TMEM_STORES: "commit_tm
 def _use(hazard: Hazard) -> str:
     """What the later access does to the buffer."""
     item, name = hazard.at.item, story.name_of(hazard.buffer)
-    verb = "read" if hazard.kind is Kind.READ_EARLY else "written"
+    verb = "read" if hazard.kind is HazardKind.READ_EARLY else "written"
     verb = "refilled by the pipeline" if isinstance(item, Region) else "released" if type(item) is Signal else verb
     return f"{name} is {verb}{story.by(hazard.at, hazard.other)}{story.at(hazard.at)}"
 
 
-def _work(hazard: Hazard, first: Moment) -> str:
+def _work(hazard: Hazard, first: Occurrence) -> str:
     item = first.item
     what = f"`{item.via}`" if type(item) is AsyncStart else "the copy" if type(item) is CopyStart else "an access"
-    verb = "reading" if hazard.kind is Kind.OVERWRITTEN else "writing"
+    verb = "reading" if hazard.kind is HazardKind.OVERWRITTEN else "writing"
     return f"{what}{story.by(first, hazard.at)}{story.since(first, hazard.at)} may still be {verb} it"
 
 
-def _advice(hazard: Hazard, first: Moment) -> str:
+def _advice(hazard: Hazard, first: Occurrence) -> str:
     item = first.item
     if type(item) is AsyncStart and item.queue is Queue.WGMMA:
         if isinstance(hazard.at.item, Region):
@@ -71,7 +71,7 @@ class UnorderedBufferAccess(HazardRule):
 def _is_refill(hazard: Hazard) -> bool:
     """Whether another thread's copy is for a later turn than the read, which therefore comes too late."""
     first, then = hazard.other, hazard.at
-    if hazard.kind is not Kind.READ_EARLY or first is None or story.thread_of(first) == story.thread_of(then):
+    if hazard.kind is not HazardKind.READ_EARLY or first is None or story.thread_of(first) == story.thread_of(then):
         return False
     return len(first.turns) == len(then.turns) and [turn for _, turn in first.turns] > [turn for _, turn in then.turns]
 
@@ -79,9 +79,9 @@ def _is_refill(hazard: Hazard) -> bool:
 def is_plain_copy_race(hazard: Hazard) -> bool:
     """A read during a copy into SMEM, and a write during a copy out of it, have rules of their own."""
     item = hazard.other.item if hazard.other else None
-    if hazard.kind is Kind.READ_EARLY and not _is_refill(hazard):
+    if hazard.kind is HazardKind.READ_EARLY and not _is_refill(hazard):
         return isinstance(item, Region) or (type(item) is CopyStart and item.copy.kind is CopyKind.LOAD)
-    return hazard.kind is Kind.OVERWRITTEN and type(item) is CopyStart
+    return hazard.kind is HazardKind.OVERWRITTEN and type(item) is CopyStart
 
 
 class TmemAccessNotAwaited(HazardRule):

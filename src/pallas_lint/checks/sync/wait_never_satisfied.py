@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pallas_lint.analyses.sync.events import Kind
+from pallas_lint.analyses.sync.events import HazardKind
 from pallas_lint.analyses.sync.hazards import Hazard
 from pallas_lint.checks.stages import Spoils
 from pallas_lint.checks.sync import story
@@ -14,7 +14,7 @@ from pallas_lint.settings import TPU
 class WaitNeverSatisfied(HazardRule):
     code, name = "PAL380", "wait-never-satisfied"
     spoils = Spoils.WRITES
-    backends, kinds = (TPU,), (Kind.HANG,)
+    backends, kinds = (TPU,), (HazardKind.HANG,)
 
     def tell(self, hazard: Hazard) -> None:
         wait, last = hazard.at.item, hazard.other

@@ -11,7 +11,7 @@ from pallas_lint.analyses.tensor_memory import COLUMN_BYTES, COLUMNS, tensor_mem
 from pallas_lint.analyses.vector_memory import vmem_footprint, vmem_limits
 from pallas_lint.data.devices import devices_of, roomiest_gpu
 from pallas_lint.frontends.inspection.gaps import gaps_of
-from pallas_lint.frontends.inspection.summaries import LaunchSummary, Memory, RefSummary
+from pallas_lint.frontends.inspection.summaries import LaunchSummary, MemoryUse, RefSummary
 from pallas_lint.ir.dtypes import DType, ElementType
 from pallas_lint.ir.kinds import Role
 from pallas_lint.ir.launches import Launch
@@ -29,8 +29,8 @@ Sizes = dict[Buffer, int]
 
 def describe(op: Launched, source: Source, line: int, device: str | None) -> LaunchSummary:
     launch, trace = op.owner, op.body
-    memory: Memory | None = None
-    tmem: Memory | None = None
+    memory: MemoryUse | None = None
+    tmem: MemoryUse | None = None
     sizes: Sizes = {}
     if trace.tensorcore and trace.launch:
         memory, sizes = _vmem(op, trace.launch, device)
@@ -112,7 +112,7 @@ def _ref(buffer: Buffer, number: int, size: int | None, constraints: Constraints
     )
 
 
-def _vmem(op: Launched, launch: Launch, device: str | None) -> tuple[Memory, Sizes]:
+def _vmem(op: Launched, launch: Launch, device: str | None) -> tuple[MemoryUse, Sizes]:
     footprint = vmem_footprint(op.body)
     devices = devices_of(TPU, device)
     chip = f"TPU {devices[0].name}" if len(devices) == 1 else "the roomiest TPU"
@@ -120,20 +120,20 @@ def _vmem(op: Launched, launch: Launch, device: str | None) -> tuple[Memory, Siz
     limit = max(vmem_limits(launch, each, op.constraints)[0] for each in measured)
     reason = {"explicit": "its vmem_limit_bytes", "default": f"the default on {chip}", "capacity": f"all of {chip}"}
     uncounted = sum(not share.exact for share in footprint.shares)
-    memory = Memory("vmem", footprint.size, uncounted, limit.size, reason[limit.kind])
+    memory = MemoryUse("vmem", footprint.size, uncounted, limit.size, reason[limit.kind])
     return memory, {share.buffer: share.size for share in footprint.shares if share.each is not None}
 
 
-def _smem(op: Launched, device: str | None) -> tuple[Memory, Sizes]:
+def _smem(op: Launched, device: str | None) -> tuple[MemoryUse, Sizes]:
     usage = shared_memory(op.body)
     roomiest = roomiest_gpu(device)
-    memory = Memory("smem", usage.total, len(usage.uncounted), roomiest.smem, f"a thread block on {roomiest.kind}")
+    memory = MemoryUse("smem", usage.total, len(usage.uncounted), roomiest.smem, f"a thread block on {roomiest.kind}")
     return memory, {share.buffer: share.total for share in usage.shares}
 
 
-def _tmem(op: Launched) -> tuple[Memory | None, Sizes]:
+def _tmem(op: Launched) -> tuple[MemoryUse | None, Sizes]:
     usage = tensor_memory(op.body)
     reason = f"{COLUMNS} columns, of which it takes {usage.total}"
-    memory = Memory("tmem", usage.total * COLUMN_BYTES, len(usage.uncounted), COLUMNS * COLUMN_BYTES, reason)
+    memory = MemoryUse("tmem", usage.total * COLUMN_BYTES, len(usage.uncounted), COLUMNS * COLUMN_BYTES, reason)
     sizes = {buffer: columns * COLUMN_BYTES for buffer, columns in usage.shares.items()}
     return memory if usage.shares or usage.uncounted else None, sizes

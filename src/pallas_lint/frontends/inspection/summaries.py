@@ -51,7 +51,7 @@ class ValueSummary:
 
 
 @dataclass(frozen=True)
-class Memory:
+class MemoryUse:
     space: str
     at_least: int
     uncounted: int  # Buffers whose size is not known, or not exactly.
@@ -78,9 +78,9 @@ class LaunchSummary:
     mode: str | None  # "TensorCore", "SparseCore", or Mosaic GPU's lowering semantics.
     grid: tuple[int | str, ...] | None
     refs: tuple[RefSummary, ...]
-    memory: Memory | None
+    memory: MemoryUse | None
     gaps: tuple[Gap, ...]
-    tmem: Memory | None = None  # For a Blackwell kernel that allocates any.
+    tmem: MemoryUse | None = None  # For a Blackwell kernel that allocates any.
     variants: int = 1  # How many different forms of it the file's callers and flags give.
     ir: list[str] | None = None  # With `--ir`. A pipeline's is a part of its kernel's.
 

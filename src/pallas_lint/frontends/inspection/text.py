@@ -5,7 +5,14 @@ from __future__ import annotations
 import textwrap
 
 from pallas_lint.analyses.vector_memory import show_bytes
-from pallas_lint.frontends.inspection.summaries import Gap, Inspection, LaunchSummary, Memory, RefSummary, ValueSummary
+from pallas_lint.frontends.inspection.summaries import (
+    Gap,
+    Inspection,
+    LaunchSummary,
+    MemoryUse,
+    RefSummary,
+    ValueSummary,
+)
 from pallas_lint.frontends.wording import count, printable
 from pallas_lint.ir.dtypes import named
 from pallas_lint.ir.type_text import short_name
@@ -54,7 +61,7 @@ def _launch(launch: LaunchSummary) -> list[str]:
     return lines
 
 
-def _memory(memory: Memory) -> str:
+def _memory(memory: MemoryUse) -> str:
     uncounted = f" ({count(memory.uncounted, 'buffer')} not fully counted)" if memory.uncounted else ""
     need = f"at least {show_bytes(memory.at_least)}{uncounted}" if memory.at_least or not uncounted else "not known"
     if memory.limit is None:

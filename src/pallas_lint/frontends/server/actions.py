@@ -12,7 +12,7 @@ from pallas_lint.frontends.noqa.adding import silencers
 from pallas_lint.frontends.noqa.comments import stretches
 from pallas_lint.frontends.server.diagnostics import diagnostics
 from pallas_lint.frontends.server.open_files import texts_for
-from pallas_lint.frontends.server.view import View
+from pallas_lint.frontends.server.view import FileView
 from pallas_lint.frontends.wording import printable, split_advice
 
 QUICK_FIX, FIX_ALL = "quickfix", "source.fixAll.pallas-lint"
@@ -22,7 +22,7 @@ def is_wanted(kind: str, context: types.CodeActionContext) -> bool:
     return not context.only or any(f"{kind}.".startswith(f"{each}.") or not each for each in context.only)
 
 
-def quick_fixes(view: View, uri: str, where: types.Range, with_versions: bool) -> Iterator[types.CodeAction]:
+def quick_fixes(view: FileView, uri: str, where: types.Range, with_versions: bool) -> Iterator[types.CodeAction]:
     """For the findings on the lines of the range. The fixes come before the comments."""
     found = [
         (finding, diagnostic)
@@ -48,7 +48,7 @@ def _title(finding: Finding) -> str:
     return f"{'Fix' if finding.fix and finding.fix.safe else 'Unsafe fix for'} {finding.code}: {advice}"
 
 
-def fix_all(view: View, uri: str, context: types.CodeActionContext) -> types.CodeAction | None:
+def fix_all(view: FileView, uri: str, context: types.CodeActionContext) -> types.CodeAction | None:
     """Without its edit, which takes further checks.
 
     On saving a notebook, an editor asks each cell for this kind and applies all answers. So only one cell gives it.
@@ -60,7 +60,7 @@ def fix_all(view: View, uri: str, context: types.CodeActionContext) -> types.Cod
     return types.CodeAction("pallas-lint: apply all safe fixes", FIX_ALL, data={"uri": uri})
 
 
-def workspace_edit(view: View, module: str, with_versions: bool) -> types.WorkspaceEdit | None:
+def workspace_edit(view: FileView, module: str, with_versions: bool) -> types.WorkspaceEdit | None:
     """What turns the checked module into this one. None if that would touch a buffer that has changed since."""
     edits = {}
     for buffer, text in texts_for(module, view.checked.file, view.checked.document).items():

@@ -21,7 +21,7 @@ from pallas_lint.frontends.inspection.notes import Note, notes_of
 from pallas_lint.frontends.noqa.comments import silences_file
 from pallas_lint.frontends.notebooks.magics import as_python
 from pallas_lint.frontends.reporting import at_home, reported, settings_finding
-from pallas_lint.frontends.server.open_files import Buffer, OpenFile, document_of
+from pallas_lint.frontends.server.open_files import OpenFile, TextBuffer, document_of
 from pallas_lint.frontends.server.positions import BOM
 from pallas_lint.interpreter.watching import Cancelled, watching
 from pallas_lint.project import snapshots
@@ -51,8 +51,8 @@ class Checked:
 
 
 class Parsed(NamedTuple):
-    tried: Buffer
-    good: Buffer | None  # The last version that parsed.
+    tried: TextBuffer
+    good: TextBuffer | None  # The last version that parsed.
 
 
 class Checker:
@@ -75,7 +75,7 @@ class Checker:
         self._snapshot = snapshots.Snapshot({path: buffer.text for path, buffer in modules if path and buffer})
         return self._new_resolver()
 
-    def _parse(self, buffer: Buffer) -> Parsed:
+    def _parse(self, buffer: TextBuffer) -> Parsed:
         before = self._parsed.get(buffer.uri)
         good = before.good if before else None
         if good and good.text == buffer.text:
@@ -129,7 +129,7 @@ class Checker:
         self._sources[file.uri] = source
         return source
 
-    def _last_good(self, buffer: Buffer) -> Buffer:
+    def _last_good(self, buffer: TextBuffer) -> TextBuffer:
         good = self._parsed[buffer.uri].good
         return buffer._replace(text=good.text if good else "")
 
@@ -146,7 +146,7 @@ class Checker:
         return checked.fixed
 
 
-def _texts(file: OpenFile) -> list[Buffer]:
+def _texts(file: OpenFile) -> list[TextBuffer]:
     return [buffer._replace(version=None) for buffer in file.buffers]
 
 

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from pallas_lint.findings import Finding, Severity
-from pallas_lint.frontends.server.view import View
+from pallas_lint.frontends.server.view import FileView
 from pallas_lint.frontends.wording import printable
 from pallas_lint.records import records_folder
 
 _SEVERITIES = {Severity.ERROR: types.DiagnosticSeverity.Error, Severity.WARNING: types.DiagnosticSeverity.Warning}
 
 
-def diagnostics(view: View, uri: str) -> Iterator[tuple[Finding, types.Diagnostic]]:
+def diagnostics(view: FileView, uri: str) -> Iterator[tuple[Finding, types.Diagnostic]]:
     """Those of one buffer."""
     lines, records = view.lines(uri), records_folder()
     for finding in view.checked.findings:

@@ -18,7 +18,7 @@ from pallas_lint.frontends.server.hints import hints
 from pallas_lint.frontends.server.hovers import hover
 from pallas_lint.frontends.server.protocol import Protocol
 from pallas_lint.frontends.server.session import Session
-from pallas_lint.frontends.server.view import View
+from pallas_lint.frontends.server.view import FileView
 
 STACK_BYTES = 64 * 2**20  # Deep trees need more than some systems give a thread.
 SWITCH_SECONDS = 0.001  # How long a check may keep a message from being read.
@@ -101,7 +101,7 @@ def _changed(ls: Server, params: object) -> None:
     ls.session.changed()
 
 
-async def _unedited_view(ls: Server, uri: str) -> View | None:
+async def _unedited_view(ls: Server, uri: str) -> FileView | None:
     """None if the buffer changes while its check runs: the request's positions then mean nothing."""
     asked_about = ls.session.buffer(uri)
     view = await ls.session.view(uri)

@@ -6,13 +6,13 @@ from lsprotocol import types
 
 from pallas_lint.frontends.inspection.notes import ValueNote
 from pallas_lint.frontends.inspection.text import short_type
-from pallas_lint.frontends.server.view import View
+from pallas_lint.frontends.server.view import FileView
 from pallas_lint.frontends.wording import printable
 
 MAX_SHAPE = 32  # Characters. Past this, the longest sizes are left out.
 
 
-def hints(view: View, uri: str, where: types.Range) -> list[types.InlayHint]:
+def hints(view: FileView, uri: str, where: types.Range) -> list[types.InlayHint]:
     found = []
     for span, note in view.notes(uri):
         if type(note) is ValueNote and note.is_declaration:

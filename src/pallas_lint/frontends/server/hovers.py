@@ -10,7 +10,7 @@ from lsprotocol import types
 from pallas_lint.frontends.inspection.notes import LaunchNote, Note, ValueNote
 from pallas_lint.frontends.inspection.summaries import LaunchSummary, ValueSummary
 from pallas_lint.frontends.inspection.text import launch_rows, shape_text, short_type
-from pallas_lint.frontends.server.view import View
+from pallas_lint.frontends.server.view import FileView
 from pallas_lint.frontends.wording import count, printable
 
 MAX_FORMS = 4
@@ -36,7 +36,7 @@ class Writer:
         return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
-def hover(view: View, uri: str, position: types.Position, kind: types.MarkupKind) -> types.Hover | None:
+def hover(view: FileView, uri: str, position: types.Position, kind: types.MarkupKind) -> types.Hover | None:
     lines = view.lines(uri)
     point = lines.point(position)
     around = [(span, note) for span, note in view.notes(uri) if span[:2] <= point < span[2:]]

@@ -20,7 +20,7 @@ from pallas_lint.frontends.notebooks.storage import code_cells
 from pallas_lint.frontends.server.positions import BOM
 
 
-class Buffer(NamedTuple):
+class TextBuffer(NamedTuple):
     uri: str
     version: int | None
     text: str
@@ -32,10 +32,10 @@ class OpenFile(NamedTuple):
 
     uri: str
     path: str | None
-    buffers: tuple[Buffer, ...]
+    buffers: tuple[TextBuffer, ...]
     is_notebook: bool = False
 
-    def buffer(self, uri: str) -> Buffer | None:
+    def buffer(self, uri: str) -> TextBuffer | None:
         return next((buffer for buffer in self.buffers if buffer.uri == uri), None)
 
 
@@ -44,14 +44,14 @@ def open_files(workspace: Workspace) -> Iterator[OpenFile]:
     for notebook in workspace.notebook_documents.values():
         cells = ((number, cell, documents.pop(cell.document, None)) for number, cell in enumerate(notebook.cells, 1))
         buffers = tuple(
-            Buffer(document.uri, document.version, document.source, number)
+            TextBuffer(document.uri, document.version, document.source, number)
             for number, cell, document in cells
             if document and cell.kind == types.NotebookCellKind.Code and document.language_id == "python"
         )
         yield OpenFile(notebook.uri, to_fs_path(notebook.uri), buffers, is_notebook=True)
     for document in filter(_is_python, documents.values()):
         yield OpenFile(
-            document.uri, to_fs_path(document.uri), (Buffer(document.uri, document.version, document.source),)
+            document.uri, to_fs_path(document.uri), (TextBuffer(document.uri, document.version, document.source),)
         )
 
 
@@ -72,14 +72,14 @@ def document_of(file: OpenFile, root: str) -> Document:
     return Notebook(path.name, SourceFile(path, "utf-8", json.dumps({"cells": cells}).encode()))
 
 
-def place_of(span: Span, file: OpenFile, document: Document) -> tuple[Buffer, Span]:
+def place_of(span: Span, file: OpenFile, document: Document) -> tuple[TextBuffer, Span]:
     """Where a span of the module is for the editor."""
     cell, line = document.locate(span.line)
     buffer = next(buffer for buffer in file.buffers if buffer.cell == cell)
     return buffer, Span(line, span.column, line + span.end_line - span.line, span.end_column)
 
 
-def texts_for(module: str, file: OpenFile, document: Document) -> Mapping[Buffer, str]:
+def texts_for(module: str, file: OpenFile, document: Document) -> Mapping[TextBuffer, str]:
     """The text of each buffer once the module has been changed to this. Raises ValueError if there is none."""
     if not file.is_notebook:
         return {file.buffers[0]: module}

@@ -18,8 +18,8 @@ from pygls.lsp.server import LanguageServer
 from pallas_lint.frontends.config.resolver import Resolver
 from pallas_lint.frontends.server.checker import Checked, Checker
 from pallas_lint.frontends.server.diagnostics import diagnostics
-from pallas_lint.frontends.server.open_files import Buffer, OpenFile, open_files
-from pallas_lint.frontends.server.view import View
+from pallas_lint.frontends.server.open_files import OpenFile, TextBuffer, open_files
+from pallas_lint.frontends.server.view import FileView
 from pallas_lint.interpreter.watching import Cancelled
 
 POLL_SECONDS = 2.0  # For a client that does not watch files.
@@ -66,22 +66,22 @@ class Session:
         self._is_due.set()
         self._has_progress.set()
 
-    async def view(self, uri: str) -> View | None:
+    async def view(self, uri: str) -> FileView | None:
         """Of a buffer, once its file's result is up to date."""
         while (file := self._file_of(uri)) and file.uri in self._behind:
             self._has_progress.clear()
             await self._has_progress.wait()
         checked = self._checked.get(file.uri) if file else None
-        return View(file, checked, self._encoding) if file and checked and checked.file.buffer(uri) else None
+        return FileView(file, checked, self._encoding) if file and checked and checked.file.buffer(uri) else None
 
-    def buffer(self, uri: str) -> Buffer | None:
+    def buffer(self, uri: str) -> TextBuffer | None:
         file = self._file_of(uri)
         return file.buffer(uri) if file else None
 
     def _file_of(self, uri: str) -> OpenFile | None:
         return next((file for file in self._files.values() if file.buffer(uri)), None)
 
-    async def fix_all(self, view: View) -> str | None:
+    async def fix_all(self, view: FileView) -> str | None:
         """The module with all safe fixes. None if an edit came meanwhile."""
         stop = self._stop
         with contextlib.suppress(Cancelled):
@@ -124,7 +124,7 @@ class Session:
         """Nothing is said of a buffer while it does not parse, or has changed since."""
         if self._files.get(file.uri) != file:
             return
-        view = View(file, checked, self._encoding)
+        view = FileView(file, checked, self._encoding)
         for buffer in file.buffers:
             found = [diagnostic for _, diagnostic in diagnostics(view, buffer.uri)]
             params = types.PublishDiagnosticsParams(buffer.uri, found, buffer.version)

@@ -13,7 +13,7 @@ from pallas_lint.frontends.server.open_files import OpenFile, place_of
 from pallas_lint.frontends.server.positions import Lines, Moves
 
 
-class View:
+class FileView:
     def __init__(self, file: OpenFile, checked: Checked, encoding: str) -> None:
         self.file = file
         self.checked = checked

@@ -13,7 +13,7 @@ from pallas_lint.interpreter.exploration.budget import STEPS_FOR_A_RESULT, STEPS
 from pallas_lint.interpreter.python.annotations import believe_jaxtyping
 from pallas_lint.interpreter.python.errors import fail
 from pallas_lint.interpreter.python.starred import note_unpacking
-from pallas_lint.interpreter.python.statements import Signal
+from pallas_lint.interpreter.python.statements import Jump
 from pallas_lint.interpreter.reach import buffers_behind, buffers_touched
 from pallas_lint.interpreter.tracer import (
     CALLABLES,
@@ -245,7 +245,7 @@ def enter(
             scope.on_yield = on_yield
             scope.yields = t.made([]) if not on_yield and _is_generator(function) else None
             signal = t.run(node.body.body, scope)
-            at = signal.node if isinstance(signal, Signal) else node.name
+            at = signal.node if isinstance(signal, Jump) else node.name
             result = (signal and signal.value) or Arg(None, at)
     if not _passes_on(t, node, result):
         t.returned = Returned(function, at, result, scope)

@@ -13,7 +13,7 @@ from pallas_lint.interpreter.environments import Environment
 from pallas_lint.interpreter.python.branches import join, run_both, run_if
 from pallas_lint.interpreter.python.expressions import test
 from pallas_lint.interpreter.python.sequences import items
-from pallas_lint.interpreter.python.statements import Signal
+from pallas_lint.interpreter.python.statements import Jump
 from pallas_lint.interpreter.python.targets import assign
 from pallas_lint.interpreter.tracer import EXPRESSIONS, STATEMENTS, PathEnds, Tracer, handles
 from pallas_lint.ir.kinds import RegionKind
@@ -30,7 +30,7 @@ STEPS_FOR_UNROLLING = 20_000  # Past this in one kernel, or outside them, no loo
 STEPS_FOR_A_SEARCH = 2_000  # The same for nested loops with no launch and no real sizes, as over configs to tune.
 
 
-class Iteration(NamedTuple):
+class LoopTurn(NamedTuple):
     """One turn of a loop, or with an `axis` all that are left."""
 
     value: Value
@@ -75,18 +75,18 @@ def _summarise(
             value = scope.names[name].value
             scope.names[name] = on_any_turn(value, before.get(name, value))
     region.carries = [Carried(began[name], before[name], ended[name], scope.names[name].value) for name in before]
-    return signal if isinstance(signal, Signal) and signal.reason == "return" else None
+    return signal if isinstance(signal, Jump) and signal.reason == "return" else None
 
 
-def _rest(t: Tracer, count: Size, start: Size | None = None, step: Size = 1, lost: Value = None) -> Iteration:
+def _rest(t: Tracer, count: Size, start: Size | None = None, step: Size = 1, lost: Value = None) -> LoopTurn:
     """So many turns as one: over integers from `start`, or over the `lost` values."""
     axis = t.axis(count, "the loop index")
     if start is None:
-        return Iteration(t.unknown(lost), axis)
-    return Iteration(start + of(axis) * step if t.trace.is_kernel else t.fresh("int"), axis)
+        return LoopTurn(t.unknown(lost), axis)
+    return LoopTurn(start + of(axis) * step if t.trace.is_kernel else t.fresh("int"), axis)
 
 
-def _turns(t: Tracer, iterable: Value, node: cst.CSTNode) -> Iterator[Iteration]:
+def _turns(t: Tracer, iterable: Value, node: cst.CSTNode) -> Iterator[LoopTurn]:
     if type(iterable) is range and iterable[MAX_TURNS:]:
         iterable = Count((iterable[-1] - iterable.start) // iterable.step + 1, iterable.start, iterable.step)
     if type(iterable) is Count:
@@ -109,7 +109,7 @@ def _turns(t: Tracer, iterable: Value, node: cst.CSTNode) -> Iterator[Iteration]
             else:
                 yield _rest(t, count, lost=rest)
             return
-        yield _rest(t, t.fresh("int")) if value is UNKNOWN_ITEMS else Iteration(value)
+        yield _rest(t, t.fresh("int")) if value is UNKNOWN_ITEMS else LoopTurn(value)
 
 
 def _run_turn(t: Tracer, body: Sequence[cst.CSTNode], scope: Environment) -> object:
@@ -141,7 +141,7 @@ def _for(t: Tracer, node: cst.For, scope: Environment) -> object:
                 return _run_turn(t, node.body.body, scope)
 
         signal = _summarise(t, node, axis, scope, turn) if axis else turn()
-        if isinstance(signal, Signal) and signal.reason != "continue":
+        if isinstance(signal, Jump) and signal.reason != "continue":
             return signal if signal.reason == "return" else None
         if axis and node.orelse and t.decide(t.fresh("bool"), node):
             return None
@@ -158,7 +158,7 @@ def _while(t: Tracer, node: cst.While, scope: Environment) -> object:
         if condition is not True or t.steps - start > STEPS_PER_LOOP or len(t.path.decisions) > decisions:
             break
         signal = t.run(node.body.body, scope)
-        if isinstance(signal, Signal) and signal.reason != "continue":
+        if isinstance(signal, Jump) and signal.reason != "continue":
             return signal if signal.reason == "return" else None
     axis = t.axis(t.fresh("int"), "the loop index")
     signal = _summarise(t, node, axis, scope, lambda: _run_turn(t, node.body.body, scope))

@@ -27,7 +27,7 @@ from pallas_lint.syntax.walk import walk
 MAX_PROVOCATION = 3  # Statements. A longer `try` that catches any error is a harness.
 
 
-class Signal(NamedTuple):
+class Jump(NamedTuple):
     """Why a block ended early: "return", "break" or "continue"."""
 
     reason: str
@@ -83,13 +83,13 @@ def _augmented(t: Tracer, node: cst.AugAssign, scope: Environment) -> None:
 
 
 @handles(STATEMENTS, cst.Return)
-def _return(t: Tracer, node: cst.Return, scope: Environment) -> Signal:
-    return Signal("return", node, t.arg(node.value, scope) if node.value else None)
+def _return(t: Tracer, node: cst.Return, scope: Environment) -> Jump:
+    return Jump("return", node, t.arg(node.value, scope) if node.value else None)
 
 
 @handles(STATEMENTS, cst.Break, cst.Continue)
-def _jump(t: Tracer, node: cst.Break | cst.Continue, scope: Environment) -> Signal:
-    return Signal("break" if type(node) is cst.Break else "continue", node)
+def _jump(t: Tracer, node: cst.Break | cst.Continue, scope: Environment) -> Jump:
+    return Jump("break" if type(node) is cst.Break else "continue", node)
 
 
 @handles(STATEMENTS, cst.Raise)

@@ -97,7 +97,7 @@ class Site:
         self.taken: list[Value] = []
 
     @functools.cached_property
-    def signature(self) -> signatures.Signature:
+    def signature(self) -> signatures.ArraySignature:
         return signatures.nearest(self.name, self.t.program.jax.number)
 
     @property

@@ -7,16 +7,16 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from pathlib import Path
 
-from pallas_lint.project.cache.store import Store, digest
+from pallas_lint.project.cache.store import CacheFolder, digest
 from pallas_lint.project.outlines import Block, blocks_in
 
-_store: ContextVar[Store | None] = ContextVar("store", default=None)
+_store: ContextVar[CacheFolder | None] = ContextVar("store", default=None)
 _latest: dict[Path, tuple[str, list[Block]]] = {}  # With the text. Editing a file leaves nothing behind.
 
 
 @contextlib.contextmanager
 def kept_in(folder: str | None) -> Iterator[None]:
-    token = _store.set(Store(folder) if folder else None)
+    token = _store.set(CacheFolder(folder) if folder else None)
     try:
         yield
     finally:
@@ -30,7 +30,7 @@ def blocks_of(file: Path, text: str) -> list[Block]:
     return _latest[file][1]
 
 
-def _through(store: Store, file: Path, text: str) -> list[Block]:
+def _through(store: CacheFolder, file: Path, text: str) -> list[Block]:
     name, key = f"blocks {file}", digest(text)
     with contextlib.suppress(TypeError, ValueError, AttributeError):  # There is none, or it is not what we write.
         written_for, rows = store.read(name)

@@ -12,12 +12,12 @@ from pathlib import Path
 from pallas_lint.findings import Report
 from pallas_lint.project import snapshots
 from pallas_lint.project.cache.plain import from_plain, to_plain
-from pallas_lint.project.cache.store import Store, digest
+from pallas_lint.project.cache.store import CacheFolder, digest
 from pallas_lint.project.snapshots import QUERIES, Question, query
 from pallas_lint.settings import Settings
 
 
-def load(store: Store, text: str, path: Path, settings: Settings) -> Report | None:
+def load(store: CacheFolder, text: str, path: Path, settings: Settings) -> Report | None:
     entry = store.read(_name(path, settings))
     try:
         if entry["key"] == _key(text) and all(_answer(asked) == answer for asked, answer in entry["asked"].items()):
@@ -28,7 +28,7 @@ def load(store: Store, text: str, path: Path, settings: Settings) -> Report | No
 
 
 def save(
-    store: Store, text: str, path: Path, settings: Settings, report: Report, asked: Mapping[Question, object]
+    store: CacheFolder, text: str, path: Path, settings: Settings, report: Report, asked: Mapping[Question, object]
 ) -> None:
     """Call it under the snapshot in which the report was made."""
     if all(finding.code != "PAL002" for finding in report.findings):  # A fault, such as a lack of memory, may pass.

@@ -43,7 +43,7 @@ def build() -> str:
     return digest(*parts)
 
 
-class Store(NamedTuple):
+class CacheFolder(NamedTuple):
     folder: str
 
     def read(self, name: str) -> Any:

@@ -13,7 +13,7 @@ from pallas_lint.project.requirements import Declared
 REQUIREMENTS_FOLDER = "requirements"
 
 
-class Kind(enum.Enum):
+class FileRole(enum.Enum):
     LOCK = enum.auto()
     MAIN = enum.auto()
     SIDE = enum.auto()  # For one of several uses, such as requirements-docs.txt.
@@ -22,7 +22,7 @@ class Kind(enum.Enum):
 class Format(NamedTuple):
     """A file has this format if its path is `word`, or if it holds that word and matches `pattern`."""
 
-    kind: Kind
+    kind: FileRole
     reader: str
     word: str
     pattern: str = ""
@@ -36,31 +36,31 @@ class Format(NamedTuple):
 
 # Within a kind, the earlier file wins.
 _FORMATS = (
-    Format(Kind.LOCK, "locks.read_toml", "uv.lock"),
-    Format(Kind.LOCK, "locks.read_toml", "poetry.lock"),
-    Format(Kind.LOCK, "locks.read_toml", "pdm.lock"),
-    Format(Kind.LOCK, "locks.read_toml", "pylock.toml"),
-    Format(Kind.LOCK, "pipenv.read_lock", "Pipfile.lock"),
-    Format(Kind.LOCK, "locks.read_pixi", "pixi.lock"),
-    Format(Kind.LOCK, "locks.read_conda", "conda-lock.yml"),
-    Format(Kind.LOCK, "pip.read", "requirements", r"requirements[-_.]lock(\.txt)?"),
-    Format(Kind.MAIN, "pyproject.read", "pyproject.toml"),
-    Format(Kind.MAIN, "setuptools.read_cfg", "setup.cfg"),
-    Format(Kind.MAIN, "setuptools.read_py", "setup.py"),
-    Format(Kind.MAIN, "pipenv.read", "Pipfile"),
-    Format(Kind.MAIN, "pixi.read", "pixi.toml"),
-    Format(Kind.MAIN, "pyproject.read_uv_settings", "uv.toml"),
-    Format(Kind.MAIN, "pip.read", "requirements", r"requirements(/(requirements|base|common|main))?\.(in|txt)"),
-    Format(Kind.MAIN, "conda.read", "environment", r"environment\.ya?ml"),
-    Format(Kind.MAIN, "hints.read_python_version", ".python-version"),
-    Format(Kind.SIDE, "locks.read_toml", "pylock", r"pylock\.[^.]+\.toml"),
-    Format(Kind.SIDE, "pip.read", "requirements", r"(.*[-_.])?requirements([-_./].*)?\.(txt|in|lock)"),
-    Format(Kind.SIDE, "pip.read", "constraints", r"(.*[-_.])?constraints([-_.].*)?\.txt"),
-    Format(Kind.SIDE, "pip.read", "conda", r"conda-.*\.lock"),
-    Format(Kind.SIDE, "pip.read", "spec-file.txt"),
-    Format(Kind.SIDE, "conda.read", "ml", r"(.*[-_.])?(environment|env|conda)([-_.].*)?\.ya?ml"),
-    Format(Kind.SIDE, "hints.read_signs", "Dockerfile", r"(.*\.)?Dockerfile([-_.].*)?"),
-    Format(Kind.SIDE, "hints.read_signs", "tox.ini"),
+    Format(FileRole.LOCK, "locks.read_toml", "uv.lock"),
+    Format(FileRole.LOCK, "locks.read_toml", "poetry.lock"),
+    Format(FileRole.LOCK, "locks.read_toml", "pdm.lock"),
+    Format(FileRole.LOCK, "locks.read_toml", "pylock.toml"),
+    Format(FileRole.LOCK, "pipenv.read_lock", "Pipfile.lock"),
+    Format(FileRole.LOCK, "locks.read_pixi", "pixi.lock"),
+    Format(FileRole.LOCK, "locks.read_conda", "conda-lock.yml"),
+    Format(FileRole.LOCK, "pip.read", "requirements", r"requirements[-_.]lock(\.txt)?"),
+    Format(FileRole.MAIN, "pyproject.read", "pyproject.toml"),
+    Format(FileRole.MAIN, "setuptools.read_cfg", "setup.cfg"),
+    Format(FileRole.MAIN, "setuptools.read_py", "setup.py"),
+    Format(FileRole.MAIN, "pipenv.read", "Pipfile"),
+    Format(FileRole.MAIN, "pixi.read", "pixi.toml"),
+    Format(FileRole.MAIN, "pyproject.read_uv_settings", "uv.toml"),
+    Format(FileRole.MAIN, "pip.read", "requirements", r"requirements(/(requirements|base|common|main))?\.(in|txt)"),
+    Format(FileRole.MAIN, "conda.read", "environment", r"environment\.ya?ml"),
+    Format(FileRole.MAIN, "hints.read_python_version", ".python-version"),
+    Format(FileRole.SIDE, "locks.read_toml", "pylock", r"pylock\.[^.]+\.toml"),
+    Format(FileRole.SIDE, "pip.read", "requirements", r"(.*[-_.])?requirements([-_./].*)?\.(txt|in|lock)"),
+    Format(FileRole.SIDE, "pip.read", "constraints", r"(.*[-_.])?constraints([-_.].*)?\.txt"),
+    Format(FileRole.SIDE, "pip.read", "conda", r"conda-.*\.lock"),
+    Format(FileRole.SIDE, "pip.read", "spec-file.txt"),
+    Format(FileRole.SIDE, "conda.read", "ml", r"(.*[-_.])?(environment|env|conda)([-_.].*)?\.ya?ml"),
+    Format(FileRole.SIDE, "hints.read_signs", "Dockerfile", r"(.*\.)?Dockerfile([-_.].*)?"),
+    Format(FileRole.SIDE, "hints.read_signs", "tox.ini"),
 )
 _WORDS = re.compile("|".join(dict.fromkeys(each.word for each in _FORMATS)))
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from pallas_lint.project.formats.tables import items, string, strings, table
-from pallas_lint.project.requirements import PYTHON, Requirement, exactly, from_reference, tracked
+from pallas_lint.project.requirements import PYTHON, JaxRequirement, exactly, from_reference, tracked
 
 _BOUND = r"(\^|~=?|[<>!=]=?=?)?\s*v?(\d[\w.*+]*)"
 _MARKER_KEYS = {
@@ -18,13 +18,13 @@ _MARKER_KEYS = {
 }
 
 
-def from_entries(entries: object, main: bool = True) -> Iterator[Requirement]:
+def from_entries(entries: object, main: bool = True) -> Iterator[JaxRequirement]:
     for package, value in table(entries).items():
         if name := tracked(package):
             for entry in items(value):
                 reference = string(entry, "tag", "rev", "ref", "branch", "url", "file", "path", "git")
                 version = entry if isinstance(entry, str) else string(entry, "version")
-                yield Requirement(
+                yield JaxRequirement(
                     name,
                     (from_reference(reference),) if reference and not version else _specifiers(version, name),
                     frozenset(extra.lower() for extra in strings(table(entry).get("extras"))),

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
-from pallas_lint.project.requirements import PYTHON, Declared, Requirement, shows_gpu
+from pallas_lint.project.requirements import PYTHON, Declared, JaxRequirement, shows_gpu
 
 
 def read_python_version(text: str) -> Declared:
     """`.python-version`, of pyenv and uv."""
     match = re.search(r"^(?:[a-z]+[-@]?)?(3\.\d+)", text, re.MULTILINE)
-    return Declared((Requirement(PYTHON, (f"=={match[1]}.*",)),) if match else ())
+    return Declared((JaxRequirement(PYTHON, (f"=={match[1]}.*",)),) if match else ())
 
 
 def read_signs(text: str) -> Declared:

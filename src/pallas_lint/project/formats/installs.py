@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from pallas_lint.project.formats import pip
-from pallas_lint.project.requirements import Declared, Requirement, shows_gpu
+from pallas_lint.project.requirements import Declared, JaxRequirement, shows_gpu
 
 _INSTALL = re.compile(r"(?:^|[\s!%/])(?:(?:pip[\d.]*|conda|mamba|micromamba)(?: +-\S+)* +install|(?:uv|poetry) +add)\s")
 _NOTE = re.compile(r', runs ("(?:[^"\\]|\\.)*")$', re.MULTILINE)
@@ -26,7 +26,7 @@ def note(line: str) -> str:
 
 def read(module: str) -> Declared:
     """A later command replaces what an earlier one installed. An indented command may not run, so it is not main."""
-    requirements: list[Requirement] = []
+    requirements: list[JaxRequirement] = []
     includes: list[tuple[str, bool]] = []
     lines = [json.loads(quoted) for quoted in _NOTE.findall(module)]
     for line in lines:

@@ -6,7 +6,7 @@ import re
 
 from pallas_lint.project.formats.tables import items, string, strings, table, toml
 from pallas_lint.project.markers import conda_platform_marker
-from pallas_lint.project.requirements import JAX, Declared, Requirement, exactly, from_reference, from_url, shows_gpu
+from pallas_lint.project.requirements import JAX, Declared, JaxRequirement, exactly, from_reference, from_url, shows_gpu
 
 _PACKAGE = r"\n(?=[ \t]*\[\[packages?\]\])"
 _NAME = r"""(?m)^[ \t]*name\s*=\s*["']([^"']+)"""
@@ -22,7 +22,7 @@ def read_toml(text: str) -> Declared:
         for package in items(data.get("package", data.get("packages"))):
             version = exactly(string(package, "version"))
             version = version or from_reference(string(table(package, "vcs"), "requested-revision"))
-            requirements.append(Requirement(JAX, (version,), marker=_marker(package)))
+            requirements.append(JaxRequirement(JAX, (version,), marker=_marker(package)))
     return Declared(tuple(requirements), shows_gpu=shows_gpu(" ".join(name for name, _ in blocks)))
 
 
@@ -52,5 +52,5 @@ def read_conda(text: str) -> Declared:
         fields = dict(re.findall(r"^  (version|platform): ['\"]?([^'\"\s]+)", block, re.MULTILINE))
         if block.startswith("jax\n"):
             marker = conda_platform_marker(fields.get("platform", ""))
-            requirements.append(Requirement(JAX, (exactly(fields.get("version", "")),), marker=marker))
+            requirements.append(JaxRequirement(JAX, (exactly(fields.get("version", "")),), marker=marker))
     return Declared(tuple(requirements), shows_gpu=shows_gpu(" ".join(re.findall(_FILE, text))))

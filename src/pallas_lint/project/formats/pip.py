@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from pallas_lint.project.formats.matchspecs import from_matchspec
-from pallas_lint.project.requirements import Declared, Requirement, from_pep_508, from_url, shows_gpu
+from pallas_lint.project.requirements import Declared, JaxRequirement, from_pep_508, from_url, shows_gpu
 
 _INCLUDE = r"(?:-[rc]\s*|--(?:requirement|constraint)[=\s]+)(.+)"
 _EDITABLE = r"^(?:-e\s*|--editable[=\s]+)"
@@ -22,7 +22,7 @@ def read(text: str) -> Declared:
     return Declared(tuple(requirements), tuple(includes), shows_gpu(text))
 
 
-def from_line(line: str) -> Requirement | None:
+def from_line(line: str) -> JaxRequirement | None:
     """One line of a requirements file, or one argument of `pip install`, without options."""
     if "jax" not in line.lower() or line.startswith("-"):
         return None

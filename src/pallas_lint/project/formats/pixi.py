@@ -8,14 +8,14 @@ from pallas_lint.project.formats.entries import from_entries
 from pallas_lint.project.formats.matchspecs import from_version_spec
 from pallas_lint.project.formats.tables import string, table, toml
 from pallas_lint.project.markers import conda_platform_marker
-from pallas_lint.project.requirements import Declared, Requirement, shows_gpu, tracked
+from pallas_lint.project.requirements import Declared, JaxRequirement, shows_gpu, tracked
 
 
 def read(text: str) -> Declared:
     return Declared(tuple(requirements(toml(text))), shows_gpu=shows_gpu(text))
 
 
-def requirements(manifest: object, main: bool = True) -> Iterator[Requirement]:
+def requirements(manifest: object, main: bool = True) -> Iterator[JaxRequirement]:
     for package, entry in table(manifest, "dependencies").items():
         if name := tracked(package):
             version = entry if isinstance(entry, str) else string(entry, "version")

@@ -9,7 +9,7 @@ from typing import Any
 from pallas_lint.project.formats import pip, pixi
 from pallas_lint.project.formats.entries import from_entries
 from pallas_lint.project.formats.tables import strings, table, toml
-from pallas_lint.project.requirements import Declared, Requirement, python_requirement, shows_gpu
+from pallas_lint.project.requirements import Declared, JaxRequirement, python_requirement, shows_gpu
 
 _SCRIPT = r"(?m)^# /// script[ \t]*\n((?:#(?: .*)?\n)*?)# ///[ \t]*$"
 
@@ -56,7 +56,7 @@ def _declared(project: dict[str, Any], data: dict[str, Any], text: str) -> Decla
     return Declared((*found, *overrides), tuple(_includes(tool)), shows_gpu(text))
 
 
-def _listed(lists: Iterable[object], main: bool = True) -> Iterator[Requirement]:
+def _listed(lists: Iterable[object], main: bool = True) -> Iterator[JaxRequirement]:
     found = (pip.from_line(line.removeprefix("-e ")) for each in lists for line in strings(each))
     return (each._replace(main=main) for each in found if each)
 

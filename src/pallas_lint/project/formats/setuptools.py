@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from pallas_lint.project.formats import pip
-from pallas_lint.project.requirements import Declared, Requirement, all_from_pep_508, python_requirement, shows_gpu
+from pallas_lint.project.requirements import Declared, JaxRequirement, all_from_pep_508, python_requirement, shows_gpu
 
 _MAX_LENGTH = 10_000  # Of a string or a list that is put together from constants.
 
@@ -48,7 +48,7 @@ def read_py(text: str) -> Declared:
     except (SyntaxError, MemoryError) as error:
         raise ValueError(str(error)) from error
     constants = _constants(tree)
-    requirements: list[Requirement] = []
+    requirements: list[JaxRequirement] = []
     for node in ast.walk(tree):
         if isinstance(node, ast.keyword) and node.arg == "install_requires":
             value = _value(node.value, constants) or []

@@ -81,7 +81,7 @@ def _choose_backend(edit: Editor, node: cst.Arg, backend: str, others: frozenset
     call = edit.source.parent(node)
     if backend == "mosaic_tpu":
         edit.remove(node)
-    elif api.status("pltriton", edit.jax.number).state is api.State.REMOVED:
+    elif api.status("pltriton", edit.jax.number).state is api.Availability.REMOVED:
         return
     elif backend == "triton" and "compiler_params" in others and isinstance(call, cst.Call):
         edit.remove(node)

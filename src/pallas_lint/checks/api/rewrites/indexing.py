@@ -6,7 +6,7 @@ import libcst as cst
 
 from pallas_lint.data import api
 from pallas_lint.syntax.editor import Editor
-from pallas_lint.syntax.kinds import Kind
+from pallas_lint.syntax.kinds import Certainty
 from pallas_lint.syntax.walk import code
 
 _NEVER_NONE = (cst.BinaryOperation, cst.UnaryOperation, cst.Integer, cst.Ellipsis)
@@ -32,7 +32,9 @@ def subscript(edit: Editor, index: cst.BaseExpression) -> str:
     if not isinstance(index, cst.Tuple):
         is_plain = isinstance(index, _NEVER_NONE) or (isinstance(index, cst.Call) and code(index.func) == "slice")
         if not is_plain:
-            edit.assume(index, kind=Kind.CONTAINER)  # None stood for the whole Ref, and between brackets adds an axis.
+            edit.assume(
+                index, kind=Certainty.CONTAINER
+            )  # None stood for the whole Ref, and between brackets adds an axis.
         return _dimension(edit, index)
     if not index.elements or any(type(each) is cst.StarredElement for each in index.elements):
         return edit.text(index)

@@ -32,7 +32,7 @@ def params_class(literal: cst.CSTNode | None, version: Version) -> str | None:
     keys = list(_entries(literal) or ())
     classes = {PARAMS_CLASSES[key] for key in keys if key in PARAMS_CLASSES}
     if keys and not classes:
-        present = [c for c in PARAMS_CLASSES.values() if api.status(c, version).state is not api.State.REMOVED]
+        present = [c for c in PARAMS_CLASSES.values() if api.status(c, version).state is not api.Availability.REMOVED]
         classes = {c for c in present if all(api.keyword_status(c, k, version).works for k in keys)}
     if len(classes) != 1:
         return None

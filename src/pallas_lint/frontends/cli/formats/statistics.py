@@ -10,7 +10,7 @@ from pallas_lint.frontends.cli.formats.json import outcome
 from pallas_lint.frontends.cli.results import Run
 
 
-class Count(NamedTuple):
+class CodeCount(NamedTuple):
     code: str
     name: str
     findings: int
@@ -27,13 +27,13 @@ def write(run: Run, stream: TextIO, as_json: bool) -> None:
         print(f"{each.findings:>{len(str(counts[0].findings))}}  {each.code}  {each.name}{fixable}", file=stream)
 
 
-def _counts(run: Run) -> list[Count]:
+def _counts(run: Run) -> list[CodeCount]:
     """The most frequent first."""
     by_code: dict[str, list[Finding]] = {}
     for _, finding in run.findings():
         by_code.setdefault(finding.code, []).append(finding)
     counts = (
-        Count(code, found[0].name, len(found), sum(each.fix is not None and each.fix.safe for each in found))
+        CodeCount(code, found[0].name, len(found), sum(each.fix is not None and each.fix.safe for each in found))
         for code, found in by_code.items()
     )
     return sorted(counts, key=lambda each: (-each.findings, each.code))

@@ -1,4 +1,4 @@
-"""Running a program on all of its paths at once.
+"""Running a skeleton on all of its paths at once.
 
 Where sizes are known and no data steers it, there is one path, in plain integers. At a test of an unknown value a path
 forks, and paths whose machines have come to the same state are merged again, as in ESP (Das, Lerner and Seigle, 2002).
@@ -11,22 +11,22 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Generic, NamedTuple
 
 from pallas_lint.analyses.sync.evaluation import Margin
-from pallas_lint.analyses.sync.events import Detail, Event, Fault, Iteration, Kind, Place, ProgramPoint
+from pallas_lint.analyses.sync.events import BufferBox, Detail, Event, HazardKind, Iteration, ProgramPoint, Violation
 from pallas_lint.analyses.sync.periods import History
 from pallas_lint.analyses.sync.plans import MAX_SLOTS, Plan
-from pallas_lint.analyses.sync.program import (
+from pallas_lint.analyses.sync.skeleton import (
     THREAD,
     WARPS,
-    Action,
     Assign,
     Block,
+    BufferView,
+    Instruction,
     Loop,
     Operator,
     Recall,
     Remember,
     Slot,
     Verb,
-    View,
     Warps,
     When,
 )
@@ -44,9 +44,9 @@ class GivesUp(Exception):
 
 
 class Policy(NamedTuple):
-    """How to run a program.
+    """How to run a skeleton.
 
-    A *probe* tries one length for each loop of unknown length, which is enough to show that a program is right. Else
+    A *probe* tries one length for each loop of unknown length, which is enough to show that a skeleton is right. Else
     all lengths are tried, until the loop has had `spare` turns more than its slots need and its states repeat.
     """
 
@@ -58,7 +58,7 @@ class Policy(NamedTuple):
     may_skip: bool = True  # The steady turns of a long loop.
 
 
-class Explorer(Generic[M]):
+class Executor(Generic[M]):
     def __init__(self, plan: Plan, policy: Policy, is_logging: bool = False) -> None:
         self.plan, self.policy, self.is_logging = plan, policy, is_logging
         self.value = plan.evaluator.value
@@ -76,7 +76,9 @@ class Explorer(Generic[M]):
 
     def start(self, machine: M) -> State[M]:
         plan = self.plan
-        return State(self.ledger, machine, plan.facts, plan.registers[:], dict(plan.cells), self.ledger.goal(None))
+        return State(
+            self.ledger, machine, plan.assumptions, plan.registers[:], dict(plan.cells), self.ledger.goal(None)
+        )
 
     def run(self, states: list[State[M]], thread: int) -> list[State[M]]:
         """The paths that come to the end of one thread without a fault."""
@@ -84,14 +86,14 @@ class Explorer(Generic[M]):
         for state in states:
             state.registers[:] = self.plan.registers
             state.registers[THREAD] = thread
-        return self._block(self.plan.program.body, states)
+        return self._block(self.plan.skeleton.body, states)
 
     def _block(self, block: Block, states: list[State[M]]) -> list[State[M]]:
         for statement in block:
             if not states:
                 break
             self.ledger.time += len(states)
-            if type(statement) is Action:
+            if type(statement) is Instruction:
                 self.entered.add(statement.site)
                 states = [after for state in states for after in self._act(statement, state)]
             elif type(statement) is When:
@@ -110,14 +112,14 @@ class Explorer(Generic[M]):
     def _get(self, term: int, state: State[M], is_fixed: bool = False) -> Size:
         """A term's value. If it `is_fixed`, only turns that give the same value are alike."""
         value = self.value(term, state.registers)
-        if self._margins is not None and self.plan.program.terms[term].inputs:
+        if self._margins is not None and self.plan.skeleton.terms[term].inputs:
             self._margins += self.plan.evaluator.margins(term, state.registers)
             if is_fixed and isinstance(value, int):
                 self._margins.append(Margin(value, value, value))
         if isinstance(value, int):
             return value
         self.ledger.time += SYMBOL_COST
-        return state.facts.resolve(value)
+        return state.assumptions.resolve(value)
 
     def _compute(self, statement: Assign | Recall | Remember, state: State[M]) -> None:
         if type(statement) is Assign:
@@ -133,14 +135,16 @@ class Explorer(Generic[M]):
                 statement.buffer, index, None if statement.term is None else self._get(statement.term, state)
             )
 
-    def _places(self, views: Sequence[View], state: State[M]) -> tuple[Place, ...]:
+    def _places(self, views: Sequence[BufferView], state: State[M]) -> tuple[BufferBox, ...]:
         for view in views if self._margins is not None else ():
-            for span in () if self.plan.program.memories[view.buffer].is_off_chip else view.spans:
+            for span in () if self.plan.skeleton.memories[view.buffer].is_off_chip else view.spans:
                 if span and span[0] is not None:
                     self._get(span[0], state, True)
-        return tuple([(view.buffer, self.plan.evaluator.box(view, state.registers, state.facts)) for view in views])
+        return tuple(
+            [(view.buffer, self.plan.evaluator.box(view, state.registers, state.assumptions)) for view in views]
+        )
 
-    def _act(self, action: Action, state: State[M]) -> Iterator[State[M]]:
+    def _act(self, action: Instruction, state: State[M]) -> Iterator[State[M]]:
         for each, index in self._indices(action, action.slot, state) if action.slot else ((state, None),):
             event = Event(
                 action,
@@ -155,10 +159,10 @@ class Explorer(Generic[M]):
             else:
                 yield each
 
-    def _fail(self, state: State[M], fault: Fault) -> None:
+    def _fail(self, state: State[M], fault: Violation) -> None:
         """A path that has prefetched for a later turn fails on its way to that turn."""
         for loop in self._loops:
-            least = 0 if loop.length is None else state.facts.bounds(self.value(loop.length, state.registers))[0]
+            least = 0 if loop.length is None else state.assumptions.bounds(self.value(loop.length, state.registers))[0]
             for turn in range(int(max(0, min(least, self.plan.turns(loop))))):
                 state.goals |= self.ledger.goal(("turn", loop.site, turn))
             self._failed_at_end.update([loop.site] * self._is_near_end(loop, state))
@@ -168,10 +172,10 @@ class Explorer(Generic[M]):
         if loop.length is None:
             return False
         turns_left = self.value(loop.length, state.registers) - state.registers[loop.counter]
-        return state.facts.bounds(turns_left)[1] <= MAX_SLOTS
+        return state.assumptions.bounds(turns_left)[1] <= MAX_SLOTS
 
     def _indices(
-        self, action: Action, slot: Slot, state: State[M], known: tuple[int, ...] = ()
+        self, action: Instruction, slot: Slot, state: State[M], known: tuple[int, ...] = ()
     ) -> list[tuple[State[M], tuple[int, ...]]]:
         """Which semaphore or barrier it is. If that is not known, there is a path for each."""
         for term in slot.indices[len(known) :]:
@@ -182,23 +186,29 @@ class Explorer(Generic[M]):
             if isinstance(value, int):
                 self._out_of_range(action, slot, term, state, (value, int(extent)))
                 return []
-            low, high = state.facts.bounds(value)
+            low, high = state.assumptions.bounds(value)
             low, high = max(low, 0), min(high, extent - 1)
             if high - low >= MAX_SLOTS:
                 self.lost[slot.counter] = "it is not known which of them is meant"
-                state.machine.apply(Event(Action(Verb.LOSE, action.site, buffers=(slot.counter,)), self.point), state)
+                state.machine.apply(
+                    Event(Instruction(Verb.LOSE, action.site, buffers=(slot.counter,)), self.point), state
+                )
                 break
             self.has_guessed = True
-            ways = [(state.facts.narrowed(value, each, each), each) for each in range(int(low), int(high) + 1)]
-            forks = [(state.fork(facts), (*known, each)) for facts, each in ways if facts]
+            ways = [(state.assumptions.narrowed(value, each, each), each) for each in range(int(low), int(high) + 1)]
+            forks = [(state.fork(assumptions), (*known, each)) for assumptions, each in ways if assumptions]
             return [found for fork, index in forks for found in self._indices(action, slot, fork, index)]
         return [(state, known)]
 
-    def _out_of_range(self, action: Action, slot: Slot, term: int, state: State[M], numbers: tuple[int, int]) -> None:
+    def _out_of_range(
+        self, action: Instruction, slot: Slot, term: int, state: State[M], numbers: tuple[int, int]
+    ) -> None:
         """An index that grows with a loop of unknown length shows only that the loop is shorter."""
-        index = self.plan.program.terms[term]
+        index = self.plan.skeleton.terms[term]
         if not (self.has_guessed or self.has_left_out) or index.operator is Operator.REMAINDER or not index.inputs:
-            self._fail(state, Fault(Kind.OUT_OF_RANGE, Event(action, self.point), None, slot.counter, numbers))
+            self._fail(
+                state, Violation(HazardKind.OUT_OF_RANGE, Event(action, self.point), None, slot.counter, numbers)
+            )
         else:
             self.ledger.clean |= state.goals
 
@@ -211,15 +221,15 @@ class Explorer(Generic[M]):
             if isinstance(value, int):
                 (taken if value else others).append(state)
                 continue
-            ways = state.facts.outcomes(as_condition(value))
+            ways = state.assumptions.outcomes(as_condition(value))
             self.has_guessed = self.has_guessed or len(ways) > 1
-            for position, (facts, outcome) in enumerate(ways):
-                each = state.fork(facts) if position < len(ways) - 1 else state
-                each.facts = facts
+            for position, (assumptions, outcome) in enumerate(ways):
+                each = state.fork(assumptions) if position < len(ways) - 1 else state
+                each.assumptions = assumptions
                 (taken if outcome else others).append(each)
         return taken, others
 
-    def _merged(self, states: list[State[M]], may_blur: bool = True) -> list[State[M]]:
+    def _merged(self, states: list[State[M]], may_widen: bool = True) -> list[State[M]]:
         if len(states) < 2:
             return states
         self.ledger.time += 2 * len(states)
@@ -230,10 +240,10 @@ class Explorer(Generic[M]):
                 first.absorb(state, self.plan.modulus)
         if len(kept) <= self.policy.paths:
             return list(kept.values())
-        if may_blur and not self.policy.is_probe:
+        if may_widen and not self.policy.is_probe:
             for state in kept.values():
-                state.machine.blur()
-            return self._merged(list(kept.values()), may_blur=False)
+                state.machine.widen()
+            return self._merged(list(kept.values()), may_widen=False)
         if not self.policy.is_probe:
             raise GivesUp("too many of its tests rest on values that are not known")
         self.has_left_out = True
@@ -245,7 +255,7 @@ class Explorer(Generic[M]):
     def _when(self, when: When, states: list[State[M]]) -> list[State[M]]:
         unsure: list[State[M]] = []
         if self.is_logging and when.site in self.plan.only_accesses:  # Logs that differ would never merge again.
-            unsure = [state for state in states if state.facts.holds(self._get(when.test, state)) is None]
+            unsure = [state for state in states if state.assumptions.holds(self._get(when.test, state)) is None]
         taken, others = self._split(when.test, [state for state in states if state not in unsure] if unsure else states)
         if not taken:
             return others + unsure
@@ -330,14 +340,19 @@ class Explorer(Generic[M]):
         if length is None or isinstance(length, int):
             return length is None or length > SHORT
         if self.policy.is_probe:
-            low, high = state.facts.bounds(length)
+            low, high = state.assumptions.bounds(length)
             chosen = max(low, min(wanted, high))
-            state.facts, self.has_left_out = state.facts.narrowed(length, chosen, chosen) or state.facts, True
+            state.assumptions, self.has_left_out = (
+                state.assumptions.narrowed(length, chosen, chosen) or state.assumptions,
+                True,
+            )
         return False
 
     def _is_open(self, loop: Loop, state: State[M]) -> bool:
         """Whether the path does not know how long the loop is."""
-        return loop.length is None or not isinstance(state.facts.resolve(self.value(loop.length, state.registers)), int)
+        return loop.length is None or not isinstance(
+            state.assumptions.resolve(self.value(loop.length, state.registers)), int
+        )
 
     def _probed(
         self, loop: Loop, going: list[State[M]], leaving: list[State[M]], goes_on: bool

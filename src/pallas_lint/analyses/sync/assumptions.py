@@ -22,7 +22,7 @@ def unknown(name: object, limits: Range = UNLIMITED, is_traced: bool = True) -> 
 
 @functools.lru_cache(maxsize=4096)
 def _split(value: SymExpr) -> tuple[SymExpr, int, int]:
-    """The value as `core * scale + constant`, so that `n - 1` and `8 - 4 * n` are facts about the same `n`."""
+    """The value as `core * scale + constant`, so that `n - 1` and `8 - 4 * n` are assumptions about the same `n`."""
     if value.atom:
         return value, 1, 0
     terms = {monomial: factor for monomial, factor in value.terms.items() if monomial}
@@ -46,8 +46,8 @@ def _floor(x: float, divisor: int) -> float:
     return x if math.isinf(x) else x // divisor
 
 
-class Facts:
-    """Never changed once it is shared: assuming something gives new facts, or None if that cannot be."""
+class Assumptions:
+    """Never changed once it is shared: assuming something gives new assumptions, or None if that cannot be."""
 
     __slots__ = ("_changed", "_memo", "_parent", "_ranges", "_truths")
 
@@ -55,21 +55,21 @@ class Facts:
         self._ranges = ranges or {}
         self._truths = truths or {}
         self._memo: dict[SymExpr, Range] = {}
-        self._parent: Facts | None = None  # Its bounds hold here too,
+        self._parent: Assumptions | None = None  # Its bounds hold here too,
         self._changed = 0  # for the values that have no bit of this mask.
 
-    def _child(self, ranges: dict[SymExpr, Range], truths: dict[SymExpr, bool], changed: int = 0) -> Facts:
-        child = Facts(ranges, truths)
+    def _child(self, ranges: dict[SymExpr, Range], truths: dict[SymExpr, bool], changed: int = 0) -> Assumptions:
+        child = Assumptions(ranges, truths)
         child._parent, child._changed = self, changed
         return child
 
     def _inherited(self, value: SymExpr) -> Range | None:
-        facts, mask = self, value.mask
+        assumptions, mask = self, value.mask
         for _ in range(MAX_ANCESTORS):
-            if facts._parent is None or facts._changed & mask:
+            if assumptions._parent is None or assumptions._changed & mask:
                 break
-            facts = facts._parent
-            if found := facts._memo.get(value):
+            assumptions = assumptions._parent
+            if found := assumptions._memo.get(value):
                 return found
         return None
 
@@ -128,7 +128,7 @@ class Facts:
         return (low % least, high % least) if first == last and not math.isinf(first) else (0, least - 1)
 
     def resolve(self, value: Size) -> Size:
-        """The value as a number, if the facts fix it."""
+        """The value as a number, if the assumptions fix it."""
         if isinstance(value, int):
             return value
         low, high = self.bounds(value)
@@ -158,23 +158,27 @@ class Facts:
         _, scale, constant = _split(args[0])
         return False if high < 0 or low > 0 or constant % scale else True if low == high else None
 
-    def outcomes(self, condition: Condition) -> list[tuple[Facts, bool]]:
+    def outcomes(self, condition: Condition) -> list[tuple[Assumptions, bool]]:
         """The ways in which a test can go, each with what is known then."""
         if (verdict := self.holds(condition)) is not None:
             return [(self, verdict)]
         assert type(condition) is SymExpr and condition.atom is not None
         op, args = condition.op, condition.atom.args
         if op == "not":
-            return [(facts, not outcome) for facts, outcome in self.outcomes(args[0])]
+            return [(assumptions, not outcome) for assumptions, outcome in self.outcomes(args[0])]
         if op == "and":
             found = [(self, True)]
             for part in args:
-                found = [way for facts, holds in found for way in (facts.outcomes(part) if holds else [(facts, False)])]
+                found = [
+                    way
+                    for assumptions, holds in found
+                    for way in (assumptions.outcomes(part) if holds else [(assumptions, False)])
+                ]
             return found
         ways = [(self._assuming(condition, outcome), outcome) for outcome in (True, False)]
-        return [(facts, outcome) for facts, outcome in ways if facts is not None]
+        return [(assumptions, outcome) for assumptions, outcome in ways if assumptions is not None]
 
-    def _assuming(self, condition: SymExpr, outcome: bool) -> Facts | None:
+    def _assuming(self, condition: SymExpr, outcome: bool) -> Assumptions | None:
         subject: Size = condition.atom.args[0] if condition.atom else 0
         if condition.op == "<0":
             return self.narrowed(subject, *((-math.inf, -1) if outcome else (0, math.inf)))
@@ -186,10 +190,10 @@ class Facts:
             self._ranges, {**self._truths, condition: outcome}, condition.atom.bit if condition.atom else -1
         )
 
-    def narrowed(self, value: Size, low: float, high: float) -> Facts | None:
-        """These facts, and that the value lies in this range."""
-        facts = self._child(dict(self._ranges), self._truths)
-        return facts if facts._narrow(value, low, high, MAX_DEPTH) else None
+    def narrowed(self, value: Size, low: float, high: float) -> Assumptions | None:
+        """These assumptions, and that the value lies in this range."""
+        assumptions = self._child(dict(self._ranges), self._truths)
+        return assumptions if assumptions._narrow(value, low, high, MAX_DEPTH) else None
 
     def _narrow(self, value: Size, low: float, high: float, depth: int) -> bool:
         if isinstance(value, int):
@@ -217,7 +221,7 @@ class Facts:
                 return False
         return True
 
-    def joined(self, other: Facts) -> Facts:
+    def joined(self, other: Assumptions) -> Assumptions:
         """What holds on both of two paths."""
         if other is self:
             return self
@@ -231,4 +235,4 @@ class Facts:
         parent = self._parent
         if parent is not None and parent._ranges == ranges and parent._truths == truths:
             return parent
-        return Facts(ranges, truths)
+        return Assumptions(ranges, truths)

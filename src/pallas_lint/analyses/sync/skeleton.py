@@ -1,7 +1,7 @@
 """The slice of a kernel that bears on one question, as a small program over integers.
 
 It is plain data that names terms, registers, buffers and the IR's operations (*sites*) by number. Two traces with the
-same synchronisation therefore give equal programs, which are run once.
+same synchronisation therefore give equal skeletons, which are run once.
 """
 
 from __future__ import annotations
@@ -46,7 +46,7 @@ class Term(NamedTuple):
     is_traced: bool  # It rests on something that is known only at run time, such as loaded data or a device's index.
 
 
-class View(NamedTuple):
+class BufferView(NamedTuple):
     """A box in a buffer. Each span is the terms of a start and a size, of which None is unknown, or None if whole."""
 
     buffer: int
@@ -76,11 +76,11 @@ class Verb(enum.IntEnum):
     FINISH = enum.auto()  # The life of the `buffers` ends; with none, that of the thread.
 
 
-class Action(NamedTuple):
+class Instruction(NamedTuple):
     verb: Verb
     site: int
-    reads: tuple[View, ...] = ()
-    writes: tuple[View, ...] = ()
+    reads: tuple[BufferView, ...] = ()
+    writes: tuple[BufferView, ...] = ()
     slot: Slot | None = None
     amount: int | None = None
     queue: Queue | None = None
@@ -117,7 +117,7 @@ class When(NamedTuple):
     body: Block
 
 
-class Carry(NamedTuple):
+class CarriedRegister(NamedTuple):
     register: int
     initial: int
     following: int
@@ -131,7 +131,7 @@ class Loop(NamedTuple):
     test: int
     body: Block
     length: int | None = None  # None for a `while_loop`.
-    carries: tuple[Carry, ...] = ()
+    carries: tuple[CarriedRegister, ...] = ()
     head: Block = ()
     may_be_short: bool = False  # Nothing says that it ever has a second turn.
 
@@ -143,12 +143,12 @@ class Warps(NamedTuple):
     body: Block
 
 
-Statement: TypeAlias = Action | Assign | Recall | Remember | When | Loop | Warps
+Statement: TypeAlias = Instruction | Assign | Recall | Remember | When | Loop | Warps
 Block: TypeAlias = tuple[Statement, ...]
 
 
 class Memory(NamedTuple):
-    """What the program knows of a buffer, or of an array of semaphores or barriers."""
+    """What the skeleton knows of a buffer, or of an array of semaphores or barriers."""
 
     extents: tuple[int | None, ...] = ()  # Terms, for an array of semaphores or barriers.
     arrivals: int | None = None  # A term, for a barrier.
@@ -159,7 +159,7 @@ class Memory(NamedTuple):
     cells: tuple[tuple[tuple[int, ...], int], ...] = ()  # The scalars that it is known to begin with.
 
 
-class Program(NamedTuple):
+class Skeleton(NamedTuple):
     body: Block
     terms: tuple[Term, ...]
     memories: tuple[Memory, ...]
@@ -179,5 +179,5 @@ def statements_in(block: Block) -> Iterator[Statement]:
             yield from statements_in(statement.body)
 
 
-def actions_in(block: Block) -> Iterator[Action]:
-    return (statement for statement in statements_in(block) if type(statement) is Action)
+def actions_in(block: Block) -> Iterator[Instruction]:
+    return (statement for statement in statements_in(block) if type(statement) is Instruction)
