@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from case_header import REFERENCE_JAX, read_header
 from pallas_lint import Finding, Settings, check_source
 from pallas_lint.data.devices import DEVICES
+from tools.proofs.case_header import REFERENCE_JAX, read_header
 
 ROOT = Path(__file__).resolve().parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"

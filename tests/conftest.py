@@ -1,7 +1,7 @@
 import pytest
 
-import compiled
 from pallas_lint.project import disk
+from tools.proofs import compiled
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -8,8 +8,6 @@ import textwrap
 
 import pytest
 
-from case_header import REFERENCE_JAX
-from jax_envs import python_for
 from pallas_lint import Settings
 from pallas_lint.checks.base import Context
 from pallas_lint.checks.registry import rules_in
@@ -19,6 +17,8 @@ from pallas_lint.ir import ops
 from pallas_lint.ir.traced import Array
 from pallas_lint.settings import JaxVersion, parse_version
 from pallas_lint.syntax.source import Source
+from tools.proofs.case_header import REFERENCE_JAX
+from tools.proofs.jax_envs import python_for
 
 IMPORTS = """\
 import jax

@@ -4,11 +4,11 @@ import shutil
 
 import pytest
 
-import corpus_check
 from cases import FIXTURES, Case
-from corpus_check import Key
-from fetch_corpus import Package, read_packages
-from jax_envs import SetupError
+from tools.corpus import check as corpus_check
+from tools.corpus.check import Key
+from tools.corpus.fetch import Package, read_packages
+from tools.proofs.jax_envs import SetupError
 
 CASE = Case(FIXTURES / "records" / "pipeline-body-returns-value" / "bad_1.py")
 PACKAGE = Package("demo", "1.0", "0.12.1")

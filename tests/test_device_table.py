@@ -5,11 +5,11 @@ import subprocess
 
 import pytest
 
-import compiled
 from cases import ROOT
-from jax_envs import has_tpu_compiler, python_for
 from pallas_lint.data import backends
 from pallas_lint.data.devices import DEVICES, devices_of, roomiest_gpu, tpu_refuses
+from tools.proofs import compiled
+from tools.proofs.jax_envs import has_tpu_compiler, python_for
 
 
 def names(backend, device):
@@ -61,7 +61,9 @@ def test_a_default_changes_at_its_release(default, before, old, since, new):
 
 @pytest.mark.proof
 def test_the_tpus_are_as_jax_and_its_compiler_say():
-    done = subprocess.run([python_for(), ROOT / "tools" / "measure_devices.py"], capture_output=True, text=True)
+    done = subprocess.run(
+        [python_for(), "-m", "tools.tables.measure_devices"], cwd=ROOT, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     said, tpus = json.loads(done.stdout), devices_of("tpu", None)
     for field in ("smem", "vmem", "sublanes", "generation", "sparsecores"):
@@ -78,8 +80,12 @@ def test_the_tpus_are_as_jax_and_its_compiler_say():
 
 def ask(version, script):
     """What a script prints as JSON, in the environment of the proofs."""
-    command = [python_for(version), "-c", f"import run_case, json\nfrom jax._src import gpu_info, tpu_info\n{script}"]
-    done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT / "tools")
+    command = [
+        python_for(version),
+        "-c",
+        f"import tools.run_case, json\nfrom jax._src import gpu_info, tpu_info\n{script}",
+    ]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 

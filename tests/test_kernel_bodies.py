@@ -8,7 +8,7 @@ import pytest
 
 from pallas_lint import Settings, check_source
 from pallas_lint.fixes import fix_text
-from prove import run_cases
+from tools.proofs.prove import run_cases
 
 SETTINGS = Settings(jax_version="0.12.1", strict=True)
 PROGRAM = """\

@@ -2,9 +2,9 @@
 
 import pytest
 
-import generate_operations as generator
-from operations.probes import PROBES
 from pallas_lint import Settings, check_source
+from tools.tables import generate_operations as generator
+from tools.tables.operations.probes import PROBES
 
 TABLE = generator.read_table()
 PROGRAM = """\

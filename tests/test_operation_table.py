@@ -5,15 +5,15 @@ import subprocess
 
 import pytest
 
-import generate_operations as generator
-from jax_envs import python_for
-from operations.probes import PROBES, Probe
 from pallas_lint.checks.operations.calls import CONDITIONS, DOES_WORK
 from pallas_lint.checks.operations.indices import PHRASES
 from pallas_lint.data.limits import LAST_WITH_TRITON
 from pallas_lint.data.operations import failures
 from pallas_lint.data.operations_rewrites import ADVICE, FORMULAS, rewrite
 from pallas_lint.settings import show_version
+from tools.proofs.jax_envs import python_for
+from tools.tables import generate_operations as generator
+from tools.tables.operations.probes import PROBES, Probe
 
 TABLE = generator.read_table()
 TARGETS = {"tpu": ["tpu"], "triton": ["triton"], "mosaic-gpu": ["Lane", "Warpgroup"]}

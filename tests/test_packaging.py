@@ -17,7 +17,7 @@ from cases import ROOT
 from frontends.editing import started
 from pallas_lint import check_source
 from pallas_lint.records import all_records, find_record
-from prove import run_cases
+from tools.proofs.prove import run_cases
 
 EXAMPLE = ROOT / "examples" / "four_mistakes.py"
 MISTAKES = {

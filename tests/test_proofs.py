@@ -7,14 +7,13 @@ from pathlib import Path
 
 import pytest
 
-import compiled
-import jax_envs
-from case_header import HeaderError, agrees, read_header
 from cases import FIXTURES, Case, all_cases
 from pallas_lint.data.api import newest_release
 from pallas_lint.records import JaxError, all_records, find_record
 from pallas_lint.settings import show_version
-from prove import Outcome, Prover, fault, is_listed, run_cases
+from tools.proofs import compiled, jax_envs
+from tools.proofs.case_header import HeaderError, agrees, read_header
+from tools.proofs.prove import Outcome, Prover, fault, is_listed, run_cases
 from verdicts import disagreement, only_warns
 
 HEADER = "# target: tpu\n# call: f()\n# expect: ok\n"
@@ -131,7 +130,7 @@ def test_a_skipped_proof_fails(pytester):
 )
 def test_an_error_must_fit_both_the_header_and_the_record(got, problem, monkeypatch):
     record = replace(find_record("PAL001"), errors=(JaxError("ValueError", r"Scan with \d+ extensive"),))
-    monkeypatch.setattr("prove.find_record", {"rule": record}.get)
+    monkeypatch.setattr("tools.proofs.prove.find_record", {"rule": record}.get)
     found = fault(Outcome(Path("area/rule/bad_1.py"), "0.12.1", "error extensive", got))
     assert found is None if problem is None else problem in found
 

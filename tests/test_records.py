@@ -7,12 +7,12 @@ import sys
 
 import pytest
 
-import generate_docs
 from cases import ROOT, all_cases, bad_cases, good_cases
 from pallas_lint.checks.registry import all_rules
 from pallas_lint.data import limits
 from pallas_lint.records import RecordError, all_records, codes_by_name, find_record, read_record, records_folder
 from pallas_lint.settings import parse_version
+from tools import generate_docs
 
 SECTIONS = ["What it finds", "What happens", "Bad example", "Mended example", "Not flagged", "Fix"]
 PINNED_LINK = r"https://github\.com/jax-ml/jax/blob/(jax-v[\d.]+|[0-9a-f]{40})/\S+"

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pytest
 
-import add_release
 from cases import FIXTURES, Case
 from pallas_lint import Settings, check_source
 from pallas_lint.data.api import newest_release
@@ -12,7 +11,8 @@ from pallas_lint.data.limits import Releases
 from pallas_lint.frontends.cli import main
 from pallas_lint.project.jax_version import find_jax_version
 from pallas_lint.settings import JaxVersion, show_version
-from prove import Outcome
+from tools.proofs.prove import Outcome
+from tools.tables import add_release
 
 NEWEST = show_version(newest_release())
 PL = "from jax.experimental import pallas as pl\n"

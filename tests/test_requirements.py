@@ -6,7 +6,6 @@ from functools import cache
 
 import pytest
 
-from case_header import REFERENCE_JAX
 from pallas_lint import Settings, check_source
 from pallas_lint.checks.registry import all_rules
 from pallas_lint.checks.requirements.base import RequirementRule
@@ -18,7 +17,8 @@ from pallas_lint.data.requirements import all_requirements
 from pallas_lint.records import JaxError, find_record
 from pallas_lint.settings import show_version
 from probing import all_probes
-from prove import Prover, is_listed
+from tools.proofs.case_header import REFERENCE_JAX
+from tools.proofs.prove import Prover, is_listed
 
 NEWEST = show_version(api.newest_release())
 RULES = {probe.rule for probe in all_probes()}

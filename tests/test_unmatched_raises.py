@@ -3,7 +3,7 @@
 import pytest
 
 from pallas_lint.records import JaxError
-from unmatched_raises import new_since, raises_in, unmatched
+from tools.tables.unmatched_raises import new_since, raises_in, unmatched
 
 SOURCE = """\
 def lower(x, n):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from case_header import shorten
 from cases import Case
 from pallas_lint.records import Record, find_record
-from prove import Outcome, is_listed
+from tools.proofs.case_header import shorten
+from tools.proofs.prove import Outcome, is_listed
 
 
 def only_warns(record: Record) -> bool:

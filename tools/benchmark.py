@@ -22,10 +22,12 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-import benchmark_inputs as inputs
-from corpus_check import ROOT
-from jax_envs import environment
-from timed_editor import TimedEditor
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from tools import ROOT
+from tools.proofs.jax_envs import environment
+from tools.speed import inputs
+from tools.speed.timed_editor import TimedEditor
 
 EDITOR_FILES = 12
 PLAIN_PACKAGES = ("asyncio", "email", "json", "logging", "concurrent", "http")
@@ -187,7 +189,7 @@ def scaling(options: Options) -> None:
 def profile(options: Options) -> None:
     files = options.some(inputs.launch_files())
     print(f"\nWhere the time goes in the corpus's files that launch a kernel ({lines_in(files)})", flush=True)
-    subprocess.run([sys.executable, Path(__file__).with_name("cpu_profile.py"), *files], check=True)
+    subprocess.run([sys.executable, "-m", "tools.speed.cpu_profile", *files], cwd=ROOT, check=True)
 
 
 _PLUGINS = {"flake8": "", "flake8 + bugbear": "flake8-bugbear", "flake8 + pallas-lint": "pallas-lint"}

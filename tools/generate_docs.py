@@ -1,7 +1,6 @@
-#!/usr/bin/env python3
 """Fill the records' examples from the fixtures, and write the rule index.
 
-    python tools/generate_docs.py [--check] [CODE_OR_NAME...]
+    python -m tools.generate_docs [--check] [CODE_OR_NAME...]
 
 "Bad example" is the rule's bad_1.py and "Mended example" its good_1.py. With codes or names, only those records
 are written, and the index is left alone. Exit status 1 if a record is malformed, or, with --check, out of date.
@@ -15,12 +14,12 @@ import re
 import sys
 from pathlib import Path
 
-from case_header import HEADER_LINE, read_header
 from pallas_lint.data.requirements import all_requirements
 from pallas_lint.records import Record, RecordError, read_record
 from pallas_lint.settings import BACKENDS
+from tools import ROOT
+from tools.proofs.case_header import HEADER_LINE, read_header
 
-ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = {"Bad example": "bad_1.py", "Mended example": "good_1.py"}
 AREAS = {
     "0": ("The linter itself", None),
@@ -132,7 +131,7 @@ def main(argv: list[str] | None = None, root: Path = ROOT) -> int:
         if path.exists() and path.read_text("utf-8") == text:
             continue
         if args.check:
-            faults.append(f"{path.relative_to(root)} is out of date; run `python tools/generate_docs.py`")
+            faults.append(f"{path.relative_to(root)} is out of date; run `python -m tools.generate_docs`")
         else:
             path.write_text(text, "utf-8")
             print(f"wrote {path.relative_to(root)}")

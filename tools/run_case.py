@@ -53,6 +53,8 @@ import traceback
 import warnings
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
 # libtpu must never look for a cloud host, and JAX must never look for a device.
 os.environ.update(
     JAX_PLATFORMS="cpu",
@@ -69,7 +71,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.experimental.pallas import tpu as pltpu
 
-from case_header import HeaderError, agrees, find_cases, read_header, shorten
+from tools.proofs.case_header import HeaderError, agrees, find_cases, read_header, shorten
 
 SECONDS_PER_CASE = 120
 IDLE_SECONDS = 2  # An interpreter that waits for so long, with nothing running, hangs.

@@ -5,11 +5,11 @@ import subprocess
 
 import pytest
 
-import jax_envs
-from cases import ROOT
 from pallas_lint.data import api
 from pallas_lint.settings import parse_version, show_version
 from pallas_lint.versions.paths import first_fault, full_path
+from tools import ROOT
+from tools.proofs import jax_envs
 
 # Runs in real JAX. For each path: whether it is there, whether getting it warns, and its parameters.
 PROBE = """
@@ -109,6 +109,6 @@ def _signature_faults(symbol, version, parameters):
 
 @pytest.mark.integration
 def test_table_is_what_the_wheels_give():
-    command = [jax_envs.new_python(), ROOT / "tools" / "generate_api_table.py", "--check"]
-    run = subprocess.run(command, capture_output=True, text=True)
+    command = [jax_envs.new_python(), "-m", "tools.tables.generate_api", "--check"]
+    run = subprocess.run(command, capture_output=True, text=True, cwd=ROOT)
     assert run.returncode == 0, run.stdout + run.stderr

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from case_header import REFERENCE_JAX
 from pallas_lint import Settings, check_source
+from tools.proofs.case_header import REFERENCE_JAX
 
 HEAD = """\
 import functools

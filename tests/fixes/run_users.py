@@ -1,11 +1,11 @@
-"""Run the correct users of programs in real JAX: `python run_users.py IN.json OUT.json`, with tools/ on the path.
+"""Run the correct users of programs in real JAX: `python run_users.py IN.json OUT.json`, with `tools` importable.
 
 IN holds `[text, call]` for each program, and OUT gets what its users saw. They are the function `good`, or those of
 `second_users.py`: a value is described, and a function is called with all sorts of host values. A call that raises is
 no correct use, and gives null.
 """
 
-import run_case  # isort: skip  # First, since it sets the environment for JAX.
+from tools import run_case  # isort: skip  # First, since it sets the environment for JAX.
 
 import contextlib
 import copy

@@ -5,11 +5,11 @@ import re
 
 import pytest
 
-import prove
 from cases import FIXTURES, bad_cases
 from pallas_lint import check_source
 from pallas_lint.fixes import fix_text
 from pallas_lint.frontends.cli import main
+from tools.proofs import prove
 
 
 @functools.cache

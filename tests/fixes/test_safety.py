@@ -14,11 +14,11 @@ import pytest
 from programs import read_programs
 from second_users import through_helper, through_variable, with_comments
 
-from case_header import REFERENCE_JAX
 from cases import ROOT, bad_cases
-from jax_envs import python_for
 from pallas_lint import Settings, check_source
 from pallas_lint.fixes import apply_edits, fix_text
+from tools.proofs.case_header import REFERENCE_JAX
+from tools.proofs.jax_envs import python_for
 
 SEED = int(os.environ.get("PALLAS_LINT_SEED", "0"))
 PROGRAMS = read_programs()
@@ -124,7 +124,7 @@ def harmed(trials, folder):
         programs = sorted({(text, each.call) for each in trials if each.jax == jax for text in each.texts})
         (folder / "in.json").write_text(json.dumps(programs), "utf-8")
         command = [python_for(jax), Path(__file__).with_name("run_users.py"), folder / "in.json", folder / "out.json"]
-        subprocess.run(command, env=os.environ | {"PYTHONPATH": str(ROOT / "tools")}, check=True)
+        subprocess.run(command, env=os.environ | {"PYTHONPATH": str(ROOT)}, check=True)
         results = json.loads((folder / "out.json").read_text("utf-8"))
         seen |= {(jax, text): result for (text, _), result in zip(programs, results, strict=True)}
     by_safe, by_any = {}, {}

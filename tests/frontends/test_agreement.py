@@ -8,8 +8,8 @@ import pytest
 from samples import write
 
 from cases import ROOT, all_cases, bad_cases
-from corpus_check import linter_python, pallas_files
-from fetch_corpus import fetch_all, read_packages
+from tools.corpus.check import linter_python, pallas_files
+from tools.corpus.fetch import fetch_all, read_packages
 
 # The whole corpus takes over half an hour of CPU time, and CI lints it once already.
 WHOLE_CORPUS = bool(os.environ.get("PALLAS_LINT_WHOLE_CORPUS"))

@@ -15,7 +15,7 @@ from pylsp_jsonrpc.streams import JsonRpcStreamReader, JsonRpcStreamWriter
 from samples import BAD, CALL, GOOD, MATMUL, NEW_NAME, OLD_NAME, RETURN, notebook, write
 
 from cases import ROOT
-from jax_envs import cache_folder
+from tools.proofs.jax_envs import cache_folder
 
 pytestmark = pytest.mark.integration
 

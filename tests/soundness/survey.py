@@ -3,9 +3,9 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 
-from case_header import shorten
-from prove import Prover
 from soundness.verdicts import judge, lint
+from tools.proofs.case_header import shorten
+from tools.proofs.prove import Prover
 
 
 def survey(samples, folder, jobs=None, only_with_findings=False):

@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from case_header import REFERENCE_JAX
 from cases import bad_cases
-from jax_envs import has_tpu_compiler
 from pallas_lint import Finding, Settings, check_source
 from pallas_lint.records import find_record
 from soundness.programs import Sample
+from tools.proofs.case_header import REFERENCE_JAX
+from tools.proofs.jax_envs import has_tpu_compiler
 
 # The first two say at which sizes they hold. The third may lie on a branch for such sizes, as in `if m % bm`.
 _CONDITIONAL = ("grid-overruns-array", "grid-rounds-up", "slice-overruns-ref")

@@ -18,8 +18,8 @@ import warnings
 from collections.abc import Callable
 from pathlib import Path
 
-import run_case  # Sets up the environment before JAX is imported.
-from slips.call import Call
+from tools import run_case  # Sets up the environment before JAX is imported.
+from tools.slips.call import Call
 
 SECONDS = 90
 NEVER_IMPORTED = ("tpu-inference",)

@@ -7,7 +7,7 @@ import copy
 import itertools
 from collections.abc import Callable, Iterator
 
-from mutations import Edit, argument, calls, is_call, plain_sequence, replace
+from tools.slips.wiring_kinds import Edit, argument, calls, is_call, plain_sequence, replace
 
 Kind = Callable[[ast.Module], Iterator[Edit]]
 SHAPE_ARGUMENT = {

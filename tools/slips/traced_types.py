@@ -12,8 +12,8 @@ import json
 import sys
 from pathlib import Path
 
-from slips.call import Call
-from slips.in_jax import outcome
+from tools.slips.call import Call
+from tools.slips.in_jax import outcome
 
 _OPERATIONS = (ast.Call, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript)
 _seen: dict[str, set[tuple[tuple[int, ...], str]]] = collections.defaultdict(set)

@@ -1,4 +1,4 @@
-"""The public Pallas API of each JAX release, from `api.tsv`, which `tools/generate_api_table.py` writes.
+"""The public Pallas API of each JAX release, from `api.tsv`, which `tools/tables/generate_api.py` writes.
 
 Symbols are short names (`pltpu.VMEM`, `pl.ops.gpu`, `pltpu.MemorySpace.ANY`) or keywords (`pl.kernel(out_shape=)`).
 `jax.pallas`, and what differs below it from `jax.experimental.pallas`, have rows under their full paths.

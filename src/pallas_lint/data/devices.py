@@ -1,4 +1,4 @@
-"""The accelerators that `--device` can name, and their limits. `tools/measure_devices.py` measures them."""
+"""The accelerators that `--device` can name, and their limits. `tools/tables/measure_devices.py` measures them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Which operations lower on which backend, read from the table that `tools/generate_operations.py` writes.
+"""Which operations lower on which backend, read from the table that `tools/tables/generate_operations.py` writes.
 
 A row is one call of a function, with the condition (`when`) under which it speaks for other calls. A column is a
 target and a JAX release. A cell is `ok`, `missing:PRIMITIVE`, `refused` (another error that no shape avoids), `other`

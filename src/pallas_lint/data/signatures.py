@@ -1,7 +1,7 @@
 """The parameters of JAX's array functions in each release, from `signatures.tsv`.
 
-`tools/generate_signatures.py` writes that table. A cell lists parameters as a `def` does, with `=` alone for a default.
-An empty cell repeats the one before it, and `-` says that the release has no such function.
+`tools/tables/generate_signatures.py` writes that table. A cell lists parameters as a `def` does, with `=` alone
+for a default. An empty cell repeats the one before it, and `-` says that the release has no such function.
 """
 
 from __future__ import annotations

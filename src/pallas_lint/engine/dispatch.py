@@ -22,7 +22,6 @@ class Dispatcher:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.faults: dict[str, tuple[Exception, cst.CSTNode]] = {}  # The first of each rule.
-        self.is_sized = False  # Whether the operations come from a call with real sizes.
         self._visitors: dict[str, list[Visitor]] = {}
         self._by_kind: dict[type | str, list[Visitor]] = {}
         self._areas: set[str] = set()
@@ -55,7 +54,10 @@ class Dispatcher:
     def is_refuted(self, candidate: Candidate) -> bool:
         return candidate.rule.is_refuted(candidate.on_all_paths)
 
-    def candidates(self, ops: Iterable[Any], only: Container[Rule] | None = None) -> list[Candidate]:
+    def candidates(
+        self, ops: Iterable[Any], is_sized: bool = False, only: Container[Rule] | None = None
+    ) -> list[Candidate]:
+        """`is_sized` says that the operations come from a call with real sizes."""
         candidates = self.context.candidates = []
         follows_data = False  # Python has branched on what an array holds, so later shapes outside kernels are guesses.
         for op in ops:
@@ -76,5 +78,5 @@ class Dispatcher:
             for candidate in candidates[before:]:
                 candidate.op = op
         kept = [each for each in candidates if limits.holds(each.rule.name, self.context.jax) and not is_excused(each)]
-        mark_poisoned(kept, self.is_sized)
+        mark_poisoned(kept, is_sized)
         return kept

@@ -18,7 +18,7 @@ import libcst as cst
 from pallas_lint.checks.base import Candidate
 from pallas_lint.checks.uses import TracedPath
 from pallas_lint.engine.dispatch import Dispatcher
-from pallas_lint.engine.poison import launches_of
+from pallas_lint.engine.poison import identity, launches_of
 from pallas_lint.interpreter.callers.tests import is_test
 from pallas_lint.interpreter.exploration.budget import STEPS_FOR_REPEATS
 from pallas_lint.interpreter.exploration.explorer import Explorer, PathResult
@@ -33,10 +33,6 @@ MAX_TRIES = 2  # For a large entry point, a candidate that so many paths could n
 _STRUCTURAL = (Arity, ProgramId, Return, Scan, SpecTrees)
 MAX_DOUBTFUL = 12  # Decisions that are each reversed before an error of Python's is called certain.
 MAX_MODELS = 2  # Paths that came out right, whose decisions in other files are tried.
-
-
-def identity(candidate: Candidate) -> Hashable:
-    return candidate.rule.code, candidate.node, candidate.on_all_paths
 
 
 def _place(op: Op) -> tuple[type, object]:
@@ -129,7 +125,7 @@ class _Evidence:
         return self.is_foreign or self.mended > 1 or (self.mended_by_wrapper and self.avoided_by_kernel)
 
     def stands(self, tried_all: bool) -> bool:
-        """What is right on another path must be so for the sake of just one decision."""
+        """If some path came out right there, it stands only if reversing exactly one decision mends it."""
         return not self.is_refuted and (not self.is_contested or (tried_all and self.mended == 1))
 
 
@@ -142,8 +138,8 @@ class _Trial(NamedTuple):
     steps: int
 
 
-def _try(other: PathResult, candidates: list[Candidate], dispatcher: Dispatcher) -> _Trial:
-    made = dispatcher.candidates(other.ops, {candidate.rule for candidate in candidates})
+def _try(other: PathResult, candidates: list[Candidate], dispatcher: Dispatcher, is_sized: bool) -> _Trial:
+    made = dispatcher.candidates(other.ops, is_sized, {candidate.rule for candidate in candidates})
     return _Trial(_come_out_right(candidates, other, made), set(map(identity, made)), other.raised, other.steps)
 
 
@@ -179,7 +175,7 @@ def _survivors(
         if is_spent or all(each.is_refuted for each in evidence.values()):
             break
         collect_trials()
-        trial = _try(explorer.run(plan, kernels), candidates, dispatcher)
+        trial = _try(explorer.run(plan, kernels), candidates, dispatcher, explorer.entry.is_sized)
         steps += trial.steps
         for key, each in evidence.items():
             each.note(changed, key in trial.right, key not in trial.repeated, trial.raised)
@@ -215,7 +211,8 @@ def feasible(
 ) -> list[Candidate]:
     """The candidates of an entry point's paths that stand, but for those `known` already."""
     certain = _certain_failure(runs, explorer)
-    made = [dispatcher.candidates([*run.ops, run.cause] if run is certain else run.ops) for run in runs]
+    every = ([*run.ops, run.cause] if run is certain else run.ops for run in runs)
+    made = [dispatcher.candidates(ops, explorer.entry.is_sized) for ops in every]
     kept: dict[Hashable, Candidate] = {}
     tries: Counter[Hashable] = Counter()
     most = len(runs) if explorer.budget.steps < STEPS_FOR_REPEATS else MAX_TRIES

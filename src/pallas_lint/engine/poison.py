@@ -13,12 +13,13 @@ stem from the same array or buffer, only the first is kept, which is the one tha
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 import libcst as cst
 
 from pallas_lint.checks.base import Candidate
 from pallas_lint.checks.stages import Spoils, Stage
+from pallas_lint.checks.uses import TracedPath
 from pallas_lint.ir import ops
 from pallas_lint.ir.copies import CopyMade, CopyStart, Signal, SignalWait
 from pallas_lint.ir.invalid import Invalid
@@ -29,6 +30,11 @@ from pallas_lint.ir.values import Arg, Value
 from pallas_lint.syntax.walk import walk
 
 _OF_A_LAUNCH = (ops.Build, ops.Launched, ops.SpecTrees, ops.Arity, ops.Allocation, ops.Scoped)
+
+
+def identity(candidate: Candidate) -> Hashable:
+    """The same on every path."""
+    return candidate.rule.code, candidate.node, candidate.on_all_paths
 
 
 def launches_of(candidate: Candidate) -> list[Launch]:
@@ -163,3 +169,10 @@ def mark_poisoned(candidates: list[Candidate], is_sized: bool) -> None:
             for key in _spoilt(candidate):
                 poisoners.setdefault(key, set()).add(candidate.rule.code)
     _mark_later_refusals(candidates, is_sized)
+
+
+def without_effects(earlier: list[Candidate], causes: list[Candidate], paths: Iterable[TracedPath]) -> list[Candidate]:
+    """Real sizes may show the cause of what was found without them. `paths` are those that gave the causes."""
+    telling = (path.candidates for path in paths if any(cause in path.candidates for cause in causes))
+    effects = {identity(each) for candidates in telling for each in candidates if each.is_poisoned}
+    return [each for each in earlier if identity(each) not in effects]

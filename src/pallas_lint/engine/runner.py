@@ -15,7 +15,8 @@ import pallas_lint.library  # noqa: F401  # Registers what JAX's functions do.
 from pallas_lint.checks.base import Candidate, Context
 from pallas_lint.engine import placing, releases, repeats
 from pallas_lint.engine.dispatch import Dispatcher
-from pallas_lint.engine.feasibility import feasible, identity
+from pallas_lint.engine.feasibility import feasible
+from pallas_lint.engine.poison import identity, without_effects
 from pallas_lint.engine.stack import on_a_large_stack
 from pallas_lint.findings import Finding, Report, Severity, Span, Unchecked
 from pallas_lint.interpreter.callers.entries import sized_explorations, written_call
@@ -170,16 +171,9 @@ def _traced_candidates(
         for key, backend in _launches(runs):
             has_backend[key] = has_backend.get(key, False) or backend is not None
         dispatcher.include(program.backends_met)
-        dispatcher.is_sized = explorer.entry.is_sized
         found = feasible(runs, explorer, dispatcher, set(map(identity, candidates)))
-        if found and explorer.entry.is_sized:  # Real sizes may show the cause of what was found without them.
-            paths = (
-                path.candidates
-                for path in dispatcher.context.paths[-len(runs) :]
-                if any(c in found for c in path.candidates)
-            )
-            effects = {identity(c) for path in paths for c in path if c.is_poisoned}
-            candidates = [candidate for candidate in candidates if identity(candidate) not in effects]
+        if explorer.entry.is_sized:
+            candidates = without_effects(candidates, found, dispatcher.context.paths[-len(runs) :])
         for candidate in found:
             candidate.caller = placing.caller(candidate, explorer.entry, program)
             candidates.append(candidate)

@@ -10,7 +10,7 @@ from pallas_lint.interpreter.environments import Closure, Environment
 from pallas_lint.ir import ops
 from pallas_lint.ir.traced import Array, At, Buffer, Ref
 from pallas_lint.ir.values import Instance, Native, Obj, Partial, Value
-from pallas_lint.syntax.walk import walk
+from pallas_lint.syntax.walk import names_in
 
 
 def contents(value: Value) -> Iterable[Value]:
@@ -34,7 +34,7 @@ def contents(value: Value) -> Iterable[Value]:
 
 def named_in(nodes: Iterable[cst.CSTNode], scope: Environment) -> list[Value]:
     """The values of the local variables that the code mentions."""
-    names = dict.fromkeys(part.value for node in nodes for part in walk(node) if type(part) is cst.Name)
+    names = dict.fromkeys(name for node in nodes for name in names_in(node))
     return [found.value for name in names if (found := scope.find(name))]
 
 

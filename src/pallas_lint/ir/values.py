@@ -248,7 +248,10 @@ class Class:
         return found
 
     def find(self, name: str) -> Arg | None:
-        return next(filter(None, (cls.member(cls, name) for cls in self.lineage() if cls.member)), None)
+        for cls in self.lineage():
+            if cls.member and (found := cls.member(cls, name)):
+                return found
+        return None
 
     @property
     def all_fields(self) -> list[str]:

@@ -11,8 +11,8 @@ from pallas_lint.syntax.globals import Globals
 from pallas_lint.syntax.limits import NotAnalysed
 from pallas_lint.syntax.source import Source
 
-KEPT_LINES = 40_000
-MAX_LINES = 60_000  # Past this, only the files that the present check uses stay.
+KEPT_LINES = 30_000
+MAX_LINES = 45_000  # Past this, only the files that the present check uses stay.
 
 
 class Neighbour(NamedTuple):

@@ -11,8 +11,8 @@ import gc
 import sys
 from collections.abc import Iterator
 
-YOUNG_BLOCKS = 200_000  # Of memory, about 80 bytes each.
-OLD_BLOCKS = 800_000
+# Blocks of memory, about 80 bytes each, that may be added before a generation is collected.
+FOR_PATHS, FOR_A_FILE, FOR_A_LARGE_FILE, FOR_TREES = 150_000, 50_000, 500_000, 600_000
 
 _blocks_after = [0, 0, 0]  # The last collection of each generation.
 _was_collecting = [True]  # Before each pause that is under way.
@@ -28,18 +28,19 @@ def _collect(generation: int, growth: int) -> None:
 
 def collect_trials() -> None:
     """For paths that were run only to test a candidate, while their entry point's own are still in use."""
-    _collect(0, YOUNG_BLOCKS)
+    _collect(0, FOR_PATHS)
 
 
 def collect_paths() -> None:
     """After an entry point."""
-    _collect(1, YOUNG_BLOCKS)
+    _collect(0, FOR_PATHS)
+    _collect(1, FOR_A_LARGE_FILE)
 
 
 def collect_trees() -> None:
-    """After files have been let go."""
-    collect_paths()
-    _collect(2, OLD_BLOCKS)
+    """After a check, or when other files have been let go."""
+    _collect(1, FOR_A_FILE)
+    _collect(2, FOR_TREES)
 
 
 @contextlib.contextmanager

@@ -53,6 +53,11 @@ def code(node: cst.CSTNode) -> str:
     return " ".join(cst.Module([]).code_for_node(node).split())
 
 
+@functools.lru_cache(maxsize=256)
+def names_in(node: cst.CSTNode) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(part.value for part in walk(node) if type(part) is cst.Name))
+
+
 def last_name(node: cst.CSTNode) -> str:
     """`raises` for `pytest.raises(ValueError)`; empty if the expression is no dotted name or call of one."""
     if type(node) is cst.Call:
@@ -60,6 +65,7 @@ def last_name(node: cst.CSTNode) -> str:
     return node.attr.value if type(node) is cst.Attribute else node.value if type(node) is cst.Name else ""
 
 
+@functools.lru_cache(maxsize=256)
 def assigned_names(block: cst.CSTNode) -> dict[str, str]:
     """The names that the statements assign, each marked "augmented" if only `+=` and the like do so."""
     names: dict[str, str] = {}
@@ -90,6 +96,7 @@ def quote(node: cst.CSTNode, otherwise: str = "this value") -> str:
     return f"`{text}`" if len(text) <= MAX_QUOTED and not set(text) & set(";#`") else otherwise
 
 
+@functools.lru_cache(maxsize=256)
 def grown_lists(node: cst.CSTNode) -> set[str]:
     """The names on which the code calls `append`, `extend` or `insert`."""
     methods = (

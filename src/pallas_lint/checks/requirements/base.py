@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 import contextlib
-from collections.abc import Callable, Iterable, Iterator
+import functools
+from collections.abc import Callable, Iterable
 from typing import ClassVar
 
 from pallas_lint.checks.base import Rule
@@ -23,7 +24,7 @@ from pallas_lint.ir.contractions import PRODUCTS, TRITON_DOTS
 from pallas_lint.ir.launches import Trace
 from pallas_lint.ir.ops import Allocation, Call, Launched, Op, Store, ValueIndex
 from pallas_lint.ir.traced import Array
-from pallas_lint.settings import TPU, TRITON, Version
+from pallas_lint.settings import TPU, TRITON, JaxVersion, Version
 
 _HAVE_EFFECTS = ("lax.fori_loop", "lax.scan", "pl.run_scoped")
 
@@ -37,6 +38,17 @@ def _is_lowered(call: Call) -> bool:
     results = call.result if isinstance(call.result, (tuple, list)) else [call.result]
     is_pure = Array in map(type, results) and call.name not in _HAVE_EFFECTS and "atomic" not in call.name
     return not is_pure or call.is_lowered(call.result)
+
+
+@functools.cache
+def _rows(rule: str, about: str, targets: tuple[str, ...], jax: JaxVersion) -> list[tuple[Requirement, Version]]:
+    """Those that hold, each with the release to read it under."""
+    found = []
+    for target in targets:
+        is_past = target == TRITON and has_triton(jax) and jax.number > LAST_WITH_TRITON
+        number = LAST_WITH_TRITON if is_past else jax.number
+        found += [(row, number) for row in by_subject(target, rule).get(about, ()) if row.releases.include(number)]
+    return found
 
 
 class RequirementRule(Rule):
@@ -78,22 +90,18 @@ class RequirementRule(Rule):
         trace = op.body if type(op) is Launched else op.trace
         if self.stage is Stage.LOWERING and not (trace.finished and trace.backend):
             return
-        for target in targets or _targets(trace):
-            is_past = target == TRITON and has_triton(self.jax) and self.jax.number > LAST_WITH_TRITON
-            jax = LAST_WITH_TRITON if is_past else self.jax.number
-            for row in by_subject(target, self.name).get(about, ()):
-                if row.releases.include(jax):
-                    subject = Subject(op, op.node, trace, names(row, jax), jax, self.context)
-                    for scope in _failures(row, Bindings(subject)):
-                        return self._report(row, scope)
+        for row, jax in _rows(self.name, about, tuple(targets or _targets(trace)), self.jax):
+            subject = Subject(op, op.node, trace, names(row, jax), jax, self.context)
+            if failure := _failure(row, Bindings(subject, {})):
+                return self._report(row, failure)
 
-    def _report(self, row: Requirement, scope: Bindings) -> None:
-        node = scope.subject.node
+    def _report(self, row: Requirement, bindings: Bindings) -> None:
+        node = bindings.subject.node
         with contextlib.suppress(NotKnown):
-            node = scope.arg(parsed(row.at)).node if row.at else node
-        related = [] if node is scope.subject.node else [(scope.subject.node, "used here")]
-        key = (row, scope.subject.op.launch and scope.subject.op.launch.node if self.once_for_a_launch else node)
-        message = qualified(scope.text(row.says), f", so JAX raises {row.exception}")
+            node = bindings.arg(parsed(row.at)).node if row.at else node
+        related = [] if node is bindings.subject.node else [(bindings.subject.node, "used here")]
+        key = (row, bindings.subject.op.launch and bindings.subject.op.launch.node if self.once_for_a_launch else node)
+        message = qualified(bindings.text(row.says), f", so JAX raises {row.exception}")
         self.report(node, message, related=related if row.at.count(".declared") else (), dedupe_key=key)
 
 
@@ -108,17 +116,20 @@ class AccessRule(RequirementRule):
             self.check(op, "element", lambda row, jax: subjects.of_index(op))
 
 
-def _failures(row: Requirement, scope: Bindings) -> Iterator[Bindings]:
-    """The scopes in which the row surely applies and surely is not met."""
-    scopes = [scope]
+def _failure(row: Requirement, bindings: Bindings) -> Bindings | None:
+    """The first with which the row surely applies and surely is not met."""
+    every = [bindings]
     if row.each:
         loop = parsed(row.each)
         assert isinstance(loop, ast.Compare)
         try:
-            scopes = list(scope.each(loop.left, loop.comparators[0]))
+            every = list(bindings.each(loop.left, loop.comparators[0]))
         except NotKnown:
-            return
-    for each in scopes:
-        with contextlib.suppress(NotKnown):
+            return None
+    for each in every:
+        try:
             if (not row.when or each.holds(parsed(row.when))) and not each.holds(parsed(row.needs)):
-                yield each
+                return each
+        except NotKnown:
+            continue
+    return None

@@ -6,7 +6,7 @@ import ast
 import functools
 import operator
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from pallas_lint.checks.requirements import logic
 from pallas_lint.checks.requirements.facts import FACTS
@@ -15,7 +15,7 @@ from pallas_lint.checks.requirements.subjects import Subject, member
 from pallas_lint.ir.dtypes import DType
 from pallas_lint.ir.traced import Ref
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Lib, Value, has_known_length, is_known_sequence
-from pallas_lint.symbolic.algebra import show
+from pallas_lint.symbolic.algebra import MISSING, show
 from pallas_lint.symbolic.symbols import Size, SymExpr
 from pallas_lint.syntax.walk import quote
 
@@ -33,16 +33,23 @@ def parsed(text: str) -> ast.expr:
     return ast.parse(text, mode="eval").body
 
 
+@functools.cache
+def _constant(node: ast.expr) -> Value:
+    parts = node.elts if isinstance(node, ast.Tuple) else [node]
+    value: Value = ast.literal_eval(node) if all(isinstance(part, ast.Constant) for part in parts) else MISSING
+    return value
+
+
+@functools.cache
 def parsed_message(says: str) -> ast.expr:
     return parsed(f'f"""{says} """')
 
 
-@dataclass(frozen=True)
-class Bindings:
+class Bindings(NamedTuple):
     """A subject's names, and those that `each` or a generator has bound."""
 
     subject: Subject
-    names: Mapping[str, Arg] = field(default_factory=dict)
+    names: Mapping[str, Arg]
 
     def holds(self, node: ast.expr) -> bool:
         match node:
@@ -54,18 +61,20 @@ class Bindings:
                 steps = zip([left, *rights], ops, rights, strict=False)
                 return every(lambda step: self._compare(*step), steps)
             case ast.Call(ast.Name("any" | "all" as name), [ast.GeneratorExp(test, [loop])]):
-                scopes = self.each(loop.target, loop.iter)
-                return (some if name == "any" else every)(lambda scope: scope.holds(test), scopes)
+                each = self.each(loop.target, loop.iter)
+                return (some if name == "any" else every)(lambda bindings: bindings.holds(test), each)
         return logic.truth(self.value(node), self.subject.trace.constraints)
 
     def each(self, target: ast.expr, sequence: ast.expr) -> Iterator[Bindings]:
-        """A scope for each item. One that stands for unknown items decides nothing."""
+        """The bindings for each item. One that stands for unknown items decides nothing."""
         given = self.arg(sequence)
         if not isinstance(target, ast.Name) or not isinstance(given.value, (tuple, list, dict)):
             raise NotKnown
-        return (replace(self, names={**self.names, target.id: item}) for item in given.items())
+        return (Bindings(self.subject, {**self.names, target.id: item}) for item in given.items())
 
     def value(self, node: ast.expr) -> Value:
+        if (constant := _constant(node)) is not MISSING:
+            return constant
         value: Value = self.subject.trace.constraints.expand(self.arg(node).value)
         return value
 
@@ -73,6 +82,8 @@ class Bindings:
         match node:
             case ast.Name(name):
                 return self.names.get(name) or self.subject.name(name)
+            case ast.Constant(int() | float() | str() | None as constant):
+                return Arg(constant, self.subject.node)
             case ast.Attribute(ast.Name("params" | "device" | "launch" as owner), name):
                 return self.subject.field(owner, name)
             case ast.Attribute(owner, name):
@@ -104,8 +115,6 @@ class Bindings:
 
     def _computed(self, node: ast.expr) -> Value:
         match node:
-            case ast.Constant(int() | float() | str() | None as constant):
-                return constant
             case ast.UnaryOp(ast.USub(), operand):
                 return -as_size(self.value(operand))
             case ast.BinOp(left, op, right):

@@ -45,7 +45,7 @@ def is_test(chunk: Chunk) -> bool:
 
 def _conftests(path: Path) -> Iterator[Source]:
     root = project_root(path.parent) or path.parent
-    for folder in (each for each in path.parents if each.is_relative_to(root)):
+    for folder in path.parents[: len(path.parts) - len(root.parts)]:
         if disk.is_file(folder / "conftest.py") and (found := neighbours.load(folder / "conftest.py")):
             yield found.source
 

@@ -166,6 +166,15 @@ def _all_or_any(t: Tracer, call: Call) -> Value:
     return conditions.all_of(parts) if call.name.endswith("all") else conditions.any_of(parts)
 
 
+@models("builtins.frozenset")
+def _frozenset(t: Tracer, call: Call) -> Value:
+    """A tuple, as a set's literal is."""
+    given = first_argument(t, call)
+    if isinstance(given, tuple | list) and given and all(type(each) is str for each in given):
+        return tuple(dict.fromkeys(given))
+    return t.unknown(given)
+
+
 @models("builtins.tuple builtins.list builtins.reversed builtins.iter")
 def _collect(t: Tracer, call: Call) -> Value:
     name = call.name.removeprefix("builtins.")

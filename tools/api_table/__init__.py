@@ -1,1 +1,0 @@
-"""The parts of `generate_api_table.py`."""

@@ -1,0 +1,1 @@
+"""Holding fixtures and findings against real JAX."""
