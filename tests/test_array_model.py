@@ -77,6 +77,7 @@ jnp.stack([{a}] * 3, {at}); jnp.concatenate([{a}] * 2, 0, {dtype}); jnp.pad({a},
 jnp.pad({a}, ((0, 1),)); jnp.pad({a}, (1, 2)); jnp.tile({a}, {size}); jnp.tile({a}, (2, 1)); jnp.repeat({a}, {size})
 jnp.repeat({a}, {size}, {at}); jnp.repeat({a}, 2, axis=0, total_repeat_length=3); lax.dynamic_slice({a}, (0, 0), (1, 1))
 lax.dynamic_update_slice({a}, {a}, (0, 0)); jnp.take_along_axis({a}, jnp.zeros((4, 8), int), {at})
+lax.gather({a}, jnp.zeros((3, 1), int), lax.GatherDimensionNumbers((1,), (0,), (0,)), (1, 1))
 jnp.dot({x}, {x}); jnp.dot({a}, {a}); jnp.matmul({a}, {a}); {a} @ {a}; lax.dot({a}, {a})
 jnp.dot({a}, {a}, preferred_element_type={dtype}); lax.dot_general({a}, {a}, (((1,), (1,)), ((), ())))
 lax.dot_general({a}, {a}, (((2,), (2,)), ((0,), (0,))), None, {dtype}); jnp.einsum("ij,kj->ik", {a}, {a})

@@ -9,7 +9,7 @@ import pytest
 from pallas_lint import Settings, check_source
 from pallas_lint.engine import analyse
 from pallas_lint.project import index
-from sizes.projects import FILE, IMPORTS, KERNELS, RIGHT, TEST, write
+from sizes.projects import FILE, HEAD, IMPORTS, KERNELS, RIGHT, TEST, write
 
 CALL = "def test_it():\n    scores(X, X, 256)\n"
 
@@ -216,3 +216,20 @@ def test_a_list_that_grows_by_what_an_array_holds_has_no_known_length(codes):
         "            rows.append(X[at])\n    scores(X, X, 128)\n    jnp.stack(rows) + X[:6]\n"
     )
     assert codes({FILE: RIGHT + "X = jnp.ones((1024, 128))\n" + test}) == []
+
+
+TIED_FLAGS = """
+@pytest.mark.parametrize("rows, is_short", [{}])
+def test_it(rows, is_short):
+    def kernel(x_ref, o_ref):
+        o_ref[...] = x_ref[...] + jnp.ones((4 if is_short else 8, 128))
+    x = jnp.ones((8, 128))
+    pl.pallas_call(kernel, out_shape=x)(x)
+"""
+
+
+@pytest.mark.parametrize(
+    ("cases", "expected"), [("(8, False), (16, False)", []), ("(8, False), (4, True)", ["PAL244"])]
+)
+def test_a_test_that_holds_its_kernel_has_just_its_listed_cases(codes, cases, expected):
+    assert codes({TEST: HEAD + "import pytest\n" + TIED_FLAGS.format(cases)}, TEST) == expected

@@ -14,7 +14,7 @@ from pallas_lint.interpreter.tracer import ATTRIBUTES, CALLABLES, LIBRARY, SUBSC
 from pallas_lint.ir import dtypes, ops
 from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.traced import Array
-from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Lib, Value, is_size
+from pallas_lint.ir.values import MODEL_FIELD, UNKNOWN_ITEMS, Arg, Args, Lib, Value, is_size
 from pallas_lint.settings import MOSAIC_GPU, TPU, TRITON, show_version
 from pallas_lint.symbolic.algebra import atoms
 from pallas_lint.symbolic.symbols import SymExpr, symbol
@@ -207,5 +207,7 @@ def forget_contents(t: Tracer, container: Value) -> None:
         t.keep_lost(container, dropped=container)
         container[:] = [UNKNOWN_ITEMS]
     elif type(container) is dict:
+        kept = {MODEL_FIELD: container[MODEL_FIELD]} if MODEL_FIELD in container else {}
         container.clear()
         container[UNKNOWN_ITEMS] = UNKNOWN_ITEMS
+        container.update(kept.items())

@@ -116,6 +116,7 @@ class Tracer(TracerState):
         self.kernel_began = 0  # The step at which the latest kernel was entered.
         self.was_muted = False
         self.is_called_from_elsewhere = False  # The entry point lies in another file.
+        self.has_listed_cases = False  # It is a parametrised test, whose arguments come in just some combinations.
         self.watch = new_watch()
         self.evaluated: list[cst.CSTNode] = []  # No set, since libcst hashes its nodes slowly.
 
@@ -230,7 +231,7 @@ class Tracer(TracerState):
                 if is_lost_size or atom.op in _OPAQUE or of(atom) in self.from_tracers:
                     return Basis.GUESS
         is_lost = condition.may_be_traced or (flag is not None and flag.op in ("call", "fresh"))
-        return Basis.FOREIGN if is_lost or self.in_foreign_code else Basis.OWN
+        return Basis.FOREIGN if is_lost or self.in_foreign_code or self.has_listed_cases else Basis.OWN
 
     def require(self, condition: Condition) -> None:
         """Go on only where the condition holds, as after an `assert`."""

@@ -45,6 +45,9 @@ class UnknownItems:
 
 UNKNOWN_ITEMS = UnknownItems()
 MAX_ITEMS = 4096
+MODEL_FIELD = (
+    "<model>"  # What the model keeps in a library object. No code can name it, but copying all fields copies it.
+)
 
 
 def has_known_length(value: Value) -> TypeGuard[Items | dict[Value, Value]]:

@@ -7,13 +7,12 @@ from pallas_lint.ir.kinds import Role, Space
 from pallas_lint.ir.launches import Launch
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Buffer, Ref, is_obj
-from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Instance, Lib, Obj, Value, is_known_sequence
+from pallas_lint.ir.values import MODEL_FIELD, UNKNOWN_ITEMS, Arg, Args, Instance, Lib, Obj, Value, is_known_sequence
 from pallas_lint.library.operands import as_dtype
 from pallas_lint.library.records import record
 from pallas_lint.symbolic.symbols import Size, SymExpr
 
 BUFFERED_REF = "pltpu.BufferedRef"
-_TYPE = "_block_type"  # A field of ours. A subclass that copies the fields of a BufferedRef gets it too.
 
 
 @models(" ".join(f"{BUFFERED_REF}.{name}" for name in ("create", "input", "output", "input_output", "accumulator")))
@@ -25,24 +24,32 @@ def _create(t: Tracer, call: Call) -> Value:
     if not all(type(size) is int or (type(size) is SymExpr and size.kind) for size in sizes):
         return t.fresh()
     fields = {"shape": Arg(tuple(sizes), call.node), "dtype": dtype or Arg(None, call.node)}
-    return record(BUFFERED_REF, t.fresh(), **{_TYPE: Obj("pltpu.VMEM", Args(call.node, [], fields), t.fresh())})
+    return record(BUFFERED_REF, t.fresh(), **{MODEL_FIELD: Obj("pltpu.VMEM", Args(call.node, [], fields), t.fresh())})
 
 
 @models("dataclasses.fields")
 def _fields(t: Tracer, call: Call) -> Value:
     owner = call.args.get("class_or_instance", 0)
     if owner == Lib(BUFFERED_REF):
-        return record("Field", t.fresh(), name=_TYPE), UNKNOWN_ITEMS
+        return record("Field", t.fresh(), name=MODEL_FIELD), UNKNOWN_ITEMS
+    return t.unknown(owner)
+
+
+@models("builtins.vars")
+def _vars(t: Tracer, call: Call) -> Value:
+    owner = call.args.get("", 0)
+    if type(owner) is Instance and is_allocation(owner):
+        return t.made({MODEL_FIELD: owner.attributes[MODEL_FIELD], UNKNOWN_ITEMS: UNKNOWN_ITEMS})
     return t.unknown(owner)
 
 
 def is_allocation(value: Value) -> bool:
-    return type(value) is Instance and _TYPE in value.attributes
+    return type(value) is Instance and MODEL_FIELD in value.attributes
 
 
 def block_of(t: Tracer, launch: Launch, allocation: Value, operand: Arg) -> Value:
     """The Ref that the body gets. When it is filled and written back is the allocation's own business."""
-    block = allocation.attributes.get(_TYPE) if type(allocation) is Instance else None
+    block = allocation.attributes.get(MODEL_FIELD) if type(allocation) is Instance else None
     if type(block) is not Obj or not is_known_sequence(shape := block.get("shape")):
         return t.fresh()
     dims: tuple[Size, ...] = tuple(size for size in shape if isinstance(size, int | SymExpr))

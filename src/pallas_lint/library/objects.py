@@ -24,6 +24,7 @@ _POSITIONAL = {
     **dict.fromkeys(("pl.Blocked", "pl.Element", "pl.BoundedSlice"), "block_size padding"),
     "pl.BlockSpec": "block_shape index_map pipeline_mode",
     "plgpu.BlockSpec": "block_shape index_map pipeline_mode transforms delay_release",
+    "lax.GatherDimensionNumbers": "offset_dims collapsed_slice_dims start_index_map operand_batching_dims",
     "pl.GridSpec": _GRID_SPEC,
     "pltpu.PrefetchScalarGridSpec": f"num_scalar_prefetch {_GRID_SPEC}",
     "pl.Buffered": "buffer_count use_lookahead revisit",

@@ -25,6 +25,7 @@ from pallas_lint.syntax.launch_sites import may_launch
 from pallas_lint.syntax.source import Chunk
 
 _CONFIG = re.compile(r"(?:Config|Cfg|Options|Params|Sizes|Tiling|Settings)$")
+_LIST_CASES = frozenset({"parametrize", "parameters", "named_parameters"})
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
@@ -140,6 +141,7 @@ def _function(
         module, name = own_module(t), node.name.value
         top = names_of(chunk.owner or chunk)[0]
         module.position = _last_chance(t.program, chunk, position) or module.position
+        t.has_listed_cases = name.startswith("test") and not _LIST_CASES.isdisjoint(chunk.words)
         t.program.entered.discard(node)
         owner = module.run(position).names.get(top)
         args = Args.unknown(node.name)

@@ -39,7 +39,14 @@ def advice_to_fit(x: Operand, other: Shape) -> str | None:
         return f"keep the reduced axis, with `keepdims=True` in `{reduced[0]}`"
     if shape and shape == other[: len(shape)] and (missing := len(other) - len(shape)):
         return f"line up the axes, with `{x.spelt()}[{':' if len(shape) == 1 else '...'}{', None' * missing}]`"
-    if len(shape) >= 2 and len(other) >= 2 and not shapes.clash(shapes.swapped(shape), other):
+    is_plain = all(type(size) is int or size in other for size in shape[-2:])  # An unknown size fits anything.
+    if (
+        len(shape) >= 2
+        and len(other) >= 2
+        and is_plain
+        and 1 not in shape[-2:]
+        and not shapes.clash(shapes.swapped(shape), other)
+    ):
         return f"exchange the last two sizes of one of them, as in `{x.spelt()}.{'T' if len(shape) == 2 else 'mT'}`"
     return None
 

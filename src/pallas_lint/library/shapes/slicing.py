@@ -5,12 +5,14 @@ from __future__ import annotations
 from pallas_lint.ir import shapes
 from pallas_lint.ir.dtypes import INT32
 from pallas_lint.ir.invalid import Fault
-from pallas_lint.ir.traced import Dims, Shape
-from pallas_lint.ir.values import Value, is_known_sequence
+from pallas_lint.ir.traced import Dims, Shape, is_obj
+from pallas_lint.ir.values import Value, integers, is_known_sequence
 from pallas_lint.library.operands import parts_of
 from pallas_lint.library.shapes.site import Operand, Site, shape_rule
 from pallas_lint.symbolic.algebra import show
 from pallas_lint.symbolic.symbols import Size, cdiv
+
+_GATHER = "lax.GatherDimensionNumbers"
 
 
 def _exceeds(a: Size, b: Size) -> bool:
@@ -145,6 +147,25 @@ def _take_along_axis(site: Site) -> Value:
             site.refuse(Fault.BROADCAST, "which `take_along_axis` cannot line up", advice, x, indices)
         dims = site.broadcast([whole, picked])
     return site.result(dims, None if x.weak else x.dtype)
+
+
+@shape_rule("lax.gather")
+def _gather(site: Site) -> Value:
+    x, indices, numbers = site.operand(0), _indices(site), site.get("dimension_numbers")
+    fields = ("offset_dims", "collapsed_slice_dims", "start_index_map", "operand_batching_dims")
+    listed = [integers(numbers.get(name, ())) for name in fields] if is_obj(numbers, _GATHER) else [None]
+    sizes, known = site.sizes(site.get("slice_sizes")), [each for each in listed if each is not None]
+    if len(known) < len(fields) or type(sizes) is not tuple or not indices.shape:
+        return site.like(x, None)
+    offsets, collapsed, indexed, batched = known
+    _check_inside(site, x, sizes)
+    if shapes.differ(indices.shape[-1], len(indexed)):
+        reason = f"but its last size must be {len(indexed)}, the length of `start_index_map`"
+        site.refuse(Fault.INDEX, reason, "add that axis, as with `[..., None]`", indices)
+    kept, dims = [n for axis, n in enumerate(sizes) if axis not in collapsed + batched], list(indices.shape[:-1])
+    for axis, size in zip(offsets, kept, strict=False):
+        dims.insert(axis, size)
+    return site.like(x, tuple(dims) if len(offsets) == len(kept) else None)
 
 
 @shape_rule("jnp.diff")
