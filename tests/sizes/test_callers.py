@@ -233,3 +233,15 @@ def test_it(rows, is_short):
 )
 def test_a_test_that_holds_its_kernel_has_just_its_listed_cases(codes, cases, expected):
     assert codes({TEST: HEAD + "import pytest\n" + TIED_FLAGS.format(cases)}, TEST) == expected
+
+
+def test_a_call_shows_that_two_findings_are_one_mistake(codes):
+    summed = RIGHT.replace("o_ref):", "o_ref, acc_ref):\n    acc_ref[...] = q_ref[...]\n    o_ref[...] = acc_ref[...]")
+    flat = summed.replace("interpret=interpret", "scratch_shapes=[pltpu.VMEM((depth,), jnp.float32)]")
+    assert codes({FILE: flat}) == ["PAL220", "PAL220"]
+    assert codes({FILE: flat, TEST: IMPORTS + CALL}) == ["PAL220"]
+
+
+def test_the_result_of_a_wrong_launch_gives_no_further_finding(codes):
+    flat = RIGHT.replace("(rows, k.shape[0])", "(rows,)").replace(")(q, k)", ")(q, k)[:, :8]")
+    assert codes({FILE: flat, TEST: IMPORTS + CALL}) == ["PAL206"]

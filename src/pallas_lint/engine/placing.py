@@ -19,6 +19,7 @@ from pallas_lint.engine.severity import Severities
 from pallas_lint.findings import Finding, Fix, Place, Related, Severity, Span
 from pallas_lint.interpreter.exploration.entries import Entry
 from pallas_lint.interpreter.program import Program
+from pallas_lint.ir.invalid import Invalid
 from pallas_lint.ir.ops import Op
 from pallas_lint.project.imports import project_root
 from pallas_lint.syntax.code_index import CodeIndex
@@ -162,6 +163,7 @@ def findings(
             (name, (span.line, message) if candidate.fix is None else span),
         }
         keys |= {(name, ("once", candidate.dedupe_key))} if candidate.dedupe_key is not None else set()
+        keys |= {("refusal", candidate.node)} if type(candidate.op) is Invalid else set()  # Whatever the caller.
         if seen.isdisjoint(keys):
             try:
                 fix, severity = _fix(candidate, context, code), severities.of(candidate)

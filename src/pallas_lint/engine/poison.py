@@ -26,7 +26,7 @@ from pallas_lint.ir.invalid import Invalid
 from pallas_lint.ir.launches import Launch
 from pallas_lint.ir.ops import Op
 from pallas_lint.ir.traced import Array, Buffer, Ref
-from pallas_lint.ir.values import Arg, Value
+from pallas_lint.ir.values import Arg, Obj, Value
 from pallas_lint.syntax.walk import walk
 
 _OF_A_LAUNCH = (ops.Build, ops.Launched, ops.SpecTrees, ops.Arity, ops.Allocation, ops.Scoped)
@@ -88,6 +88,9 @@ def _spoilt(candidate: Candidate) -> Iterator[Hashable]:
         yield from ((Stage.ACCESSING, buffer) for buffer in _buffers(candidate))
     if stage <= Stage.BINDING:
         yield from ((Stage.TYPING, buffer) for buffer in _buffers(candidate))
+        yield from (buffer.result for buffer in _buffers(candidate) if buffer.result)
+    if stage is Stage.DECLARING and isinstance(op, ops.Call | ops.Construct):
+        yield Stage.DECLARING, op.node
     if stage <= Stage.TYPING:
         yield from _results(op)
 
@@ -106,6 +109,8 @@ def _results(op: object) -> list[Hashable]:
 
 def _premises(candidate: Candidate) -> Iterator[Hashable]:
     stage, buffers = candidate.rule.stage, _buffers(candidate)
+    declared = (buffer.origin.value for buffer in buffers if stage is not Stage.DECLARING)
+    yield from ((Stage.DECLARING, kind.node) for kind in declared if type(kind) is Obj)
     if stage is Stage.TRACING:
         return
     yield from ((Stage.TYPING, buffer) for buffer in buffers)
@@ -171,8 +176,11 @@ def mark_poisoned(candidates: list[Candidate], is_sized: bool) -> None:
     _mark_later_refusals(candidates, is_sized)
 
 
-def without_effects(earlier: list[Candidate], causes: list[Candidate], paths: Iterable[TracedPath]) -> list[Candidate]:
-    """Real sizes may show the cause of what was found without them. `paths` are those that gave the causes."""
-    telling = (path.candidates for path in paths if any(cause in path.candidates for cause in causes))
-    effects = {identity(each) for candidates in telling for each in candidates if each.is_poisoned}
-    return [each for each in earlier if identity(each) not in effects]
+def without_effects(standing: list[Candidate], paths: Iterable[TracedPath]) -> list[Candidate]:
+    """Real sizes may show that one of these, found without them, is the cause of another."""
+    known, causes, effects = set(map(identity, standing)), set(), set()
+    for path in paths:
+        if own := {identity(each) for each in path.candidates if not each.is_poisoned} & known:
+            causes |= own
+            effects |= set(map(identity, path.candidates)) - own
+    return [each for each in standing if identity(each) in causes or identity(each) not in effects]

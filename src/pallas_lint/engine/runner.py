@@ -172,11 +172,11 @@ def _traced_candidates(
             has_backend[key] = has_backend.get(key, False) or backend is not None
         dispatcher.include(program.backends_met)
         found = feasible(runs, explorer, dispatcher, set(map(identity, candidates)))
-        if explorer.entry.is_sized:
-            candidates = without_effects(candidates, found, dispatcher.context.paths[-len(runs) :])
         for candidate in found:
             candidate.caller = placing.caller(candidate, explorer.entry, program)
-            candidates.append(candidate)
+        candidates += found
+        if explorer.entry.is_sized:
+            candidates = without_effects(candidates, dispatcher.context.paths[-len(runs) :])
     report.unchecked = unchecked(program, explorers)
     report.launches, report.launches_without_backend = len(has_backend), list(has_backend.values()).count(False)
     return [

@@ -260,6 +260,7 @@ def _enter(t: Tracer, launch: Launch, args: Args) -> None:
     if not check_arity(t, "kernel", kernel, args, launch):
         t.escape([arg.value for arg in args], node=kernel.node)
         args = Args.unknown(args.node)
+    name_refs(kernel.value, args)
     before, settings = len(t.budget.branches), _settings(t, kernel.value)
     settings.update((position, _is_absent(t, value)) for position, value in enumerate(args.values))
     if t.path.skips(launch, not _adds_sizes(t, launch) if t.is_sized else t.budget.can_skip(launch.key, settings)):

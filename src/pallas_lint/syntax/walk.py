@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import re
 from collections.abc import Iterator
 
 import libcst as cst
@@ -15,6 +16,7 @@ _TRIVIA = (
     "lbracket", "rbracket", "lbrace", "rbrace", "dot", "equal", "colon", "first_colon", "second_colon", "operator",
     "trailing_whitespace", "indent", "star",
 )  # fmt: skip
+_BREAK = re.compile(r"(?<=[(\[])\s*\n\s*|\s*\n\s*(?=[)\]]|\.\w)")  # Line breaks that leave no space behind.
 _fields: dict[type, tuple[str, ...]] = {}
 
 
@@ -50,7 +52,7 @@ def code(node: cst.CSTNode) -> str:
     """The node's text on one line, for messages."""
     if type(node) is cst.Name and not node.lpar:
         return node.value
-    return " ".join(cst.Module([]).code_for_node(node).split())
+    return " ".join(_BREAK.sub("", cst.Module([]).code_for_node(node)).split())
 
 
 @functools.lru_cache(maxsize=256)
