@@ -23,6 +23,12 @@ def pytest_addoption(parser):
     )
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers(config):
+    """The proofs keep a JAX process busy on each core by themselves."""
+    return 0 if config.option.markexpr == "proof" else None
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     """A proof that was skipped proves nothing, so it fails."""

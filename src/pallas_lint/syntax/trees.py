@@ -37,13 +37,15 @@ class Tree:
     def spans(self, first_line: int) -> dict[cst.CSTNode, Span]:
         """Where each node is if the statement starts on this line. The first call costs a code generation."""
         if self._spans is None:
-            from libcst.metadata import MetadataWrapper, PositionProvider
+            from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 
             shift = first_line - (2 if self._is_member else 1)
-            ranges = MetadataWrapper(self._module, unsafe_skip_copy=True).resolve(PositionProvider)
+            # The wrapper's own `resolve` would rebuild the whole tree afterwards, which doubles the cost.
+            ranges = PositionProvider()._gen(MetadataWrapper(self._module, unsafe_skip_copy=True))
             self._spans = {
                 node: Span(at.start.line + shift, at.start.column, at.end.line + shift, at.end.column)
                 for node, at in ranges.items()
+                if type(at) is CodeRange
             }
         elif shift := first_line - self._first_line:
             self._spans = {
