@@ -15,11 +15,9 @@ from pallas_lint.interpreter.exploration.inner_entries import call_inner, inner_
 from pallas_lint.interpreter.program import Program
 from pallas_lint.interpreter.python.functions import make_function, required_arguments
 from pallas_lint.interpreter.python.modules import Module
-from pallas_lint.interpreter.reach import contents
 from pallas_lint.interpreter.tracer import Tracer
 from pallas_lint.ir.kinds import ClassKind
-from pallas_lint.ir.values import Args, Class, Instance, Value
-from pallas_lint.symbolic.symbols import SymExpr
+from pallas_lint.ir.values import Args, Class, Instance
 from pallas_lint.syntax.call_graph import names_of
 from pallas_lint.syntax.launch_sites import may_launch
 from pallas_lint.syntax.source import Chunk
@@ -82,17 +80,17 @@ def _config_parameters(chunk: Chunk) -> list[ast.arg]:
 def _use_default_configs(t: Tracer, args: Args, scope: Environment) -> bool:
     """An argument that is annotated with a dataclass gets its defaults, and unknown values for its other fields.
 
-    Returns whether that gave more than flags.
+    Returns whether there was one.
     """
-    fields: list[Value] = []
+    has_config = False
     for arg in args:
         annotation = arg.node.annotation if type(arg.node) is cst.Param else None
         if annotation and type(annotation.annotation) in (cst.Name, cst.Attribute):
             cls = t.eval(annotation.annotation, scope)
             if type(cls) is Class and cls.kind in (ClassKind.DATACLASS, ClassKind.NAMEDTUPLE):
                 arg.value = t.call(cls, Args(annotation, []))
-                fields += contents(arg.value)
-    return any(type(field) not in (bool, type(None), SymExpr) for field in fields)
+                has_config = True
+    return has_config
 
 
 def _has_sizes_by_default(chunk: Chunk) -> bool:
@@ -148,8 +146,9 @@ def _function(
         if defaults:
             positional = (*node.params.posonly_params, *node.params.params)[chunk.owner is not None :]
             args = required_arguments(t, node.name, positional, node.params.kwonly_params)
-            if not (_use_default_configs(t, args, Environment(None, module, chunk)) or _has_telling_defaults(chunk)):
-                return
+            has_defaults = any(each.default for each in (*positional, *node.params.kwonly_params))
+            if not (_use_default_configs(t, args, Environment(None, module, chunk)) or has_defaults):
+                return  # It would be the first run again.
         if owner and chunk.owner is None:
             t.escape(t.call(owner.value, args))
         elif owner and type(owner.value) is Class:
