@@ -25,8 +25,8 @@ flag    optional: a JAX config flag to switch on, such as jax_use_emit_pipeline_
 races   optional: a number of devices. The TPU interpreter then starts each copy at once, and raises for a race, or for
         a semaphore that is not zero at the end
 without optional: checks of an interpreter to switch off, so that a later outcome shows. `revisits`: that no output
-        block is visited twice. `phases`: that no arrival finds an earlier phase of its barrier unobserved. `races`:
-        the GPU interpreter's race detection
+        block is visited twice. `phases`: that no thread misses a phase of a barrier. `races`: the GPU
+        interpreter's race detection
 jax     optional: the one JAX version that the header speaks of; any other skips the case
 tier    optional: `strict` if the linter finds the mistake only with that setting
 
@@ -147,7 +147,7 @@ def allow_revisits() -> None:
 
 
 def allow_unobserved_phases() -> None:
-    """An arrival counts and lists the threads' observed phases, while a wait looks up its own, and still checks it."""
+    """Make a barrier a plain counter of phases: a thread's nth wait returns once n phases have completed."""
     from jax._src.pallas.mosaic_gpu.interpret.shared_memory import Barrier
 
     class Unlisted(dict):
@@ -161,7 +161,15 @@ def allow_unobserved_phases() -> None:
         original(barrier, *args, **kwargs)
         barrier.last_observed_phase_by_thread = Unlisted()
 
-    Barrier.__init__ = create
+    def wait(barrier, thread, *args, original=Barrier._wait, **kwargs):
+        with barrier.cv:
+            seen = barrier.last_observed_phase_by_thread.get(thread, 0)
+            if seen < barrier.phase - 1:
+                barrier.last_observed_phase_by_thread[thread] = seen + 1
+                return None
+            return original(barrier, thread, *args, **kwargs)
+
+    Barrier.__init__, Barrier._wait = create, wait
 
 
 def run(path: Path, header: dict[str, str]) -> str:
