@@ -35,7 +35,6 @@ _INTERPRETS = re.compile(r"(?:force|set)_[gt]pu_interpret_mode")
 _FOR_SOME_CHIPS = re.compile(
     r"at_least|generation|capability|device_kind|tpu_version|(?:\b|_)v?[4-8][epx]\b", re.IGNORECASE
 )
-_ASSIGNED_OWNER = re.compile(r"(?<![\w.])(\w+)(?:\.\w+)+ *(?:[-+*/|&]?=(?!=)|,[\w., ]* = |: )")
 _SET_UP = ("setUp", "setup_method")
 
 
@@ -63,8 +62,6 @@ def _preparations(chunk: Chunk) -> list[Chunk]:
 
 def _assigns_to_a_module(source: Source) -> bool:
     imported = {binding.name for binding in source.scopes.top_level if binding.imported} - {"os", "sys"}
-    if imported.isdisjoint(_ASSIGNED_OWNER.findall(source.code)):  # Binding the whole file costs more.
-        return False
     return any(ast.unparse(node).partition(".")[0] in imported for node, _ in source.scopes.uses.assigned_attributes)
 
 
