@@ -9,7 +9,7 @@ from pallas_lint.ir.traced import Array, Dims, is_obj
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Lib, Obj, Value, is_known_sequence
 from pallas_lint.library.operands import as_size
 from pallas_lint.library.shapes.site import Site, shape_rule
-from pallas_lint.library.transforms import as_tracer
+from pallas_lint.library.transforms import as_tracer, listed_as
 from pallas_lint.library.trees import map_leaves
 from pallas_lint.symbolic.symbols import Size, product
 
@@ -17,15 +17,9 @@ PARTITION_SPEC, NAMED_SHARDING = "jax.sharding.PartitionSpec", "jax.sharding.Nam
 _EXPLICIT = Lib("jax.sharding.AxisType.Explicit")
 
 
-def _names(value: Value) -> list[str] | None:
-    listed = [] if value is None else value if is_known_sequence(value) else [value]
-    names = [name for name in listed if type(name) is str]
-    return names if len(names) == len(listed) else None
-
-
 @models(f"{MESH} jax.sharding.AbstractMesh jax.make_mesh")
 def _mesh(t: Tracer, call: Call) -> Value:
-    names = _names(call.args.get("axis_names", 1))
+    names = listed_as(call.args.get("axis_names", 1), str)
     given = None if call.name == MESH else call.args.get("axis_sizes" if "Abstract" in call.name else "axis_shapes", 0)
     if not names:
         return t.fresh()
@@ -59,22 +53,26 @@ def _splits_explicitly(call: Call) -> bool:
     sharding = call.args.get("device" if call.name == "jax.device_put" else "out_shardings", 1)
     spec, mesh = (sharding.get("spec"), sharding.get("mesh")) if is_obj(sharding, NAMED_SHARDING) else (sharding, None)
     used = {
-        name for entry in (spec.args.values if is_obj(spec, PARTITION_SPEC) else ()) for name in _names(entry) or ()
+        name
+        for entry in (spec.args.values if is_obj(spec, PARTITION_SPEC) else ())
+        for name in listed_as(entry, str) or ()
     }
     if call.name != "jax.device_put":
         return bool(used)
-    return is_obj(mesh, MESH) and not used.isdisjoint(_names(mesh.get("surely_explicit")) or ())
+    return is_obj(mesh, MESH) and not used.isdisjoint(listed_as(mesh.get("surely_explicit"), str) or ())
 
 
 @models(" ".join(RESHARDS))
 def _reshard(t: Tracer, call: Call) -> Value:
+    splits = _splits_explicitly(call)
+
     def moved(leaf: Value) -> Value:
         leaf = as_tracer(t, leaf, call.node)
         was_split = type(leaf) is Array and type(leaf.op) is Call and leaf.op.name in RESHARDS
-        if type(leaf) is not Array or not (was_split or _splits_explicitly(call)):
+        if type(leaf) is not Array or not (was_split or splits):
             return leaf
         result = t.array(leaf.dims, leaf.dtype, call.node, [leaf])
-        result.is_leaf, result.weak, result.op = leaf.is_leaf, leaf.weak, call if _splits_explicitly(call) else None
+        result.is_leaf, result.weak, result.op = leaf.is_leaf, leaf.weak, call if splits else None
         return result
 
     return map_leaves(t, moved, call.args.get("x" if call.name == "jax.device_put" else "xs", 0))
@@ -92,7 +90,11 @@ def sharded(t: Tracer, dims: Dims, spec: Value, sizes: dict[str, Size] | None, i
     entries = spec.args.values if is_obj(spec, PARTITION_SPEC) else [UNKNOWN_ITEMS]
     result: list[Size] = []
     for axis, size in enumerate(dims):
-        names = None if UNKNOWN_ITEMS in entries[: axis + 1] else _names(entries[axis] if axis < len(entries) else None)
+        names = (
+            None
+            if UNKNOWN_ITEMS in entries[: axis + 1]
+            else listed_as(entries[axis] if axis < len(entries) else None, str)
+        )
         if names is None or (names and (sizes is None or not sizes.keys() >= set(names))):
             result.append(t.fresh("size"))
         else:
@@ -102,7 +104,7 @@ def sharded(t: Tracer, dims: Dims, spec: Value, sizes: dict[str, Size] | None, i
 
 
 def _axis_size(t: Tracer, given: Value) -> Size:
-    launch, names = t.trace.launch, _names(given)
+    launch, names = t.trace.launch, listed_as(given, str)
     inner = launch.axis_names if launch else None
     bound = {**t.axis_sizes, **{str(name): axis.count for name, axis in (inner or {}).items()}}
     return product([bound[name] for name in names]) if names and bound.keys() >= set(names) else t.fresh("size")

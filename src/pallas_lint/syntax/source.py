@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 import libcst as cst
 
@@ -26,6 +26,7 @@ from pallas_lint.syntax.scopes import Scopes
 from pallas_lint.syntax.trees import MEMBER_PREFIX, Tree
 
 T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 
 def parse_ast(text: str) -> ast.Module:
@@ -180,11 +181,11 @@ class Source:
     def scopes(self) -> Scopes:
         return Scopes(self.tree)
 
-    def derived(self, derive: Callable[[Source], T]) -> T:
+    def derived(self, derive: Callable[[Source, *Arguments], T], *arguments: *Arguments) -> T:
         """What a pure function makes of it, worked out once."""
-        if derive not in self._derived:
-            self._derived[derive] = derive(self)
-        result: T = self._derived[derive]
+        if (derive, arguments) not in self._derived:
+            self._derived[derive, arguments] = derive(self, *arguments)
+        result: T = self._derived[derive, arguments]
         return result
 
     def all_chunks(self) -> Iterator[Chunk]:

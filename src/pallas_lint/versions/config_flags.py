@@ -4,20 +4,14 @@ from __future__ import annotations
 
 import ast
 import re
-import weakref
 
 from pallas_lint.ir.values import Args
 from pallas_lint.syntax.source import Source
 
-_known: weakref.WeakKeyDictionary[Source, dict[str, bool | None]] = weakref.WeakKeyDictionary()
-
 
 def _flag(source: Source, name: str, mention: str) -> bool | None:
     """True if top-level statements switch it on, False if nothing matches the pattern `mention`, else None."""
-    flags = _known.setdefault(source, {})
-    if name not in flags:
-        flags[name] = _read(source, name, mention)
-    return flags[name]
+    return source.derived(_read, name, mention)
 
 
 def _read(source: Source, name: str, mention: str) -> bool | None:

@@ -8,7 +8,6 @@ the same for any other file of which it did not ask, and need not be repeated.
 from __future__ import annotations
 
 from collections.abc import Hashable
-from pathlib import Path
 from typing import NamedTuple
 
 from pallas_lint.interpreter.program import Program
@@ -33,24 +32,24 @@ def _key(program: Program, chunk: Chunk, case: int) -> Hashable:
     return chunk.source.path, chunk.first_line, case, program.jax, program.device, program.backend_setting
 
 
-def _reads_own_text(program: Program, met: Met) -> Path | None:
-    """The checked file, if the trace took a constant or a class from it."""
-    return program.resolved_path if program.resolved_path in met.modules else None
+def _reads_unsaved_text(program: Program, met: Met) -> bool:
+    """Whether the trace looks into the checked file, and other files' checks would find another text there."""
+    own = program.resolved_path
+    return own is not None and own in met.modules and disk.source(own) != program.source.text
 
 
 def recall(program: Program, chunk: Chunk, case: int) -> Bypass | None:
     found = _kept.get(_key(program, chunk, case))
-    if found is None or program.routes.is_among(found.met):
-        return None
-    if (own := _reads_own_text(program, found.met)) and disk.source(own) != program.source.text:
+    if found is None or program.routes.is_among(found.met) or _reads_unsaved_text(program, found.met):
         return None
     return found if snapshots.still_hold(found.asked) else None
 
 
 def keep(program: Program, chunk: Chunk, case: int, bypass: Bypass) -> None:
     with snapshots.recording() as asked:
-        disk.source(chunk.source.path) if chunk.source.path else None
-        if (own := _reads_own_text(program, bypass.met)) and disk.source(own) != program.source.text:
+        if chunk.source.path:
+            disk.source(chunk.source.path)  # The caller's own text counts too.
+        if _reads_unsaved_text(program, bypass.met):
             return
     if len(_kept) >= MAX_KEPT:
         del _kept[next(iter(_kept))]
