@@ -55,6 +55,9 @@ CALLERS = {
         "def test_it():\n    x = jax.ShapeDtypeStruct((512, 128), jnp.float32)\n"
         "    jax.eval_shape(jax.jit(scores, static_argnames='block'), x, x, block=256)\n"
     ),
+    "patches something else": "@mock.patch('jax.devices', return_value=[])\n" + CALL,
+    "assigns something else": "import lib.attention\nlib.attention.DEBUG = True\n" + CALL,
+    "sets a variable": "def test_it(monkeypatch):\n    monkeypatch.setenv('A', 'b')\n    scores(X, X, 256)\n",
     "parametrize": "@pytest.mark.parametrize('b', [128, 256])\ndef test_it(b):\n    scores(X, X, b)\n",
     "many cases": (
         "@pytest.mark.parametrize('n', range(1, 40))\n@pytest.mark.parametrize('b', [128, 256])\n"
@@ -116,6 +119,16 @@ NO_CALLS = {
     "expected to raise": "def test_it():\n    with pytest.raises(TypeError):\n        scores(X, X, 256)\n",
     "patched": "def test_it(monkeypatch):\n    monkeypatch.setattr('lib.attention.kernel', print)\n"
     "    scores(X, X, 256)\n",
+    "patched by a decorator": "@mock.patch.object(lib.attention, 'kernel')\n" + CALL,
+    "patched in JAX": "@mock.patch('jax.numpy.dot')\n" + CALL,
+    "patched with others": "@mock.patch.multiple('lib.attention', kernel=print)\n" + CALL,
+    "patched by a fixture": "@pytest.fixture\ndef fake(mocker):\n    mocker.patch(f'{NAME}.kernel')\n"
+    + CALL.replace("()", "(fake)"),
+    "patched by a helper": "def fake():\n    return mock.patch('lib.attention.kernel')\n"
+    "def test_it():\n    with fake():\n        scores(X, X, 256)\n",
+    "patched under a computed name": "@mock.patch(NAME)\n" + CALL,
+    "patched out of sight": "def test_it(monkeypatch):\n    fake(monkeypatch)\n    scores(X, X, 256)\n",
+    "assigned": "import lib.attention\nlib.attention.kernel = print\n" + CALL,
 }
 
 

@@ -117,6 +117,7 @@ class Tracer(TracerState):
         self.was_muted = False
         self.is_called_from_elsewhere = False  # The entry point lies in another file.
         self.has_listed_cases = False  # It is a parametrised test, whose arguments come in just some combinations.
+        self.patched: frozenset[str] = frozenset()  # Globals and attributes that it replaces, by their last name.
         self.watch = new_watch()
         self.evaluated: list[cst.CSTNode] = []  # No set, since libcst hashes its nodes slowly.
 
@@ -157,7 +158,7 @@ class Tracer(TracerState):
         return self.call(callee, Args.of(node, *values))
 
     def attribute(self, owner: Value, name: str, node: cst.CSTNode) -> Value:
-        handler = ATTRIBUTES.get(type(owner))
+        handler = None if name in self.patched else ATTRIBUTES.get(type(owner))
         return handler(self, owner, name, node) if handler else self.unknown(owner)
 
     def subscript(self, owner: Value, index: Arg, node: cst.CSTNode) -> Value:

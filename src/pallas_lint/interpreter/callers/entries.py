@@ -11,7 +11,7 @@ import libcst as cst
 from pallas_lint.interpreter.callers import bypasses
 from pallas_lint.interpreter.callers.bypasses import Bypass
 from pallas_lint.interpreter.callers.parameters import MAX_CASES
-from pallas_lint.interpreter.callers.tests import changes_the_program, hides_hardware, is_test, run_test
+from pallas_lint.interpreter.callers.tests import hides_hardware, is_test, patched_for, run_test
 from pallas_lint.interpreter.callers.written_calls import run_call
 from pallas_lint.interpreter.environments import Environment
 from pallas_lint.interpreter.exploration.entries import Entry, own_module
@@ -35,14 +35,19 @@ _MAKE_ARRAYS = frozenset(
 )
 
 
-def _in_module(chunk: Chunk, run: Callable[[Tracer, Module], object]) -> Callable[[Tracer], None]:
+def _in_module(
+    chunk: Chunk, run: Callable[[Tracer, Module], object], patched: frozenset[str] = frozenset()
+) -> Callable[[Tracer], None]:
+    """A caller that patches anything may be standing in for the hardware, so it shows no limit of that."""
+
     def start(t: Tracer) -> None:
+        t.patched = patched
         module: Module | None = own_module(t)
         if chunk.source is not t.program.source:
             module = open_module(t, chunk.source.path) if chunk.source.path else None
         if module:
             module.is_main = t.trace.launches = True
-            with t.using(forces_interpreter=hides_hardware(chunk, t.program.device is not None)):
+            with t.using(forces_interpreter=bool(patched) or hides_hardware(chunk, t.program.device is not None)):
                 run(t, module)
 
     return start
@@ -102,7 +107,8 @@ def _explored(program: Program, chunk: Chunk, case: int, counts: dict[Chunk, int
         run = functools.partial(run_test, chunk=chunk, number=case, counts=counts)
     else:
         run = functools.partial(_script, chunk)
-    explorer = Explorer(program, Entry(chunk, _in_module(chunk, run), is_repeat=True, is_sized=True))
+    start = _in_module(chunk, run, patched_for(chunk) or frozenset())
+    explorer = Explorer(program, Entry(chunk, start, is_repeat=True, is_sized=True))
     routes.met = met = Met(set(), set(), set())
     with snapshots.recording() as asked:
         runs = explorer.explore()
@@ -118,7 +124,7 @@ def sized_explorations(program: Program) -> Iterator[Exploration]:
     """Each test gets its first case before any gets a second."""
     routes = program.routes
     counts: dict[Chunk, int] = {}
-    idle = {chunk: 0 for chunk in _all_starts(program) if not changes_the_program(chunk)}
+    idle = {chunk: 0 for chunk in _all_starts(program) if patched_for(chunk) is not None}
     for case in range(MAX_CASES):
         for chunk in (each for each in idle if case < counts.get(each, 1) and idle[each] < MAX_IDLE_CASES):
             if routes.steps > STEPS_FOR_CALLERS:

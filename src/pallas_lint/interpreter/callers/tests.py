@@ -18,6 +18,7 @@ from pallas_lint.interpreter.callers.parameters import (
     pytest_axis,
     spread,
 )
+from pallas_lint.interpreter.callers.patches import patched_names
 from pallas_lint.interpreter.environments import Closure, Environment
 from pallas_lint.interpreter.python.expressions import arguments
 from pallas_lint.interpreter.python.functions import enter, make_function, unknown_argument
@@ -30,7 +31,6 @@ from pallas_lint.project.imports import project_root
 from pallas_lint.syntax.source import Chunk, Source
 from pallas_lint.syntax.walk import last_name
 
-_PATCHES = frozenset({"patch", "monkeypatch", "mocker", "setattr", "flagsaver"})
 _INTERPRETS = re.compile(r"(?:force|set)_[gt]pu_interpret_mode")
 _FOR_SOME_CHIPS = re.compile(
     r"at_least|generation|capability|device_kind|tpu_version|(?:\b|_)v?[4-8][epx]\b", re.IGNORECASE
@@ -60,15 +60,9 @@ def _preparations(chunk: Chunk) -> list[Chunk]:
     return [chunk, *filter(None, [chunk.owner]), *around]
 
 
-def _assigns_to_a_module(source: Source) -> bool:
-    imported = {binding.name for binding in source.scopes.top_level if binding.imported} - {"os", "sys"}
-    return any(ast.unparse(node).partition(".")[0] in imported for node, _ in source.scopes.uses.assigned_attributes)
-
-
-def changes_the_program(chunk: Chunk) -> bool:
-    """Whether a caller patches something, or assigns to another module, so that the source no longer says what runs."""
-    patches = any(not _PATCHES.isdisjoint(each.words) for each in _preparations(chunk))
-    return patches or chunk.source.derived(_assigns_to_a_module)
+def patched_for(chunk: Chunk) -> frozenset[str] | None:
+    """The names that are replaced while a caller runs. None if any may be."""
+    return patched_names(chunk.source, _preparations(chunk))
 
 
 def _interprets_outside_tests(source: Source) -> bool:

@@ -99,7 +99,7 @@ class Module:
         return found.value
 
     def _resolve(self, name: str) -> Arg | None:
-        if self.t.depth > MAX_DEPTH:
+        if self.t.depth > MAX_DEPTH or name in self.t.patched:
             return None
         found = None if name in self.globals.declared_global else self._bound(name)
         if (found is None or found.value is None or type(found.value) is SymExpr) and (
