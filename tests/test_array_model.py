@@ -1,7 +1,6 @@
 """What real JAX accepts gets JAX's shape and dtype or stays unknown, and what it refuses is invalid."""
 
 import json
-import os
 import random
 import subprocess
 import textwrap
@@ -17,11 +16,14 @@ from pallas_lint.ir import ops
 from pallas_lint.ir.traced import Array
 from pallas_lint.settings import JaxVersion, parse_version
 from pallas_lint.syntax.source import Source
+from tools import ROOT
 from tools.proofs.case_header import REFERENCE_JAX
 from tools.proofs.jax_envs import python_for
 
 IMPORTS = """\
+import einops
 import jax
+import jax.ad_checkpoint
 import jax.numpy as jnp
 import jax.scipy.special
 import numpy as np
@@ -105,8 +107,31 @@ lax.conv_general_dilated({a}, {a}, (1,), [(1, 2)], (2,), (2,), ("NWC", "WIO", "N
 lax.reduce_window({a}.astype(float), 0.0, lax.add, (2, 3), (1, 2), {padding}); jnp.bincount({i}, length={size})
 jax.vmap(jnp.add, ({at}, 0), {at})({a}, {a}); lax.scan(lambda c, x: (c, x[0]), 0, ({a}, {a}))[1]
 """
+# Of these the model knows the results, and not all that is refused.
+RESULT_FORMS = """
+einops.rearrange({a}, "a b -> b a"); einops.rearrange({a}, "... (b c) -> c ... b", c={size})
+einops.rearrange({a}, "a ... -> (...) 1 a"); einops.rearrange({a}, "() (b 1) -> b")
+einops.rearrange({a}, "1 b -> b ()")
+einops.repeat({a}, "a b -> a (b n) 3", n={size}); einops.reduce({a}, "... (b 2) -> ... b", "max")
+einops.reduce({a}, "a ... -> a 1", "sum"); einops.reduce({a}, "a b -> ", "mean")
+einops.einsum({a}, {a}, "row depth, column depth -> column row"); einops.einsum({a}, "... x -> ...")
+lax.optimization_barrier({a}); lax.optimization_barrier(({a}, {a}))[1]; lax.reduce_precision({a}, 5, 3); lax.sort({a})
+lax.sort([{a}, {a}])[1]; lax.sort_key_val({a}, {a})[1]; lax.associative_scan(jnp.add, {a})
+jax.ad_checkpoint.checkpoint_name({a}, "a"); jnp.atleast_1d({x}); jnp.atleast_2d({x})
+lax.broadcast_to_rank({a}, {size})
+lax.collapse({a}, {at}); lax.collapse({a}, {at}, {size}); jnp.cumulative_sum({a}, axis={at}, include_initial={flag})
+jnp.cumulative_sum({a}); jnp.linalg.norm({a}); jnp.linalg.norm({a}, axis={axis}, keepdims={flag}); jnp.linalg.inv({a})
+jnp.linalg.cholesky({a}); jnp.diag({a}); jnp.diag({a}, {at}); jnp.isin({a}, {a}); jnp.histogram({a}, {size})[{at}]
+jax.ops.segment_sum({a}, {i}, {size}); jnp.nonzero({a}, size={size})[0]; jnp.flatnonzero({a}, size={size})
+jnp.broadcast_arrays({x}, {a})[{at}]; jnp.asarray(np.concatenate([[0], np.cumsum([4, 5])]), int)
+jnp.asarray(np.random.default_rng(0).choice(9, {shape}), int); jnp.zeros(pl.strides_from_shape((2, 4, 8)))
+jnp.zeros((int(np.log2(9)), np.lcm(4, 6), 2 ** int(np.ceil(np.log2(5))), jnp.iinfo(jnp.int4).max))
+jax.tree.map(lambda pair: pair[0], [({a}, 1)], is_leaf=lambda node: isinstance(node, tuple))[0]
+jax.tree.map_with_path(lambda path, x: x[None], ({a}, {a}))[1]; jax.tree.structure((0, 0)).unflatten([{a}, {a}])[1]
+"""
 REDUCTION_FORMS = ("({x})", "({a}, {axis})", "({a}, axis={axis}, keepdims={flag})", "({a}, dtype={dtype})")
-ORACLE = f"""{IMPORTS}
+ORACLE = f"""from tools import run_case  # Sets the environment in which JAX may run.
+{IMPORTS}
 import json, sys, warnings
 warnings.simplefilter("ignore")
 
@@ -150,20 +175,33 @@ def plain(names):
     return [name for name in names if not name.startswith(("pl.", "pltpu.", "plgpu.", "pltriton."))]
 
 
-def expressions(seed, each):
-    forms = [form.strip() for line in FORMS.strip().splitlines() for form in line.split(";")]
+def listed(forms):
+    return [form.strip() for line in forms.strip().splitlines() for form in line.split(";")]
+
+
+def filled(forms):
+    rng = random.Random(0)
+    sources = list(dict.fromkeys(form.format_map(Operands(rng)) for form in forms for _ in range(12)))
+    return list(zip(sources, in_the_model(sources), in_jax(sources), strict=True))
+
+
+def all_forms():
+    forms = listed(FORMS)
     for name in plain(array_functions.ELEMENTWISE):
         forms.append(f"{name}({', '.join(['{x}'] * array_functions.ELEMENTWISE[name][0])})")
     forms += [name + form for name in array_functions.REDUCTIONS if "lax." not in name for form in REDUCTION_FORMS]
     forms += [f"{name}({{a}}, ({{size}},))" for name in array_functions.REDUCTIONS if "lax." in name]
-    rng = random.Random(seed)
-    return list(dict.fromkeys(form.format_map(Operands(rng)) for form in forms for _ in range(each)))
+    return forms
 
 
 def in_jax(sources, *options):
-    command = [python_for(REFERENCE_JAX), "-c", ORACLE, *options]
-    environment = {**os.environ, "JAX_PLATFORMS": "cpu"}
-    done = subprocess.run(command, input=json.dumps(sources), capture_output=True, text=True, env=environment)
+    done = subprocess.run(
+        [python_for(REFERENCE_JAX, also=["einops"]), "-c", ORACLE, *options],
+        input=json.dumps(sources),
+        capture_output=True,
+        text=True,
+        cwd=ROOT,
+    )
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
@@ -217,12 +255,12 @@ def refusals(group):
 
 @pytest.fixture(scope="module")
 def answers():
-    sources = expressions(seed=0, each=12)
-    return list(zip(sources, in_the_model(sources), in_jax(sources), strict=True))
+    return filled(all_forms())
 
 
 @pytest.mark.proof
 def test_what_jax_accepts_gets_its_type_or_none(answers):
+    answers = answers + filled(listed(RESULT_FORMS))
     valid = [(source, group, real) for source, group, real in answers if type(real) is list]
     wrong = [f"{source}: {said(group)}, not {real}" for source, group, real in valid if contradicts(said(group), real)]
     # Some sizes are checked only when the call is lowered.

@@ -36,13 +36,13 @@ def cache_folder() -> Path:
     return Path(os.environ.get("PALLAS_LINT_CACHE") or "~/.cache/pallas-lint").expanduser().absolute()
 
 
-def python_for(version: str = REFERENCE_JAX, libtpu: bool = False) -> Path:
-    """A Python with this release of JAX. libtpu is installed only on request, and then stays."""
+def python_for(version: str = REFERENCE_JAX, libtpu: bool = False, also: Sequence[str] = ()) -> Path:
+    """A Python with this release of JAX. libtpu and other packages are installed only on request, and then stay."""
     if not re.fullmatch(r"\d+(\.\d+){2,3}", version):
         raise SetupError(f"invalid JAX version {version!r}; write it as X.Y.Z, such as {REFERENCE_JAX}")
     if libtpu:
         return environment(f"jax-{version}", [f"jax[tpu]=={version}", "libtpu", "absl-py"])
-    return environment(f"jax-{version}", [f"jax=={version}", "absl-py"])
+    return environment(f"jax-{version}", [f"jax=={version}", "absl-py", *also])
 
 
 def has_tpu_compiler(version: str = REFERENCE_JAX) -> bool:

@@ -41,14 +41,16 @@ ELEMENTWISE: dict[str, tuple[int, str]] = {
     **dict.fromkeys(
         _names(
             jnp="add subtract multiply floor_divide mod remainder fmod power pow maximum minimum fmax fmin bitwise_and "
-            "bitwise_or bitwise_xor left_shift right_shift",
+            "bitwise_or bitwise_xor left_shift right_shift bitwise_left_shift bitwise_right_shift",
             lax="add sub mul div rem max min pow bitwise_and bitwise_or bitwise_xor shift_left shift_right_logical "
             "shift_right_arithmetic",
         ),
         (2, "same"),
     ),
     **dict.fromkeys(_names(jnp="divide true_divide arctan2 hypot logaddexp copysign"), (2, "float")),
-    **dict.fromkeys(_names(jnp="isnan isinf isfinite logical_not signbit", lax="is_finite"), (1, "bool")),
+    **dict.fromkeys(
+        _names(jnp="isnan isinf isneginf isposinf isfinite logical_not signbit", lax="is_finite"), (1, "bool")
+    ),
     **dict.fromkeys(
         _names(
             jnp="equal not_equal less less_equal greater greater_equal logical_and logical_or logical_xor isclose",
@@ -76,7 +78,12 @@ FLOATS_ONLY = frozenset(name for name in [*ELEMENTWISE, *ALONG_AXES] if name.sta
     _names(jnp="round rint nan_to_num log2 log10 sinc hypot logaddexp copysign")
 )
 # The "same" functions that count with int32 if all operands are bool.
-COUNTS_BOOL = frozenset(_names(jnp="square power pow floor_divide mod remainder fmod left_shift right_shift"))
+COUNTS_BOOL = frozenset(
+    _names(
+        jnp="square power pow floor_divide mod remainder fmod left_shift right_shift "
+        "bitwise_left_shift bitwise_right_shift"
+    )
+)
 
 # The kinds of dtype that a function refuses, once its operands are promoted.
 _REFUSING = {
@@ -94,11 +101,13 @@ _REFUSING = {
         nn="softmax log_softmax log_sigmoid",
     ),
     "float complex": _names(
-        jnp="invert bitwise_not bitwise_and bitwise_or bitwise_xor left_shift right_shift",
+        jnp="invert bitwise_not bitwise_and bitwise_or bitwise_xor left_shift right_shift "
+        "bitwise_left_shift bitwise_right_shift",
         lax="bitwise_not bitwise_and bitwise_or bitwise_xor",
     ),
     "complex": _names(
-        jnp="signbit floor ceil trunc clip cbrt hypot copysign floor_divide mod remainder fmod",
+        jnp="median signbit isneginf isposinf "
+        "floor ceil trunc clip cbrt hypot copysign floor_divide mod remainder fmod",
         lax="lt le gt ge top_k",
         special="erf erfc erfinv gammaln",
     ),
@@ -148,4 +157,4 @@ STOP_GRADIENTS = frozenset(
 )
 
 # Functions whose shapes are not followed, but which give one array, and whose first argument must be one.
-COMPUTES = frozenset(_names(jnp="vdot diag trace allclose array_equal linalg.norm kron"))
+COMPUTES = frozenset(_names(jnp="vdot trace allclose array_equal kron"))

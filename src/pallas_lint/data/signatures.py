@@ -12,10 +12,20 @@ from typing import NamedTuple
 
 from pallas_lint.settings import Version, parse_version
 
-# Array methods without a function of their name, and the Pallas functions that have a shape rule.
+# Array methods without a function of their name, and the functions of other modules that have a shape rule.
 _OTHERS = {
     "jnp.flatten": "a order=",
     "jnp.view": "a dtype= type=",
+    "jnp.linalg.cholesky": "a * upper= symmetrize_input=",
+    "jnp.linalg.inv": "a",
+    "jnp.linalg.norm": "x ord= axis= keepdims=",
+    "jax.ad_checkpoint.checkpoint_name": "x name",
+    **{
+        f"jax.ops.segment_{name}": "data segment_ids num_segments= *others **keywords" for name in ("sum", "max", "min")
+    },
+    "einops.rearrange": "tensor pattern **sizes",
+    "einops.reduce": "tensor pattern reduction **sizes",
+    "einops.repeat": "tensor pattern **sizes",
     "pl.empty": "shape dtype",
     "pl.broadcast_to": "a shape",
     "pl.dot": "a b trans_a= trans_b= allow_tf32= precision=",
@@ -25,6 +35,7 @@ _OTHERS = {
     "pltpu.prng_random_bits": "shape",
     "pltpu.repeat": "x repeats axis",
     "pltpu.roll": "x shift axis * stride= stride_axis=",
+    "pltpu.with_memory_space_constraint": "x memory_space",
     "plgpu.broadcasted_iota": "dtype shape dimension * layout=",
 }
 

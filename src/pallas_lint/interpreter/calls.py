@@ -25,7 +25,7 @@ PALLAS = ("pl.", "pltpu.", "plsc.", "plgpu.", "pltriton.")
 UNSEEN_LAUNCHER = "<launcher>"  # Code out of sight that is given `in_specs`, such as another package's wrapper.
 MODELLED_PACKAGES = frozenset(
     "jax numpy math functools dataclasses typing itertools operator collections enum contextlib builtins pytest types "
-    "copy abc importlib chex re".split()
+    "copy abc importlib chex einops re".split()
 )
 
 # Older and longer spellings, as prefixes.
@@ -203,7 +203,7 @@ def _note_divisors(t: Tracer, values: list[Value], takes_divisor: bool) -> None:
 
 def forget_contents(t: Tracer, container: Value) -> None:
     """Unknown code may have changed a list or a dict."""
-    if type(container) is list:
+    if isinstance(container, list):
         t.keep_lost(container, dropped=container)
         container[:] = [UNKNOWN_ITEMS]
     elif type(container) is dict:

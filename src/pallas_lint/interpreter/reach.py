@@ -15,7 +15,7 @@ from pallas_lint.syntax.walk import names_in
 
 def contents(value: Value) -> Iterable[Value]:
     """The values that one holds directly."""
-    if type(value) is tuple or type(value) is list:
+    if isinstance(value, tuple | list):
         return list(value)
     if type(value) is dict:
         return list(value.values())

@@ -52,6 +52,7 @@ LIBRARY: dict[str, Callable[[Tracer, ops.Call], Value]] = {}
 
 def handles(table: dict[Any, Any], *keys: object) -> Callable[[F], F]:
     def register(function: F) -> F:
+        assert table.keys().isdisjoint(keys), f"one of {keys} has a handler already"
         table.update(dict.fromkeys(keys, function))
         return function
 

@@ -297,6 +297,11 @@ class Obj:
 
 
 @final
+class Members(list[Value]):
+    """A set. It can be iterated and searched like a list, and is otherwise an unknown value."""
+
+
+@final
 @dataclass(eq=False, slots=True)
 class Cursor(Transient):
     """The result of `iter()`: the items that are left, and all that there were."""

@@ -162,9 +162,15 @@ class OperandBinder:
             return space_of(declared)
         if self.role is Role.OUTPUT and (typed := space_of(value)):
             return typed if self.launch.kind != PALLAS_CALL or typed == Space.SEMAPHORE else None
-        if self.launch.kind == PL_KERNEL and type(value) is SymExpr and value.op in ("fresh", "call"):
-            return None  # It may have been given a space by `pltpu.with_memory_space_constraint`.
+        if self.launch.kind == PL_KERNEL and _may_have_a_space(value):
+            return None
         return None if kind_of(value) == "pl.MemoryRef" else Space.DEFAULT
+
+
+def _may_have_a_space(operand: Value) -> bool:
+    if type(operand) is not Array:
+        return type(operand) is SymExpr and operand.op in ("fresh", "call")
+    return any(getattr(each.op, "name", "") == "pltpu.with_memory_space_constraint" for each in operand.ancestors())
 
 
 def _gap(args: list[Arg]) -> int | None:

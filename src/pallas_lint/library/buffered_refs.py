@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pallas_lint.interpreter.python.fields import field_names
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir.kinds import Role, Space
 from pallas_lint.ir.launches import Launch
@@ -32,7 +33,8 @@ def _fields(t: Tracer, call: Call) -> Value:
     owner = call.args.get("class_or_instance", 0)
     if owner == Lib(BUFFERED_REF):
         return record("Field", t.fresh(), name=MODEL_FIELD), UNKNOWN_ITEMS
-    return t.unknown(owner)
+    names = field_names(owner)
+    return t.unknown(owner) if names is None else tuple(record("Field", t.fresh(), name=name) for name in names)
 
 
 @models("builtins.vars")

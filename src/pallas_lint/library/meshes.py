@@ -7,7 +7,7 @@ from pallas_lint.ir.objects import MESH, RESHARDS
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, Dims, is_obj
 from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Args, Lib, Obj, Value, is_known_sequence
-from pallas_lint.library.operands import as_size
+from pallas_lint.library.operands import as_dims, as_size
 from pallas_lint.library.shapes.site import Site, shape_rule
 from pallas_lint.library.transforms import as_tracer, listed_as
 from pallas_lint.library.trees import map_leaves
@@ -20,7 +20,10 @@ _EXPLICIT = Lib("jax.sharding.AxisType.Explicit")
 @models(f"{MESH} jax.sharding.AbstractMesh jax.make_mesh")
 def _mesh(t: Tracer, call: Call) -> Value:
     names = listed_as(call.args.get("axis_names", 1), str)
-    given = None if call.name == MESH else call.args.get("axis_sizes" if "Abstract" in call.name else "axis_shapes", 0)
+    given = call.args.get("axis_sizes" if "Abstract" in call.name else "axis_shapes", 0)
+    if call.name == MESH:
+        devices = call.args.get("devices", 0)
+        given = devices.shape if type(devices) is Array else (len(devices),) if is_known_sequence(devices) else None
     if not names:
         return t.fresh()
     listed = given if is_known_sequence(given) and len(given) == len(names) else [t.fresh("size") for _ in names]
@@ -35,6 +38,13 @@ def _mesh(t: Tracer, call: Call) -> Value:
         "size": product(sizes),
     }
     return Obj(MESH, Args(call.node, [], {name: Arg(value, call.node) for name, value in fields.items()}), t.fresh())
+
+
+@models("jax.experimental.mesh_utils.create_device_mesh")
+def _device_grid(t: Tracer, call: Call) -> Value:
+    devices = t.array(as_dims(t, call.args.get("mesh_shape", 0)), None, call.node)
+    devices.numpy = True
+    return devices
 
 
 @models(f"{PARTITION_SPEC} jax.P")
@@ -143,4 +153,20 @@ def _gather_or_scatter(site: Site) -> Value:
         sizes[axis] = sizes[axis] * count if gathers else sizes[axis] // count
     else:
         sizes[axis : axis + (not gathers)] = [count] * gathers
+    return site.like(x, tuple(sizes))
+
+
+@shape_rule("lax.all_to_all")
+def _all_to_all(site: Site) -> Value:
+    if type(tree := site.get(0)) is not Array or not tree.is_leaf:
+        return site.t.unknown(tree)
+    x = site.operand()
+    if x.shape is None or site.get("tiled") is not True or site.get("axis_index_groups") is not None:
+        return site.like(x, None)
+    split, joined = (site.axis(site.get(name), x) for name in ("split_axis", "concat_axis"))
+    if split is None or joined is None:
+        return site.like(x, None)
+    count, sizes = _axis_size(site.t, site.get("axis_name")), list(x.shape)
+    if split != joined:
+        sizes[split], sizes[joined] = sizes[split] // count, sizes[joined] * count
     return site.like(x, tuple(sizes))

@@ -9,17 +9,18 @@ from pallas_lint.ir import ops
 from pallas_lint.ir.kinds import Spelling
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, Dims, Ref
-from pallas_lint.ir.values import Lib, Value
+from pallas_lint.ir.values import Arg, Args, Lib, Value, integers, is_known_sequence
 from pallas_lint.library.operands import as_dims, as_dtype
 from pallas_lint.library.shapes.site import SHAPE_RULES, apply_rule
 from pallas_lint.symbolic.symbols import symbol
 
 _MAKERS = frozenset("array asarray arange linspace zeros ones full eye tri empty identity".split())
+_TAKE_LISTS = frozenset("concatenate cumsum diff pad repeat sort tile".split())
 # The position of `size`, in the functions of `np.random` and the methods of its generators.
 _SIZE_POSITIONS = {
     **dict.fromkeys(("random", "random_sample", "standard_normal"), 0),
     **dict.fromkeys(("normal", "uniform", "randint", "integers", "lognormal"), 2),
-    "exponential": 1,
+    **dict.fromkeys(("exponential", "choice"), 1),
 }
 
 
@@ -39,12 +40,28 @@ def _random(t: Tracer, call: Call, name: str) -> Value:
     if name == "permutation":
         pool = call.args.get("x", 0)
         return _made(t, call, pool.dims if type(pool) is Array else (pool,) if type(pool) is int else None)
+    if name == "choice" and type(pool := call.args.get("a", 0)) is not int and not integers(pool):
+        return _made(t, call, None)  # It draws whole rows.
     return _made(t, call, as_dims(t, call.args.get("size", _SIZE_POSITIONS[name])) if name in _SIZE_POSITIONS else None)
+
+
+def _with_arrays(t: Tracer, args: Args, has_several: bool) -> Args:
+    """With an array in place of a first argument that lists integers, or of each such part of it."""
+
+    def converted(value: Value) -> Value:
+        return t.apply(Lib("np.array"), args.node, value) if integers(value) else value
+
+    first, *rest = args.positional
+    parts = first.value if has_several else None
+    value = tuple(map(converted, parts)) if is_known_sequence(parts) else converted(first.value)
+    return Args(args.node, [Arg(value, first.node), *rest], args.keywords, args.open)
 
 
 @models("np.*")
 def _numpy(t: Tracer, call: Call) -> Value:
     name = call.name.removeprefix("np.")
+    if name in _TAKE_LISTS and call.args.positional:
+        call.args = _with_arrays(t, call.args, name == "concatenate")
     values = [part for arg in call.args for part in (arg.value if isinstance(arg.value, tuple | list) else [arg.value])]
     arrays = [value for value in values if type(value) is Array]
     traced = next((array for array in arrays if not array.numpy), None)

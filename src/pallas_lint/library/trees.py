@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pallas_lint.interpreter.tracer import Tracer, models
+import libcst as cst
+
+from pallas_lint.interpreter.tracer import ATTRIBUTES, Tracer, handles, models
 from pallas_lint.ir.copies import Copy
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.pytrees import branches
 from pallas_lint.ir.traced import Array, Ref
 from pallas_lint.ir.values import (
     UNKNOWN_ITEMS,
+    Arg,
     Args,
     Class,
     Instance,
@@ -33,16 +36,25 @@ def rebuild(t: Tracer, like: Value, children: dict[Value, Value]) -> Value:
     return t.made(type(like)(children.values())) if like and isinstance(like, (tuple, list)) else like
 
 
-def map_leaves(t: Tracer, function: Callable[..., Value], tree: Value, *others: Value) -> Value:
+def map_leaves(
+    t: Tracer,
+    function: Callable[..., Value],
+    tree: Value,
+    *others: Value,
+    is_leaf: Callable[[Value], bool] | None = None,
+) -> Value:
     """Apply a function to each leaf, and to what the other trees hold in its place."""
     t.tick()
-    children = branches(tree)
+    children = None if is_leaf and tree is not UNKNOWN_ITEMS and is_leaf(tree) else branches(tree)
     if children is None:
         return tree if tree is UNKNOWN_ITEMS else function(tree, *others)
     parts = [branches(other) for other in others]
     if any(part is None or part.keys() != children.keys() for part in parts):
         return t.unknown(tree, others)
-    mapped = {key: map_leaves(t, function, child, *(p[key] for p in parts if p)) for key, child in children.items()}
+    mapped = {
+        key: map_leaves(t, function, child, *(part[key] for part in parts if part), is_leaf=is_leaf)
+        for key, child in children.items()
+    }
     return rebuild(t, tree, mapped)
 
 
@@ -61,24 +73,40 @@ def is_surely_leaf(t: Tracer, value: Value) -> bool:
     return type(value) in (int, float, bool, str, Obj, Lib, Copy)
 
 
-@models("jax.tree.map jax.tree_map")
+def _leaf_test(t: Tracer, call: Call, tree: Value) -> Callable[[Value], bool] | None:
+    """What `is_leaf` says of the inner nodes of a tree. None if an answer is not known."""
+    chosen, stack = set(), [tree]
+    while stack:
+        if (children := branches(node := stack.pop())) is not None:
+            answer = t.resolve(t.apply(call.args.get("is_leaf"), call.node, node))
+            if type(answer) is not bool:
+                return None
+            chosen |= {id(node)} if answer else set()
+            stack += () if answer else children.values()
+    return lambda node: id(node) in chosen
+
+
+@models("jax.tree.map jax.tree_map jax.tree.map_with_path")
 def _map(t: Tracer, call: Call) -> Value:
     function, *trees = call.args.values or [None]
-    if not trees or not call.args.has_known_length or call.args.keywords:
+    is_leaf = _leaf_test(t, call, trees[0]) if trees and list(call.args.keywords) == ["is_leaf"] else None
+    if not trees or not call.args.has_known_length or (call.args.keywords and not is_leaf):
         return t.unknown([arg.value for arg in call.args])
+    if call.name.endswith("path"):
+        function = Partial(function, Args.of(call.node, t.fresh()))
 
     def apply(leaf: Value, *others: Value) -> Value:
-        if is_surely_leaf(t, leaf):
+        if is_surely_leaf(t, leaf) or branches(leaf) is not None:
             return t.apply(function, call.node, leaf, *others)
         # It may be a tree. The function then gets parts of it and of the others, and shows nothing about the whole.
         part = t.apply(function, call.node, *map(t.unknown, (leaf, *others)))
         return t.keep_lost(t.unknown(part), dropped=[part])
 
     if UNKNOWN_ITEMS not in leaves(t, trees):
-        return map_leaves(t, apply, *trees)
+        return map_leaves(t, apply, *trees, is_leaf=is_leaf)
     t.escape(trees)
     part = apply(*(t.fresh() for _ in trees))
-    return t.keep_lost(map_leaves(t, apply, *trees), part)
+    return t.keep_lost(map_leaves(t, apply, *trees, is_leaf=is_leaf), part)
 
 
 @models("jax.tree.leaves")
@@ -101,6 +129,16 @@ def _flatten(t: Tracer, call: Call) -> Value:
     found = _leaves(t, call)
     copy = map_leaves(t, lambda _: 0, call.args.get("tree", 0))
     return found, _Structure(copy) if type(found) is list else t.fresh()
+
+
+@models("jax.tree.structure")
+def _structure(t: Tracer, call: Call) -> Value:
+    return t.subscript(_flatten(t, call), Arg(1, call.node), call.node)
+
+
+@handles(ATTRIBUTES, _Structure)
+def _structure_method(t: Tracer, owner: _Structure, name: str, node: cst.CSTNode) -> Value:
+    return Partial(Lib("jax.tree.unflatten"), Args.of(node, owner)) if name == "unflatten" else t.fresh()
 
 
 @models("jax.tree.unflatten")

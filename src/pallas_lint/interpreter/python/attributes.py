@@ -12,6 +12,7 @@ from pallas_lint.interpreter.python.classes import annotated_method
 from pallas_lint.interpreter.python.errors import fail_on_none
 from pallas_lint.interpreter.tracer import ATTRIBUTES, SUBSCRIPTS, Tracer, handles
 from pallas_lint.ir import ops
+from pallas_lint.ir.dtypes import DType
 from pallas_lint.ir.traced import Array, is_obj
 from pallas_lint.ir.values import Arg, Args, Lib, Native, Partial, Value
 from pallas_lint.symbolic.conditions import less
@@ -19,7 +20,7 @@ from pallas_lint.symbolic.constraints import MAX_RANK
 from pallas_lint.symbolic.symbols import SymExpr, attribute, is_shape, item, length, product
 
 _ARRAY_FACTS = ("shape", "dtype", "ndim", "size")
-_STRING_METHODS = ("lower", "upper", "strip", "split", "startswith", "endswith", "removeprefix", "removesuffix")
+_STRING_METHODS = "lower upper strip split startswith endswith removeprefix removesuffix index find count".split()
 _PLAIN_INDEX = (int, str, bool, SymExpr)
 
 # Methods that only arrays and Refs have, and that give the same kind of thing as their owner.
@@ -34,6 +35,11 @@ _SURE_METHODS = ("astype", "reshape", "ravel")
 def _unknown_attribute(t: Tracer, owner: SymExpr, name: str, node: cst.CSTNode) -> Value:
     if name == "bits" and owner.atom and owner.op in ("finfo", "iinfo"):
         return getattr(t.resolve(owner.atom.args[0]), "bits", None) or attribute(owner, name)
+    if name in ("min", "max") and owner.atom and owner.op == "iinfo":
+        dtype = t.resolve(owner.atom.args[0])
+        if isinstance(dtype, DType) and dtype.is_integer:
+            low = -(1 << dtype.bits - 1) if dtype.kind == "int" else 0
+            return low if name == "min" else low + (1 << dtype.bits) - 1
     if name == "defvjp":
         return Lib("custom_vjp.defvjp")
     if not t.speculative:
@@ -145,13 +151,6 @@ def _string_method(t: Tracer, owner: str, name: str, node: cst.CSTNode) -> Value
         return t.fresh()
 
     return Native(f"str.{name}", node, call)
-
-
-@handles(ATTRIBUTES, int)
-def _integer_method(t: Tracer, owner: int, name: str, node: cst.CSTNode) -> Value:
-    if name not in ("bit_length", "bit_count"):
-        return t.fresh()
-    return Native(f"int.{name}", node, lambda args: owner.bit_length() if name == "bit_length" else owner.bit_count())
 
 
 @handles(ATTRIBUTES, slice, range)

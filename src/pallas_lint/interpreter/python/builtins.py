@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import contextlib
 import functools
+import math
 
 from pallas_lint.interpreter.calls import call_library
 from pallas_lint.interpreter.context import Repetition
@@ -98,6 +99,8 @@ def _number(t: Tracer, call: Call) -> Value:
         return result if type(result) is float or abs(result) < symbols.MAX_INTEGER else t.fresh("int")
     if type(value) is not SymExpr:
         return t.unknown(value)
+    if name != "abs" and (number := numpy_number(value)) is not None:
+        return float(number) if name == "float" else int(number) if name == "int" else round(number)
     if name == "int" and value.kind != "float":
         return value
     if name == "int" and value.atom and value.op in ("/", "ceil", "floor"):
@@ -105,6 +108,15 @@ def _number(t: Tracer, call: Call) -> Value:
             "ceil" if value.op == "ceil" else "floor", value if value.op == "/" else value.atom.args[0]
         )
     return symbol(name, value, kind=value.kind if name == "abs" else "float" if name == "float" else "int")
+
+
+def numpy_number(value: Value) -> float | None:
+    """What `np.log2(8)` and the like amount to. They stay symbols, since NumPy's floats promote unlike Python's."""
+    if type(value) is not SymExpr:
+        return value if type(value) is int or (type(value) is float and math.isfinite(value)) else None
+    args = value.atom.args if value.atom and value.op in ("log2", "sqrt", "ceil", "floor") else ()
+    inner = numpy_number(args[0]) if len(args) == 1 else None
+    return float(getattr(math, value.op)(inner)) if inner is not None and inner > 0 else None
 
 
 def round_quotient(direction: str, value: SymExpr) -> Value:
@@ -152,6 +164,13 @@ def _sum(t: Tracer, call: Call) -> Value:
     return total
 
 
+@models("builtins.pow")
+def _power(t: Tracer, call: Call) -> Value:
+    if len(call.args.positional) != 2 or not call.args.has_known_length or call.args.keywords:
+        return t.unknown(call.args.values)
+    return binary(t, "**", call.args.positional[0], call.args.positional[1], call.node)
+
+
 @models("builtins.divmod")
 def _divmod(t: Tracer, call: Call) -> Value:
     if len(call.args.positional) != 2:
@@ -164,15 +183,6 @@ def _divmod(t: Tracer, call: Call) -> Value:
 def _all_or_any(t: Tracer, call: Call) -> Value:
     parts = [t.fresh("bool") if value is UNKNOWN_ITEMS else truth(t, value, call.node) for value in _items(t, call)]
     return conditions.all_of(parts) if call.name.endswith("all") else conditions.any_of(parts)
-
-
-@models("builtins.frozenset")
-def _frozenset(t: Tracer, call: Call) -> Value:
-    """A tuple, as a set's literal is."""
-    given = first_argument(t, call)
-    if isinstance(given, tuple | list) and given and all(type(each) is str for each in given):
-        return tuple(dict.fromkeys(given))
-    return t.unknown(given)
 
 
 @models("builtins.tuple builtins.list builtins.reversed builtins.iter")
@@ -201,6 +211,12 @@ def _next(t: Tracer, call: Call) -> Value:
         note_unpacking(t, call.node, source.whole, len(source.whole) + 1, None)
         raise PathEnds
     return left.pop(0) if left else call.args.get("default", 1, t.fresh())
+
+
+@models("builtins.dict.fromkeys")
+def _from_keys(t: Tracer, call: Call) -> Value:
+    pairs: list[Value] = [key if key is UNKNOWN_ITEMS else (key, call.args.get("", 1)) for key in _items(t, call)]
+    return t.apply(t.builtin("dict"), call.node, pairs)
 
 
 @models("builtins.dict")

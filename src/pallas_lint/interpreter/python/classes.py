@@ -78,6 +78,8 @@ def _define(t: Tracer, node: cst.ClassDef, scope: Environment) -> None:
             cls.kind = base.kind
         elif type(base) is Lib and base.name.startswith(("enum.", "typing.NamedTuple")):
             cls.kind = ClassKind.ENUM if base.name.startswith("enum.") else ClassKind.NAMEDTUPLE
+    if cls.kind is ClassKind.ENUM:
+        cls.fields = [name for name in by_name if not name.startswith("_")]
     decorated = decorate(t, cls, node.decorators, node.name, scope)
     is_test_case = any(name == "setUp" or name.startswith("test_") for name in by_name)  # Its decorators only mark it.
     scope.names[cls.name] = Arg(cls if is_test_case else decorated, node, is_written=True)
@@ -96,8 +98,18 @@ def _is_jax_test_case(cls: Class) -> bool:
     return any(type(base) is Lib and base.name.startswith(_JAX_TEST_CASE) for base in _unseen_bases(cls))
 
 
+def _enum_member(cls: Class, attribute: str, wanted: Value) -> Instance | None:
+    """The one whose `name` or `value` is surely this."""
+    for found in filter(None, map(cls.find, cls.fields)) if type(wanted) in (int, str, Instance) else ():
+        if type(member := found.value) is Instance and (member is wanted or member.attributes[attribute] == wanted):
+            return member
+    return None
+
+
 @handles(CALLABLES, Class)
 def _construct(t: Tracer, cls: Class, args: Args) -> Value:
+    if cls.kind is ClassKind.ENUM and (member := _enum_member(cls, "value", args.get("value", 0))):
+        return member
     if cls.kind is ClassKind.ENUM or cls.find("__new__"):
         return unknown_call(t, t.fresh(), args, known=True)
     instance = Instance(cls, {}, t.named(cls.name) if is_open(cls) else None)
@@ -183,6 +195,8 @@ def _attribute(t: Tracer, instance: Instance, name: str, node: cst.CSTNode) -> V
         return _bound(t, member, instance, node)
     if cls.kind is ClassKind.NAMEDTUPLE and name == "_replace":
         return Partial(Lib("dataclasses.replace"), Args.of(node, instance))
+    if cls.kind is ClassKind.NAMEDTUPLE and name == "_asdict":
+        return Native(name, node, lambda _: t.made({key: t.attribute(instance, key, node) for key in cls.all_fields}))
     if name == "pallas_call" and cls.find(name) is None and _is_jax_test_case(cls):
         interpret = Arg(_attribute(t, instance, "INTERPRET", node), node)
         return Partial(Lib("pl.pallas_call"), Args(node, [], {"interpret": interpret}))
@@ -218,7 +232,7 @@ def _subscript(t: Tracer, instance: Instance, index: Arg, node: cst.CSTNode) -> 
 
 @handles(SUBSCRIPTS, Class)
 def _generic(t: Tracer, cls: Class, index: Arg, node: cst.CSTNode) -> Value:
-    return t.fresh() if cls.kind is ClassKind.ENUM else cls
+    return _enum_member(cls, "name", index.value) or t.fresh() if cls.kind is ClassKind.ENUM else cls
 
 
 @models("builtins.super")

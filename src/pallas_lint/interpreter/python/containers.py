@@ -28,6 +28,7 @@ from pallas_lint.ir.values import (
     Native,
     Transient,
     Value,
+    integers,
     is_known_sequence,
 )
 from pallas_lint.symbolic.symbols import SymExpr
@@ -38,9 +39,9 @@ MAX_CHOICES = 8
 _ABSENT = Transient()
 
 
-def _is_key(key: Value) -> bool:
+def is_key(key: Value) -> bool:
     if type(key) is tuple:
-        return len(key) < 16 and all(type(part) is not tuple and _is_key(part) for part in key)
+        return len(key) < 16 and all(type(part) is not tuple and is_key(part) for part in key)
     return type(key) in (*CONSTANTS, Lib, dtypes.DType, Class) or (
         type(key) is Instance and key.cls.kind is ClassKind.ENUM
     )
@@ -100,7 +101,7 @@ def _sequence_item(t: Tracer, owner: Items | str | range, index: Arg, node: cst.
 
 
 def _find(t: Tracer, table: dict[Value, Value], key: Value, node: cst.CSTNode, required: bool) -> Value:
-    if _is_key(key):
+    if is_key(key):
         return table[key] if key in table else t.fresh() if UNKNOWN_ITEMS in table else _ABSENT
     # Tables of kernels and the like are worth a path for each entry.
     worth_paths = any(type(value) not in CONSTANTS for value in table.values())
@@ -126,10 +127,17 @@ def _dict_item(t: Tracer, owner: dict[Value, Value], index: Arg, node: cst.CSTNo
 
 @handles(ITEM_STORES, dict)
 def _dict_store(t: Tracer, owner: dict[Value, Value], index: Arg, value: Arg, node: cst.CSTNode) -> None:
-    if _is_key(index.value) and len(owner) < MAX_ITEMS:
+    if is_key(index.value) and len(owner) < MAX_ITEMS:
         owner[index.value] = t.unknown(value.value) if t.changes_repeatedly(owner) else value.value
     else:
         _lose(t, owner, value.value)
+
+
+def _stretch(key: Value, owner: list[Value]) -> slice[int | None, int | None, None] | None:
+    if type(key) is not slice or key.step is not None or UNKNOWN_ITEMS in owner:
+        return None
+    bounds = [bound for bound in (key.start, key.stop) if bound is None or type(bound) is int]
+    return slice(bounds[0], bounds[1]) if len(bounds) == 2 else None
 
 
 @handles(ITEM_STORES, list)
@@ -137,6 +145,8 @@ def _list_store(t: Tracer, owner: list[Value], index: Arg, value: Arg, node: cst
     key = index.value
     if type(key) is int and -len(owner) <= key < len(owner) and _is_fixed(owner, key):
         owner[key] = t.unknown(value.value, owner[key]) if t.changes_repeatedly(owner) else value.value
+    elif (stretch := _stretch(key, owner)) and not t.changes_repeatedly(owner):
+        owner[stretch] = items(t, value.value, node)
     elif type(key) is SymExpr:
         t.escape(owner, value.value)
         owner[:] = [part if part is UNKNOWN_ITEMS else t.fresh() for part in owner]
@@ -164,6 +174,8 @@ def _list_method(t: Tracer, owner: Items, name: str, args: Args) -> Value:
         matches = [equal(t, values[0], part) for part in owner]
         first = next((i for i, match in enumerate(matches) if match is not False), None)
         return first if first is not None and matches[first] is True else t.fresh("int")
+    if name == "count" and integers(owner) is not None and integers(values):
+        return owner.count(values[0])
     if name in ("index", "count"):
         return t.fresh("int")
     at = values[0] if values else -1
@@ -172,6 +184,9 @@ def _list_method(t: Tracer, owner: Items, name: str, args: Args) -> Value:
             return owner.pop(at)
         if name == "insert" and len(values) == 2:
             owner.insert(at, values[1])
+            return None
+        if name == "sort" and not any(args) and (numbers := integers(owner)) is not None:
+            owner[:] = sorted(numbers)
             return None
         if name == "reverse":
             owner.reverse()
@@ -207,7 +222,7 @@ def _dict_method(t: Tracer, owner: dict[Value, Value], name: str, args: Args) ->
     if name == "update":
         update(t, owner, args)
         return None
-    if values and (name == "get" or (name in ("pop", "setdefault") and _is_key(values[0]))):
+    if values and (name == "get" or (name in ("pop", "setdefault") and is_key(values[0]))):
         found = _find(t, owner, values[0], args.node, required=False)
         result = found if found is not _ABSENT else values[1] if len(values) > 1 else None
         if name == "pop":

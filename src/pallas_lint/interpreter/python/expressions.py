@@ -12,6 +12,7 @@ from pallas_lint.interpreter.environments import Environment
 from pallas_lint.interpreter.exploration.paths import Basis
 from pallas_lint.interpreter.python.operators import SIGNS, arithmetic, binary, compare
 from pallas_lint.interpreter.python.sequences import items
+from pallas_lint.interpreter.python.sets import set_of
 from pallas_lint.interpreter.python.truth import truth
 from pallas_lint.interpreter.tracer import EXPRESSIONS, PathEnds, Tracer, handles
 from pallas_lint.ir import ops
@@ -95,9 +96,11 @@ def _sequence(t: Tracer, node: cst.Tuple | cst.List | cst.Set, scope: Environmen
         else:
             values += items(t, value, element)
             spread.append(value)
-    if len(values) > MAX_ITEMS or (type(node) is cst.Set and any(type(value) is SymExpr for value in values)):
+    if len(values) > MAX_ITEMS:
         t.escape(values)
         values = [UNKNOWN_ITEMS]
+    if type(node) is cst.Set:
+        return set_of(t, values)
     result = t.made(values) if type(node) is cst.List else tuple(values)
     return t.keep_lost(result, *spread) if spread else result
 

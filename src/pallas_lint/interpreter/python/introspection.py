@@ -6,9 +6,10 @@ from pallas_lint.data import api
 from pallas_lint.interpreter.calls import PALLAS
 from pallas_lint.interpreter.environments import Closure
 from pallas_lint.interpreter.python.builtins import first_argument
-from pallas_lint.interpreter.python.truth import CONSTANTS
+from pallas_lint.interpreter.python.truth import CONSTANTS, is_none
 from pallas_lint.interpreter.tracer import Tracer, models
 from pallas_lint.ir import dtypes
+from pallas_lint.ir.kinds import ClassKind
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array, Ref, is_obj, kind_of
 from pallas_lint.ir.values import Class, Instance, Lib, Native, Obj, Partial, Value
@@ -38,6 +39,8 @@ def _inspect(t: Tracer, call: Call) -> Value:
     value = first_argument(t, call)
     if call.name == "builtins.type" and (type(value) in _BUILT_IN or (type(value) is Array and value.is_leaf)):
         return t.builtin(type(value).__name__)
+    if call.name == "builtins.str" and type(value) in (int, str):
+        return str(value)
     result = symbol(call.name, value) if type(value) in (SymExpr, int, str, dtypes.DType) else t.fresh()
     if type(value) is Array:
         t.from_tracers.add(result)
@@ -60,6 +63,8 @@ def _isinstance(t: Tracer, call: Call) -> Value:
 
 def _is_a(t: Tracer, value: Value, cls: Value) -> Condition:
     name = cls.name.rpartition(".")[2] if type(cls) is Lib else ""
+    if cls is None:  # From a union.
+        return is_none(t, value)
     if type(value) is SymExpr:
         if value.kind in ("int", "size") and not value.may_be_traced and name in (*_TYPES, "Array"):
             return name == "int"
@@ -85,6 +90,11 @@ def _is_a(t: Tracer, value: Value, cls: Value) -> Condition:
     return False if value is None or type(cls) is Class else t.question_about(value)
 
 
+def _has_only_its_fields(instance: Instance) -> bool:
+    cls = instance.cls
+    return cls.kind is ClassKind.DATACLASS and instance.unknown is None and not cls.find("__getattr__")
+
+
 def _has(t: Tracer, owner: Value, name: Value) -> Condition:
     if type(name) is str and type(owner) is Lib and (owner.name + ".").startswith(PALLAS) and not t.program.jax.assumed:
         known = api.exists(f"{owner.name}.{name}", t.program.jax.number)
@@ -92,6 +102,8 @@ def _has(t: Tracer, owner: Value, name: Value) -> Condition:
             return known
     if type(name) is str and type(owner) is Instance and (name in owner.attributes or owner.cls.find(name)):
         return True
+    if type(name) is str and type(owner) is Instance and _has_only_its_fields(owner) and not name.startswith("_"):
+        return False
     if isinstance(owner, (Array, Ref)) and owner.is_leaf and name in ("shape", "dtype", "ndim", "at"):
         return True
     if owner is None:

@@ -13,13 +13,14 @@ from pallas_lint.interpreter.environments import Environment
 from pallas_lint.interpreter.python.branches import join, run_both, run_if
 from pallas_lint.interpreter.python.expressions import test
 from pallas_lint.interpreter.python.sequences import items
+from pallas_lint.interpreter.python.sets import set_of
 from pallas_lint.interpreter.python.statements import Jump
 from pallas_lint.interpreter.python.targets import assign
 from pallas_lint.interpreter.tracer import EXPRESSIONS, STATEMENTS, PathEnds, Tracer, handles
 from pallas_lint.ir.kinds import RegionKind
 from pallas_lint.ir.launches import Carried, Region
 from pallas_lint.ir.traced import Array, Ref
-from pallas_lint.ir.values import UNKNOWN_ITEMS, Arg, Count, Value
+from pallas_lint.ir.values import MAX_ITEMS, UNKNOWN_ITEMS, Arg, Count, Value
 from pallas_lint.symbolic.symbols import Axis, Size, SymExpr, of, symbol
 from pallas_lint.syntax.blocks import arm, jumps, last_statement
 from pallas_lint.syntax.walk import assigned_names, grown_lists
@@ -86,8 +87,10 @@ def _rest(t: Tracer, count: Size, start: Size | None = None, step: Size = 1, los
     return LoopTurn(start + of(axis) * step if t.trace.is_kernel else t.fresh("int"), axis)
 
 
-def _turns(t: Tracer, iterable: Value, node: cst.CSTNode) -> Iterator[LoopTurn]:
-    if type(iterable) is range and iterable[MAX_TURNS:]:
+def _turns(t: Tracer, iterable: Value, node: cst.CSTNode, only_tests: bool) -> Iterator[LoopTurn]:
+    """A loop that `only_tests` its items, as for a divisor, may take as many turns as its steps allow."""
+    turns = MAX_ITEMS if only_tests else MAX_TURNS
+    if type(iterable) is range and iterable[turns:]:
         iterable = Count((iterable[-1] - iterable.start) // iterable.step + 1, iterable.start, iterable.step)
     if type(iterable) is Count:
         yield _rest(t, iterable.length, iterable.start, iterable.step)
@@ -98,7 +101,7 @@ def _turns(t: Tracer, iterable: Value, node: cst.CSTNode) -> Iterator[LoopTurn]:
     for position, value in enumerate(values):
         # Turns over Refs, specs and the like differ in kind, so they get more room than turns over numbers.
         room = STEPS_PER_LOOP * (1 if type(value) is int and not t.is_sized else 8)
-        is_dear = position > 1 and (position >= MAX_TURNS or t.steps - began > room)
+        is_dear = position > 1 and (position >= turns or t.steps - began > room)
         if position < len(values) - 1 and (is_dear or t.steps - t.kernel_began > most):
             rest = values[position:]
             count = t.fresh("int") if UNKNOWN_ITEMS in rest else len(rest)
@@ -132,7 +135,9 @@ def _run_turn(t: Tracer, body: Sequence[cst.CSTNode], scope: Environment) -> obj
 
 @handles(STATEMENTS, cst.For)
 def _for(t: Tracer, node: cst.For, scope: Environment) -> object:
-    for value, axis in _turns(t, t.eval(node.iter, scope), node.iter):
+    first, *others = node.body.body
+    only_tests = not others and type(first) is cst.If and not first.orelse and jumps(*first.body.body[-1:])
+    for value, axis in _turns(t, t.eval(node.iter, scope), node.iter, only_tests):
         t.tick()
 
         def turn(value: Value = value) -> object:
@@ -151,11 +156,14 @@ def _for(t: Tracer, node: cst.For, scope: Environment) -> object:
 @handles(STATEMENTS, cst.While)
 def _while(t: Tracer, node: cst.While, scope: Environment) -> object:
     start, decisions = t.steps, len(t.path.decisions)
-    for _ in range(MAX_TURNS):
+    emitted, room = len(t.trace.ops), STEPS_PER_LOOP * (8 if t.is_sized and not t.trace.is_kernel else 1)
+    for turn in range(MAX_ITEMS):
+        if turn >= MAX_TURNS and len(t.trace.ops) > emitted:  # Only plain arithmetic goes on for longer.
+            break
         condition = test(t, node.test, scope)
         if condition is False:
             return node.orelse and t.run(node.orelse.body.body, scope)
-        if condition is not True or t.steps - start > STEPS_PER_LOOP or len(t.path.decisions) > decisions:
+        if condition is not True or t.steps - start > room or len(t.path.decisions) > decisions:
             break
         signal = t.run(node.body.body, scope)
         if isinstance(signal, Jump) and signal.reason != "continue":
@@ -168,8 +176,10 @@ def _while(t: Tracer, node: cst.While, scope: Environment) -> object:
     return signal
 
 
-def _comprehend(t: Tracer, clause: cst.CompFor, scope: Environment, produce: Callable[[], object]) -> None:
-    for value, axis in _turns(t, t.eval(clause.iter, scope), clause.iter):
+def _comprehend(
+    t: Tracer, clause: cst.CompFor, scope: Environment, produce: Callable[[], object], is_filter: bool = False
+) -> None:
+    for value, axis in _turns(t, t.eval(clause.iter, scope), clause.iter, is_filter):
         t.tick()
         with _repeatedly(t, axis, clause) if axis else contextlib.nullcontext():
             assign(t, clause.target, Arg(value, clause.iter), scope)
@@ -186,8 +196,9 @@ def _list_comprehension(t: Tracer, node: cst.ListComp | cst.GeneratorExp | cst.S
     inner = Environment(scope, scope.module, scope.chunk)
     result: list[Value] = t.made([])
     append = t.attribute(result, "append", node)
-    _comprehend(t, node.for_in, inner, lambda: t.apply(append, node, t.eval(node.elt, inner)))
-    return t.unknown(result) if isinstance(node, cst.SetComp) else result
+    is_filter = type(node.elt) is cst.Name and not node.for_in.inner_for_in
+    _comprehend(t, node.for_in, inner, lambda: t.apply(append, node, t.eval(node.elt, inner)), is_filter)
+    return set_of(t, result) if isinstance(node, cst.SetComp) else result
 
 
 @handles(EXPRESSIONS, cst.DictComp)

@@ -122,7 +122,7 @@ class Module:
             if chunk.failure:
                 return None
             if found is not None:
-                is_container = type(found.value) in (list, dict)
+                is_container = isinstance(found.value, list | dict)
                 is_open = is_container and (not found.value or self.globals.is_changed_in_a_block(name))
                 return None if is_open and self.position == len(self.source.chunks) else found
         return None if positions else self._unbound(name)

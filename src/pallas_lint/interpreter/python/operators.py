@@ -70,7 +70,7 @@ def binary(t: Tracer, sign: str, left: Arg, right: Arg, node: cst.CSTNode) -> Va
         return a + b
     if sign == "|" and type(a) is type(b) is dict and UNKNOWN_ITEMS not in b:
         return t.made({**a, **b})
-    if sign == "|" and type(a) is type(b) is Lib:
+    if sign == "|" and type(a) is Lib and (b is None or type(b) is Lib):
         return (a, b)  # A union of types.
     a, b = (as_unknown(x) if type(x) is Lib else x for x in (a, b))
     return arithmetic(t, sign, a, b) if isinstance(a, _SCALARS) and isinstance(b, _SCALARS) else t.unknown(a, b)

@@ -12,12 +12,13 @@ from pallas_lint.interpreter.python import truth
 from pallas_lint.interpreter.python.errors import fail_assertion
 from pallas_lint.interpreter.python.expressions import index_of, test
 from pallas_lint.interpreter.python.operators import SIGNS, binary
+from pallas_lint.interpreter.python.sequences import unpack
 from pallas_lint.interpreter.python.targets import assign, bind
 from pallas_lint.interpreter.reach import buffers_behind, named_in
 from pallas_lint.interpreter.tracer import STATEMENTS, PathEnds, Tracer, handles
 from pallas_lint.ir import ops
 from pallas_lint.ir.traced import Array
-from pallas_lint.ir.values import Arg, Value
+from pallas_lint.ir.values import Arg, Members, Value, is_known_sequence
 from pallas_lint.symbolic import conditions
 from pallas_lint.symbolic.conditions import Condition
 from pallas_lint.symbolic.symbols import SymExpr
@@ -158,18 +159,23 @@ def _matches(t: Tracer, pattern: cst.CSTNode, value: Value, scope: Environment) 
         return truth.equal(t, value, t.eval(pattern.value, scope))
     if isinstance(pattern, cst.MatchOr):
         return conditions.any_of([_matches(t, part.pattern, value, scope) for part in pattern.patterns])
-    if isinstance(pattern, cst.MatchAs):
+    if isinstance(pattern, cst.MatchAs | cst.MatchStar):
         if pattern.name:
             bind(t, pattern.name.value, Arg(value, pattern), scope)
-        return pattern.pattern is None or _matches(t, pattern.pattern, value, scope)
+        return (
+            isinstance(pattern, cst.MatchStar) or pattern.pattern is None or _matches(t, pattern.pattern, value, scope)
+        )
     if isinstance(pattern, cst.MatchClass):
         fits = truth.truth(t, t.apply(t.builtin("isinstance"), pattern, value, t.eval(pattern.cls, scope)), pattern)
         if fits is False or not (pattern.patterns or pattern.kwds):
             return fits
     parts: Sequence[cst.CSTNode] = pattern.patterns if isinstance(pattern, cst.MatchTuple | cst.MatchList) else ()
-    patterns = [part.value for part in parts if isinstance(part, cst.MatchSequenceElement)]
-    if parts and isinstance(value, (tuple, list)) and len(value) == len(parts) == len(patterns):
-        return conditions.all_of([_matches(t, p, v, scope) for p, v in zip(patterns, value, strict=True)])
+    star = next((at for at, part in enumerate(parts) if isinstance(part, cst.MatchStar)), None)
+    if parts and is_known_sequence(value) and type(value) is not Members:
+        if (values := unpack(t, value, len(parts), star, pattern)) is None:
+            return False
+        patterns = [part.value if isinstance(part, cst.MatchSequenceElement) else part for part in parts]
+        return conditions.all_of([_matches(t, p, v, scope) for p, v in zip(patterns, values, strict=True)])
     for part in walk(pattern):
         if isinstance(part, cst.MatchAs | cst.MatchStar) and part.name:
             bind(t, part.name.value, Arg(t.unknown(value), part), scope)

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 
 from pallas_lint.interpreter.calls import lib
 from pallas_lint.interpreter.environments import Closure, ContextManager
-from pallas_lint.interpreter.python.builtins import coerce, round_quotient
+from pallas_lint.interpreter.python.builtins import coerce, numpy_number, round_quotient
 from pallas_lint.interpreter.python.operators import binary
 from pallas_lint.interpreter.python.sequences import items
-from pallas_lint.interpreter.tracer import Tracer, models
+from pallas_lint.interpreter.tracer import LIBRARY, Tracer, models
 from pallas_lint.ir.kinds import ClassKind
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.values import (
-    MAX_ITEMS,
     UNKNOWN_ITEMS,
     Args,
     Class,
@@ -25,6 +23,8 @@ from pallas_lint.ir.values import (
     Partial,
     Value,
     all_sizes,
+    integers,
+    is_size,
 )
 from pallas_lint.symbolic import symbols
 from pallas_lint.symbolic.symbols import SymExpr, symbol
@@ -40,12 +40,12 @@ def _partial(t: Tracer, call: Call) -> Value:
     return Partial(args.values[0], Args(call.node, args.positional[1:], args.keywords, args.open))
 
 
-@models("functools.cache functools.lru_cache functools.update_wrapper copy.copy typing.final")
+@models("functools.cache functools.lru_cache functools.update_wrapper typing.final")
 def _transparent(t: Tracer, call: Call) -> Value:
     first = call.args.get("", 0)
     if first is None or type(first) is int:
         return Lib("functools.cache")
-    return t.made(first.copy()) if isinstance(first, (list, dict)) else first
+    return first
 
 
 @models("functools.wraps")
@@ -97,15 +97,17 @@ def _operator(t: Tracer, call: Call) -> Value:
     return binary(t, _OPERATORS[call.name.removeprefix("operator.")], left, right, call.node)
 
 
-@models("itertools.product itertools.chain")
-def _combine(t: Tracer, call: Call) -> Value:
-    columns = [items(t, value, call.node) for value in call.args.values]
-    if call.name.endswith("chain"):
-        return t.made(list(itertools.chain(*columns)))
-    if call.args.keywords or any(UNKNOWN_ITEMS in c for c in columns) or math.prod(map(len, columns)) > MAX_ITEMS:
-        t.escape(*columns)
-        return t.made([UNKNOWN_ITEMS])
-    return t.made(list(itertools.product(*columns)))
+@models("operator.index")
+def _index(t: Tracer, call: Call) -> Value:
+    value = call.args.get("", 0)
+    return value if is_size(value) else t.unknown(value)
+
+
+@models("operator.itemgetter")
+def _item_getter(t: Tracer, call: Call) -> Value:
+    if len(call.args.positional) != 1 or not call.args.has_known_length:
+        return t.fresh()
+    return Native(call.name, call.node, lambda args: t.subscript(args.get("", 0), call.args.positional[0], args.node))
 
 
 @models("builtins.property builtins.staticmethod builtins.classmethod functools.cached_property")
@@ -140,14 +142,12 @@ def _namedtuple(t: Tracer, call: Call) -> Value:
     return Class(str(call.args.get("typename", 0)), [], names, ClassKind.NAMEDTUPLE)
 
 
-@models("dataclasses.replace")
-def replace(t: Tracer, call: Call) -> Value:
-    old, changes = call.args.get("", 0), call.args.keywords
-    if type(old) is Instance and not call.args.open:
-        return Instance(old.cls, old.attributes | {name: arg.value for name, arg in changes.items()}, old.unknown)
-    if type(old) is Obj and not call.args.open:
-        return Obj(old.kind, Args(call.node, [], old.args.keywords | changes, old.args.open), t.fresh())
-    return t.unknown([arg.value for arg in call.args])
+@models("np.gcd np.lcm np.minimum np.maximum")
+def _of_two_integers(t: Tracer, call: Call) -> Value:
+    if call.args.keywords or len(numbers := integers(call.args.values) or ()) != 2:
+        return LIBRARY["np.*"](t, call)
+    name = call.name.removeprefix("np.")
+    return t.apply(Lib(f"builtins.{name[:3]}" if name.endswith("imum") else f"math.{name}"), call.node, *numbers)
 
 
 @models("math.prod np.prod")
@@ -169,8 +169,10 @@ def _mathematics(t: Tracer, call: Call) -> Value:
         return t.unknown(values)
     if call.name in ("np.sqrt", "np.log2"):  # Unlike a Python float, NumPy's promotes an array to float32.
         return symbol(name, *values, kind=kind)
+    if module == "math" and len(values) == 1 and type(values[0]) is SymExpr:
+        values = [numpy_number(values[0]) or values[0]]
     if SymExpr not in map(type, values):
-        if name not in ("ceil", "floor", "gcd", "lcm", "sqrt", "log", "log2", "exp"):
+        if name not in ("ceil", "floor", "gcd", "lcm", "isqrt", "pow", "sqrt", "log", "log2", "exp"):
             return t.fresh(kind)
         try:
             result = getattr(math, name)(*values)

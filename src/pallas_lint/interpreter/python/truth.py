@@ -42,6 +42,8 @@ ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
 }
 
 _OBJECTS = (Closure, Partial, Native, Class, Obj, Copy, dtypes.DType, slice)
+_NEVER_IDENTICAL = ({Instance, int}, {Instance, str})
+_ENUM_MIXINS = [Lib(name) for name in ("builtins.int", "builtins.str", "enum.IntEnum", "enum.StrEnum")]
 
 
 def is_definite(value: Lib) -> bool:
@@ -90,9 +92,15 @@ def identical(t: Tracer, a: Value, b: Value) -> Condition:
         return is_none(t, b if a is None else a)
     if type(a) is SymExpr and type(b) is bool:
         return same(a, b)
-    if type(a) in (Array, Ref, list, dict) and type(b) is not SymExpr:
+    if (type(a) in (Array, Ref, list, dict) or {type(a), type(b)} in _NEVER_IDENTICAL) and type(b) is not SymExpr:
         return a is b
     return equal(t, a, b)
+
+
+def _is_its_value(member: Instance) -> bool:
+    """Whether it belongs to an enum of integers or strings."""
+    mixed = [base for cls in member.cls.lineage() for base in cls.bases if base in _ENUM_MIXINS]
+    return member.cls.kind is ClassKind.ENUM and "value" in member.attributes and bool(mixed)
 
 
 def equal(t: Tracer, a: Value, b: Value) -> Condition:
@@ -118,6 +126,9 @@ def equal(t: Tracer, a: Value, b: Value) -> Condition:
         return bool(a == b)
     if type(a) is type(b) is Instance and a.cls.kind == b.cls.kind is ClassKind.ENUM:
         return False
+    for member, other in ((a, b), (b, a)):
+        if type(member) is Instance and type(other) in (int, str) and _is_its_value(member):
+            return equal(t, member.attributes["value"], other)
     if (a is None or b is None) or {first, second} in ({tuple, int}, {tuple, str}, {list, str}):
         return identical(t, a, b) if a is None or b is None else False
     return t.fresh("bool")

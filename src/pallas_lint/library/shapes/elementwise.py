@@ -109,7 +109,7 @@ def _result_type(site: Site, rule: str, operands: Sequence[Operand]) -> tuple[El
         return BOOL, False
     if kind == "complex" or (site.name in FLOATS_ONLY and (weak or kind != "float")):
         return None, False
-    if site.is_lax and not is_strict and operands[0].dtype != dtype:
+    if site.is_lax and not is_strict and (operands[0].dtype != dtype or (weak and not operands[1].weak)):
         return None, False
     if site.name == "jnp.round" and site.call.spelling is Spelling.OPERATOR:  # Python's `round` gives integers.
         return None, False

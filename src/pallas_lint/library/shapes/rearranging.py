@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from pallas_lint.ir import shapes
 from pallas_lint.ir.invalid import Fault
 from pallas_lint.ir.kinds import Spelling
@@ -12,7 +10,7 @@ from pallas_lint.ir.values import Value, integers, is_known_sequence
 from pallas_lint.library.shapes.elementwise import advice_to_fit
 from pallas_lint.library.shapes.site import Operand, Site, shape_rule
 from pallas_lint.symbolic.algebra import show
-from pallas_lint.symbolic.symbols import Size, product
+from pallas_lint.symbolic.symbols import product
 
 
 def listed_sizes(site: Site) -> Value:
@@ -159,29 +157,3 @@ def _squeeze(site: Site) -> Value:
         if not shapes.may_be_one(x.shape[axis]):
             site.refuse(Fault.AXIS, f"but its axis {axis} is squeezed", "squeeze only axes of size 1, or index it", x)
     return site.like(x, tuple(size for i, size in enumerate(x.shape) if i not in axes))
-
-
-@shape_rule("pltpu.einshape")
-def _einshape(site: Site) -> Value:
-    x, equation = site.operand(1), site.get(0)
-    match = re.fullmatch(r"([a-zA-Z()]*)->([a-zA-Z()]*)", equation.replace(" ", "")) if type(equation) is str else None
-    if not match or x.shape is None or site.call.args.open:
-        return site.like(x, None)
-    before, after = ([group.strip("()") for group in re.findall(r"\(\w*\)|\w", side)] for side in match.groups())
-    if len(before) != len(x.shape):
-        site.refuse(Fault.SIZE, f"but the equation has {len(before)} groups on its left", "give one for each axis", x)
-    sizes: dict[str, Size] = {
-        name: site.size(arg.value) for name, arg in site.call.args.keywords.items() if not name[1:]
-    }
-    for group, size in zip(before, x.shape, strict=True):
-        given = product([sizes[letter] for letter in group if letter in sizes])
-        left = [letter for letter in group if letter not in sizes]
-        if isinstance(size, int) and isinstance(given, int) and given and (size % given if left else size != given):
-            site.refuse(Fault.SIZE, f"and ({group}) cannot split its size {size}", "give sizes that multiply to it", x)
-        if len(left) > 1:
-            reason = f"and nothing says how ({group}) splits its size {show(size)}"
-            site.refuse(Fault.SIZE, reason, f"pass all of those sizes but one, as in `{left[0]}=...`", x)
-        sizes.update(dict.fromkeys(left, size // given) if len(left) == 1 else {})
-    if not sizes.keys() >= set("".join(after)):
-        return site.like(x, None)
-    return site.like(x, tuple(product([sizes[letter] for letter in group]) for group in after))

@@ -78,7 +78,7 @@ class Refused(Exception):
 
 
 class _Unbound(Exception):
-    """A required argument is missing."""
+    """The rule does not follow this call, as when a required argument is missing."""
 
 
 def note_invalid(
@@ -262,6 +262,9 @@ class Site:
             names = [str(each) if isinstance(each, DType) else show(each) for each in (x, y)]
             reason = f"and nothing ties {names[0]} to {names[1]}"
             self.t.emit(Invalid(self.call.node, fault, tuple(each.arg for each in operands), reason, is_untied=True))
+
+    def give_up(self) -> NoReturn:
+        raise _Unbound
 
     def refuse(self, fault: Fault, reason: str, advice: str, *operands: Operand) -> NoReturn:
         raise Refused(None if self.is_numpy else note_invalid(self.t, self.call.node, fault, reason, advice, *operands))

@@ -12,7 +12,7 @@ from pallas_lint.ir.dtypes import INT32, DType, is_wide
 from pallas_lint.ir.invalid import Fault
 from pallas_lint.ir.ops import Call
 from pallas_lint.ir.traced import Array
-from pallas_lint.ir.values import Value
+from pallas_lint.ir.values import Value, all_sizes
 from pallas_lint.library.operands import result_of, scalar_term
 from pallas_lint.library.shapes.site import Operand, Site, shape_rule
 from pallas_lint.symbolic import conditions, symbols
@@ -99,3 +99,10 @@ def _next_power_of_2(t: Tracer, call: Call) -> Value:
     if type(x) is int:
         return 1 << max(x - 1, 0).bit_length()
     return symbol("next_power_of_2", x, kind="int") if type(x) is SymExpr else t.unknown(x)
+
+
+@models("pl.strides_from_shape")
+def _strides(t: Tracer, call: Call) -> Value:
+    shape = t.expand(call.args.get("shape", 0))
+    sizes = all_sizes(shape) if isinstance(shape, tuple | list) else None
+    return t.fresh() if sizes is None else tuple(symbols.product(sizes[at + 1 :]) for at in range(len(sizes)))
