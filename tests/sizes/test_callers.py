@@ -248,11 +248,31 @@ def test_a_test_that_holds_its_kernel_has_just_its_listed_cases(codes, cases, ex
     assert codes({TEST: HEAD + "import pytest\n" + TIED_FLAGS.format(cases)}, TEST) == expected
 
 
-def test_a_call_shows_that_two_findings_are_one_mistake(codes):
+def test_a_wrong_buffer_is_one_mistake_with_a_call_and_without(codes):
     summed = RIGHT.replace("o_ref):", "o_ref, acc_ref):\n    acc_ref[...] = q_ref[...]\n    o_ref[...] = acc_ref[...]")
     flat = summed.replace("interpret=interpret", "scratch_shapes=[pltpu.VMEM((depth,), jnp.float32)]")
-    assert codes({FILE: flat}) == ["PAL220", "PAL220"]
+    assert codes({FILE: flat}) == ["PAL220"]
     assert codes({FILE: flat, TEST: IMPORTS + CALL}) == ["PAL220"]
+
+
+def test_a_wrong_buffer_is_one_mistake_on_two_branches(codes):
+    branches = (
+        "o_ref, acc_ref):\n    if FLAG:\n        acc_ref[...] = q_ref[...]\n    else:\n        acc_ref[0, 0] = 1.0"
+    )
+    flat = RIGHT.replace("o_ref):", branches).replace("interpret=interpret", "scratch_shapes=[pltpu.VMEM((8,), float)]")
+    assert len(codes({FILE: flat})) == 1
+
+
+def test_two_wrong_buffers_are_two_mistakes(codes):
+    stores = RIGHT.replace("o_ref):", "o_ref, a_ref, b_ref):\n    a_ref[...] = q_ref[...]\n    b_ref[...] = k_ref[...]")
+    flat = stores.replace("interpret=interpret", "scratch_shapes=[pltpu.VMEM((8,), float), pltpu.VMEM((4,), float)]")
+    assert codes({FILE: flat}) == codes({FILE: flat, TEST: IMPORTS + CALL}) == ["PAL220", "PAL220"]
+
+
+def test_a_call_shows_that_two_findings_are_one_mistake(codes):
+    exchanged = RIGHT.replace("q_ref, k_ref, o_ref):", "q_ref, o_ref, k_ref):")
+    assert "PAL216" in codes({FILE: exchanged})
+    assert "PAL216" not in codes({FILE: exchanged, TEST: IMPORTS + CALL})
 
 
 def test_the_result_of_a_wrong_launch_gives_no_further_finding(codes):

@@ -24,3 +24,12 @@ class Spoils(enum.IntEnum):
     WRITES = enum.auto()  # A write of the launch may be missing because of it.
     EFFECTS = enum.auto()  # So may the conditions on any access, or their order.
     WIRING = enum.auto()  # The kernel may not have got the Refs that were meant.
+
+
+# Beside the rules that rest on sizes, those in which one wrong shape or one missing `.at` may show.
+ON_SHAPES = frozenset(
+    "alias-index-out-of-range array-where-ref-is-needed block-rank-mismatch copy-shape-mismatch grid-overruns-array "
+    "index-map-result-length-mismatch item-assignment-on-array loop-carry-mismatch size-not-multiple-of-128 "
+    "slice-overruns-ref stored-shape-mismatch tcgen05-mma-bad-shape tiling-does-not-divide-shape "
+    "tmem-allocation-invalid too-many-indices wgmma-bad-shape".split()
+)

@@ -8,7 +8,8 @@ The candidates of a path are taken in the order of their stages. Each one that r
 poisons what it spoils. A rule's candidates do not poison each other.
 
 A wrong shape is often refused in several places, none of which computes from another. Of the refusals whose operands
-stem from the same array or buffer, only the first is kept, which is the one that JAX raises.
+stem from the same array or buffer, only the first is kept, which is the one that JAX raises. Other paths and other
+sizes may meet another of them first, so the same is done once more for all that a file's paths have found.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ from collections.abc import Hashable, Iterable, Iterator
 import libcst as cst
 
 from pallas_lint.checks.base import Candidate
-from pallas_lint.checks.stages import Spoils, Stage
+from pallas_lint.checks.stages import ON_SHAPES, Spoils, Stage
 from pallas_lint.checks.uses import TracedPath
 from pallas_lint.ir import ops
 from pallas_lint.ir.copies import CopyMade, CopyStart, Signal, SignalWait
@@ -146,8 +147,13 @@ def _stems(op: object) -> set[Hashable]:
     return {*arrays, *(ref.buffer for ref in refs if type(ref) is Ref)}
 
 
+def _has_real_sizes(candidate: Candidate) -> bool:
+    return isinstance(candidate.op, Op) and candidate.op.trace.is_called
+
+
 def _mark_later_refusals(candidates: list[Candidate], is_sized: bool) -> None:
     """With real sizes, a wrong one also shows in later stages: in a layout, a bound or what is left unwritten."""
+    is_sized = is_sized or any(map(_has_real_sizes, candidates))
     last = Stage.RESULT if is_sized else Stage.TYPING
     later = [each for each in candidates if Stage.TYPING <= each.rule.stage <= last and not each.is_poisoned]
     if len(later) > 1 and (is_sized or any(each.rule.rests_on_sizes for each in later)):
@@ -184,3 +190,39 @@ def without_effects(standing: list[Candidate], paths: Iterable[TracedPath]) -> l
             causes |= own
             effects |= set(map(identity, path.candidates)) - own
     return [each for each in standing if identity(each) in causes or identity(each) not in effects]
+
+
+def _written_stems(candidate: Candidate) -> set[Hashable]:
+    """Its stems and its own place, by what is the same on every path."""
+    stems, home = _stems(candidate.op).union(_buffers(candidate)), _homes(candidate)[-1]
+    if isinstance(candidate.op, ops.Carry):
+        stems.update(
+            each for value in _arrays_in(candidate.op.after.value) for each in value.ancestors() if each.dims != ()
+        )
+    return {(home, stem.key if isinstance(stem, Buffer) else getattr(stem, "node", stem)) for stem in stems}
+
+
+def _arrays_in(value: Value) -> list[Array]:
+    return [part for part in (value if isinstance(value, tuple | list) else [value]) if type(part) is Array]
+
+
+def _precedence(candidate: Candidate) -> tuple[Stage, bool]:
+    """JAX meets tracing's errors and typing's as they come. What it raises for a real call goes first."""
+    stage = Stage.TYPING if candidate.rule.stage is Stage.TRACING else candidate.rule.stage
+    return stage, not _has_real_sizes(candidate)
+
+
+def one_for_each_shape(candidates: list[Candidate]) -> list[Candidate]:
+    """Without those that another path's wrong shape explains. One with a fix of its own stays beside its like."""
+    causes: list[tuple[Candidate, set[Hashable]]] = []
+    dropped = set()
+    on_shapes = [each for each in candidates if each.rule.rests_on_sizes or each.rule.name in ON_SHAPES]
+    for candidate in sorted(on_shapes, key=_precedence) if len(on_shapes) > 1 else ():
+        stems = _written_stems(candidate)
+        stands_beside_its_like = candidate.fix is not None or candidate.rule.stage is not Stage.TYPING
+        others = (theirs for cause, theirs in causes if cause.rule is not candidate.rule or not stands_beside_its_like)
+        if any(not stems.isdisjoint(theirs) for theirs in others):
+            dropped.add(candidate)
+        elif candidate.rule.stage <= Stage.TYPING and not getattr(candidate.op, "is_untied", False):
+            causes.append((candidate, stems))
+    return [each for each in candidates if each not in dropped]

@@ -16,7 +16,7 @@ from pallas_lint.checks.base import Candidate, Context
 from pallas_lint.engine import placing, releases, repeats
 from pallas_lint.engine.dispatch import Dispatcher
 from pallas_lint.engine.feasibility import feasible
-from pallas_lint.engine.poison import identity, without_effects
+from pallas_lint.engine.poison import identity, one_for_each_shape, without_effects
 from pallas_lint.engine.stack import on_a_large_stack
 from pallas_lint.findings import Finding, Report, Severity, Span, Unchecked
 from pallas_lint.interpreter.callers.entries import sized_explorations, written_call
@@ -179,9 +179,8 @@ def _traced_candidates(
             candidates = without_effects(candidates, dispatcher.context.paths[-len(runs) :])
     report.unchecked = unchecked(program, explorers)
     report.launches, report.launches_without_backend = len(has_backend), list(has_backend.values()).count(False)
-    return [
-        candidate for candidate in candidates if candidate.on_all_paths is None or not dispatcher.is_refuted(candidate)
-    ]
+    standing = [each for each in candidates if each.on_all_paths is None or not dispatcher.is_refuted(each)]
+    return one_for_each_shape(standing)
 
 
 def _name_candidates(program: Program, dispatcher: Dispatcher, report: Report) -> list[Candidate]:
