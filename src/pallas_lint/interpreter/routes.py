@@ -64,12 +64,12 @@ class Routes:
         """The other files that may use these of the checked file's names, tests first, with the code that does."""
         if self._path is None or not (listed := " ".join(sorted(names))):
             return
-        found = sorted(ways.to_names(self._path, listed, self._exclude), key=lambda each: not ways.is_test(each[0]))
+        nearest, total = ways.to_names(self._path, listed, self._exclude, MAX_CALLER_FILES)
         if index.is_too_large(self._path, self._exclude):
             self.left_out = f"only {index.MAX_FILES:,} files of the project were searched for callers"
-        elif len(found) > MAX_CALLER_FILES:
-            self.left_out = f"only {MAX_CALLER_FILES} of the {len(found)} files that lead here were read"
-        for path, theirs in found[:MAX_CALLER_FILES]:
+        elif total > MAX_CALLER_FILES:
+            self.left_out = f"only {MAX_CALLER_FILES} of the {total} files that lead here were read"
+        for path, theirs in nearest:
             if neighbour := neighbours.load(path):
                 chunks = _following(neighbour.source, theirs)
                 self._to_here.update((path, chunk.first_line) for chunk in chunks)

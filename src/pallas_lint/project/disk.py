@@ -52,6 +52,11 @@ def real_path(path: Path) -> Path:
 
 
 @query
+def real_folder(file: Path) -> Path:
+    return real_path(file).parent
+
+
+@query
 def source(file: Path) -> str | None:
     """The text of a Python file. None if it cannot be read or decoded, or is too long to be checked."""
     if (text := _unsaved_text(file)) is not None:

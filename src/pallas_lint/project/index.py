@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import json
 import os
@@ -19,6 +20,8 @@ from pallas_lint.syntax.prose import WORD
 
 MAX_FILES = 50_000
 _BESIDE_A_PACKAGE = ("tests", "test", "benchmarks", "examples", "scripts")
+
+Importer = tuple[Path, str]  # A file and its import statements.
 
 # By path, with the time and size of the file as it was read. An editor asks again at every key.
 _read_before: dict[str, tuple[tuple[int, int], str]] = {}
@@ -60,14 +63,19 @@ def _all_imports(root: Path, only: str | None, exclude: str) -> dict[str, str]:
     return found | {path: import_statements(text) for path, text in unsaved().items() if path in found}
 
 
+@functools.lru_cache(maxsize=4096)
+def _words(statements: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(WORD.findall(statements) + ["."] * (". import" in statements)))
+
+
 @query
-def _by_word(root: Path, only: str | None, exclude: str) -> dict[str, list[Path]]:
+def _by_word(root: Path, only: str | None, exclude: str) -> dict[str, list[Importer]]:
     """The files whose imports hold each word. Those that import from a package by dots alone are under a dot."""
-    found: dict[str, list[Path]] = {}
+    found: dict[str, list[Importer]] = {}
     for name, statements in _all_imports(root, only, exclude).items():
-        path = Path(name)
-        for word in dict.fromkeys(WORD.findall(statements) + ["."] * (". import" in statements)):
-            found.setdefault(word, []).append(path)
+        importer = Path(name), statements
+        for word in _words(statements):
+            found.setdefault(word, []).append(importer)
     return found
 
 
@@ -86,7 +94,7 @@ def is_too_large(file: Path, exclude: str) -> bool:
     return len(_all_imports(*project_of(file.parent, exclude))) > MAX_FILES
 
 
-def may_import(file: Path, project: Project) -> list[Path]:
+def may_import(file: Path, project: Project) -> list[Importer]:
     """The files whose imports name the module, or reach it by dots."""
     by_word = _by_word(*project)
     if file.name != "__init__.py":
@@ -94,5 +102,5 @@ def may_import(file: Path, project: Project) -> list[Path]:
     inside = os.path.join(file.parent, "")
     return [
         *by_word.get(file.parent.name, ()),
-        *(path for path in by_word.get(".", ()) if str(path).startswith(inside)),
+        *(each for each in by_word.get(".", ()) if str(each[0]).startswith(inside)),
     ]

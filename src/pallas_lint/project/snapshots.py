@@ -20,6 +20,8 @@ Arguments = TypeVarTuple("Arguments")
 
 Question = tuple[str, tuple[object, ...]]  # The name of a query, and its arguments.
 
+_UNASKED = object()
+
 PACKAGE = __name__.rpartition(".")[0]
 QUERIES: dict[str, Callable[..., object]] = {}  # By the name of the module in this package, and of the function.
 
@@ -30,6 +32,7 @@ class Snapshot:
     def __init__(self, unsaved: Mapping[str, str] | None = None) -> None:
         self.unsaved = {os.path.realpath(path): text for path, text in (unsaved or {}).items()}
         self.answers: dict[Question, Any] = {}
+        self.premises: dict[Question, dict[Question, object]] = {}  # What each costly query asked in its turn.
 
 
 _snapshot: ContextVar[Snapshot | None] = ContextVar("snapshot", default=None)
@@ -96,7 +99,12 @@ class Memo:
         return result
 
 
-def query(function: Callable[[*Arguments], T]) -> Callable[[*Arguments], T]:
+def costly_query(function: Callable[[*Arguments], T]) -> Callable[[*Arguments], T]:
+    """A query whose premises are kept, so that the cache need not ask it again while they hold."""
+    return query(function, keeps_premises=True)
+
+
+def query(function: Callable[[*Arguments], T], keeps_premises: bool = False) -> Callable[[*Arguments], T]:
     """Make a function of `project` a query. It may remember nothing about the disk by itself.
 
     Its arguments are paths, strings, numbers or None. Its answer is shared, so nobody may change it, and is compared
@@ -108,13 +116,13 @@ def query(function: Callable[[*Arguments], T]) -> Callable[[*Arguments], T]:
     def ask(*arguments: *Arguments) -> T:
         snapshot, asked, question = _snapshot.get(), _asked.get(), (name, arguments)
         answers = snapshot.answers if snapshot else {}
-        if question not in answers:
-            token = _asked.set(None)
+        answer: T = answers.get(question, _UNASKED)
+        if answer is _UNASKED:
+            token = _asked.set(snapshot.premises.setdefault(question, {}) if snapshot and keeps_premises else None)
             try:
-                answers[question] = function(*arguments)
+                answer = answers[question] = function(*arguments)
             finally:
                 _asked.reset(token)
-        answer: T = answers[question]
         if asked is not None:
             asked[question] = answer
         return answer

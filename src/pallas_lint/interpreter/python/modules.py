@@ -17,7 +17,7 @@ from pallas_lint.interpreter.exploration.budget import MAX_STEPS
 from pallas_lint.interpreter.tracer import ATTRIBUTES, LIBRARY, STATEMENTS, PathEnds, Tracer, handles
 from pallas_lint.ir.values import Arg, Lib, Transient, Value
 from pallas_lint.project import neighbours
-from pallas_lint.project.imports import find_module, locate
+from pallas_lint.project.imports import find_module, submodule
 from pallas_lint.symbolic.symbols import SymExpr, symbol
 from pallas_lint.syntax.globals import Globals, is_main_guard
 from pallas_lint.syntax.names import shorten
@@ -179,7 +179,7 @@ class Module:
             return Lib(imported.dotted)
         path = None
         if self.source.path and (imported.level or top not in sys.stdlib_module_names):
-            path = self.t.program.on_disk(find_module, self.source.path, imported.module, imported.level)
+            path = find_module(self.source.path, imported.module, imported.level)
         if path is None:
             return symbol("name", imported.dotted)
         module = ProjectModule(path)
@@ -201,8 +201,7 @@ def open_module(t: Tracer, path: Path) -> Module | None:
 
 @handles(ATTRIBUTES, ProjectModule)
 def _member(t: Tracer, owner: ProjectModule, name: str, node: cst.CSTNode) -> Value:
-    folder = owner.path.parent if owner.path.name == "__init__.py" else owner.path
-    below = None if folder.suffix == ".py" else t.program.on_disk(locate, folder / name)
+    below = submodule(owner.path, name)
     module = open_module(t, owner.path)
     bound = module.globals.positions if module else {}
     # What a package binds hides its submodule of that name, unless it is just now importing that submodule.

@@ -6,7 +6,7 @@ import dataclasses
 import importlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from pallas_lint.findings import Report
@@ -20,7 +20,7 @@ from pallas_lint.settings import Settings
 def load(store: CacheFolder, text: str, path: Path, settings: Settings) -> Report | None:
     entry = store.read(_name(path, settings))
     try:
-        if entry["key"] == _key(text) and all(_answer(asked) == answer for asked, answer in entry["asked"].items()):
+        if entry["key"] == _key(text) and _hold(entry["asked"], entry["premises"]):
             return from_plain(Report, entry["report"])
     except (LookupError, TypeError, ValueError, AttributeError, ImportError):
         pass  # There is none, or it is not what `save` writes.
@@ -32,8 +32,22 @@ def save(
 ) -> None:
     """Call it under the snapshot in which the report was made."""
     if all(finding.code != "PAL002" for finding in report.findings):  # A fault, such as a lack of memory, may pass.
-        answers = {question: _answer(question) for question in map(_spelt, asked)}
-        store.write(_name(path, settings), {"key": _key(text), "asked": answers, "report": to_plain(report)})
+        kept = snapshots.current().premises
+        premises = {_spelt(question): _answers(kept[question]) for question in asked if question in kept}
+        entry = {"key": _key(text), "asked": _answers(asked), "premises": premises, "report": to_plain(report)}
+        store.write(_name(path, settings), entry)
+
+
+def _answers(questions: Iterable[Question]) -> dict[str, str]:
+    return {spelt: _answer(spelt) for spelt in map(_spelt, questions)}
+
+
+def _hold(answers: Mapping[str, str], premises: Mapping[str, Mapping[str, str]]) -> bool:
+    """A costly question is asked again only if one of its own has another answer."""
+    return all(
+        (spelt in premises and _hold(premises[spelt], {})) or _answer(spelt) == answer
+        for spelt, answer in answers.items()
+    )
 
 
 def _name(path: Path, settings: Settings) -> str:
