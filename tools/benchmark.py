@@ -141,12 +141,13 @@ def editor(options: Options) -> None:
 def server(options: Options) -> None:
     """As in `compare`, flake8 runs again and again on the same core while the edits are made."""
     print("\nThe language server's CPU time for an edit in a kernel, against flake8 on that file, start-up included")
-    print(f"  {'':<44}{'flake8':>8}{'diagnostics':>13}{'and hints':>11}{'a hover':>10}")
+    print("Edits add and mend a mistake in turn. Its finding comes or goes first; then the whole file is checked.")
+    print(f"  {'':<44}{'flake8':>8}{'its finding':>13}{'all, hints':>11}{'a hover':>10}")
     print(f"  {'Target':<52}{'1 x':>13}{'0.1 x':>21}")
     for path in options.some(inputs.editor_files()[:EDITOR_FILES]):
         with closing(TimedEditor(path)) as editing, ThreadPoolExecutor(1) as pool:
             edits, peers = [], []
-            while len(peers) < options.repeat:
+            while len(peers) < 2 * options.repeat:
                 peer = pool.submit(measure, flake8("", f"--stdin-display-name={path}", "-"), path)
                 edits.append(editing.edit())
                 peers.append(peer.result().seconds)

@@ -10,14 +10,15 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
+STATEMENT = "_ = jnp.zeros((8, {})) + jnp.zeros((8, {}))"
 CAPABILITIES = {"workspace": {"didChangeWatchedFiles": {"dynamicRegistration": True}}}
 
 
 class Edit(NamedTuple):
     """CPU seconds."""
 
-    to_diagnostics: float
-    to_hints: float
+    to_diagnostic: float  # Until the edit's own has come or gone.
+    to_hints: float  # Until the whole file has been checked again.
     hover: float
 
 
@@ -26,6 +27,7 @@ class TimedEditor:
         command = [sys.executable, "-m", "pallas_lint", "server"]
         self._server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._document, self._version, text = {"uri": path.as_uri()}, 0, path.read_text("utf-8")
+        self._published: list[tuple[float, set[int]]] = []  # When diagnostics came, and their lines.
         self._request("initialize", capabilities=CAPABILITIES)
         self._send("initialized")
         self._send(
@@ -37,20 +39,25 @@ class TimedEditor:
         kernels = [each for each in functions if not hinted.isdisjoint(range(each.lineno, each.end_lineno))]
         body = max(kernels or functions, key=lambda each: each.end_lineno - each.lineno).body
         self._statement = [each for each in body if not getattr(each, "decorator_list", None)][-1]
+        self._has_mistake = False
 
     def edit(self) -> Edit:
-        """Add a statement, wait for the diagnostics and the hints, and hover."""
+        """Add a mistake, or mend the last one. Wait for its diagnostic to come or go and for the hints, and hover."""
         self._version += 1
-        at = {"line": self._statement.lineno - 1, "character": 0}
-        change = {"range": {"start": at, "end": at}, "text": f"{' ' * self._statement.col_offset}_ = {self._version}\n"}
+        self._has_mistake, line = not self._has_mistake, self._statement.lineno - 1
+        where = {"start": {"line": line, "character": 0}, "end": {"line": line + (self._version > 1), "character": 0}}
+        statement = STATEMENT.format(self._version + 1, self._version + 1 + self._has_mistake)
+        change = {"range": where, "text": f"{' ' * self._statement.col_offset}{statement}\n"}
         began = self._clock()
         document = {**self._document, "version": self._version}
         self._send("textDocument/didChange", textDocument=document, contentChanges=[change])
-        while self._receive().get("method") != "textDocument/publishDiagnostics":
-            pass
-        diagnosed = self._clock()
+        self._published.clear()
         hints = self._hints()
         hinted = self._clock()
+        wrong = [number for number, (_, lines) in enumerate(self._published, 1) if (line in lines) != self._has_mistake]
+        if not (right := self._published[max(wrong, default=0) :]):
+            sys.exit(f"the diagnostics of {self._document['uri']} do not follow the edit")
+        diagnosed = right[0][0]
         end = hints[len(hints) // 2]["position"]
         position = {**end, "character": end["character"] - 1}
         if not self._request("textDocument/hover", textDocument=self._document, position=position):
@@ -76,7 +83,11 @@ class TimedEditor:
         length = int(self._server.stdout.readline().partition(b":")[2])
         while self._server.stdout.readline().strip():
             pass
-        return json.loads(self._server.stdout.read(length))
+        message = json.loads(self._server.stdout.read(length))
+        if message.get("method") == "textDocument/publishDiagnostics":
+            lines = {each["range"]["start"]["line"] for each in message["params"]["diagnostics"]}
+            self._published.append((self._clock(), lines))
+        return message
 
     def _request(self, method: str, **params: object) -> Any:
         self._send(method, {"id": method}, **params)

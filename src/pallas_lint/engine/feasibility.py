@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import libcst as cst
@@ -32,6 +33,7 @@ STEPS_FOR_OTHERS = 5_000
 MAX_TRIES = 2  # For a large entry point, a candidate that so many paths could not uphold is given up.
 _STRUCTURAL = (Arity, ProgramId, Return, Scan, SpecTrees)
 MAX_DOUBTFUL = 12  # Decisions that are each reversed before an error of Python's is called certain.
+TRIALS_IN_A_FIRST_LOOK = 1
 MAX_MODELS = 2  # Paths that came out right, whose decisions in other files are tried.
 
 
@@ -149,6 +151,7 @@ def _survivors(
     explorer: Explorer,
     dispatcher: Dispatcher,
     right: list[tuple[PathResult, set[Hashable]]],
+    is_whole: bool,
 ) -> list[Candidate]:
     """The candidates that need at most one of the path's decisions, and none that is not its own.
 
@@ -169,7 +172,8 @@ def _survivors(
     decisions = [decision for decision in run.decisions if decision.kernel is None or decision.kernel in kernels]
     has_guesses = any(trace.is_called for trace in run.traces) or explorer.entry.is_sized
     has_guesses |= any(each.rests_on_sizes for each in evidence.values())
-    for plan, changed in _other_plans(decisions, [path for path, _ in right]):
+    plans = _other_plans(decisions, [path for path, _ in right])
+    for plan, changed in islice(plans, None if is_whole else TRIALS_IN_A_FIRST_LOOK):
         is_suspect = right or has_guesses or (rest_on_types and changed is not None and changed.fixes_a_value)
         is_spent = changed is not None and steps > (STEPS_FOR_SUSPECTS if is_suspect else STEPS_FOR_OTHERS)
         if is_spent or all(each.is_refuted for each in evidence.values()):
@@ -182,7 +186,7 @@ def _survivors(
     return [
         candidate
         for candidate in candidates
-        if evidence[identity(candidate)].stands(tried_all=steps <= STEPS_FOR_SUSPECTS)
+        if evidence[identity(candidate)].stands(tried_all=is_whole and steps <= STEPS_FOR_SUSPECTS)
     ]
 
 
@@ -207,7 +211,7 @@ def _certain_failure(runs: list[PathResult], explorer: Explorer) -> PathResult |
 
 
 def feasible(
-    runs: list[PathResult], explorer: Explorer, dispatcher: Dispatcher, known: set[Hashable]
+    runs: list[PathResult], explorer: Explorer, dispatcher: Dispatcher, known: set[Hashable], is_whole: bool
 ) -> list[Candidate]:
     """The candidates of an entry point's paths that stand, but for those `known` already."""
     certain = _certain_failure(runs, explorer)
@@ -235,7 +239,7 @@ def feasible(
             tries.update(set(map(identity, fresh)))
             others = zip(runs, made, strict=True)
             right = [(other, keys) for other, theirs in others if (keys := _come_out_right(fresh, other, theirs))]
-            fresh = _survivors(fresh, run, explorer, dispatcher, right)
+            fresh = _survivors(fresh, run, explorer, dispatcher, right, is_whole)
         for candidate in fresh:
             kept.setdefault(identity(candidate), candidate)
     return list(kept.values())

@@ -89,12 +89,15 @@ def _written_calls(program: Program, calls: Iterable[tuple[int, str]], problems:
             yield written_call(program.source.chunks[-1], node, line)
 
 
+def own_entries(program: Program, problems: list[Finding]) -> Iterator[Entry]:
+    """Those that need no search for callers."""
+    return itertools.chain(entries(program), _written_calls(program, program.directives.calls, problems))
+
+
 def explorations(program: Program, problems: list[Finding], calls: Sequence[str] = ()) -> Iterator[Exploration]:
     """The paths of each entry point, or with `calls`, of just those. Each list is emptied before the next."""
-    runaways, written = 0, _written_calls(program, [(0, call) for call in calls] or program.directives.calls, problems)
-    explorers = (
-        Explorer(program, entry) for entry in (written if calls else itertools.chain(entries(program), written))
-    )
+    runaways, given = 0, _written_calls(program, [(0, call) for call in calls], problems)
+    explorers = (Explorer(program, entry) for entry in (given if calls else own_entries(program, problems)))
     own = ((explorer, explorer.explore()) for explorer in explorers)
     for explorer, runs in own if calls else itertools.chain(own, sized_explorations(program)):
         yield explorer, runs
@@ -158,25 +161,25 @@ def _launches(runs: list[PathResult]) -> list[tuple[object, str | None]]:
 
 
 def _traced_candidates(
-    program: Program, dispatcher: Dispatcher, report: Report, observer: Observer | None, calls: Sequence[str]
+    program: Program, dispatcher: Dispatcher, report: Report, explored: Iterable[Exploration], is_whole: bool
 ) -> list[Candidate]:
     explorers = []
     candidates: list[Candidate] = []
     has_backend: dict[object, bool] = {}
-    for explorer, runs in explorations(program, report.findings, calls):
+    for explorer, runs in explored:
         explorers.append(explorer)
-        if observer:
-            observer(explorer, runs)
         report.findings += [finding for run in runs for finding in _failure(run, explorer.entry, program)]
         for key, backend in _launches(runs):
             has_backend[key] = has_backend.get(key, False) or backend is not None
         dispatcher.include(program.backends_met)
-        found = feasible(runs, explorer, dispatcher, set(map(identity, candidates)))
+        found = feasible(runs, explorer, dispatcher, set(map(identity, candidates)), is_whole)
         for candidate in found:
             candidate.caller = placing.caller(candidate, explorer.entry, program)
         candidates += found
         if explorer.entry.is_sized:
             candidates = without_effects(candidates, dispatcher.context.paths[-len(runs) :])
+    if not is_whole:
+        return [each for each in candidates if each.on_all_paths is None]
     report.unchecked = unchecked(program, explorers)
     report.launches, report.launches_without_backend = len(has_backend), list(has_backend.values()).count(False)
     standing = [each for each in candidates if each.on_all_paths is None or not dispatcher.is_refuted(each)]
@@ -191,15 +194,18 @@ def _name_candidates(program: Program, dispatcher: Dispatcher, report: Report) -
     )
 
 
-def _check(source: Source, settings: Settings, observer: Observer | None, calls: Sequence[str]) -> Report:
-    program, problems = open_program(source, settings)
+def report_on(
+    program: Program, settings: Settings, problems: list[Finding], explored: Iterable[Exploration], is_whole: bool
+) -> Report:
+    """`explored` may add to `problems` as it goes. `is_whole` is false for a first look."""
+    source = program.source
     report = Report(problems, jax=program.jax if program.imports_pallas else None)
     context = Context(source, settings, program.jax)
     dispatcher = Dispatcher(context)
     candidates: list[Candidate] = []
     for what, collect in (
         ("Checking names", _name_candidates),
-        ("Tracing", functools.partial(_traced_candidates, observer=observer, calls=calls)),
+        ("Tracing", functools.partial(_traced_candidates, explored=explored, is_whole=is_whole)),
     ):
         try:
             candidates += collect(program, dispatcher, report)
@@ -215,6 +221,20 @@ def _check(source: Source, settings: Settings, observer: Observer | None, calls:
         report.findings.append(_fault(f"The rule {name}", fault, span.line if span else 1))
     report.findings += [_not_analysed(chunk.failure) for chunk in source.all_chunks() if chunk.failure]
     report.findings = sorted(set(report.findings), key=lambda finding: (finding.span, finding.code, finding.message))
+    return report
+
+
+def _observed(explored: Iterable[Exploration], observer: Observer | None) -> Iterator[Exploration]:
+    for exploration in explored:
+        if observer:
+            observer(*exploration)
+        yield exploration
+
+
+def _check(source: Source, settings: Settings, observer: Observer | None, calls: Sequence[str]) -> Report:
+    program, problems = open_program(source, settings)
+    explored = _observed(explorations(program, problems, calls), observer)
+    report = report_on(program, settings, problems, explored, is_whole=True)
     neighbours.trim()
     return report
 

@@ -14,12 +14,14 @@ from pallas_lint.syntax.source import Chunk, Source
 MAX_CALLER_FILES = 24
 MAX_SIGNATURES = 8  # For one kernel.
 
+Waypoints = set[tuple[Path | None, int]]  # Functions of other files, each by its first line.
+
 
 class Met(NamedTuple):
     """What a trace has come across, and would have treated otherwise if that had been the checked file's."""
 
     files: set[Path | None]  # Whose functions it called or passed on.
-    kernels: set[tuple[Path | None, int]]  # Each function of a launch, by its first line.
+    kernels: Waypoints  # Each function of a launch.
     modules: set[Path]  # In which it looked up a name.
 
 
@@ -41,8 +43,8 @@ class Routes:
         self._source, self._exclude = source, exclude
         self._path = source.path and disk.real_path(source.path)
         self._memo = snapshots.Memo()
-        self._to_here: set[tuple[Path | None, int]] = set()
         self._signatures: dict[Hashable, set[Hashable]] = {}
+        self.waypoints: Waypoints = set()  # Those that lead to the checked file.
         self.steps = 0  # Of the entry points with real sizes.
         self.left_out: str | None = None  # Why some callers were not followed.
         self.met = Met(set(), set(), set())  # By the latest of them.
@@ -54,7 +56,7 @@ class Routes:
         return is_own
 
     def is_among(self, met: Met) -> bool:
-        return self._path in met.files or not self._to_here.isdisjoint(met.kernels)
+        return self._path in met.files or not self.waypoints.isdisjoint(met.kernels)
 
     def to_launches(self, source: Source) -> set[Chunk]:
         """The code of a file that leads to any launch."""
@@ -72,12 +74,12 @@ class Routes:
         for path, theirs in nearest:
             if neighbour := neighbours.load(path):
                 chunks = _following(neighbour.source, theirs)
-                self._to_here.update((path, chunk.first_line) for chunk in chunks)
+                self.waypoints.update((path, chunk.first_line) for chunk in chunks)
                 yield path, neighbour, chunks
 
     def leads_here(self, chunk: Chunk) -> bool:
         self.met.kernels.add(place := (chunk.source.path, chunk.first_line))
-        return self.is_own(chunk.source) or place in self._to_here
+        return self.is_own(chunk.source) or place in self.waypoints
 
     def is_new(self, kernel: Hashable, signature: Hashable) -> bool:
         """Whether a kernel is worth tracing with these sizes. From now on it is not."""

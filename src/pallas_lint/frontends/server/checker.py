@@ -10,8 +10,9 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from pallas_lint.engine import analyse
+from pallas_lint.engine.first_look import Leads, first_look, leads_of, leads_to
 from pallas_lint.engine.runner import room_to_work
-from pallas_lint.findings import Finding, Report
+from pallas_lint.findings import Finding, Report, Span
 from pallas_lint.fixes import fix_text
 from pallas_lint.frontends.config.resolver import Resolver
 from pallas_lint.frontends.config.selection import Selection
@@ -22,12 +23,14 @@ from pallas_lint.frontends.noqa.comments import silences_file
 from pallas_lint.frontends.notebooks.magics import as_python
 from pallas_lint.frontends.reporting import at_home, reported, settings_finding
 from pallas_lint.frontends.server.open_files import OpenFile, TextBuffer, document_of
-from pallas_lint.frontends.server.positions import BOM
+from pallas_lint.frontends.server.positions import BOM, edited_lines
 from pallas_lint.interpreter.watching import Cancelled, watching
 from pallas_lint.project import snapshots
 from pallas_lint.settings import Settings
 from pallas_lint.syntax.limits import LimitExceeded
 from pallas_lint.syntax.source import Source, parse_ast
+
+MAX_EDITED_LINES = 50  # For a first look.
 
 
 class Options(NamedTuple):
@@ -39,7 +42,7 @@ class Options(NamedTuple):
 
 @dataclass(eq=False)
 class Checked:
-    """In `file`, each buffer is the last version of it that parsed. `notes` come a moment after the findings."""
+    """In `file`, each buffer is the last version of it that parsed. `notes` and `leads` come after the findings."""
 
     file: OpenFile
     document: Document
@@ -47,6 +50,7 @@ class Checked:
     findings: list[Finding]
     asked: dict[snapshots.Question, object]
     notes: list[Note] = field(default_factory=list)
+    leads: Leads = field(default_factory=dict)
     fixed: str | None = None  # The module with all safe fixes, once that has been asked for.
 
 
@@ -94,9 +98,9 @@ class Checker:
         return Parsed(buffer, buffer)
 
     def check(
-        self, file: OpenFile, resolver: Resolver, stop: threading.Event, publish: Callable[[Checked], object]
+        self, file: OpenFile, resolver: Resolver, stop: threading.Event, publish: Callable[..., object]
     ) -> Checked:
-        """`publish` gets the result as soon as that has its findings. Raises Cancelled."""
+        """`publish` gets the result as soon as that has its findings, and any first look before. Raises Cancelled."""
         file = file._replace(buffers=tuple(map(self._last_good, file.buffers)))
         before = self._checked.get(file.uri)
         is_same = before is not None and _texts(before.file) == _texts(file)
@@ -106,15 +110,18 @@ class Checker:
             if before and is_same and before.options == options and snapshots.still_hold(before.asked):
                 publish(before)
                 return before
-            paths = Paths()
+            paths, source = Paths(), self._source(file, document)
+            if source and before and not is_same and before.options == options:
+                _look_at_the_edit(before, Checked(file, document, options, [], {}), source, publish)
             with snapshots.recording() as asked:
-                findings = _findings(document, document.text, options, self._source(file, document), paths)
+                findings = _findings(document, document.text, options, source, paths)
             checked = Checked(file, document, options, findings, asked)
             publish(checked)
             if stop.is_set():
                 raise Cancelled
             self._checked[file.uri] = checked
             checked.notes = notes_of(paths, options.settings.device)
+            checked.leads = leads_of(paths)
             del paths  # Before the collector is back, which would go through them while they are still alive.
         return checked
 
@@ -155,10 +162,32 @@ def _options(path: str, resolver: Resolver) -> Options:
     return Options(*resolver.options_for(path), config.problem, config.excludes(path))
 
 
+def _touches(span: Span, lines: range) -> bool:
+    return max(span.line, lines.start) < min(span.end_line + 1, lines.stop)
+
+
+def _look_at_the_edit(before: Checked, now: Checked, source: Source, publish: Callable[..., object]) -> None:
+    """Publish what a first look finds at the edited lines, with what the last whole check found at the others."""
+    text, (old, new) = now.document.text, edited_lines(before.document.text, now.document.text)
+    leads = leads_to(old.start, before.leads) if max(len(old), len(new)) <= MAX_EDITED_LINES else []
+    for lead in leads:
+        for each in _shown(first_look(source, now.options.settings, lead), now.document, text, now.options):
+            if any(_touches(span, new) for span in (each.span, *(place.span for place in each.related))):
+                now.findings.append(each)
+        if now.findings:
+            break
+    if leads:
+        publish(now, replace(before, findings=[each for each in before.findings if not _touches(each.span, old)]))
+
+
 def _findings(
     document: Document, text: str, options: Options, source: Source | None = None, paths: Paths | None = None
 ) -> list[Finding]:
     report = Report() if options.is_excluded else analyse(text, document.file.path, options.settings, source, paths)
+    return _shown(report, document, text, options)
+
+
+def _shown(report: Report, document: Document, text: str, options: Options) -> list[Finding]:
     report = at_home(report, options.settings, noqa=True, is_checked=lambda path: False)
     if options.is_excluded or silences_file(text):
         return []

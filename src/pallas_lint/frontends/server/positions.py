@@ -90,11 +90,22 @@ def _split(text: str) -> list[str]:
     return lines[:-1] if len(lines) > 1 and not lines[-2].endswith(("\r", "\n")) else lines
 
 
-def _compared(old: list[str], new: list[str]) -> Iterator[tuple[bool, range, range]]:
-    """Runs of old lines, each with the new lines that it became. Only what lies between the edits is searched."""
+def _same_ends(old: list[str], new: list[str]) -> tuple[int, int]:
     most = min(len(old), len(new))
     head = next((index for index in range(most) if old[index] != new[index]), most)
-    tail = next((index for index in range(most - head) if old[-1 - index] != new[-1 - index]), most - head)
+    return head, next((index for index in range(most - head) if old[-1 - index] != new[-1 - index]), most - head)
+
+
+def edited_lines(old: str, new: str) -> tuple[range, range]:
+    """From the first line that differs to the last, in each text."""
+    before, after = _split(old), _split(new)
+    head, tail = _same_ends(before, after)
+    return range(head + 1, len(before) - tail + 1), range(head + 1, len(after) - tail + 1)
+
+
+def _compared(old: list[str], new: list[str]) -> Iterator[tuple[bool, range, range]]:
+    """Runs of old lines, each with the new lines that it became. Only what lies between the edits is searched."""
+    head, tail = _same_ends(old, new)
     yield True, range(head), range(head)
     matcher = difflib.SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
     for tag, start, end, new_start, new_end in matcher.get_opcodes():

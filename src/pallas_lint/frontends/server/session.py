@@ -104,8 +104,8 @@ class Session:
         tell = self._loop.call_soon_threadsafe
         resolver = None
 
-        def publish(file: OpenFile, checked: Checked) -> None:
-            tell(self._publish, file, checked)
+        def publish(file: OpenFile, checked: Checked, earlier: Checked | None = None) -> None:
+            tell(self._publish, file, checked, earlier)
 
         for file in files:
             checked = None
@@ -120,13 +120,18 @@ class Session:
                 tell(self._log, f"Checking {file.uri} failed; please report it.\n{traceback.format_exc()}")
             tell(self._finish, file, checked, changes)
 
-    def _publish(self, file: OpenFile, checked: Checked) -> None:
-        """Nothing is said of a buffer while it does not parse, or has changed since."""
+    def _publish(self, file: OpenFile, checked: Checked, earlier: Checked | None) -> None:
+        """Nothing is said of a buffer while it does not parse, or has changed since.
+
+        With a first look come the findings of an `earlier` text that still stand.
+        """
         if self._files.get(file.uri) != file:
             return
-        view = FileView(file, checked, self._encoding)
+        view, old_view = FileView(file, checked, self._encoding), earlier and FileView(file, earlier, self._encoding)
         for buffer in file.buffers:
-            found = [diagnostic for _, diagnostic in diagnostics(view, buffer.uri)]
+            found = [each for _, each in diagnostics(old_view, buffer.uri)] if old_view else []
+            places = [(each.code, each.range) for each in found]
+            found += [each for _, each in diagnostics(view, buffer.uri) if (each.code, each.range) not in places]
             params = types.PublishDiagnosticsParams(buffer.uri, found, buffer.version)
             before = self._published.get(buffer.uri)
             if before is None or (params != before and view.is_current(buffer.uri)):

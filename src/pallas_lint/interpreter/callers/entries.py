@@ -96,6 +96,16 @@ def written_call(chunk: Chunk, node: cst.Call, line: int) -> Entry:
     return Entry(chunk, start, is_repeat=True, is_sized=True, written_at=line)
 
 
+def caller_entry(chunk: Chunk, case: int, counts: dict[Chunk, int]) -> Entry:
+    """A script, or one case of a test. Running that says in `counts` how many cases there are."""
+    if is_test(chunk) and chunk.nodes:
+        run = functools.partial(run_test, chunk=chunk, number=case, counts=counts)
+    else:
+        run = functools.partial(_script, chunk)
+    start = _in_module(chunk, run, patched_for(chunk) or frozenset())
+    return Entry(chunk, start, is_repeat=True, is_sized=True, case=case)
+
+
 def _explored(program: Program, chunk: Chunk, case: int, counts: dict[Chunk, int]) -> Exploration | None:
     """None if it lies in another file and never reaches this one."""
     routes, is_elsewhere = program.routes, chunk.source is not program.source
@@ -103,12 +113,7 @@ def _explored(program: Program, chunk: Chunk, case: int, counts: dict[Chunk, int
         routes.steps += bypass.steps
         counts[chunk] = bypass.cases
         return None
-    if is_test(chunk) and chunk.nodes:
-        run = functools.partial(run_test, chunk=chunk, number=case, counts=counts)
-    else:
-        run = functools.partial(_script, chunk)
-    start = _in_module(chunk, run, patched_for(chunk) or frozenset())
-    explorer = Explorer(program, Entry(chunk, start, is_repeat=True, is_sized=True))
+    explorer = Explorer(program, caller_entry(chunk, case, counts))
     routes.met = met = Met(set(), set(), set())
     with snapshots.recording() as asked:
         runs = explorer.explore()

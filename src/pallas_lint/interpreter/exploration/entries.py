@@ -34,6 +34,7 @@ class Entry(NamedTuple):
     proves_errors: bool = True  # Its arguments are the project's own, or any. Defaults alone may be meant to fail.
     is_sized: bool = False  # It is one call that the project makes, and may lie in another file.
     written_at: int | None = None  # The line of the comment that gives that call, or 0 for the command line.
+    case: int | None = None  # Which case it is of a test or a script.
 
 
 def own_module(t: Tracer) -> Module:

@@ -111,11 +111,15 @@ class Explorer:
             t.ops, t.traces, t.path.decisions, implied, t.steps, raised, cause, failure, t.evaluated, sightings
         )
 
-    def explore(self) -> list[PathResult]:
+    def explore(self, most: int | None = None) -> list[PathResult]:
+        """After `most` paths it ends as it does when the budget is spent."""
         plan: list[Decision] | None = []
-        tracers, runs = [], []
+        tracers: list[Tracer] = []
+        runs: list[PathResult] = []
         idle = 0
-        while plan is not None and not self.budget.is_spent and not (self.entry.is_sized and idle >= MAX_IDLE_PATHS):
+        while plan is not None and len(runs) != most:
+            if self.budget.is_spent or (self.entry.is_sized and idle >= MAX_IDLE_PATHS):
+                break
             signatures = self.program.routes.signatures
             tracers.append(Tracer(self.program, Path(plan, self.coverage), self.budget))
             runs.append(run := self._run(tracers[-1]))
