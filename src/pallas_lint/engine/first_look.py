@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -43,6 +44,13 @@ def _name(chunk: Chunk, written_at: int | None = None) -> Hashable:
     return chunk.owner and _name(chunk.owner), getattr(chunk.statements[0], "name", chunk.text)
 
 
+def _has_sizes(entry: Entry) -> bool:
+    """A script's own `main` is traced like any other function, and has no argument that could be unknown."""
+    function = entry.chunk.statements[0]
+    takes_arguments = isinstance(function, ast.FunctionDef) and bool(function.args.args or function.args.kwonlyargs)
+    return entry.is_sized or not takes_arguments
+
+
 def _lead(explorer: Explorer, paths: int) -> Lead:
     entry, program = explorer.entry, explorer.program
     elsewhere = None if entry.chunk.source is program.source else entry.chunk.source.path
@@ -64,10 +72,10 @@ def leads_of(paths: Iterable[tuple[Explorer, PathResult]]) -> Leads:
         steps = 0
         for count, run in enumerate(runs if explorer.entry.proves_errors else (), 1):
             if (steps := steps + run.steps) <= total * MAX_SHARE:
-                ways.append((steps, explorer.entry.is_sized, _lead(explorer, count), run))
+                ways.append((steps, _has_sizes(explorer.entry), _lead(explorer, count), run))
     leads: Leads = {False: {}, True: {}}
-    for _, is_sized, lead, run in sorted(ways, key=lambda way: way[0], reverse=True):
-        leads[is_sized] |= dict.fromkeys(filter(None, map(line_of.get, map(id, run.evaluated))), lead)
+    for _, has_sizes, lead, run in sorted(ways, key=lambda way: way[0], reverse=True):
+        leads[has_sizes] |= dict.fromkeys(filter(None, map(line_of.get, map(id, run.evaluated))), lead)
     return leads
 
 
