@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import itertools
 from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -32,6 +33,7 @@ class Lead(NamedTuple):
     case: int | None  # Of a caller.
     paths: int
     waypoints: Waypoints
+    kernels: int = 0  # That the last path traces until it has passed the line.
 
 
 Leads = dict[bool, dict[int, Lead]]  # By whether they have real sizes, and by line.
@@ -75,7 +77,10 @@ def leads_of(paths: Iterable[tuple[Explorer, PathResult]]) -> Leads:
                 ways.append((steps, _has_sizes(explorer.entry), _lead(explorer, count), run))
     leads: Leads = {False: {}, True: {}}
     for _, has_sizes, lead, run in sorted(ways, key=lambda way: way[0], reverse=True):
-        leads[has_sizes] |= dict.fromkeys(filter(None, map(line_of.get, map(id, run.evaluated))), lead)
+        stretches = enumerate(itertools.pairwise([0, *run.kernel_ends, None]), 1)
+        for kernels, (start, end) in reversed(list(stretches)):
+            lines = filter(None, map(line_of.get, map(id, run.evaluated[start:end])))
+            leads[has_sizes] |= dict.fromkeys(lines, lead._replace(kernels=kernels))
     return leads
 
 
@@ -103,6 +108,8 @@ def _explorations(program: Program, lead: Lead) -> Iterator[Exploration]:
     for entry in _entries(program, lead):
         if _name(entry.chunk, entry.written_at) == lead.name:
             explorer = Explorer(program, entry)
+            if lead.paths == 1:  # A later path is planned from what the kernels of the earlier ones showed.
+                explorer.budget.most_kernels = lead.kernels
             yield explorer, explorer.explore(lead.paths)
             return
 

@@ -121,6 +121,7 @@ class Tracer(TracerState):
         self.patched: frozenset[str] = frozenset()  # Globals and attributes that it replaces, by their last name.
         self.watch = new_watch()
         self.evaluated: list[cst.CSTNode] = []  # No set, since libcst hashes its nodes slowly.
+        self.kernel_ends: list[int] = []  # In `evaluated`.
 
     def tick(self) -> None:
         self.steps += 1

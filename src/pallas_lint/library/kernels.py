@@ -191,6 +191,7 @@ def run_kernel(t: Tracer, launch: Launch, operands: Args | None) -> Value:
             t.finish()
     finally:
         t.kernel_began = t.steps
+        t.kernel_ends.append(len(t.evaluated))
         t.emit(ops.Launched(launch.node, launch, trace))
     return _results(t, launch, operands, node)
 
@@ -263,7 +264,8 @@ def _enter(t: Tracer, launch: Launch, args: Args) -> None:
     name_refs(kernel.value, args)
     before, settings = len(t.budget.branches), _settings(t, kernel.value)
     settings.update((position, _is_absent(t, value)) for position, value in enumerate(args.values))
-    if t.path.skips(launch, not _adds_sizes(t, launch) if t.is_sized else t.budget.can_skip(launch.key, settings)):
+    is_covered = not _adds_sizes(t, launch) if t.is_sized else t.budget.can_skip(launch.key, settings)
+    if t.path.skips(launch, is_covered) or len(t.kernel_ends) >= t.budget.most_kernels:
         t.escape([arg.value for arg in args], reason=ops.Reason.SKIPPED, node=kernel.node)
         return
     t.starred = launch, args.values

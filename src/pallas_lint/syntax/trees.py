@@ -8,6 +8,7 @@ from functools import cached_property
 import libcst as cst
 
 from pallas_lint.findings import Span
+from pallas_lint.syntax.positions import spans_of
 from pallas_lint.syntax.walk import children
 
 MEMBER_PREFIX = "if 1:\n"  # Makes the indented text of a class's member a module.
@@ -37,16 +38,7 @@ class Tree:
     def spans(self, first_line: int) -> dict[cst.CSTNode, Span]:
         """Where each node is if the statement starts on this line. The first call costs a code generation."""
         if self._spans is None:
-            from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
-
-            shift = first_line - (2 if self._is_member else 1)
-            # The wrapper's own `resolve` would rebuild the whole tree afterwards, which doubles the cost.
-            ranges = PositionProvider()._gen(MetadataWrapper(self._module, unsafe_skip_copy=True))
-            self._spans = {
-                node: Span(at.start.line + shift, at.start.column, at.end.line + shift, at.end.column)
-                for node, at in ranges.items()
-                if type(at) is CodeRange
-            }
+            self._spans = spans_of(self._module, first_line - self._is_member)
         elif shift := first_line - self._first_line:
             self._spans = {
                 node: Span(line + shift, column, end_line + shift, end_column)

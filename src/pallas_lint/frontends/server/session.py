@@ -21,6 +21,7 @@ from pallas_lint.frontends.server.diagnostics import diagnostics
 from pallas_lint.frontends.server.open_files import OpenFile, TextBuffer, open_files
 from pallas_lint.frontends.server.view import FileView
 from pallas_lint.interpreter.watching import Cancelled
+from pallas_lint.syntax.collector import collector_paused
 
 POLL_SECONDS = 2.0  # For a client that does not watch files.
 POLL_SHARE = 0.02  # The most of the time that polling may take, in a large project.
@@ -110,10 +111,11 @@ class Session:
         for file in files:
             checked = None
             try:
-                resolver = resolver or self._checker.begin_round(files)
-                if stop.is_set():
-                    return
-                checked = self._checker.check(file, resolver, stop, partial(publish, file))
+                with collector_paused():  # The last check's garbage must not hold up the first findings.
+                    resolver = resolver or self._checker.begin_round(files)
+                    if stop.is_set():
+                        return
+                    checked = self._checker.check(file, resolver, stop, partial(publish, file))
             except Cancelled:
                 return
             except Exception:  # One file must not cost the others their findings, nor end the server.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Hashable
 
 import libcst as cst
@@ -23,6 +24,7 @@ class Budget:
         self.entry = EntryPoint()
         self.steps = 0  # Of the paths that have ended.
         self.paths = 0
+        self.most_kernels: float = math.inf  # That one path traces.
         self.too_long: set[cst.CSTNode] = set()  # Functions that took more than STEPS_FOR_A_RESULT.
         self.called_apart: set[cst.CSTNode] = set()  # Callbacks that only code out of sight calls.
         self.branches: set[tuple[cst.CSTNode, bool]] = set()  # The arms that some path has run.

@@ -41,6 +41,7 @@ class PathResult:
     cause: Failure | None  # The error that Python raised by itself.
     failure: Exception | None  # OutOfSteps, or a fault of the model. The operations up to it still count.
     evaluated: list[cst.CSTNode]
+    kernel_ends: list[int]  # In `evaluated`.
     sightings: list[Sighting]  # Only if an editor is watching.
 
     @cached_property
@@ -106,10 +107,8 @@ class Explorer:
         for trace in t.traces:
             settle(trace, self.program)
         implied = list(t.path.implied.values())
-        sightings = t.watch.sightings if t.watch else []
-        return PathResult(
-            t.ops, t.traces, t.path.decisions, implied, t.steps, raised, cause, failure, t.evaluated, sightings
-        )
+        seen = t.evaluated, t.kernel_ends, t.watch.sightings if t.watch else []
+        return PathResult(t.ops, t.traces, t.path.decisions, implied, t.steps, raised, cause, failure, *seen)
 
     def explore(self, most: int | None = None) -> list[PathResult]:
         """After `most` paths it ends as it does when the budget is spent."""
