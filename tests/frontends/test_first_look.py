@@ -70,6 +70,14 @@ async def test_findings_at_other_lines_move_with_them(editor):
     assert (await _published(editor, uri))[0] == {far}
 
 
+async def test_a_finding_that_needs_sizes_stays_while_its_line_is_edited(editor):
+    uri = await _opened(editor, LARGE + CALL)
+    editor.replace(uri, STORE, f"    wrong = {SIZED}\n{STORE}")
+    assert await _published(editor, uri) == [{SIZED}]
+    editor.replace(uri, "wrong", "still_wrong")
+    assert await _published(editor, uri) == [{SIZED}]
+
+
 async def test_a_noqa_holds_in_the_first_look(editor):
     uri = await _opened(editor, LARGE)
     editor.replace(uri, STORE, f"    wrong = {LITERAL}  # noqa: PAL244\n{STORE}")

@@ -51,6 +51,7 @@ class Checked:
     asked: dict[snapshots.Question, object]
     notes: list[Note] = field(default_factory=list)
     leads: Leads = field(default_factory=dict)
+    by_first_lead: list[Span] = field(default_factory=list)  # The findings that a first look at this text began with.
     fixed: str | None = None  # The module with all safe fixes, once that has been asked for.
 
 
@@ -111,11 +112,12 @@ class Checker:
                 publish(before)
                 return before
             paths, source = Paths(), self._source(file, document)
+            spans = []
             if source and before and not is_same and before.options == options:
-                _look_at_the_edit(before, Checked(file, document, options, [], {}), source, publish)
+                spans = _look_at_the_edit(before, Checked(file, document, options, [], {}), source, publish)
             with snapshots.recording() as asked:
                 findings = _findings(document, document.text, options, source, paths)
-            checked = Checked(file, document, options, findings, asked)
+            checked = Checked(file, document, options, findings, asked, by_first_lead=spans)
             publish(checked)
             if stop.is_set():
                 raise Cancelled
@@ -166,18 +168,27 @@ def _touches(span: Span, lines: range) -> bool:
     return max(span.line, lines.start) < min(span.end_line + 1, lines.stop)
 
 
-def _look_at_the_edit(before: Checked, now: Checked, source: Source, publish: Callable[..., object]) -> None:
-    """Publish what a first look finds at the edited lines, with what the last whole check found at the others."""
+def _look_at_the_edit(before: Checked, now: Checked, source: Source, publish: Callable[..., object]) -> list[Span]:
+    """Publish what a first look finds at the edited lines, with what the last whole check found at the others.
+
+    Returns the places of what the first lead found.
+    """
     text, (old, new) = now.document.text, edited_lines(before.document.text, now.document.text)
     leads = leads_to(old.start, before.leads) if max(len(old), len(new)) <= MAX_EDITED_LINES else []
+    kept = replace(before, findings=[each for each in before.findings if not _touches(each.span, old)])
+    # A finding goes once the lead that could show it again has been followed.
+    edited = {each.span for each in before.findings if _touches(each.span, old)}
+    is_first_enough = edited and edited.issubset(before.by_first_lead)
     for lead in leads:
-        for each in _shown(first_look(source, now.options.settings, lead), now.document, text, now.options):
-            if any(_touches(span, new) for span in (each.span, *(place.span for place in each.related))):
-                now.findings.append(each)
-        if now.findings:
-            break
-    if leads:
-        publish(now, replace(before, findings=[each for each in before.findings if not _touches(each.span, old)]))
+        shown = _shown(first_look(source, now.options.settings, lead), now.document, text, now.options)
+        found = [
+            each for each in shown if _touches(each.span, new) or any(_touches(at.span, new) for at in each.related)
+        ]
+        if found or is_first_enough or lead is leads[-1]:
+            publish(replace(now, findings=found), kept)
+        if found:
+            return [each.span for each in found if lead is leads[0]]
+    return []
 
 
 def _findings(
