@@ -159,7 +159,8 @@ def server(options: Options) -> None:
 def cache(options: Options) -> None:
     files = options.some(inputs.all_files())
     with tempfile.TemporaryDirectory() as folder:
-        measure(command(*files, cache=folder))
+        first = measure(command(*files, cache=folder))
+        print(f"\nFilling the cache took {first.seconds:.0f} s and {first.megabytes:.0f} MB", flush=True)
         runs = {"flake8": flake8("", *files), "pallas-lint check, again": command(*files, cache=folder)}
         compare(f"The corpus's Pallas files, unchanged since the last run ({lines_in(files)}). Target: 0.1 x", runs, 1)
 

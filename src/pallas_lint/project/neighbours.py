@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pallas_lint.project import disk
-from pallas_lint.syntax.collector import collect_trees
+from pallas_lint.syntax.collector import collect_all, is_memory_short
 from pallas_lint.syntax.globals import Globals
 from pallas_lint.syntax.limits import NotAnalysed
 from pallas_lint.syntax.source import Source
 
 KEPT_LINES = 30_000
-MAX_LINES = 45_000  # Past this, only the files that the present check uses stay.
 
 
 class Neighbour(NamedTuple):
@@ -33,7 +32,7 @@ def load(path: Path) -> Neighbour | None:
     _in_use.add(path)
     before, found = _kept.pop(path, (None, None))
     if found is None or text != before:
-        _make_room()
+        make_room()
         try:
             source = Source(text, path)
         except (SyntaxError, NotAnalysed):
@@ -49,11 +48,12 @@ def _lines() -> int:
     return sum(len(neighbour.source.lines) for _, neighbour in _kept.values())
 
 
-def _make_room() -> None:
-    if (idle := _kept.keys() - _in_use) and _lines() > MAX_LINES:
-        for path in idle:
+def make_room() -> None:
+    """If memory is short, only the files that the present check uses stay."""
+    if is_memory_short():
+        for path in _kept.keys() - _in_use:
             del _kept[path]
-        collect_trees()
+        collect_all()
 
 
 def trim() -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -61,5 +62,6 @@ def blocks_in(text: str) -> list[Block]:
     for code in _BLOCK.split(PROSE.sub("", text)):
         if not code.startswith(("import ", "from ")):
             match = _DEFINED.match(code)
-            found.append(Block(match and (match[1] or match[2]), frozenset(WORD.findall(code)), may_launch(code)))
+            words = frozenset(map(sys.intern, WORD.findall(code)))
+            found.append(Block(match and (match[1] or match[2]), words, may_launch(code)))
     return found

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 
 # Blocks of memory, about 80 bytes each, that may be added before a generation is collected.
 FOR_PATHS, FOR_A_FILE, FOR_A_LARGE_FILE, FOR_TREES = 150_000, 50_000, 500_000, 600_000
+CEILING, ABOVE_THE_CEILING = 2_100_000, 300_000
 
 _blocks_after = [0, 0, 0]  # The last collection of each generation.
 _was_collecting = [True]  # Before each pause that is under way.
@@ -24,6 +25,15 @@ def _collect(generation: int, growth: int) -> None:
     if _was_collecting[-1] and blocks >= _blocks_after[generation] + growth:
         gc.collect(generation)
         _blocks_after[: generation + 1] = [sys.getallocatedblocks()] * (generation + 1)
+
+
+def is_memory_short() -> bool:
+    """Whether it is time to let go of what is only kept to save time, and then to `collect_all`."""
+    return _was_collecting[-1] and sys.getallocatedblocks() > max(CEILING, _blocks_after[2] + ABOVE_THE_CEILING)
+
+
+def collect_all() -> None:
+    _collect(2, -sys.maxsize)
 
 
 def collect_trials() -> None:

@@ -23,6 +23,7 @@ from pallas_lint.interpreter.watching import Sighting
 from pallas_lint.ir.invalid import Failure
 from pallas_lint.ir.launches import Trace
 from pallas_lint.ir.ops import Op, Reason
+from pallas_lint.project import neighbours
 from pallas_lint.syntax.blocks import arm, jumps
 
 __all__ = ["Exploration", "Explorer", "PathResult", "python"]
@@ -91,6 +92,7 @@ class Explorer:
         return self._run(Tracer(self.program, Path(plan, self.coverage, kernels), self.budget))
 
     def _run(self, t: Tracer) -> PathResult:
+        neighbours.make_room()
         failure: Exception | None = None
         raised, cause = True, None
         try:
