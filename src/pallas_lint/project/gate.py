@@ -7,14 +7,19 @@ import re
 from collections.abc import Callable
 
 # What a file that gets Pallas through a module of its project can hardly do without, whatever it calls that module.
-_TELLTALE = re.compile(r"pl(?:tpu|gpu|sc|triton|t)?\.[A-Za-z]|BlockSpec|program_id|out_shape|out_type|CompilerParams")
+_TELLTALES = ("BlockSpec", "program_id", "out_shape", "out_type", "CompilerParams")
+_USUAL_ALIAS = re.compile(r"pl(?<!impl)(?:tpu|gpu|sc|triton|t)?\.[A-Za-z]")
 _USES_ARRAYS = re.compile(r"(?:import|from) +(?:jax|numpy)\b")
 
 
 def may_use_pallas(text: str, path: str | os.PathLike[str] | None = None) -> bool:
     if "pallas" in text:
         return True
-    if path is None or "import" not in text or not _TELLTALE.search(text):
+    if (
+        path is None
+        or "import" not in text
+        or not (any(word in text for word in _TELLTALES) or _USUAL_ALIAS.search(text))
+    ):
         return False
     import ast
     import warnings
