@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ast
+import json
 from pathlib import Path
 
 from pallas_lint.engine import analyse
 from pallas_lint.findings import Report
-from pallas_lint.project import snapshots
+from pallas_lint.project import index, snapshots
 from pallas_lint.project.cache import blocks, reports
 from pallas_lint.project.cache.store import CacheFolder
 from pallas_lint.settings import Settings
@@ -23,6 +24,7 @@ def analyse_and_keep(
     text: str, path: Path, settings: Settings, folder: str | None, tree: ast.Module | None = None
 ) -> Report:
     with snapshots.using(), blocks.kept_in(folder):
+        snapshots.current().turn_to(index.project_of(path.parent, json.dumps(settings.exclude)).root)
         with snapshots.recording() as asked:
             report = analyse(text, path, settings, tree)
         if folder:

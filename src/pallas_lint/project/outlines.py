@@ -31,7 +31,7 @@ class Block(NamedTuple):
     """A top-level statement."""
 
     name: str | None
-    words: frozenset[str]
+    words: tuple[str, ...]  # Not a set, which takes many times the memory.
     launches: bool
 
 
@@ -62,6 +62,6 @@ def blocks_in(text: str) -> list[Block]:
     for code in _BLOCK.split(PROSE.sub("", text)):
         if not code.startswith(("import ", "from ")):
             match = _DEFINED.match(code)
-            words = frozenset(map(sys.intern, WORD.findall(code)))
+            words = tuple(map(sys.intern, set(WORD.findall(code))))
             found.append(Block(match and (match[1] or match[2]), words, may_launch(code)))
     return found

@@ -33,6 +33,13 @@ class Snapshot:
         self.unsaved = {os.path.realpath(path): text for path, text in (unsaved or {}).items()}
         self.answers: dict[Question, Any] = {}
         self.premises: dict[Question, dict[Question, object]] = {}  # What each costly query asked in its turn.
+        self._project: object = None
+
+    def turn_to(self, project: object) -> None:
+        """Between checks. What was read of one project is only a burden in the next."""
+        if self._project not in (None, project):
+            self.answers, self.premises = {}, {}
+        self._project = project
 
 
 _snapshot: ContextVar[Snapshot | None] = ContextVar("snapshot", default=None)

@@ -106,7 +106,7 @@ def _closed(ways: Iterable[Way], blocks: list[outlines.Block]) -> set[Way]:
         for way in new:
             by_end.setdefault(way[-1], []).append(way)
         ends = set(by_end)
-        near = [(name, words) for name, words, _ in blocks if name and not ends.isdisjoint(words)]
+        near = [(name, frozenset(words)) for name, words, _ in blocks if name and not ends.isdisjoint(words)]
         new = {(name,) for name, words in near if any(_holds_any(words, by_end[end]) for end in ends & words)}
         new -= found
     return found

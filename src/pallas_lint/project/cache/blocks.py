@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 from collections.abc import Iterator
 from contextvars import ContextVar
 from pathlib import Path
@@ -11,7 +12,7 @@ from pallas_lint.project.cache.store import CacheFolder, digest
 from pallas_lint.project.outlines import Block, blocks_in
 
 _store: ContextVar[CacheFolder | None] = ContextVar("store", default=None)
-_latest: dict[Path, tuple[str, list[Block]]] = {}  # With the text. Editing a file leaves nothing behind.
+_latest: dict[Path, tuple[int, list[Block]]] = {}  # With the text's hash. Editing a file leaves nothing behind.
 
 
 @contextlib.contextmanager
@@ -24,9 +25,9 @@ def kept_in(folder: str | None) -> Iterator[None]:
 
 
 def blocks_of(file: Path, text: str) -> list[Block]:
-    if file not in _latest or _latest[file][0] != text:
+    if file not in _latest or _latest[file][0] != hash(text):
         store = _store.get()
-        _latest[file] = text, _through(store, file, text) if store else blocks_in(text)
+        _latest[file] = hash(text), _through(store, file, text) if store else blocks_in(text)
     return _latest[file][1]
 
 
@@ -35,7 +36,7 @@ def _through(store: CacheFolder, file: Path, text: str) -> list[Block]:
     with contextlib.suppress(TypeError, ValueError, AttributeError):  # There is none, or it is not what we write.
         written_for, rows = store.read(name)
         if written_for == key:
-            return [Block(title, frozenset(words.split()), launches) for title, words, launches in rows]
+            return [Block(title, tuple(map(sys.intern, words.split())), launches) for title, words, launches in rows]
     blocks = blocks_in(text)
     store.write(name, [key, [(block.name, " ".join(block.words), block.launches) for block in blocks]])
     return blocks
