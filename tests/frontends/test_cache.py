@@ -14,6 +14,7 @@ from samples import BAD, CALL, IMPORTS, MATMUL, NEW_JAX, NEW_NAME, OLD_LINE, OLD
 from cases import bad_cases
 from pallas_lint.engine import runner
 from pallas_lint.findings import Report
+from pallas_lint.frontends import reporting
 from pallas_lint.project.cache import blocks, store
 from pallas_lint.project.cache.plain import from_plain, to_plain
 
@@ -90,6 +91,16 @@ def test_a_caller_that_comes_changes_and_goes_is_noticed(check, flake8, checked)
         found = check("matmul.py")
         assert (found.codes, checked()) == (["PAL206"] * (text == wrong), ["matmul.py"])
         assert (flake8("matmul.py").lines, checked()) == (found.lines, [])
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_mistake_that_another_file_leads_to_costs_no_second_check(check, flake8, checked, line_end):
+    write("matmul.py", MATMUL.replace("(ROWS, 128), jnp", "(ROWS, 256), jnp").replace("\n", line_end))
+    write("train.py", CALLER)
+    first = check()
+    assert first.codes and all(line.startswith("./matmul.py") for line in first.lines) and checked()
+    reporting._found_in.cache_clear()  # As in a new process.
+    assert (check().lines, flake8().lines, checked()) == (first.lines, first.lines, [])
 
 
 def test_the_index_of_calls_is_kept_by_content(check, monkeypatch):

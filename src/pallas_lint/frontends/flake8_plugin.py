@@ -132,7 +132,7 @@ class Plugin:
         with self._using_snapshot():
             report = recall(text, Path(path), settings, cache)
             report = report or analyse_and_keep(text, Path(path), settings, cache, self._tree)
-            report = at_home(report, settings, not self._ignores_noqa, self._is_checked)
+            report = at_home(report, settings, not self._ignores_noqa, self._is_checked, cache)
         if config.problem:  # Found only now, in a folder below those on the command line: the run must go on.
             report.findings.insert(0, settings_finding(config.problem))
         return reported(report, text, settings, selection, noqa=False).findings  # flake8 applies the comments.

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from pallas_lint.engine import analyse
+from pallas_lint.engine.cached import analyse_and_keep, recall
 from pallas_lint.findings import Finding, Report, Severity, Span
 from pallas_lint.frontends.config.selection import UNUSED_NOQA, Selection
 from pallas_lint.frontends.noqa import may_name_codes
@@ -23,11 +23,14 @@ def settings_finding(problem: str) -> Finding:
 
 
 @functools.lru_cache(maxsize=8)
-def _found_in(text: str, path: Path, settings: Settings, snapshot: object) -> set[tuple[str, int]]:
-    return {(finding.code, finding.line) for finding in analyse(text, path, settings).findings}
+def _found_in(text: str, path: Path, settings: Settings, cache: str | None, snapshot: object) -> set[tuple[str, int]]:
+    report = recall(text, path, settings, cache) or analyse_and_keep(text, path, settings, cache)
+    return {(finding.code, finding.line) for finding in report.findings}
 
 
-def _is_dealt_with(finding: Finding, settings: Settings, noqa: bool, is_checked: Callable[[str], bool]) -> bool:
+def _is_dealt_with(
+    finding: Finding, settings: Settings, noqa: bool, is_checked: Callable[[str], bool], cache: str | None
+) -> bool:
     """Whether the file where it must be mended silences it, or reports it in this run."""
     origin = finding.origin
     if origin is None or (text := disk.source(origin.path)) is None:
@@ -35,15 +38,16 @@ def _is_dealt_with(finding: Finding, settings: Settings, noqa: bool, is_checked:
     if noqa and (silences_file(text) or not without_silenced([replace(finding, span=origin.span)], text)):
         return True
     return is_checked(str(origin.path)) and (finding.code, origin.span.line) in _found_in(
-        text, origin.path, settings, snapshots.current()
+        text, origin.path, settings, cache, snapshots.current()
     )
 
 
-def at_home(report: Report, settings: Settings, noqa: bool, is_checked: Callable[[str], bool]) -> Report:
+def at_home(
+    report: Report, settings: Settings, noqa: bool, is_checked: Callable[[str], bool], cache: str | None = None
+) -> Report:
     """Without the findings that stand in for one in another file, where that file has its say."""
-    return replace(
-        report, findings=[each for each in report.findings if not _is_dealt_with(each, settings, noqa, is_checked)]
-    )
+    kept = [each for each in report.findings if not _is_dealt_with(each, settings, noqa, is_checked, cache)]
+    return replace(report, findings=kept)
 
 
 def reported(report: Report, text: str, settings: Settings, selection: Selection, noqa: bool) -> Report:

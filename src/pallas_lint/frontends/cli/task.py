@@ -77,7 +77,7 @@ class Task:
     def _check(self, text: str) -> Report:
         report = self.recalled if text == self.document.text else None
         report = report or analyse_and_keep(text, self.document.file.path, self.settings, self.cache)
-        report = at_home(report, self.settings, self.noqa, self.others.__contains__)
+        report = at_home(report, self.settings, self.noqa, self.others.__contains__, self.cache)
         report = reported(report, text, self.settings, self.selection, self.noqa)
         return replace(report, findings=[self.document.savable(finding, text) for finding in report.findings])
 

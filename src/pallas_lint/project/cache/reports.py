@@ -55,7 +55,8 @@ def _name(path: Path, settings: Settings) -> str:
 
 
 def _key(text: str) -> str:
-    return digest(text, os.getcwd())  # Messages name files from the working folder.
+    """Messages name files from the working folder. A file is read with its own line ends, and as an import without."""
+    return digest(text.replace("\r\n", "\n"), os.getcwd())
 
 
 def _spelt(question: Question) -> str:
