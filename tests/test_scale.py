@@ -1,5 +1,7 @@
 """What else a file holds costs no finding, and what was not reached is said."""
 
+import pytest
+
 from pallas_lint import Settings, check_source
 from pallas_lint.engine import analyse
 
@@ -70,6 +72,7 @@ def run(x, mode):
 """
 
 
+@pytest.mark.integration
 def test_branches_that_do_not_touch_an_output_do_not_hide_that_it_is_never_written():
     assert codes(chain(30, "x_ref[...]")) == codes(chain(100, "x_ref[...]")) == ["PAL216"]
     assert codes(chain(30, "b_ref[...] = x_ref[...]")) == codes(chain(100, "b_ref[...] = x_ref[...]")) == []
@@ -80,6 +83,7 @@ def test_branches_past_the_budget_are_counted():
     assert "budget" in report(chain(100, "x_ref[...]")).unchecked[0].reason
 
 
+@pytest.mark.integration
 def test_other_kernels_do_not_use_up_the_budget():
     other = "def other_{0}(o_ref, *, a, b):\n    o_ref[...] = pl.program_id(0) + (1 if a else 2) + (3 if b else 4)\n"
     wrong = "def wrong(o_ref, *, a):\n    if not a:\n        if pl.program_id(0) == 0:\n            o_ref[...] += 1\n"
@@ -93,6 +97,7 @@ def test_the_name_of_a_flag_does_not_hide_a_launch():
     assert codes(text.format("use_fast")) == codes(text.format("use_cpu_offload")) == ["PAL301"]
 
 
+@pytest.mark.integration
 def test_checks_of_arguments_do_not_use_up_the_paths():
     check = (
         "    if c.a{0} is not None:\n        if c.a{0} > 0:\n            if c.b:\n                raise ValueError\n"

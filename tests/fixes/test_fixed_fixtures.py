@@ -24,6 +24,7 @@ def fixable(area=None):
     return [case for case in bad_cases() if area in (None, case.area) and any(f.fix for f in case.findings())]
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("area", sorted({case.area for case in bad_cases()}))
 def test_a_fixed_fixture_has_no_finding(area):
     """With no finding left, fixing again changes nothing."""

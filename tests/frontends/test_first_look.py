@@ -7,7 +7,7 @@ from samples import CALL, MATMUL, write
 
 from pallas_lint.engine.first_look import MIN_STEPS
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = [pytest.mark.asyncio(loop_scope="module"), pytest.mark.integration]
 
 SCALE = "\n\ndef scale(x_ref, o_ref):\n" + "    o_ref[...] = x_ref[...] * 2\n" * 100
 ITS_LAUNCH = "\n\ndef scale_{0}(x):\n    return pl.pallas_call(scale, out_shape=x, grid=({0},))(x)\n"

@@ -206,6 +206,7 @@ def command(folder, *args, stdin=None):
     return [(each["path"], each["line"], each["code"]) for each in json.loads(done.stdout)["findings"]]
 
 
+@pytest.mark.integration
 def test_the_command_reports_a_mistake_once_where_it_must_be_edited(tmp_path):
     write(tmp_path, {TEST: IMPORTS + CALL, "tests/test_more.py": IMPORTS + CALL.replace("256", "512")})
     assert command(tmp_path) == [(FILE, 8, "PAL245")]
