@@ -3,7 +3,7 @@
 import pytest
 import pytest_asyncio
 from editing import started
-from samples import CALL, MATMUL, write
+from samples import CALL, IMPORTS, MATMUL, write
 
 from pallas_lint.engine.first_look import MIN_STEPS
 
@@ -82,3 +82,14 @@ async def test_a_noqa_holds_in_the_first_look(editor):
     uri = await _opened(editor, LARGE)
     editor.replace(uri, STORE, f"    wrong = {LITERAL}  # noqa: PAL244\n{STORE}")
     assert await _published(editor, uri) == [set()]
+
+
+async def test_a_notebook_gets_one_too(editor):
+    write("pyproject.toml", '[tool.pallas-lint]\njax-version = "0.12.1"\n')
+    view = "acc_ref = acc_ref.at[:8]"
+    cells = LARGE.removeprefix(MATMUL), MATMUL.replace(STORE, f"    {view}\n{STORE}")
+    _, _, uri = editor.open_notebook("n.ipynb", IMPORTS, *cells)
+    await _published(editor, uri)
+    editor.replace(uri, view, f"wrong = {LITERAL}")
+    first, whole = await _published(editor, uri)
+    assert first > whole == {LITERAL}
