@@ -20,6 +20,12 @@ def recall(text: str, path: Path, settings: Settings, folder: str | None) -> Rep
         return reports.load(CacheFolder(folder), text, path, settings) if folder else None
 
 
+def recall_or_analyse(
+    text: str, path: Path, settings: Settings, folder: str | None, tree: ast.Module | None = None
+) -> Report:
+    return recall(text, path, settings, folder) or analyse_and_keep(text, path, settings, folder, tree)
+
+
 def analyse_and_keep(
     text: str, path: Path, settings: Settings, folder: str | None, tree: ast.Module | None = None
 ) -> Report:

@@ -19,7 +19,7 @@ import libcst as cst
 from pallas_lint.checks.base import Candidate
 from pallas_lint.checks.uses import TracedPath
 from pallas_lint.engine.dispatch import Dispatcher
-from pallas_lint.engine.poison import identity, launches_of
+from pallas_lint.engine.poison import has_real_sizes, identity, launches_of
 from pallas_lint.interpreter.callers.tests import is_test
 from pallas_lint.interpreter.exploration.budget import STEPS_FOR_REPEATS
 from pallas_lint.interpreter.exploration.explorer import Explorer, PathResult
@@ -234,7 +234,7 @@ def feasible(
         fresh = [c for c in fresh if c.op is not run.cause]
         may_be_impossible = len(run.decisions) > 1 or not all(decision.is_own for decision in run.decisions)
         if may_be_impossible and run.failure:  # It cannot be run again, and sizes are too easily guessed wrong.
-            fresh = [c for c in fresh if not (c.rule.rests_on_sizes or (isinstance(c.op, Op) and c.op.trace.is_called))]
+            fresh = [c for c in fresh if not (c.rule.rests_on_sizes or has_real_sizes(c))]
         elif fresh and may_be_impossible:
             tries.update(set(map(identity, fresh)))
             others = zip(runs, made, strict=True)

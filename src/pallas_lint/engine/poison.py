@@ -147,13 +147,13 @@ def _stems(op: object) -> set[Hashable]:
     return {*arrays, *(ref.buffer for ref in refs if type(ref) is Ref)}
 
 
-def _has_real_sizes(candidate: Candidate) -> bool:
+def has_real_sizes(candidate: Candidate) -> bool:
     return isinstance(candidate.op, Op) and candidate.op.trace.is_called
 
 
 def _mark_later_refusals(candidates: list[Candidate], is_sized: bool) -> None:
     """With real sizes, a wrong one also shows in later stages: in a layout, a bound or what is left unwritten."""
-    is_sized = is_sized or any(map(_has_real_sizes, candidates))
+    is_sized = is_sized or any(map(has_real_sizes, candidates))
     last = Stage.RESULT if is_sized else Stage.TYPING
     later = [each for each in candidates if Stage.TYPING <= each.rule.stage <= last and not each.is_poisoned]
     if len(later) > 1 and (is_sized or any(each.rule.rests_on_sizes for each in later)):
@@ -209,7 +209,7 @@ def _arrays_in(value: Value) -> list[Array]:
 def _precedence(candidate: Candidate) -> tuple[Stage, bool]:
     """JAX meets tracing's errors and typing's as they come. What it raises for a real call goes first."""
     stage = Stage.TYPING if candidate.rule.stage is Stage.TRACING else candidate.rule.stage
-    return stage, not _has_real_sizes(candidate)
+    return stage, not has_real_sizes(candidate)
 
 
 def one_for_each_shape(candidates: list[Candidate]) -> list[Candidate]:

@@ -118,7 +118,7 @@ class Plugin:
     def _findings(self, text: str) -> list[Finding]:
         from pathlib import Path
 
-        from pallas_lint.engine.cached import analyse_and_keep, recall
+        from pallas_lint.engine.cached import recall_or_analyse
         from pallas_lint.frontends.reporting import at_home, reported, settings_finding
 
         path = os.path.abspath(self._filename)
@@ -130,8 +130,7 @@ class Plugin:
         selection = selection.also_selecting(self._named_codes)
         cache = (self._cache or resolver.cache_for(path)) if self._uses_cache else None
         with self._using_snapshot():
-            report = recall(text, Path(path), settings, cache)
-            report = report or analyse_and_keep(text, Path(path), settings, cache, self._tree)
+            report = recall_or_analyse(text, Path(path), settings, cache, self._tree)
             report = at_home(report, settings, not self._ignores_noqa, self._is_checked, cache)
         if config.problem:  # Found only now, in a folder below those on the command line: the run must go on.
             report.findings.insert(0, settings_finding(config.problem))

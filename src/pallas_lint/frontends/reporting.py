@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from pallas_lint.engine.cached import analyse_and_keep, recall
+from pallas_lint.engine.cached import recall_or_analyse
 from pallas_lint.findings import Finding, Report, Severity, Span
 from pallas_lint.frontends.config.selection import UNUSED_NOQA, Selection
 from pallas_lint.frontends.noqa import may_name_codes
@@ -24,8 +24,7 @@ def settings_finding(problem: str) -> Finding:
 
 @functools.lru_cache(maxsize=8)
 def _found_in(text: str, path: Path, settings: Settings, cache: str | None, snapshot: object) -> set[tuple[str, int]]:
-    report = recall(text, path, settings, cache) or analyse_and_keep(text, path, settings, cache)
-    return {(finding.code, finding.line) for finding in report.findings}
+    return {(finding.code, finding.line) for finding in recall_or_analyse(text, path, settings, cache).findings}
 
 
 def _is_dealt_with(
