@@ -12,6 +12,7 @@ from pallas_lint.checks.registry import BACKEND_AREAS, COMMON_AREAS, rules_in
 from pallas_lint.data import limits
 from pallas_lint.engine.excuses import is_excused
 from pallas_lint.engine.poison import mark_poisoned
+from pallas_lint.engine.severity import Severities
 from pallas_lint.ir.ops import Branch, Call
 from pallas_lint.ir.traced import Array
 
@@ -22,6 +23,7 @@ class Dispatcher:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.faults: dict[str, tuple[Exception, cst.CSTNode]] = {}  # The first of each rule.
+        self.severities = Severities(context, self.faults)
         self._visitors: dict[str, list[Visitor]] = {}
         self._by_kind: dict[type | str, list[Visitor]] = {}
         self._areas: set[str] = set()

@@ -226,8 +226,8 @@ def feasible(
         else explorer.entry.chunk.first_line
     )
     for run, candidates in zip(runs, made, strict=True):
-        path, context = TracedPath(run.ops, candidates, covers, run.raised), dispatcher.context
-        context.paths.append(path if candidates or context.settings.strict else path.outlined())
+        dispatcher.context.paths.append(TracedPath(run.ops, candidates, covers, run.raised))
+        dispatcher.severities.note(run.ops, candidates)
         fresh = [c for c in candidates if (key := identity(c)) not in known and key not in kept and tries[key] < most]
         fresh = [c for c in fresh if not (c.is_poisoned or dispatcher.is_refuted(c))]
         kept.update((identity(c), c) for c in fresh if c.op is run.cause)

@@ -11,11 +11,10 @@ import libcst as cst
 
 from pallas_lint.checks.base import Caller, Candidate, Context
 from pallas_lint.checks.stages import Stage
-from pallas_lint.checks.uses import meetings
 from pallas_lint.checks.wording import qualified
+from pallas_lint.engine.dispatch import Dispatcher
 from pallas_lint.engine.poison import launches_of
 from pallas_lint.engine.safety import Use, is_safe
-from pallas_lint.engine.severity import Severities
 from pallas_lint.findings import Finding, Fix, Place, Related, Severity, Span
 from pallas_lint.interpreter.exploration.entries import Entry
 from pallas_lint.interpreter.program import Program
@@ -123,11 +122,12 @@ def _fix(candidate: Candidate, context: Context, code: CodeIndex) -> Fix | None:
         home = code.top_level_line(proposal.changes[0].span)
         uses = [
             Use(
-                None if other is None else proposal if other is candidate else _proposal(other, context, code),
+                None if other is None else proposal if other.fix is candidate.fix else _proposal(other, context, code),
                 is_mistake=other is not None,
                 is_general=path.covers == home,
             )
-            for path, other in meetings(candidate, context.paths)
+            for path in context.paths
+            for other in path.meetings(candidate)
         ]
     return Fix(proposal.edits, is_safe(proposal, uses, code, context.jax.assumed and candidate.rule.depends_on_version))
 
@@ -149,11 +149,10 @@ def _elsewhere(candidate: Candidate, program: Program) -> tuple[Place, ...]:
     )
 
 
-def findings(
-    candidates: list[Candidate], context: Context, program: Program, faults: dict[str, tuple[Exception, cst.CSTNode]]
-) -> list[Finding]:
+def findings(candidates: list[Candidate], dispatcher: Dispatcher, program: Program) -> list[Finding]:
     placed = [(candidate, *place) for candidate in candidates if (place := _place(candidate, program))]
-    result, code, severities = [], CodeIndex(context.source), Severities(context)
+    context, severities = dispatcher.context, dispatcher.severities
+    result, code = [], CodeIndex(context.source)
     seen: set[tuple[str, object]] = set()
     for candidate, span, message, origin in placed:
         name = candidate.rule.name
@@ -169,7 +168,7 @@ def findings(
                 fix, severity = _fix(candidate, context, code), severities.of(candidate)
             except Exception as error:
                 fix, severity = None, Severity.ERROR
-                faults.setdefault(name, (error, candidate.node))
+                dispatcher.faults.setdefault(name, (error, candidate.node))
             text, related = " ".join(message.split()), _related(candidate, span, context)
             elsewhere = (
                 *([origin._replace(label="the mistake is here")] if origin else []),

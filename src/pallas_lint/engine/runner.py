@@ -200,8 +200,7 @@ def report_on(
     """`explored` may add to `problems` as it goes. `is_whole` is false for a first look."""
     source = program.source
     report = Report(problems, jax=program.jax if program.imports_pallas else None)
-    context = Context(source, settings, program.jax)
-    dispatcher = Dispatcher(context)
+    dispatcher = Dispatcher(Context(source, settings, program.jax))
     candidates: list[Candidate] = []
     for what, collect in (
         ("Checking names", _name_candidates),
@@ -214,7 +213,7 @@ def report_on(
     candidates = releases.in_release(candidates, program.jax)
     if not settings.strict:
         candidates, report.notes = releases.apart_from_notes(candidates)
-    findings = placing.findings(candidates, context, program, dispatcher.faults)
+    findings = placing.findings(candidates, dispatcher, program)
     report.findings += repeats.folded(findings, candidates, source) if program.jax.assumed else findings
     for name, (fault, node) in dispatcher.faults.items():
         span = source.span(node)

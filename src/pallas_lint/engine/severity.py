@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import libcst as cst
@@ -18,9 +18,19 @@ from pallas_lint.records import find_record
 class Severities:
     """Under `strict`, a rule sees the same operations again without it. So no rule has to say which forms need it."""
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._on_paths: dict[Rule, set[cst.CSTNode]] = {}
+    def __init__(self, context: Context, faults: dict[str, tuple[Exception, cst.CSTNode]]) -> None:
+        self._context, self._faults = context, faults
+        self._certain: set[tuple[Rule, cst.CSTNode]] = set()
+
+    def note(self, ops: Sequence[Op], candidates: Iterable[Candidate]) -> None:
+        """For each path, while its operations are at hand."""
+        if self._context.settings.strict:
+            unsure = {each.rule: each.node for each in candidates if (each.rule, each.node) not in self._certain}
+            for rule, node in unsure.items():
+                try:
+                    self._certain.update((rule, each) for each in self._without_strict(rule, ops))
+                except Exception as error:
+                    self._faults.setdefault(rule.name, (error, node))
 
     def of(self, candidate: Candidate) -> Severity:
         record = find_record(candidate.rule.code)
@@ -32,11 +42,7 @@ class Severities:
         rule = candidate.rule
         if not isinstance(candidate.op, Op) or type(candidate.op) is Failure:  # These are on no path.
             return candidate.node in self._without_strict(rule, [candidate.op])
-        if rule not in self._on_paths:
-            self._on_paths[rule] = set(
-                self._without_strict(rule, (op for path in self._context.paths for op in path.ops))
-            )
-        return candidate.node in self._on_paths[rule]
+        return (rule, candidate.node) in self._certain
 
     def _without_strict(self, rule: Rule, ops: Iterable[object]) -> Iterator[cst.CSTNode]:
         context = replace(self._context, settings=replace(self._context.settings, strict=False), refuted=set())

@@ -48,11 +48,17 @@ def _lines() -> int:
     return sum(len(neighbour.source.lines) for _, neighbour in _kept.values())
 
 
+def _drop_trees() -> None:
+    for _, neighbour in _kept.values():
+        neighbour.source.drop_tree()
+
+
 def make_room() -> None:
-    """If memory is short, only the files that the present check uses stay."""
+    """If memory is short, only the files that the present check uses stay, and they without their trees."""
     if is_memory_short():
         for path in _kept.keys() - _in_use:
             del _kept[path]
+        _drop_trees()
         collect_all()
 
 
@@ -62,3 +68,4 @@ def trim() -> None:
     lines = _lines()
     while lines > KEPT_LINES:
         lines -= len(_kept.pop(next(iter(_kept)))[1].source.lines)
+    _drop_trees()

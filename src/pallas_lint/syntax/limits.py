@@ -22,17 +22,18 @@ class LimitExceeded(NotAnalysed):
     """The input is past a stated limit."""
 
 
-def check_nesting(statements: Sequence[ast.AST], offsets: Sequence[int]) -> None:
-    """Raise if the libcst tree would nest too deeply. `offsets` holds the position at which each line starts."""
+def too_deep_at(statements: Sequence[ast.AST], offsets: Sequence[int]) -> int | None:
+    """The line in which the libcst tree would nest too deeply. `offsets` holds the position where each line starts."""
     stack = [(statement, 1) for statement in statements]
     while stack:
         node, depth = stack.pop()
         line = getattr(node, "lineno", None)
         if depth > MAX_NESTING:
-            raise LimitExceeded(f"this code nests or chains more than {MAX_NESTING} levels deep", line or 1)
+            return line or 1
         end = getattr(node, "end_lineno", None)
         if line and end and offsets[end] - offsets[line - 1] + depth < MAX_NESTING:
             continue  # Each level takes at least one character.
         # `a or b or c` and `a < b < c` are flat here, but not for libcst's parser.
         chain = len(node.values if isinstance(node, ast.BoolOp) else getattr(node, "ops", ())) or 1
         stack += [(child, depth + chain) for child in ast.iter_child_nodes(node)]
+    return None

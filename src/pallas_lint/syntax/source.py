@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import ast
 import bisect
+import copy
 import itertools
+import operator
+import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -16,10 +19,11 @@ import libcst as cst
 from pallas_lint.findings import Span
 from pallas_lint.syntax.limits import (
     MAX_FILE_CHARACTERS,
+    MAX_NESTING,
     MAX_STATEMENT_CHARACTERS,
     LimitExceeded,
     NotAnalysed,
-    check_nesting,
+    too_deep_at,
 )
 from pallas_lint.syntax.prose import PROSE, WORD
 from pallas_lint.syntax.scopes import Scopes
@@ -27,6 +31,8 @@ from pallas_lint.syntax.trees import MEMBER_PREFIX, Tree
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
+
+_LINE = operator.attrgetter("lineno")
 
 
 def parse_ast(text: str) -> ast.Module:
@@ -49,7 +55,6 @@ class Chunk:
 
     def __init__(self, source: Source, statements: list[ast.stmt], first: int, owner: Chunk | None) -> None:
         self.source = source
-        self.statements = statements
         self.owner = owner
         self.first_line = first
         self.last_line = statements[-1].end_lineno or first
@@ -57,11 +62,24 @@ class Chunk:
         self.failure: NotAnalysed | None = None
         self.tree: Tree | None = None
         head = statements[0]
+        self.head = head  # The first statement. A function or a class is without its body here.
+        if isinstance(head, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            self.head = bare = copy.copy(head)
+            bare.body = []
+        self._count = len(statements)
         if owner is None and isinstance(head, ast.ClassDef):
             start = source.first_line_of(head.body[0])
             if source.starts_its_line(head.body[0]):
                 self.members = source.cut(head.body, start, self)
                 self.last_line = start - 1
+
+    @property
+    def statements(self) -> list[ast.stmt]:
+        """As nodes of the source's `tree`."""
+        around = self.owner.statements[0] if self.owner else self.source.tree
+        assert isinstance(around, ast.Module | ast.ClassDef)
+        start = bisect.bisect_left(around.body, self.head.lineno, key=_LINE)
+        return around.body[start : start + self._count]
 
     @cached_property
     def text(self) -> str:
@@ -71,7 +89,7 @@ class Chunk:
     @cached_property
     def words(self) -> frozenset[str]:
         """Every identifier and keyword."""
-        return frozenset(WORD.findall(self.code))
+        return frozenset(map(sys.intern, WORD.findall(self.code)))
 
     @cached_property
     def names(self) -> list[str]:
@@ -101,17 +119,17 @@ class Chunk:
         self.source.parsed.append(self)
         return self.tree.nodes
 
+    @cached_property
+    def too_deep_at(self) -> int | None:
+        return too_deep_at([self.head] if self.members else self.statements, self.source.offsets)
+
     def _parse(self) -> cst.Module:
-        text = self.text
-        if len(text) > MAX_STATEMENT_CHARACTERS:
+        if len(self.text) > MAX_STATEMENT_CHARACTERS:
             message = f"this statement is longer than {MAX_STATEMENT_CHARACTERS:,} characters"
             raise LimitExceeded(message, self.first_line)
-        head = self.statements[0]
-        if self.members and isinstance(head, ast.ClassDef):
-            check_nesting([*head.decorator_list, *head.bases, *head.keywords], self.source.offsets)
-            text += " pass\n"
-        else:
-            check_nesting(self.statements, self.source.offsets)
+        if self.too_deep_at:
+            raise LimitExceeded(f"this code nests or chains more than {MAX_NESTING} levels deep", self.too_deep_at)
+        text = self.text + " pass\n" * bool(self.members)
         try:
             return cst.parse_module(MEMBER_PREFIX + text if self.owner else text)
         except (KeyboardInterrupt, SystemExit):
@@ -141,7 +159,8 @@ class Source:
         self.path = path
         self.lines = self.text.split("\n")
         self.offsets = [0, *itertools.accumulate(len(line) + 1 for line in self.lines)]
-        self.tree = tree or parse_ast(self.text)
+        self._tree: ast.Module | None = tree or parse_ast(self.text)
+        self._scopes: Scopes | None = None
         self.parsed: list[Chunk] = []
         self._derived: dict[object, Any] = {}
         self.chunks = self.cut(self.tree.body, 1, None)
@@ -177,9 +196,21 @@ class Source:
             first = (group[-1].end_lineno or first) + 1
         return chunks
 
-    @cached_property
+    @property
+    def tree(self) -> ast.Module:
+        self._tree = self._tree or parse_ast(self.text)
+        return self._tree
+
+    @property
     def scopes(self) -> Scopes:
-        return Scopes(self.tree)
+        self._scopes = self._scopes or Scopes(self.tree)
+        return self._scopes
+
+    def drop_tree(self) -> None:
+        """It is most of the file's memory, and tracing needs none of it once the chunks know these two things."""
+        for chunk in self.all_chunks() if self._tree else ():
+            _ = chunk.names, chunk.too_deep_at
+        self._tree = self._scopes = None
 
     def derived(self, derive: Callable[[Source, *Arguments], T], *arguments: *Arguments) -> T:
         """What a pure function makes of it, worked out once."""

@@ -39,7 +39,7 @@ class ProjectModule(Transient):
 
 
 def _is_large_table(chunk: Chunk) -> bool:
-    return isinstance(chunk.statements[0], ast.Assign | ast.AnnAssign) and chunk.size > LARGE_TABLE
+    return isinstance(chunk.head, ast.Assign | ast.AnnAssign) and chunk.size > LARGE_TABLE
 
 
 class Module:
@@ -112,7 +112,7 @@ class Module:
         positions = self.globals.positions.get(name)
         for position in reversed(positions or ()):
             chunk = self.source.chunks[position]
-            if position >= self.position or is_main_guard(chunk.statements[0]):
+            if position >= self.position or is_main_guard(chunk.head):
                 continue
             if imported := self.globals.plain_imports.get((position, name)):
                 return Arg(self.resolve(imported), _NOWHERE)
