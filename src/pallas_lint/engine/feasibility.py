@@ -21,19 +21,18 @@ from pallas_lint.checks.uses import TracedPath
 from pallas_lint.engine.dispatch import Dispatcher
 from pallas_lint.engine.poison import has_real_sizes, identity, launches_of
 from pallas_lint.interpreter.callers.tests import is_test
-from pallas_lint.interpreter.exploration.budget import STEPS_FOR_REPEATS
+from pallas_lint.interpreter.exploration.budget import STEPS_FOR_REPEATS, WHOLE
 from pallas_lint.interpreter.exploration.explorer import Explorer, PathResult
 from pallas_lint.interpreter.exploration.paths import Basis, Decision, flipped
 from pallas_lint.ir.invalid import Invalid
 from pallas_lint.ir.ops import Arity, Launched, Op, ProgramId, Return, Scan, SpecTrees
-from pallas_lint.syntax.collector import collect_trials
+from pallas_lint.syntax.collector import collect_young
 
 STEPS_FOR_SUSPECTS = 60_000  # If some path came out right there, or a decision has fixed a size or a dtype.
 STEPS_FOR_OTHERS = 5_000
 MAX_TRIES = 2  # For a large entry point, a candidate that so many paths could not uphold is given up.
 _STRUCTURAL = (Arity, ProgramId, Return, Scan, SpecTrees)
 MAX_DOUBTFUL = 12  # Decisions that are each reversed before an error of Python's is called certain.
-TRIALS_IN_A_FIRST_LOOK = 1
 MAX_MODELS = 2  # Paths that came out right, whose decisions in other files are tried.
 
 
@@ -151,7 +150,6 @@ def _survivors(
     explorer: Explorer,
     dispatcher: Dispatcher,
     right: list[tuple[PathResult, set[Hashable]]],
-    is_whole: bool,
 ) -> list[Candidate]:
     """The candidates that need at most one of the path's decisions, and none that is not its own.
 
@@ -173,21 +171,18 @@ def _survivors(
     has_guesses = any(trace.is_called for trace in run.traces) or explorer.entry.is_sized
     has_guesses |= any(each.rests_on_sizes for each in evidence.values())
     plans = _other_plans(decisions, [path for path, _ in right])
-    for plan, changed in islice(plans, None if is_whole else TRIALS_IN_A_FIRST_LOOK):
+    for plan, changed in islice(plans, explorer.budget.most.trials):
         is_suspect = right or has_guesses or (rest_on_types and changed is not None and changed.fixes_a_value)
         is_spent = changed is not None and steps > (STEPS_FOR_SUSPECTS if is_suspect else STEPS_FOR_OTHERS)
         if is_spent or all(each.is_refuted for each in evidence.values()):
             break
-        collect_trials()
+        collect_young()
         trial = _try(explorer.run(plan, kernels), candidates, dispatcher, explorer.entry.is_sized)
         steps += trial.steps
         for key, each in evidence.items():
             each.note(changed, key in trial.right, key not in trial.repeated, trial.raised)
-    return [
-        candidate
-        for candidate in candidates
-        if evidence[identity(candidate)].stands(tried_all=is_whole and steps <= STEPS_FOR_SUSPECTS)
-    ]
+    tried_all = explorer.budget.most == WHOLE and steps <= STEPS_FOR_SUSPECTS
+    return [candidate for candidate in candidates if evidence[identity(candidate)].stands(tried_all)]
 
 
 def _certain_failure(runs: list[PathResult], explorer: Explorer) -> PathResult | None:
@@ -211,7 +206,7 @@ def _certain_failure(runs: list[PathResult], explorer: Explorer) -> PathResult |
 
 
 def feasible(
-    runs: list[PathResult], explorer: Explorer, dispatcher: Dispatcher, known: set[Hashable], is_whole: bool
+    runs: list[PathResult], explorer: Explorer, dispatcher: Dispatcher, known: set[Hashable]
 ) -> list[Candidate]:
     """The candidates of an entry point's paths that stand, but for those `known` already."""
     certain = _certain_failure(runs, explorer)
@@ -239,7 +234,7 @@ def feasible(
             tries.update(set(map(identity, fresh)))
             others = zip(runs, made, strict=True)
             right = [(other, keys) for other, theirs in others if (keys := _come_out_right(fresh, other, theirs))]
-            fresh = _survivors(fresh, run, explorer, dispatcher, right, is_whole)
+            fresh = _survivors(fresh, run, explorer, dispatcher, right)
         for candidate in fresh:
             kept.setdefault(identity(candidate), candidate)
     return list(kept.values())

@@ -12,6 +12,7 @@ from pallas_lint.engine import runner
 from pallas_lint.engine.stack import on_a_large_stack
 from pallas_lint.findings import Report
 from pallas_lint.interpreter.callers.entries import caller_entry
+from pallas_lint.interpreter.exploration.budget import WHOLE, Glance
 from pallas_lint.interpreter.exploration.entries import Entry
 from pallas_lint.interpreter.exploration.explorer import Exploration, Explorer, PathResult
 from pallas_lint.interpreter.program import Program
@@ -22,6 +23,7 @@ from pallas_lint.syntax.source import Chunk, Source
 
 MIN_STEPS = 5_000  # A whole check of fewer is quick enough by itself.
 MAX_SHARE = 0.5  # Of the whole check's steps, that a first look may take.
+MAX_TRIALS = 1  # Paths that test a candidate.
 MAX_DISTANCE = 30  # In lines, from an edit to the nearest line that was traced.
 
 
@@ -107,10 +109,10 @@ def _explorations(program: Program, lead: Lead) -> Iterator[Exploration]:
     program.routes.waypoints |= lead.waypoints
     for entry in _entries(program, lead):
         if _name(entry.chunk, entry.written_at) == lead.name:
-            explorer = Explorer(program, entry)
-            if lead.paths == 1:  # A later path is planned from what the kernels of the earlier ones showed.
-                explorer.budget.most_kernels = lead.kernels
-            yield explorer, explorer.explore(lead.paths)
+            # A later path is planned from what all kernels of the earlier ones showed.
+            most = Glance(lead.paths, lead.kernels if lead.paths == 1 else WHOLE.kernels, MAX_TRIALS)
+            explorer = Explorer(program, entry, most)
+            yield explorer, explorer.explore()
             return
 
 

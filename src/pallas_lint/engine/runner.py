@@ -172,7 +172,7 @@ def _traced_candidates(
         for key, backend in _launches(runs):
             has_backend[key] = has_backend.get(key, False) or backend is not None
         dispatcher.include(program.backends_met)
-        found = feasible(runs, explorer, dispatcher, set(map(identity, candidates)), is_whole)
+        found = feasible(runs, explorer, dispatcher, set(map(identity, candidates)))
         for candidate in found:
             candidate.caller = placing.caller(candidate, explorer.entry, program)
         candidates += found

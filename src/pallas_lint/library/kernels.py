@@ -265,7 +265,7 @@ def _enter(t: Tracer, launch: Launch, args: Args) -> None:
     before, settings = len(t.budget.branches), _settings(t, kernel.value)
     settings.update((position, _is_absent(t, value)) for position, value in enumerate(args.values))
     is_covered = not _adds_sizes(t, launch) if t.is_sized else t.budget.can_skip(launch.key, settings)
-    if t.path.skips(launch, is_covered) or len(t.kernel_ends) >= t.budget.most_kernels:
+    if t.path.skips(launch, is_covered) or len(t.kernel_ends) >= t.budget.most.kernels:
         t.escape([arg.value for arg in args], reason=ops.Reason.SKIPPED, node=kernel.node)
         return
     t.starred = launch, args.values

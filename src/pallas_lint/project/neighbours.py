@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pallas_lint.project import disk
-from pallas_lint.syntax.collector import collect_all, is_memory_short
+from pallas_lint.syntax.collector import collect_all, collect_young, is_memory_short
 from pallas_lint.syntax.globals import Globals
 from pallas_lint.syntax.limits import NotAnalysed
 from pallas_lint.syntax.source import Source
@@ -32,6 +32,8 @@ def load(path: Path) -> Neighbour | None:
     _in_use.add(path)
     before, found = _kept.pop(path, (None, None))
     if found is None or text != before:
+        _drop_trees()  # Not as soon as a file is read, since a caller's is about to be searched for patches.
+        collect_young()
         make_room()
         try:
             source = Source(text, path)
@@ -54,11 +56,10 @@ def _drop_trees() -> None:
 
 
 def make_room() -> None:
-    """If memory is short, only the files that the present check uses stay, and they without their trees."""
+    """If memory is short, only the files that the present check uses stay."""
     if is_memory_short():
         for path in _kept.keys() - _in_use:
             del _kept[path]
-        _drop_trees()
         collect_all()
 
 

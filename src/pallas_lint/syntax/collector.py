@@ -13,7 +13,7 @@ from collections.abc import Iterator
 
 # Blocks of memory, about 80 bytes each, that may be added before a generation is collected.
 FOR_PATHS, FOR_A_FILE, FOR_A_LARGE_FILE, FOR_TREES = 150_000, 50_000, 500_000, 600_000
-CEILING, ABOVE_THE_CEILING = 2_100_000, 300_000
+CEILING, ABOVE_THE_CEILING = 1_700_000, 300_000
 
 _blocks_after = [0, 0, 0]  # The last collection of each generation.
 _was_collecting = [True]  # Before each pause that is under way.
@@ -36,14 +36,14 @@ def collect_all() -> None:
     _collect(2, -sys.maxsize)
 
 
-def collect_trials() -> None:
-    """For paths that were run only to test a candidate, while their entry point's own are still in use."""
+def collect_young() -> None:
+    """For what was made and let go while an entry point's paths are in use, such as a path that tested a candidate."""
     _collect(0, FOR_PATHS)
 
 
 def collect_paths() -> None:
     """After an entry point."""
-    _collect(0, FOR_PATHS)
+    collect_young()
     _collect(1, FOR_A_LARGE_FILE)
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import math
+import sys
 from collections.abc import Collection, Hashable
+from typing import NamedTuple
 
 import libcst as cst
 
@@ -19,12 +20,23 @@ STEPS_FOR_A_RESULT = 600  # For a call of code without Pallas, outside a kernel.
 STEPS_FOR_A_SIZE = 6000  # The same, for a wrapper that has real sizes.
 
 
+class Glance(NamedTuple):
+    """The further limits of an editor's first look."""
+
+    paths: int = sys.maxsize  # Also those that raise.
+    kernels: int = sys.maxsize  # That one path traces.
+    trials: int = sys.maxsize  # Paths that test a candidate.
+
+
+WHOLE = Glance()
+
+
 class Budget:
-    def __init__(self) -> None:
+    def __init__(self, most: Glance = WHOLE) -> None:
+        self.most = most
         self.entry = EntryPoint()
         self.steps = 0  # Of the paths that have ended.
         self.paths = 0
-        self.most_kernels: float = math.inf  # That one path traces.
         self.too_long: set[cst.CSTNode] = set()  # Functions that took more than STEPS_FOR_A_RESULT.
         self.called_apart: set[cst.CSTNode] = set()  # Callbacks that only code out of sight calls.
         self.branches: set[tuple[cst.CSTNode, bool]] = set()  # The arms that some path has run.

@@ -12,7 +12,7 @@ import libcst as cst
 
 from pallas_lint.interpreter import python
 from pallas_lint.interpreter.backends import settle
-from pallas_lint.interpreter.exploration.budget import MAX_IDLE_PATHS, STEPS_FOR_COMBINATIONS, Budget
+from pallas_lint.interpreter.exploration.budget import MAX_IDLE_PATHS, STEPS_FOR_COMBINATIONS, WHOLE, Budget, Glance
 from pallas_lint.interpreter.exploration.entries import Entry
 from pallas_lint.interpreter.exploration.implied import ImpliedBranches
 from pallas_lint.interpreter.exploration.paths import Coverage, Decision, ImpliedBranch, Path, branch_size, flipped
@@ -76,11 +76,11 @@ def _forks(decisions: list[Decision]) -> list[Fork]:
 
 
 class Explorer:
-    def __init__(self, program: Program, entry: Entry) -> None:
+    def __init__(self, program: Program, entry: Entry, most: Glance = WHOLE) -> None:
         self.program = program
         self.entry = entry
         self.coverage = Coverage()
-        self.budget = Budget()
+        self.budget = Budget(most)
         self.not_explored: list[cst.CSTNode] = []  # The tests with an outcome that the budget did not reach.
         self._tried: set[int] = set()  # Hashes of the paths' beginnings.
         self._open: list[Fork] = []
@@ -112,13 +112,12 @@ class Explorer:
         seen = t.evaluated, t.kernel_ends, t.watch.sightings if t.watch else []
         return PathResult(t.ops, t.traces, t.path.decisions, implied, t.steps, raised, cause, failure, *seen)
 
-    def explore(self, most: int | None = None) -> list[PathResult]:
-        """After `most` paths it ends as it does when the budget is spent."""
+    def explore(self) -> list[PathResult]:
         plan: list[Decision] | None = []
         tracers: list[Tracer] = []
         runs: list[PathResult] = []
         idle = 0
-        while plan is not None and len(runs) != most:
+        while plan is not None and len(runs) < self.budget.most.paths:
             if self.budget.is_spent or (self.entry.is_sized and idle >= MAX_IDLE_PATHS):
                 break
             signatures = self.program.routes.signatures
