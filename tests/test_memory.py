@@ -67,7 +67,7 @@ def test_an_imported_file_is_kept_without_its_tree(tmp_path):
     check_source(text, tmp_path / "kernels.py", SETTINGS)
     source = neighbours.load(tmp_path / "sizes.py").source
     assert source.parsed
-    assert source._tree is None
+    assert "tree" not in vars(source)
 
 
 @pytest.mark.parametrize("strict", [False, True])

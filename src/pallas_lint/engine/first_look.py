@@ -45,12 +45,12 @@ def _name(chunk: Chunk, written_at: int | None = None) -> Hashable:
     """One that outlasts edits to other lines."""
     if written_at:
         return chunk.source.lines[written_at - 1]
-    return chunk.owner and _name(chunk.owner), getattr(chunk.head, "name", chunk.text)
+    return chunk.owner and _name(chunk.owner), chunk.name or chunk.text
 
 
 def _has_sizes(entry: Entry) -> bool:
     """A script's own `main` is traced like any other function, and has no argument that could be unknown."""
-    function = entry.chunk.head
+    function = entry.chunk.statements[0]
     takes_arguments = isinstance(function, ast.FunctionDef) and bool(function.args.args or function.args.kwonlyargs)
     return entry.is_sized or not takes_arguments
 

@@ -121,8 +121,8 @@ class Program:
         """For each top-level class, the members that its subclasses in this file define."""
         found: dict[str, set[str]] = {}
         for chunk in reversed(self.source.chunks):
-            if isinstance(cls := chunk.head, ast.ClassDef):
-                members = {name for _, name in self.source.scopes.changes(chunk.statements[0])}
+            if isinstance(cls := chunk.statements[0], ast.ClassDef):
+                members = {name for _, name in self.source.scopes.changes(cls)}
                 for base in (base.id for base in cls.bases if isinstance(base, ast.Name)):
                     found.setdefault(base, set()).update(members, found.get(cls.name, ()))
         return found

@@ -94,7 +94,7 @@ def _run_registrations(t: Tracer, function: Value) -> None:
         module = closure.scope.module
         with t.using(pending=[]):
             for position, chunk in enumerate(module.source.chunks):
-                if "defvjp" in chunk.words and isinstance(chunk.head, ast.Expr):
+                if "defvjp" in chunk.words and chunk.kind is ast.Expr:
                     module.run_aside(position)
 
 

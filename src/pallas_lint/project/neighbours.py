@@ -47,7 +47,7 @@ def load(path: Path) -> Neighbour | None:
 
 
 def _lines() -> int:
-    return sum(len(neighbour.source.lines) for _, neighbour in _kept.values())
+    return sum(len(neighbour.source.offsets) for _, neighbour in _kept.values())
 
 
 def _drop_trees() -> None:
@@ -68,5 +68,5 @@ def trim() -> None:
     _in_use.clear()
     lines = _lines()
     while lines > KEPT_LINES:
-        lines -= len(_kept.pop(next(iter(_kept)))[1].source.lines)
+        lines -= len(_kept.pop(next(iter(_kept)))[1].source.offsets)
     _drop_trees()

@@ -13,7 +13,7 @@ def names_of(chunk: Chunk) -> list[str]:
     names = chunk.names
     if chunk.owner and names in (["__call__"], ["__init__"], ["__post_init__"]):
         return names_of(chunk.owner)
-    if "defvjp" in chunk.words and isinstance(chunk.head, ast.Expr):  # Differentiating `f` runs its passes.
+    if "defvjp" in chunk.words and chunk.kind is ast.Expr:  # Differentiating `f` runs its passes.
         return [chunk.code.partition(".")[0].strip()]
     return names
 
@@ -21,7 +21,7 @@ def names_of(chunk: Chunk) -> list[str]:
 class CallGraph:
     def __init__(self, source: Source) -> None:
         imports = (ast.Import, ast.ImportFrom)
-        self.chunks = [chunk for chunk in source.all_chunks() if not isinstance(chunk.head, imports)]
+        self.chunks = [chunk for chunk in source.all_chunks() if chunk.kind not in imports]
         self.top_level_names = {name for chunk in self.chunks if not chunk.owner for name in chunk.names}
         self._definitions: dict[str, list[Chunk]] = {}
         self._users: dict[Chunk, list[Chunk]] = {}

@@ -10,11 +10,6 @@ from pallas_lint.syntax.source import Source
 from pallas_lint.syntax.variables import MUTATORS, Binding, Import
 
 
-def is_main_guard(statement: ast.stmt) -> bool:
-    test = statement.test if isinstance(statement, ast.If) else None
-    return isinstance(test, ast.Compare) and isinstance(test.left, ast.Name) and test.left.id == "__name__"
-
-
 def _import_behind(binding: Binding) -> Import | None:
     """Also for `pl = module`, right after `import ... as module`."""
     found = in_force(binding.value, binding.region) if type(binding.value) is ast.Name else [binding]

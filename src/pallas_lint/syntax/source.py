@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import array
 import ast
 import bisect
-import copy
 import itertools
 import operator
 import sys
@@ -47,6 +47,11 @@ def parse_ast(text: str) -> ast.Module:
             raise SyntaxError(str(error)) from error
 
 
+def _is_main_guard(statement: ast.stmt) -> bool:
+    test = statement.test if isinstance(statement, ast.If) else None
+    return isinstance(test, ast.Compare) and isinstance(test.left, ast.Name) and test.left.id == "__name__"
+
+
 class Chunk:
     """Whole lines that hold one statement of the module or of a top-level class (several, if `;` joins them).
 
@@ -62,11 +67,10 @@ class Chunk:
         self.failure: NotAnalysed | None = None
         self.tree: Tree | None = None
         head = statements[0]
-        self.head = head  # The first statement. A function or a class is without its body here.
-        if isinstance(head, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            self.head = bare = copy.copy(head)
-            bare.body = []
-        self._count = len(statements)
+        self.kind = type(head)
+        self.name = head.name if isinstance(head, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) else ""
+        self.is_main_guard = _is_main_guard(head)
+        self._line, self._count = head.lineno, len(statements)
         if owner is None and isinstance(head, ast.ClassDef):
             start = source.first_line_of(head.body[0])
             if source.starts_its_line(head.body[0]):
@@ -75,13 +79,13 @@ class Chunk:
 
     @property
     def statements(self) -> list[ast.stmt]:
-        """As nodes of the source's `tree`."""
+        """Nodes of the source's `tree`, so in an imported file they may cost parsing that again."""
         around = self.owner.statements[0] if self.owner else self.source.tree
         assert isinstance(around, ast.Module | ast.ClassDef)
-        start = bisect.bisect_left(around.body, self.head.lineno, key=_LINE)
+        start = bisect.bisect_left(around.body, self._line, key=_LINE)
         return around.body[start : start + self._count]
 
-    @cached_property
+    @property
     def text(self) -> str:
         offsets = self.source.offsets
         return self.source.text[offsets[self.first_line - 1] : offsets[self.last_line]]
@@ -121,7 +125,10 @@ class Chunk:
 
     @cached_property
     def too_deep_at(self) -> int | None:
-        return too_deep_at([self.head] if self.members else self.statements, self.source.offsets)
+        parts: Sequence[ast.AST] = self.statements
+        if self.members and isinstance(cls := parts[0], ast.ClassDef):
+            parts = [*cls.decorator_list, *cls.bases, *cls.keywords]
+        return too_deep_at(parts, self.source.offsets)
 
     def _parse(self) -> cst.Module:
         if len(self.text) > MAX_STATEMENT_CHARACTERS:
@@ -157,10 +164,9 @@ class Source:
         text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         self.text = text if text.endswith("\n") else text + "\n"
         self.path = path
-        self.lines = self.text.split("\n")
-        self.offsets = [0, *itertools.accumulate(len(line) + 1 for line in self.lines)]
-        self._tree: ast.Module | None = tree or parse_ast(self.text)
-        self._scopes: Scopes | None = None
+        self.offsets = array.array("L", itertools.accumulate((len(line) + 1 for line in self.lines), initial=0))
+        if tree:
+            self.tree = tree
         self.parsed: list[Chunk] = []
         self._derived: dict[object, Any] = {}
         self.chunks = self.cut(self.tree.body, 1, None)
@@ -196,21 +202,24 @@ class Source:
             first = (group[-1].end_lineno or first) + 1
         return chunks
 
-    @property
-    def tree(self) -> ast.Module:
-        self._tree = self._tree or parse_ast(self.text)
-        return self._tree
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
 
-    @property
+    @cached_property
+    def tree(self) -> ast.Module:
+        return parse_ast(self.text)
+
+    @cached_property
     def scopes(self) -> Scopes:
-        self._scopes = self._scopes or Scopes(self.tree)
-        return self._scopes
+        return Scopes(self.tree)
 
     def drop_tree(self) -> None:
         """It is most of the file's memory, and tracing needs none of it once the chunks know these two things."""
-        for chunk in self.all_chunks() if self._tree else ():
+        for chunk in self.all_chunks() if "tree" in vars(self) else ():
             _ = chunk.names, chunk.too_deep_at
-        self._tree = self._scopes = None
+        for name in ("tree", "scopes", "lines"):
+            vars(self).pop(name, None)
 
     def derived(self, derive: Callable[[Source, *Arguments], T], *arguments: *Arguments) -> T:
         """What a pure function makes of it, worked out once."""

@@ -68,7 +68,7 @@ def _starts(program: Program, source: Source, chunks: set[Chunk]) -> Iterator[Ch
     """The code that nothing else leads to, and that has sizes to give or, in another file, a launch."""
     graph, is_own = call_graph_of(source), source is program.source
     for chunk in (each for each in source.all_chunks() if each in chunks and not each.members):
-        is_called = isinstance(chunk.head, ast.FunctionDef) and not chunks.isdisjoint(graph.callers(chunk))
+        is_called = chunk.kind is ast.FunctionDef and not chunks.isdisjoint(graph.callers(chunk))
         if is_test(chunk):
             yield chunk
         elif chunk.owner or (is_own and program.is_relevant(chunk)) or "fixture" in chunk.words:

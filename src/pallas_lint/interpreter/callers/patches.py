@@ -49,7 +49,7 @@ def _replaced_by(call: ast.Call, helpers: set[str]) -> Iterator[str | None]:
 
 def _replaced_in(source: Source, chunk: Chunk) -> set[str | None]:
     helpers = {name for each in call_graph_of(source).callees(chunk) for name in each.names}
-    heads = getattr(chunk.head, "decorator_list", []) if chunk.members else chunk.statements
+    heads = getattr(chunk.statements[0], "decorator_list", []) if chunk.members else chunk.statements
     calls = (node for head in heads for node in ast.walk(head) if isinstance(node, ast.Call))
     return {name for call in calls for name in _replaced_by(call, helpers)}
 

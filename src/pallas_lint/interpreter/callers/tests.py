@@ -39,7 +39,7 @@ _SET_UP = ("setUp", "setup_method")
 
 
 def is_test(chunk: Chunk) -> bool:
-    return isinstance(head := chunk.head, ast.FunctionDef) and head.name.startswith("test")
+    return chunk.kind is ast.FunctionDef and chunk.name.startswith("test")
 
 
 def _conftests(path: Path) -> Iterator[Source]:

@@ -64,7 +64,7 @@ def _statement(program: Program, position: int) -> Callable[[Tracer], object]:
 
 def _has_telling_defaults(chunk: Chunk) -> bool:
     """Whether the defaults hold more than flags, whose values are tried anyway."""
-    function = chunk.head
+    function = chunk.statements[0]
     if not isinstance(function, _FUNCTIONS) or function.args.vararg or function.args.kwarg:
         return False
     defaults = filter(None, (*function.args.defaults, *function.args.kw_defaults))
@@ -73,7 +73,7 @@ def _has_telling_defaults(chunk: Chunk) -> bool:
 
 def _config_parameters(chunk: Chunk) -> list[ast.arg]:
     """Those whose annotation may name a class of settings."""
-    function = chunk.head
+    function = chunk.statements[0]
     every = [*function.args.args, *function.args.kwonlyargs] if isinstance(function, _FUNCTIONS) else []
     return [each for each in every if each.annotation and _CONFIG.search(ast.unparse(each.annotation))]
 
@@ -95,7 +95,7 @@ def _use_default_configs(t: Tracer, args: Args, scope: Environment) -> bool:
 
 
 def _has_sizes_by_default(chunk: Chunk) -> bool:
-    function = chunk.head
+    function = chunk.statements[0]
     defaults = [*function.args.defaults, *function.args.kw_defaults] if isinstance(function, _FUNCTIONS) else []
     is_size = (isinstance(d, ast.Constant) and type(d.value) is int and d.value > 1 for d in defaults)
     return any(is_size) or any(isinstance(default, ast.Call | ast.Tuple) for default in defaults)
@@ -107,7 +107,7 @@ def _wraps_a_launch(program: Program, chunk: Chunk) -> bool:
 
 def _is_set_up_once(owner: Chunk) -> bool:
     """Whether a class has an `__init__`, and no other method may change what that sets."""
-    others = [member for member in owner.members if getattr(member.head, "name", "") != "__init__"]
+    others = [member for member in owner.members if member.name != "__init__"]
     nodes = (node for member in others for statement in member.statements for node in ast.walk(statement))
     return len(others) < len(owner.members) and not any(map(_changes_an_attribute, nodes))
 
@@ -129,7 +129,7 @@ def _last_chance(program: Program, chunk: Chunk, position: int) -> int | None:
     """
     names = program.globals.rebound & {*chunk.words, names_of(chunk.owner or chunk)[0]}
     later = _rebindings(program, names, position)
-    is_outdated = any(isinstance(program.source.chunks[p].head, (*_FUNCTIONS, ast.ClassDef)) for p in later)
+    is_outdated = any(program.source.chunks[p].name for p in later)
     return min(later) if is_outdated else None
 
 
@@ -180,7 +180,7 @@ def _heirs(program: Program, owner: Chunk, node: cst.FunctionDef) -> Iterator[En
     """The method on each subclass that inherits it, and may bring a kernel of its own."""
     family = set(names_of(owner))
     for position, chunk in enumerate(program.source.chunks):
-        cls = chunk.head
+        cls = chunk.statements[0]
         if isinstance(cls, ast.ClassDef) and any(getattr(base, "id", "") in family for base in cls.bases):
             family.add(cls.name)
             yield Entry(chunk, _inherited(position, cls.name, node))
@@ -206,7 +206,7 @@ def entries(program: Program) -> Iterator[Entry]:
     repeats, private = [], []  # A private function runs alone only for a launch that no caller got to.
     for chunk in program.call_graph.callers_first(relevant):
         position = positions[chunk.owner or chunk]
-        if not isinstance(chunk.head, _FUNCTIONS):
+        if chunk.kind not in _FUNCTIONS:
             if chunk.owner is None:
                 yield Entry(chunk, _statement(program, position))
             for inner in inner_definitions(chunk):

@@ -40,8 +40,7 @@ class _Member(NamedTuple):
 def _members(node: cst.ClassDef, scope: Environment) -> Iterator[_Member]:
     if scope.chunk.members and scope.chunk.nodes[0] is node:
         for chunk in scope.chunk.members:
-            head = chunk.head
-            is_field = isinstance(head, ast.AnnAssign) and "ClassVar" not in chunk.text and "KW_ONLY" not in chunk.text
+            is_field = chunk.kind is ast.AnnAssign and "ClassVar" not in chunk.text and "KW_ONLY" not in chunk.text
             yield _Member(chunk.names, is_field, chunk, None)
         return
     for statement in node.body.body:

@@ -19,7 +19,7 @@ from pallas_lint.ir.values import Arg, Lib, Transient, Value
 from pallas_lint.project import neighbours
 from pallas_lint.project.imports import find_module, submodule
 from pallas_lint.symbolic.symbols import SymExpr, symbol
-from pallas_lint.syntax.globals import Globals, is_main_guard
+from pallas_lint.syntax.globals import Globals
 from pallas_lint.syntax.names import shorten
 from pallas_lint.syntax.source import Chunk, Source
 from pallas_lint.syntax.variables import Import
@@ -39,7 +39,7 @@ class ProjectModule(Transient):
 
 
 def _is_large_table(chunk: Chunk) -> bool:
-    return isinstance(chunk.head, ast.Assign | ast.AnnAssign) and chunk.size > LARGE_TABLE
+    return chunk.kind in (ast.Assign, ast.AnnAssign) and chunk.size > LARGE_TABLE
 
 
 class Module:
@@ -112,7 +112,7 @@ class Module:
         positions = self.globals.positions.get(name)
         for position in reversed(positions or ()):
             chunk = self.source.chunks[position]
-            if position >= self.position or is_main_guard(chunk.head):
+            if position >= self.position or chunk.is_main_guard:
                 continue
             if imported := self.globals.plain_imports.get((position, name)):
                 return Arg(self.resolve(imported), _NOWHERE)
