@@ -165,24 +165,25 @@ def to_names(file: Path, names: str, exclude: str, most: int) -> Callers:
     """The other files with ways to these of a file's names, which spaces separate."""
     project = index.project_of(file.parent, exclude)
     imported: dict[Path, set[Way]] = {}
-    offered: dict[Path, set[Way]] = {}  # To each importer, by the files that it imports.
-
+    offered: dict[Path, list[Iterator[Way]]] = {}  # To each importer, by the files that it imports. Most stay unread.
     passed_on: dict[Path, set[Way]] = {}
 
     def offer(path: Path, every: set[Way]) -> Iterable[Path]:
         ways = _fewest(every.difference(passed_on.get(path, ())))
         passed_on[path] = every
         for importer, edges in (importers := _importers(path, *project)).items():
-            offered.setdefault(importer, set()).update(_imported(edges, ways))
+            offered.setdefault(importer, []).append(_imported(edges, ways))
         return importers
 
     due = set(offer(file, {(name,) for name in names.split()}))
-    for _ in range(MAX_HOPS):
+    for hop in range(1, MAX_HOPS + 1):
         now, due = sorted(due - {file}, key=lambda path: path.parts), set()
+        unread = set(now)
         for path in now:
-            if new := offered.pop(path, set()).difference(imported.get(path, ())):
+            unread.remove(path)
+            if new := set().union(*offered.pop(path, ())).difference(imported.get(path, ())):
                 imported.setdefault(path, set()).update(new)
-                if _importers(path, *project):
+                if any(hop < MAX_HOPS or each in unread for each in _importers(path, *project)):
                     due.update(offer(path, _closed(imported[path], blocks_of(path, disk.source(path) or ""))))
     nearest = sorted(imported, key=lambda path: not is_test(path))[:most]
     return Callers(tuple((path, _fewest(imported[path])) for path in nearest), len(imported))
