@@ -20,7 +20,7 @@ def unknown(name: object, limits: Range = UNLIMITED, is_traced: bool = True) -> 
     return symbol("unknown", name, *limits, kind="int", may_be_traced=is_traced)
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=1024)
 def _split(value: SymExpr) -> tuple[SymExpr, int, int]:
     """The value as `core * scale + constant`, so that `n - 1` and `8 - 4 * n` are assumptions about the same `n`."""
     if value.atom:
@@ -32,7 +32,7 @@ def _split(value: SymExpr) -> tuple[SymExpr, int, int]:
     return core, scale, value.constant
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=1024)
 def _monomials(core: SymExpr) -> list[tuple[int, SymExpr, list[SymExpr]]]:
     return [(factor, of(atoms[0]), list(map(of, atoms[1:]))) for atoms, factor in core.terms.items()]
 

@@ -8,6 +8,7 @@ the same for any other file of which it did not ask, and need not be repeated.
 from __future__ import annotations
 
 from collections.abc import Hashable
+from pathlib import Path
 from typing import NamedTuple
 
 from pallas_lint.interpreter.program import Program
@@ -15,21 +16,25 @@ from pallas_lint.interpreter.routes import Met
 from pallas_lint.project import disk, snapshots
 from pallas_lint.syntax.source import Chunk
 
-MAX_KEPT = 4000
+MAX_FILES = 100
 
 
 class Bypass(NamedTuple):
     steps: int
     cases: int  # How many its test has.
     met: Met
-    asked: dict[snapshots.Question, object]
 
 
-_kept: dict[Hashable, Bypass] = {}
+class _OfAFile(NamedTuple):
+    bypasses: dict[Hashable, Bypass]
+    asked: dict[snapshots.Question, object]  # By any of them: a file's tests read much the same.
+
+
+_kept: dict[Path | None, _OfAFile] = {}  # The latest to have grown come last.
 
 
 def _key(program: Program, chunk: Chunk, case: int) -> Hashable:
-    return chunk.source.path, chunk.first_line, case, program.jax, program.device, program.backend_setting
+    return chunk.first_line, case, program.jax, program.device, program.backend_setting
 
 
 def _reads_unsaved_text(program: Program, met: Met) -> bool:
@@ -39,18 +44,23 @@ def _reads_unsaved_text(program: Program, met: Met) -> bool:
 
 
 def recall(program: Program, chunk: Chunk, case: int) -> Bypass | None:
-    found = _kept.get(_key(program, chunk, case))
+    bypasses, asked = _kept.get(chunk.source.path, ({}, {}))
+    found = bypasses.get(_key(program, chunk, case))
     if found is None or program.routes.is_among(found.met) or _reads_unsaved_text(program, found.met):
         return None
-    return found if snapshots.still_hold(found.asked) else None
+    return found if snapshots.still_hold(asked) else None
 
 
-def keep(program: Program, chunk: Chunk, case: int, bypass: Bypass) -> None:
-    with snapshots.recording() as asked:
-        if chunk.source.path:
-            disk.source(chunk.source.path)  # The caller's own text counts too.
+def keep(program: Program, chunk: Chunk, case: int, bypass: Bypass, asked: dict[snapshots.Question, object]) -> None:
+    path = chunk.source.path
+    with snapshots.recording() as read:
+        if path:
+            disk.source(path)  # The caller's own text counts too.
         if _reads_unsaved_text(program, bypass.met):
             return
-    if len(_kept) >= MAX_KEPT:
+    before = _kept.pop(path, None)
+    _kept[path] = kept = before if before and snapshots.still_hold(before.asked) else _OfAFile({}, {})
+    kept.bypasses[_key(program, chunk, case)] = bypass
+    kept.asked.update(asked | read)
+    if len(_kept) > MAX_FILES:
         del _kept[next(iter(_kept))]
-    _kept[_key(program, chunk, case)] = bypass._replace(asked=bypass.asked | asked)

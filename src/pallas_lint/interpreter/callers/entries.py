@@ -121,7 +121,7 @@ def _explored(program: Program, chunk: Chunk, case: int, counts: dict[Chunk, int
     routes.steps += explorer.budget.steps
     if not is_elsewhere or routes.is_among(met) or runs[-1].failure:
         return explorer, runs
-    bypasses.keep(program, chunk, case, Bypass(explorer.budget.steps, counts.get(chunk, 1), met, asked))
+    bypasses.keep(program, chunk, case, Bypass(explorer.budget.steps, counts.get(chunk, 1), met), asked)
     return None
 
 
