@@ -2,11 +2,14 @@
 
 import ast
 import gc
+import threading
 
 import pytest
 
 from pallas_lint import Settings, check_source
 from pallas_lint.engine.runner import run
+from pallas_lint.frontends.inspection import notes
+from pallas_lint.interpreter.watching import watching
 from pallas_lint.ir.launches import Trace
 from pallas_lint.project import neighbours
 from pallas_lint.syntax.source import Source
@@ -85,3 +88,26 @@ def test_the_paths_that_repeat_a_mistake_end_with_their_entry_point(strict):
     assert report.findings
     assert paths == [8, 8]
     assert alive[1] <= paths[1] + 3  # Also the finding's own, and the latest that the rules have seen.
+
+
+def notes_on(text):
+    taker = notes.Notes(None)
+    with watching(threading.Event()):
+        run(text, None, SETTINGS, None, taker)
+    return taker.finish()
+
+
+def test_notes_are_the_same_when_they_are_taken_on_the_way(monkeypatch):
+    calls = "".join(f"# pallas-lint: call first(f32[{rows}, 128], True, False, False)\n" for rows in (8, 32, 16))
+    text = HEADER + calls + WRAPPER.format(name="first").replace("pl.program_id(3)", "y = x_ref[...]")
+    at_the_end = notes_on(text)
+    monkeypatch.setattr(notes, "MAX_WAITING_STEPS", 0)
+    assert notes_on(text) == at_the_end
+    launch, main = at_the_end[0].launch, next(each for each in at_the_end[2:] if each.is_declaration).forms[0]
+    assert launch.refs[0].block == main.shape == (32, 128)
+
+
+def test_a_failing_observer_costs_no_finding():
+    text = HEADER + WRAPPER.format(name="first") + WRAPPER.format(name="second")
+    report = run(text, None, SETTINGS, None, lambda *_: 1 / 0)
+    assert [finding.code for finding in report.findings] == ["PAL002", "PAL208", "PAL208"]

@@ -30,6 +30,7 @@ from tools.speed import inputs
 from tools.speed.timed_editor import TimedEditor
 
 EDITOR_FILES = 12
+LARGE_LINES = 2000
 PLAIN_PACKAGES = ("asyncio", "email", "json", "logging", "concurrent", "http")
 
 # flake8 with only the named plugin packages beside its own.
@@ -156,6 +157,14 @@ def server(options: Options) -> None:
         print(f"  {path.name:<44}{base:6.2f} s{found:11.2f} x{hinted:9.2f} x{hover:8.3f} x", flush=True)
 
 
+def large(options: Options) -> None:
+    files = options.some([path for path in inputs.launch_files() if path.read_bytes().count(b"\n") >= LARGE_LINES])
+    print(f"\nA language server for each of the largest files that launch a kernel ({lines_in(files)}). Target: 300 MB")
+    for path in files:
+        with closing(TimedEditor(path)) as editing:
+            print(f"  {path.name:<44}{editing.peak_megabytes():7.0f} MB", flush=True)
+
+
 def cache(options: Options) -> None:
     files = options.some(inputs.all_files())
     with tempfile.TemporaryDirectory() as folder:
@@ -196,7 +205,7 @@ def profile(options: Options) -> None:
 
 _PLUGINS = {"flake8": "", "flake8 + bugbear": "flake8-bugbear", "flake8 + pallas-lint": "pallas-lint"}
 BENCHMARKS: dict[str, Callable[[Options], None]] = {
-    run.__name__: run for run in (launches, corpus, other, editor, server, cache, notebook, scaling, profile)
+    run.__name__: run for run in (launches, corpus, other, editor, server, large, cache, notebook, scaling, profile)
 }
 
 

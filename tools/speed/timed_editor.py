@@ -64,6 +64,10 @@ class TimedEditor:
             sys.exit(f"no hover where {self._document['uri']} has a hint")
         return Edit(diagnosed - began, hinted - began, self._clock() - hinted)
 
+    def peak_megabytes(self) -> float:
+        status = Path(f"/proc/{self._server.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) / 2**10
+
     def close(self) -> None:
         self._server.communicate()
 

@@ -36,7 +36,7 @@ from pallas_lint.syntax.limits import LimitExceeded, NotAnalysed
 from pallas_lint.syntax.source import Source
 from pallas_lint.versions.set_back import checked_as
 
-Observer = Callable[[Explorer, list[PathResult]], object]  # Sees the paths of each entry point.
+Observer = Callable[[Explorer, list[PathResult]], object]  # Sees the paths of each entry point, after the rules.
 
 RECURSION_LIMIT = 6000
 MAX_RUNAWAYS = 3  # Entry points that may run out of steps before the rest of the file is given up.
@@ -223,16 +223,20 @@ def report_on(
     return report
 
 
-def _observed(explored: Iterable[Exploration], observer: Observer | None) -> Iterator[Exploration]:
-    for exploration in explored:
-        if observer:
-            observer(*exploration)
-        yield exploration
+def _observed(explored: Iterable[Exploration], observer: Observer, problems: list[Finding]) -> Iterator[Exploration]:
+    for explorer, runs in explored:
+        yield explorer, runs
+        try:
+            observer(explorer, runs)
+        except Exception as error:
+            problems.append(_fault("Describing the kernels", error, 1))
 
 
 def _check(source: Source, settings: Settings, observer: Observer | None, calls: Sequence[str]) -> Report:
     program, problems = open_program(source, settings)
-    explored = _observed(explorations(program, problems, calls), observer)
+    explored = explorations(program, problems, calls)
+    if observer:
+        explored = _observed(explored, observer, problems)
     report = report_on(program, settings, problems, explored, is_whole=True)
     neighbours.trim()
     return report

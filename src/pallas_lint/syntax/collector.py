@@ -1,7 +1,7 @@
 """Keeping the garbage collector away from syntax trees, whose many nodes it would scan again and again.
 
 Paths and trees are full of cycles, so only the collector frees them. While it is paused, it runs only where some have
-just been let go, and not at all for a caller that had paused it already, as an editor does to keep the paths.
+just been let go, and for a caller that had paused it already, as an editor does, only if memory is short.
 """
 
 from __future__ import annotations
@@ -23,17 +23,21 @@ def _collect(generation: int, growth: int) -> None:
     blocks = sys.getallocatedblocks()
     _blocks_after[generation] = _blocks_after[generation] or blocks
     if _was_collecting[-1] and blocks >= _blocks_after[generation] + growth:
-        gc.collect(generation)
-        _blocks_after[: generation + 1] = [sys.getallocatedblocks()] * (generation + 1)
+        _collect_now(generation)
+
+
+def _collect_now(generation: int) -> None:
+    gc.collect(generation)
+    _blocks_after[: generation + 1] = [sys.getallocatedblocks()] * (generation + 1)
 
 
 def is_memory_short() -> bool:
     """Whether it is time to let go of what is only kept to save time, and then to `collect_all`."""
-    return _was_collecting[-1] and sys.getallocatedblocks() > max(CEILING, _blocks_after[2] + ABOVE_THE_CEILING)
+    return sys.getallocatedblocks() > max(CEILING, _blocks_after[2] + ABOVE_THE_CEILING)
 
 
 def collect_all() -> None:
-    _collect(2, -sys.maxsize)
+    _collect_now(2)
 
 
 def collect_young() -> None:

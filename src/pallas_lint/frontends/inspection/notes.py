@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import replace
 from typing import NamedTuple
 
 from pallas_lint.findings import Span
 from pallas_lint.frontends.inspection.callers import SizingCall, sizing_call
-from pallas_lint.frontends.inspection.gather import Form, Paths, best_forms
+from pallas_lint.frontends.inspection.forms import Forms, mark_of
 from pallas_lint.frontends.inspection.summaries import LaunchSummary, ValueSummary
 from pallas_lint.frontends.inspection.values import Describer
-from pallas_lint.interpreter.exploration.explorer import Explorer
+from pallas_lint.interpreter.exploration.explorer import Explorer, PathResult
 from pallas_lint.interpreter.watching import Sighting
 from pallas_lint.ir.launches import Trace
-from pallas_lint.ir.values import function_of
+
+MAX_WAITING_STEPS = 20_000
 
 
 class ValueNote(NamedTuple):
@@ -32,44 +34,80 @@ class LaunchNote(NamedTuple):
 Note = ValueNote | LaunchNote
 
 
-def notes_of(paths: Paths, device: str | None) -> list[Note]:
-    forms = best_forms(paths, device)
-    return [*_launch_notes(paths, forms), *_value_notes(paths, {form.launched.body for form in forms})]
+class _Seen(NamedTuple):
+    """Where a place first had a form."""
+
+    order: int
+    trace: object  # Its mark.
+    call: SizingCall | None
 
 
-def _launch_notes(paths: Paths, forms: list[Form]) -> list[LaunchNote]:
-    """At the call that builds each launch, and at its kernel's name."""
-    notes = []
-    for summary, launched in forms:
-        kernel = function_of(launched.owner.kernel.value)
-        name = getattr(kernel.node, "name", None) if kernel else None
-        for node in filter(None, (launched.node, name)):
-            if span := paths.source.span(node):
-                notes.append(LaunchNote(span, summary))
-    return notes
+class Notes:
+    """The observer of a check. Taking notes would hold up its findings, so that waits unless the paths grow large."""
 
+    def __init__(self, device: str | None) -> None:
+        self.trails: list[tuple[Explorer, PathResult]] = []  # The paths that have been noted, without their values.
+        self._waiting: list[tuple[Explorer, PathResult]] = []
+        self._forms = Forms(device)
+        self._order = itertools.count()
+        self._spans: dict[object, Span | None] = {}
+        self._declarations: set[Span] = set()
+        self._seen: dict[tuple[Span, ValueSummary], _Seen] = {}
+        self._shown: dict[object, dict[tuple[Span, ValueSummary], _Seen]] = {}  # In each trace of a launch's note.
 
-def _value_notes(paths: Paths, shown: set[Trace]) -> list[ValueNote]:
-    """Among equals, the main form is from the run that the launch's note shows, so that the two agree."""
-    sightings = [(each, explorer) for explorer, run in paths for each in run.sightings]
-    sightings.sort(key=lambda pair: pair[0].trace not in shown)
-    spans = {node: paths.source.span(node) for node in {each.node for each, _ in sightings}}
-    describers: dict[Trace, Describer] = {}
-    seen: dict[Span, dict[ValueSummary, tuple[Sighting, Explorer]]] = {}
-    declarations = set()
-    for pair in sightings:
-        node, value, trace, _, is_binding = pair[0]
-        if span := spans[node]:
-            if trace not in describers:
-                describers[trace] = Describer(trace, paths.source)
-            seen.setdefault(span, {}).setdefault(describers[trace].describe(value), pair)
+    def __call__(self, explorer: Explorer, runs: list[PathResult]) -> None:
+        self._waiting += ((explorer, run) for run in runs)
+        if sum(run.steps for _, run in self._waiting) > MAX_WAITING_STEPS:
+            self._take()
+
+    def finish(self) -> list[Note]:
+        """Among equals, a value's main form is from the run that the launch's note shows, so that the two agree."""
+        self._take()
+        shown = sorted((pair for each in self._shown.values() for pair in each.items()), key=lambda pair: pair[1].order)
+        firsts: dict[Span, dict[ValueSummary, _Seen]] = {}
+        for (span, form), seen in [*shown, *self._seen.items()]:
+            firsts.setdefault(span, {}).setdefault(form, seen)
+        launches = [LaunchNote(span, form.summary) for form in self._forms.best() for span in form.spans]
+        return [
+            *launches,
+            *filter(None, (_note(span, each, span in self._declarations) for span, each in firsts.items())),
+        ]
+
+    def _take(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        for explorer, run in waiting:
+            self._forms.add(explorer, run)
+        self._shown = {form.trace: self._shown.get(form.trace, {}) for form in self._forms.best()}
+        for explorer, run in waiting:
+            self._note_values(explorer, run.sightings)
+            self.trails.append((explorer, replace(run, ops=[], traces=[], sightings=[], cause=None, failure=None)))
+
+    def _note_values(self, explorer: Explorer, sightings: list[Sighting]) -> None:
+        source = explorer.program.source
+        describers: dict[Trace, tuple[Describer, object]] = {}
+        calls: dict[tuple[int, Trace], SizingCall | None] = {}
+        for sighting in sightings:
+            node, value, trace, frame, is_binding = sighting
+            if node not in self._spans:
+                self._spans[node] = source.span(node)
+            if (span := self._spans[node]) is None:
+                continue
             if is_binding and trace.is_kernel and not trace.is_index_map:
-                declarations.add(span)
-    return [note for span, forms in seen.items() if (note := _note(span, forms, span in declarations))]
+                self._declarations.add(span)
+            if trace not in describers:
+                describers[trace] = Describer(trace, source), mark_of(trace)
+            describer, mark = describers[trace]
+            key = span, describer.describe(value)
+            if key not in (known := self._shown.get(mark, self._seen)):
+                has_numbers = any(type(size) is int for size in key[1].shape or ())
+                if has_numbers and (id(frame), trace) not in calls:
+                    calls[id(frame), trace] = sizing_call(sighting, explorer)
+                known[key] = _Seen(next(self._order), mark, calls[id(frame), trace] if has_numbers else None)
+                self._seen.setdefault(key, known[key])
 
 
-def _note(span: Span, firsts: dict[ValueSummary, tuple[Sighting, Explorer]], is_declaration: bool) -> ValueNote | None:
-    traces = {form: sighting.trace for form, (sighting, _) in firsts.items()}
+def _note(span: Span, firsts: dict[ValueSummary, _Seen], is_declaration: bool) -> ValueNote | None:
+    traces = {form: seen.trace for form, seen in firsts.items()}
     least = min(form.unknowns for form in traces)
     best = [form for form in traces if form.unknowns == least]
     main = best[0]
@@ -83,9 +121,7 @@ def _note(span: Span, firsts: dict[ValueSummary, tuple[Sighting, Explorer]], is_
     distinct: dict[object, ValueSummary] = {}
     for form in best:
         distinct.setdefault((form.dtype, form.shape, form.ref and (form.ref.name, form.ref.space)), form)
-    has_numbers = any(type(size) is int for size in main.shape or ())
-    call = sizing_call(*firsts[main]) if has_numbers else None
-    return ValueNote(span, tuple(distinct.values()), varies, is_declaration, call)
+    return ValueNote(span, tuple(distinct.values()), varies, is_declaration, firsts[main].call)
 
 
 def _generalises(named: tuple[int | str, ...], known: tuple[int | str, ...]) -> bool:

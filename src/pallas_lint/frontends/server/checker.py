@@ -17,8 +17,7 @@ from pallas_lint.fixes import fix_text
 from pallas_lint.frontends.config.resolver import Resolver
 from pallas_lint.frontends.config.selection import Selection
 from pallas_lint.frontends.documents import LINE_END, Document
-from pallas_lint.frontends.inspection.gather import Paths
-from pallas_lint.frontends.inspection.notes import Note, notes_of
+from pallas_lint.frontends.inspection.notes import Note, Notes
 from pallas_lint.frontends.noqa.comments import silences_file
 from pallas_lint.frontends.notebooks.magics import as_python
 from pallas_lint.frontends.reporting import at_home, reported, settings_finding
@@ -111,20 +110,19 @@ class Checker:
             if before and is_same and before.options == options and snapshots.still_hold(before.asked):
                 publish(before)
                 return before
-            paths, source = Paths(), self._source(file, document)
+            notes, source = Notes(options.settings.device), self._source(file, document)
             spans = []
             if source and before and not is_same and before.options == options:
                 spans = _look_at_the_edit(before, Checked(file, document, options, [], {}), source, publish)
             with snapshots.recording() as asked:
-                findings = _findings(document, document.text, options, source, paths)
+                findings = _findings(document, document.text, options, source, notes)
             checked = Checked(file, document, options, findings, asked, by_first_lead=spans)
             publish(checked)
             if stop.is_set():
                 raise Cancelled
             self._checked[file.uri] = checked
-            checked.notes = notes_of(paths, options.settings.device)
-            checked.leads = leads_of(paths)
-            del paths  # Before the collector is back, which would go through them while they are still alive.
+            checked.notes = notes.finish()
+            checked.leads = leads_of(notes.trails)
         return checked
 
     def _source(self, file: OpenFile, document: Document) -> Source | None:
@@ -192,9 +190,9 @@ def _look_at_the_edit(before: Checked, now: Checked, source: Source, publish: Ca
 
 
 def _findings(
-    document: Document, text: str, options: Options, source: Source | None = None, paths: Paths | None = None
+    document: Document, text: str, options: Options, source: Source | None = None, notes: Notes | None = None
 ) -> list[Finding]:
-    report = Report() if options.is_excluded else analyse(text, document.file.path, options.settings, source, paths)
+    report = Report() if options.is_excluded else analyse(text, document.file.path, options.settings, source, notes)
     return _shown(report, document, text, options)
 
 
