@@ -74,7 +74,8 @@ def test_an_imported_file_is_kept_without_its_tree(tmp_path):
 
 
 @pytest.mark.parametrize("strict", [False, True])
-def test_the_paths_that_repeat_a_mistake_end_with_their_entry_point(strict):
+@pytest.mark.parametrize("mistake", ["pl.program_id(3)", "x_ref[...][0] = 1"])
+def test_the_paths_that_repeat_a_mistake_end_with_their_entry_point(strict, mistake):
     paths, alive = [], []
 
     def observe(explorer, runs):
@@ -84,6 +85,7 @@ def test_the_paths_that_repeat_a_mistake_end_with_their_entry_point(strict):
         alive.append(sum(launch.node in explorer.program.built for launch in kernels))
 
     text = HEADER + WRAPPER.format(name="first") + WRAPPER.format(name="second")
+    text = text.replace("pl.program_id(3)", mistake)
     report = run(text, None, Settings(jax_version="0.12.1", backend="tpu", strict=strict), None, observe)
     assert report.findings
     assert paths == [8, 8]

@@ -17,7 +17,6 @@ from pallas_lint.settings import JaxVersion, Settings
 from pallas_lint.syntax.source import Source
 
 if TYPE_CHECKING:
-    from pallas_lint.checks.uses import TracedPath
     from pallas_lint.syntax.editor import Editor
 
 Fixer = Callable[["Editor"], object]
@@ -55,7 +54,6 @@ class Context:
     settings: Settings
     jax: JaxVersion
     candidates: list[Candidate] = field(default_factory=list)
-    paths: list[TracedPath] = field(default_factory=list)
     targets: set[str] = field(default_factory=set)  # The backends that the file has shown, and SparseCore.
     refuted: set[Hashable] = field(default_factory=set)
 

@@ -13,6 +13,7 @@ from pallas_lint.data import limits
 from pallas_lint.engine.excuses import is_excused
 from pallas_lint.engine.poison import mark_poisoned
 from pallas_lint.engine.severity import Severities
+from pallas_lint.engine.uses import Uses
 from pallas_lint.ir.ops import Branch, Call
 from pallas_lint.ir.traced import Array
 
@@ -23,6 +24,7 @@ class Dispatcher:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.faults: dict[str, tuple[Exception, cst.CSTNode]] = {}  # The first of each rule.
+        self.uses = Uses(context)
         self.severities = Severities(context, self.faults)
         self._visitors: dict[str, list[Visitor]] = {}
         self._by_kind: dict[type | str, list[Visitor]] = {}

@@ -17,7 +17,6 @@ from typing import NamedTuple
 import libcst as cst
 
 from pallas_lint.checks.base import Candidate
-from pallas_lint.checks.uses import TracedPath
 from pallas_lint.engine.dispatch import Dispatcher
 from pallas_lint.engine.poison import has_real_sizes, identity, launches_of
 from pallas_lint.interpreter.callers.tests import is_test
@@ -221,7 +220,7 @@ def feasible(
         else explorer.entry.chunk.first_line
     )
     for run, candidates in zip(runs, made, strict=True):
-        dispatcher.context.paths.append(TracedPath(run.ops, candidates, covers, run.raised))
+        dispatcher.uses.note(run.ops, candidates, covers, run.raised)
         dispatcher.severities.note(run.ops, candidates)
         fresh = [c for c in candidates if (key := identity(c)) not in known and key not in kept and tries[key] < most]
         fresh = [c for c in fresh if not (c.is_poisoned or dispatcher.is_refuted(c))]

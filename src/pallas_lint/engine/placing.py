@@ -9,21 +9,17 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from pallas_lint.checks.base import Caller, Candidate, Context
+from pallas_lint.checks.base import Caller, Candidate
 from pallas_lint.checks.stages import Stage
 from pallas_lint.checks.wording import qualified
 from pallas_lint.engine.dispatch import Dispatcher
 from pallas_lint.engine.poison import launches_of
-from pallas_lint.engine.safety import Use, is_safe
-from pallas_lint.findings import Finding, Fix, Place, Related, Severity, Span
+from pallas_lint.findings import Finding, Place, Related, Severity, Span
 from pallas_lint.interpreter.exploration.entries import Entry
 from pallas_lint.interpreter.program import Program
 from pallas_lint.ir.invalid import Invalid
 from pallas_lint.ir.ops import Op
 from pallas_lint.project.imports import project_root
-from pallas_lint.syntax.code_index import CodeIndex
-from pallas_lint.syntax.editor import Editor
-from pallas_lint.syntax.proposal import Proposal
 from pallas_lint.syntax.source import Source
 
 
@@ -105,36 +101,9 @@ def _place(candidate: Candidate, program: Program) -> _Placed | None:
     return _Placed(span, f"In {other.path.name}, line {there.line}: {message}", origin)
 
 
-def _proposal(candidate: Candidate, context: Context, code: CodeIndex) -> Proposal | None:
-    if candidate.fix is None or context.source.span(candidate.node) is None:
-        return None
-    editor = Editor(code, context.jax, near=candidate.node)
-    candidate.fix(editor)
-    return editor.result()
-
-
-def _fix(candidate: Candidate, context: Context, code: CodeIndex) -> Fix | None:
-    proposal = _proposal(candidate, context, code)
-    if proposal is None:
-        return None
-    uses = None
-    if isinstance(candidate.op, Op):
-        home = code.top_level_line(proposal.changes[0].span)
-        uses = [
-            Use(
-                None if other is None else proposal if other.fix is candidate.fix else _proposal(other, context, code),
-                is_mistake=other is not None,
-                is_general=path.covers == home,
-            )
-            for path in context.paths
-            for other in path.meetings(candidate)
-        ]
-    return Fix(proposal.edits, is_safe(proposal, uses, code, context.jax.assumed and candidate.rule.depends_on_version))
-
-
-def _related(candidate: Candidate, span: Span, context: Context) -> tuple[Related, ...]:
+def _related(candidate: Candidate, span: Span, source: Source) -> tuple[Related, ...]:
     places = [*candidate.related, *((launch.node, "launched here") for launch in launches_of(candidate)[-1:])]
-    found = [Related(at, label) for node, label in places if (at := context.source.span(node))]
+    found = [Related(at, label) for node, label in places if (at := source.span(node))]
     return tuple(
         place
         for place in found
@@ -151,8 +120,7 @@ def _elsewhere(candidate: Candidate, program: Program) -> tuple[Place, ...]:
 
 def findings(candidates: list[Candidate], dispatcher: Dispatcher, program: Program) -> list[Finding]:
     placed = [(candidate, *place) for candidate in candidates if (place := _place(candidate, program))]
-    context, severities = dispatcher.context, dispatcher.severities
-    result, code = [], CodeIndex(context.source)
+    result = []
     seen: set[tuple[str, object]] = set()
     for candidate, span, message, origin in placed:
         name = candidate.rule.name
@@ -165,11 +133,11 @@ def findings(candidates: list[Candidate], dispatcher: Dispatcher, program: Progr
         keys |= {("refusal", candidate.node)} if type(candidate.op) is Invalid else set()  # Whatever the caller.
         if seen.isdisjoint(keys):
             try:
-                fix, severity = _fix(candidate, context, code), severities.of(candidate)
+                fix, severity = dispatcher.uses.fix_for(candidate), dispatcher.severities.of(candidate)
             except Exception as error:
                 fix, severity = None, Severity.ERROR
                 dispatcher.faults.setdefault(name, (error, candidate.node))
-            text, related = " ".join(message.split()), _related(candidate, span, context)
+            text, related = " ".join(message.split()), _related(candidate, span, program.source)
             elsewhere = (
                 *([origin._replace(label="the mistake is here")] if origin else []),
                 *_elsewhere(candidate, program),

@@ -20,7 +20,7 @@ import libcst as cst
 
 from pallas_lint.checks.base import Candidate
 from pallas_lint.checks.stages import ON_SHAPES, Spoils, Stage
-from pallas_lint.checks.uses import TracedPath
+from pallas_lint.engine.uses import TracedPath
 from pallas_lint.ir import ops
 from pallas_lint.ir.copies import CopyMade, CopyStart, Signal, SignalWait
 from pallas_lint.ir.invalid import Invalid
@@ -186,9 +186,10 @@ def without_effects(standing: list[Candidate], paths: Iterable[TracedPath]) -> l
     """Real sizes may show that one of these, found without them, is the cause of another."""
     known, causes, effects = set(map(identity, standing)), set(), set()
     for path in paths:
-        if own := {identity(each) for each in path.candidates if not each.is_poisoned} & known:
+        made = [claim.candidate for claim in path.claims]
+        if own := {identity(each) for each in made if not each.is_poisoned} & known:
             causes |= own
-            effects |= set(map(identity, path.candidates)) - own
+            effects |= set(map(identity, made)) - own
     return [each for each in standing if identity(each) in causes or identity(each) not in effects]
 
 

@@ -177,7 +177,7 @@ def _traced_candidates(
             candidate.caller = placing.caller(candidate, explorer.entry, program)
         candidates += found
         if explorer.entry.is_sized:
-            candidates = without_effects(candidates, dispatcher.context.paths[-len(runs) :])
+            candidates = without_effects(candidates, dispatcher.uses.paths[-len(runs) :])
     if not is_whole:
         return [each for each in candidates if each.on_all_paths is None]
     report.unchecked = unchecked(program, explorers)
