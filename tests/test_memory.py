@@ -7,12 +7,14 @@ import threading
 import pytest
 
 from pallas_lint import Settings, check_source
+from pallas_lint.engine.cached import analyse_and_keep
 from pallas_lint.engine.runner import run
 from pallas_lint.frontends.inspection import notes
 from pallas_lint.interpreter.watching import watching
 from pallas_lint.ir.launches import Trace
-from pallas_lint.project import neighbours
+from pallas_lint.project import neighbours, snapshots
 from pallas_lint.syntax.source import Source
+from sizes.projects import write
 
 SETTINGS = Settings(jax_version="0.12.1", backend="tpu")
 LAYOUTS = """\
@@ -113,3 +115,12 @@ def test_a_failing_observer_costs_no_finding():
     text = HEADER + WRAPPER.format(name="first") + WRAPPER.format(name="second")
     report = run(text, None, SETTINGS, None, lambda *_: 1 / 0)
     assert [finding.code for finding in report.findings] == ["PAL002", "PAL208", "PAL208"]
+
+
+def test_a_run_forgets_one_project_when_it_turns_to_the_next(tmp_path):
+    text = HEADER + "from sizes import size\nspec = pl.BlockSpec((size(),), lambda: 0)\n"
+    with snapshots.using():
+        for name in ("one", "two"):
+            write(tmp_path / name, {"pyproject.toml": "", "sizes.py": "def size():\n    return 8\n"})
+            analyse_and_keep(text, tmp_path / name / "kernels.py", SETTINGS, None)
+    assert list(neighbours._kept) == [tmp_path / "two" / "sizes.py"]

@@ -16,7 +16,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pallas_lint.project.snapshots import query, unsaved
+from pallas_lint.project.snapshots import forget_with_the_project, query, unsaved
 from pallas_lint.syntax.limits import MAX_FILE_CHARACTERS
 
 T = TypeVar("T")
@@ -98,6 +98,7 @@ def import_path() -> tuple[Path, ...]:
 def remembered(derive: Callable[[str], T]) -> Callable[[Path, str], T]:
     """Keep what a pure function made of each file's latest text, so that editing a file leaves nothing behind."""
     latest: dict[Path, tuple[str, T]] = {}
+    forget_with_the_project(latest.clear)
 
     def recall(file: Path, text: str) -> T:
         if file not in latest or latest[file][0] != text:

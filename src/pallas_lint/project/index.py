@@ -13,7 +13,7 @@ from pallas_lint.project import disk
 from pallas_lint.project.imports import project_root
 from pallas_lint.project.outlines import import_statements
 from pallas_lint.project.patterns import Patterns
-from pallas_lint.project.snapshots import query, unsaved
+from pallas_lint.project.snapshots import forget_with_the_project, query, unsaved
 from pallas_lint.project.walking import walk
 from pallas_lint.syntax.limits import MAX_FILE_CHARACTERS
 from pallas_lint.syntax.prose import WORD
@@ -25,6 +25,7 @@ Importer = tuple[Path, str]  # A file and its import statements.
 
 # By path, with the time and size of the file as it was read. An editor asks again at every key.
 _read_before: dict[str, tuple[tuple[int, int], str]] = {}
+forget_with_the_project(_read_before.clear)
 
 
 class Project(NamedTuple):
@@ -66,6 +67,9 @@ def _all_imports(root: Path, only: str | None, exclude: str) -> dict[str, str]:
 @functools.lru_cache(maxsize=4096)
 def _words(statements: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(WORD.findall(statements) + ["."] * (". import" in statements)))
+
+
+forget_with_the_project(_words.cache_clear)
 
 
 @query

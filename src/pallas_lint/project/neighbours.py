@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
-from pallas_lint.project import disk
+from pallas_lint.project import disk, snapshots
 from pallas_lint.syntax.collector import collect_all, collect_young, is_memory_short
 from pallas_lint.syntax.globals import Globals
 from pallas_lint.syntax.limits import NotAnalysed
@@ -22,6 +22,7 @@ class Neighbour(NamedTuple):
 # Each with the text that it was made from. The most recently used come last.
 _kept: dict[Path, tuple[str, Neighbour]] = {}
 _in_use: set[Path] = set()
+snapshots.forget_with_the_project(_kept.clear)
 
 
 def load(path: Path) -> Neighbour | None:

@@ -25,6 +25,13 @@ _UNASKED = object()
 PACKAGE = __name__.rpartition(".")[0]
 QUERIES: dict[str, Callable[..., object]] = {}  # By the name of the module in this package, and of the function.
 
+_forgetters: list[Callable[[], object]] = []
+
+
+def forget_with_the_project(forget: Callable[[], object]) -> None:
+    """For what outlasts a snapshot only to save time. See `Snapshot.turn_to`."""
+    _forgetters.append(forget)
+
 
 class Snapshot:
     """The disk as it was when each query was first asked, under the `unsaved` texts of an editor's files."""
@@ -39,6 +46,8 @@ class Snapshot:
         """Between checks. What was read of one project is only a burden in the next."""
         if self._project not in (None, project):
             self.answers, self.premises = {}, {}
+            for forget in _forgetters:
+                forget()
         self._project = project
 
 

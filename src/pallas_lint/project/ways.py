@@ -16,7 +16,7 @@ from typing import NamedTuple
 from pallas_lint.project import disk, index, outlines
 from pallas_lint.project.cache.blocks import blocks_of
 from pallas_lint.project.imports import module_from, submodule
-from pallas_lint.project.snapshots import costly_query, query
+from pallas_lint.project.snapshots import costly_query, forget_with_the_project, query
 
 MAX_HOPS = 4  # Imports between a caller and a kernel's file.
 MAX_WAYS = 1000  # For one file.
@@ -66,6 +66,9 @@ def _is_of_the_project(imported: outlines.Imported) -> bool:
 @functools.lru_cache(maxsize=4096)
 def _imports_in(statements: str) -> tuple[outlines.Imported, ...]:
     return tuple(filter(_is_of_the_project, outlines.imports_in(statements)))
+
+
+forget_with_the_project(_imports_in.cache_clear)
 
 
 def _edges_in(statements: str, file: Path) -> tuple[Edge, ...]:
@@ -164,13 +167,13 @@ class Callers(NamedTuple):
 def to_names(file: Path, names: str, exclude: str, most: int) -> Callers:
     """The other files with ways to these of a file's names, which spaces separate."""
     project = index.project_of(file.parent, exclude)
-    imported: dict[Path, set[Way]] = {}
+    imported: dict[Path, list[Way]] = {}  # No sets, which take many times the memory.
     offered: dict[Path, list[Iterator[Way]]] = {}  # To each importer, by the files that it imports. Most stay unread.
-    passed_on: dict[Path, set[Way]] = {}
+    passed_on: dict[Path, list[Way]] = {}
 
     def offer(path: Path, every: set[Way]) -> Iterable[Path]:
         ways = _fewest(every.difference(passed_on.get(path, ())))
-        passed_on[path] = every
+        passed_on[path] = list(every)
         for importer, edges in (importers := _importers(path, *project)).items():
             offered.setdefault(importer, []).append(_imported(edges, ways))
         return importers
@@ -182,8 +185,8 @@ def to_names(file: Path, names: str, exclude: str, most: int) -> Callers:
         for path in now:
             unread.remove(path)
             if new := set().union(*offered.pop(path, ())).difference(imported.get(path, ())):
-                imported.setdefault(path, set()).update(new)
+                imported.setdefault(path, []).extend(new)
                 if any(hop < MAX_HOPS or each in unread for each in _importers(path, *project)):
                     due.update(offer(path, _closed(imported[path], blocks_of(path, disk.source(path) or ""))))
     nearest = sorted(imported, key=lambda path: not is_test(path))[:most]
-    return Callers(tuple((path, _fewest(imported[path])) for path in nearest), len(imported))
+    return Callers(tuple((path, _fewest(set(imported[path]))) for path in nearest), len(imported))

@@ -229,7 +229,7 @@ def _sum(terms: dict[Monomial, int]) -> SymExpr:
         keys = [factor * 4]
         for part in monomial:
             keys.append(part.key)
-            mask |= part.mask
+            mask = mask | part.mask if mask else part.mask  # A mask is large, so it is shared where it can be.
             may_be_traced = may_be_traced or part.may_be_traced
             if kind != "float" and part.kind in (None, "float"):
                 kind = part.kind

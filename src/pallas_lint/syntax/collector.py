@@ -13,7 +13,7 @@ from collections.abc import Iterator
 
 # Blocks of memory, about 80 bytes each, that may be added before a generation is collected.
 FOR_PATHS, FOR_A_FILE, FOR_A_LARGE_FILE, FOR_TREES = 150_000, 50_000, 500_000, 600_000
-CEILING, ABOVE_THE_CEILING = 1_700_000, 300_000
+CEILING, ABOVE_THE_CEILING = 1_600_000, 300_000
 
 _blocks_after = [0, 0, 0]  # The last collection of each generation.
 _was_collecting = [True]  # Before each pause that is under way.

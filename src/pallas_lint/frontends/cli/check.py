@@ -78,6 +78,8 @@ def _run(inputs: Sequence[Input], resolver: Resolver, arguments: argparse.Namesp
     results = {}
     for result in run_all(tasks, arguments.jobs):
         results[result.document.name] = saved(result) if save else result
+        if not (result.report.findings or result.original):
+            result.document.text = ""  # Nothing of it will be shown.
         progress.show("Checking files that use Pallas", len(results), len(tasks))
     run.results = without_repeats([results[task.document.name] for task in tasks])
     run.files += sum(result.checked for result in run.results)

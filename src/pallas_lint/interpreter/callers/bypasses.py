@@ -31,6 +31,7 @@ class _OfAFile(NamedTuple):
 
 
 _kept: dict[Path | None, _OfAFile] = {}  # The latest to have grown come last.
+snapshots.forget_with_the_project(_kept.clear)
 
 
 def _key(program: Program, chunk: Chunk, case: int) -> Hashable:

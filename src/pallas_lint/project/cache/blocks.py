@@ -10,9 +10,11 @@ from pathlib import Path
 
 from pallas_lint.project.cache.store import CacheFolder, digest
 from pallas_lint.project.outlines import Block, blocks_in
+from pallas_lint.project.snapshots import forget_with_the_project
 
 _store: ContextVar[CacheFolder | None] = ContextVar("store", default=None)
 _latest: dict[Path, tuple[int, list[Block]]] = {}  # With the text's hash. Editing a file leaves nothing behind.
+forget_with_the_project(_latest.clear)
 
 
 @contextlib.contextmanager
