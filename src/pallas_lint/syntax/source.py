@@ -131,12 +131,14 @@ class Chunk:
         return too_deep_at(parts, self.source.offsets)
 
     def _parse(self) -> cst.Module:
-        if len(self.text) > MAX_STATEMENT_CHARACTERS:
+        text = self.text
+        if len(text) > MAX_STATEMENT_CHARACTERS:
             message = f"this statement is longer than {MAX_STATEMENT_CHARACTERS:,} characters"
             raise LimitExceeded(message, self.first_line)
         if self.too_deep_at:
             raise LimitExceeded(f"this code nests or chains more than {MAX_NESTING} levels deep", self.too_deep_at)
-        text = self.text + " pass\n" * bool(self.members)
+        if self.members:
+            text += " pass\n"
         try:
             return cst.parse_module(MEMBER_PREFIX + text if self.owner else text)
         except (KeyboardInterrupt, SystemExit):

@@ -68,10 +68,8 @@ class Notes:
         for (span, form), seen in [*shown, *self._seen.items()]:
             firsts.setdefault(span, {}).setdefault(form, seen)
         launches = [LaunchNote(span, form.summary) for form in self._forms.best() for span in form.spans]
-        return [
-            *launches,
-            *filter(None, (_note(span, each, span in self._declarations) for span, each in firsts.items())),
-        ]
+        values = (_note(span, each, span in self._declarations) for span, each in firsts.items())
+        return [*launches, *filter(None, values)]
 
     def _take(self) -> None:
         waiting, self._waiting = self._waiting, []
