@@ -53,7 +53,10 @@ def in_the_model(call: Call, project: Path) -> dict[str, set[Type]]:
 
     path = project / call.kernels
     with watching(threading.Event()):
-        analyse(path.read_text("utf-8"), path, Settings(call.target, REFERENCE_JAX, call.device_setting), None, observe)
+        settings = Settings(call.target, REFERENCE_JAX, call.device_setting)
+        for finding in analyse(path.read_text("utf-8"), path, settings, None, observe).findings:
+            if finding.code == "PAL002":  # Also a fault in `observe`, which would leave types uncompared.
+                raise RuntimeError(f"{path}: {finding.message}")
     return found
 
 
